@@ -1,0 +1,101 @@
+"""Rotations and rigid frames on numpy arrays, with any leading axes. Quaternions are x, y, z, w.
+
+Everything here is plain arithmetic and square roots, because matmul and trigonometry differ between processors.
+"""
+
+import numpy as np
+
+
+def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    product = a * b
+    return product[..., 0] + product[..., 1] + product[..., 2]
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]]
+
+
+def length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt((vectors * vectors).sum(axis=-1))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """The vectors at length one; a zero vector stays zero."""
+    return vectors / np.maximum(length(vectors), 1e-300)[..., None]
+
+
+def transform(matrix: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """`matrix` (3, 3) times each of `vectors`."""
+    return dot(matrix, vectors[..., None, :])
+
+
+def in_axes(axes: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+    """The transpose of `axes` times `matrices`, both (..., 3, 3)."""
+    return dot(axes.swapaxes(-1, -2)[..., :, None, :], matrices.swapaxes(-1, -2)[..., None, :, :])
+
+
+def axes_of(matrices: np.ndarray) -> np.ndarray:
+    """The rotation in each matrix, less its scale and shear. Z keeps its direction, so a mirror lands on X."""
+    z = unit(matrices[..., :3, 2])
+    x = unit(cross(matrices[..., :3, 1], z))
+    axes = np.stack([x, cross(z, x), z], axis=-1)
+    return np.where(x.any(axis=-1)[..., None, None], axes, np.eye(3))
+
+
+def axes_around(z: np.ndarray) -> np.ndarray:
+    """A rotation whose Z axis is the direction `z`."""
+    y = np.eye(3)[1 if abs(z[1]) < 0.9 * length(z) else 0]
+    return axes_of(np.stack([y, y, z], axis=-1))
+
+
+def to_quaternions(axes: np.ndarray) -> np.ndarray:
+    """Shepperd's method: every row of 4qqᵀ is a multiple of q, and the one with the largest diagonal is best."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(axes, (-2, -1), (0, 1))
+    rows = np.array(
+        [
+            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+        ]
+    )
+    rows = np.moveaxis(rows, (0, 1), (-2, -1))
+    best = rows.diagonal(axis1=-2, axis2=-1).argmax(axis=-1)
+    return unit(np.take_along_axis(rows, np.asarray(best)[..., None, None], axis=-2)[..., 0, :])
+
+
+def to_axes(quaternions: np.ndarray) -> np.ndarray:
+    x, y, z, w = np.moveaxis(unit(quaternions.astype(np.float64)), -1, 0)
+    rows = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+
+
+def compose(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The quaternion product: turn by `second`, then by `first`."""
+    a, b, a_w, b_w = first[..., :3], second[..., :3], first[..., 3:], second[..., 3:]
+    return np.concatenate([a_w * b + b_w * a + cross(a, b), a_w * b_w - dot(a, b)[..., None]], axis=-1)
+
+
+def blend(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """The rotation `share` of the way from `first` to `second`, by the shorter way round."""
+    side = np.where((first * second).sum(axis=-1, keepdims=True) < 0, -1.0, 1.0)
+    return unit(first + share * (side * second - first))
+
+
+def to_matrices(axes: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    matrices = np.zeros((*axes.shape[:-2], 4, 4))
+    matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = axes, origins, 1.0
+    return matrices
+
+
+def rigid_part(matrices: np.ndarray) -> np.ndarray:
+    return to_matrices(axes_of(matrices), matrices[..., :3, 3])
+
+
+def rigid_inverse(matrices: np.ndarray) -> np.ndarray:
+    back = matrices[..., :3, :3].swapaxes(-1, -2)
+    return to_matrices(back, -transform(back, matrices[..., :3, 3]))

@@ -1,0 +1,80 @@
+"""Make objects solids, and plain objects again."""
+
+from bpy.props import EnumProperty, IntProperty
+from bpy.types import Context, Object, Operator
+
+from ..props import MOTIONS
+from ..scene import solids
+
+
+def chosen(context: Context) -> list[Object]:
+    """The selection. The Physics tab shows the active object even when that is not selected."""
+    objects = list(context.selected_objects)
+    from_tab = context.area and context.area.type == "PROPERTIES"
+    if context.object and context.object not in objects and (from_tab or not objects):
+        objects = [context.object]
+    return [obj for obj in objects if not obj.library]
+
+
+class BSDE_OT_add(Operator):
+    """Make the selected objects BSDE solids"""
+
+    bl_idname = "bsde.add"
+    bl_label = "Add BSDE Solids"
+    bl_options = {"REGISTER", "UNDO"}
+
+    motion: EnumProperty(name="Motion", description="What moves the solids", items=MOTIONS, options={"SKIP_SAVE"})
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Select a mesh, text, curve, surface or metaball")
+        return any(obj.type in solids.GEOMETRY_TYPES for obj in chosen(context))
+
+    def execute(self, context: Context) -> set:
+        objects = [obj for obj in chosen(context) if obj.type in solids.GEOMETRY_TYPES]
+        if not self.properties.is_property_set("motion"):
+            # Select All and a click on the button must not make the ground fall.
+            objects = [obj for obj in objects if not solids.is_solid(obj)]
+        solids.add(objects, self.motion)
+        return {"FINISHED"}
+
+
+class BSDE_OT_remove(Operator):
+    """Take the selected objects out of the BSDE simulation. Baked keyframes stay"""
+
+    bl_idname = "bsde.remove"
+    bl_label = "Remove BSDE Solids"
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Select a BSDE solid")
+        return any(map(solids.is_solid, chosen(context)))
+
+    def execute(self, context: Context) -> set:
+        solids.remove(filter(solids.is_solid, chosen(context)))
+        return {"FINISHED"}
+
+
+class BSDE_OT_select(Operator):
+    """Select this object"""
+
+    bl_idname = "bsde.select"
+    bl_label = "Select Solid"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    uid: IntProperty(name="Session UID", description="The object to select")
+
+    def execute(self, context: Context) -> set:
+        found = next((obj for obj in context.view_layer.objects if obj.session_uid == self.uid), None)
+        if found is None:
+            self.report({"WARNING"}, "The object is not in this view layer")
+            return {"CANCELLED"}
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        found.select_set(True)
+        context.view_layer.objects.active = found
+        return {"FINISHED"}
+
+
+CLASSES = (BSDE_OT_add, BSDE_OT_remove, BSDE_OT_select)

@@ -1,0 +1,47 @@
+"""What is added to Blender's own panels, menus and status bar."""
+
+from bpy.types import Context, Header, Menu, Panel
+
+from ..props import MOTIONS
+from ..scene import live, solids
+
+
+class BSDE_MT_object(Menu):
+    bl_label = "BSDE"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        for motion, label, _, _ in MOTIONS:
+            layout.operator("bsde.add", text=f"Add {label}").motion = motion
+        layout.operator("bsde.remove", text="Remove")
+        layout.separator()
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("bsde.bake")
+        layout.operator("bsde.clear_bake")
+
+
+def draw_object_menu(menu: Menu, context: Context) -> None:
+    menu.layout.separator()
+    menu.layout.menu("BSDE_MT_object")
+
+
+def draw_physics_button(panel: Panel, context: Context) -> None:
+    if solids.is_solid(context.object):
+        panel.layout.operator("bsde.remove", text="BSDE", icon="X")
+    elif context.object.type in solids.GEOMETRY_TYPES:
+        panel.layout.operator("bsde.add", text="BSDE", icon="RIGID_BODY")
+
+
+def draw_status_bar(header: Header, context: Context) -> None:
+    if activity := live.activity(context.scene):
+        row = header.layout.row()
+        row.ui_units_x = 14
+        row.progress(text=f"BSDE: {activity[0]}", factor=activity[1])
+
+
+CLASSES = (BSDE_MT_object,)
+ADDITIONS = (
+    ("VIEW3D_MT_object", draw_object_menu),
+    ("PHYSICS_PT_add", draw_physics_button),
+    ("STATUSBAR_HT_header", draw_status_bar),
+)

@@ -1,0 +1,73 @@
+"""The world and the bake, in the Scene tab."""
+
+from bpy.types import Context, Panel
+
+from ..scene.live import Live
+from .widgets import draw_note, draw_status, split_layout
+
+MOST_PROBLEMS_LISTED = 8
+
+
+class WorldPanel(Panel):
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "scene"
+
+
+class BSDE_PT_world(WorldPanel):
+    bl_label = "BSDE World"
+
+    def draw(self, context: Context) -> None:
+        layout, scene = split_layout(self), context.scene
+        draw_status(layout, context)
+        simulation = Live.of(scene).simulation
+        problems = simulation.shot.problems if simulation else []
+        for problem in problems[:MOST_PROBLEMS_LISTED]:
+            box = layout.box()
+            box.operator(
+                "bsde.select", text=problem.name, icon="RESTRICT_SELECT_OFF", translate=False
+            ).uid = problem.uid
+            draw_note(box, context, f"Left out: {problem.cause}.", "ERROR")
+        if len(problems) > MOST_PROBLEMS_LISTED:
+            layout.label(text=f"{len(problems) - MOST_PROBLEMS_LISTED} more are left out")
+        column = layout.column()
+        column.active = scene.use_gravity
+        column.prop(scene, "gravity")
+        layout.prop(scene.bsde, "time_scale")
+
+
+class BSDE_PT_bake(WorldPanel):
+    bl_label = "Bake"
+    bl_parent_id = "BSDE_PT_world"
+
+    def draw(self, context: Context) -> None:
+        layout, scene = split_layout(self), context.scene
+        live = Live.of(scene)
+        layout.operator("bsde.bake")
+        row = layout.row()
+        row.enabled = live.baked_count > 0
+        row.operator("bsde.clear_bake")
+        column = layout.column(align=True)
+        column.prop(scene, "frame_start", text="Frame Start")
+        column.prop(scene, "frame_end", text="End")
+        if live.simulation:
+            cached = min(scene.frame_start + live.simulation.reached, scene.frame_end)
+            draw_note(layout, context, f"{len(live.simulation.rows)} moving, cached to {cached}", "PLAY")
+        if live.baked_count:
+            draw_note(layout, context, f"{live.baked_count} baked", "KEYTYPE_KEYFRAME_VEC")
+        elif not live.simulation and not live.stale:
+            draw_note(layout, context, "Nothing moves yet. Select objects and press BSDE in the Physics tab.", "INFO")
+
+
+class BSDE_PT_steps(WorldPanel):
+    bl_label = "Advanced"
+    bl_parent_id = "BSDE_PT_world"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout = split_layout(self)
+        for name in ("max_step", "min_step", "max_frame", "threads"):
+            layout.prop(context.scene.bsde, name)
+
+
+CLASSES = (BSDE_PT_world, BSDE_PT_bake, BSDE_PT_steps)

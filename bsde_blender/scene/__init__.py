@@ -1,0 +1,1 @@
+"""The bridge between a Blender scene and the engine."""

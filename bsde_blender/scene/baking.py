@@ -1,0 +1,123 @@
+"""Bake and Clear Bake."""
+
+import time
+from collections.abc import Generator, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bpy.types import Action, Object, Scene
+
+from . import curves, display, solids, swap
+from .compiling import kernels
+from .live import PATIENCE, Live
+
+if TYPE_CHECKING:
+    from .keys import Curve
+    from .simulation import Simulation
+
+LINEAR = 1  # Keyframe.interpolation, as foreach_set takes it
+SIMULATING_SHARE = 0.7  # of the progress bar
+
+
+class BakeError(Exception):
+    """Why nothing was changed."""
+
+
+class Outcome(NamedTuple):
+    solids: int
+    frames: int
+    problems: list[str]
+
+    def __str__(self) -> str:
+        return f"Baked {self.solids} solid{'s' * (self.solids != 1)} over {self.frames} frames"
+
+
+def bake(scene: Scene) -> Outcome:
+    steps = bake_in_steps(scene, wait=True)
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
+
+
+def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Outcome]:
+    """Yields its progress. If it is closed early or fails, the file is as it was."""
+    objects = [obj for obj in solids.in_order(scene) if solids.is_simulated(obj) or solids.is_baked(obj)]
+    _check(objects)
+    while not (wait or kernels.load_in_background() or kernels.error):
+        yield 0.0
+    live = Live.of(scene)
+    earlier: dict[Object, Action | None] = {}
+    made: dict[Object, Action] = {}
+    with Live.undisturbed():
+        try:
+            for obj in filter(solids.is_baked, objects):
+                earlier[obj] = swap.take_off(obj)
+                live.doubt_everything()
+            live.refresh(scene)
+            simulation = live.simulation
+            problems = [str(problem) for problem in simulation.shot.problems] if simulation else []
+            if not (simulation and simulation.simulated):
+                raise BakeError("\n".join(["There is no moving solid to bake", *problems]))
+            yield from _make_actions(scene, simulation, [o for o in objects if o.session_uid in simulation.rows], made)
+        except BaseException:
+            swap.discard(list(made.values()))
+            made = {obj: action for obj, action in earlier.items() if action}
+            raise
+        finally:
+            for obj, action in made.items():
+                swap.put_on(obj, action)
+            swap.discard(list(earlier.values()))
+            for obj, action in made.items():
+                action.name = f"{obj.name} Bake"
+            display.remove_unused_anchors()
+            live.doubt_everything()
+    return Outcome(len(made), scene.frame_end - scene.frame_start + 1, problems)
+
+
+def clear(scene: Scene, objects: Iterable[Object]) -> int:
+    baked = [obj for obj in objects if solids.is_baked(obj) and not obj.library]
+    _check(baked)
+    swap.discard([swap.take_off(obj) for obj in baked])
+    for obj in baked:
+        solids.prepare(obj, scene)
+    Live.of(scene).doubt_everything()
+    return len(baked)
+
+
+def _check(objects: list[Object]) -> None:
+    for obj in objects:
+        if obj.library:
+            raise BakeError(f"{obj.name!r} is linked from another file and cannot hold keyframes; make it local")
+        if obj.animation_data and obj.animation_data.use_tweak_mode:
+            raise BakeError(f"{obj.name!r} has an NLA strip in tweak mode; leave that mode first")
+
+
+def _make_actions(
+    scene: Scene, simulation: "Simulation", objects: list[Object], made: dict[Object, Action]
+) -> Iterator[float]:
+    from .keys import Keyer
+    from .placement import read_placements
+
+    last = scene.frame_end - scene.frame_start
+    while not simulation.simulate_to(last, time.perf_counter() + PATIENCE / 2):
+        yield SIMULATING_SHARE * simulation.reached / last
+    placements: dict[int, Any] = {}
+    for _ in read_placements(scene, objects, placements):
+        yield SIMULATING_SHARE
+    for done, obj in enumerate(objects):
+        made[obj] = curves.action_for(obj, f"{obj.name} Bake")
+        _write(made[obj], Keyer(obj, simulation, placements).curves(scene.unit_settings.scale_length))
+        yield SIMULATING_SHARE + (1 - SIMULATING_SHARE) * done / len(objects)
+
+
+def _write(action: Action, keyed: Iterable["Curve"]) -> None:
+    channels, paths = curves.channels_of(action), set()
+    for path, component, points in keyed:
+        paths.add(path)
+        curve = curves.replace(channels, path, component)
+        curve.keyframe_points.add(len(points))
+        curve.keyframe_points.foreach_set("co", points.astype("f4").ravel())
+        curve.keyframe_points.foreach_set("interpolation", [LINEAR] * len(points))
+        curve.update()
+    action[swap.BAKED_PATHS] = " ".join(sorted(paths))

@@ -1,0 +1,82 @@
+"""Show a pose without touching the artist's transform.
+
+Each simulated solid ends its stack with a Child Of constraint aimed at an empty that stays at the origin. The
+constraint's inverse matrix is then simply an offset that multiplies the object's own world matrix.
+"""
+
+from collections.abc import Iterable
+
+import bpy
+from bpy.types import Constraint, Object
+from mathutils import Matrix
+
+CONSTRAINT = "BSDE Playback"
+# Each write makes Blender search its objects for the target, so the name sorts first: 30 times faster at 10,000.
+ANCHOR = "!BSDE"
+IDENTITY = Matrix.Identity(4)
+
+
+def is_ours(constraint: Constraint) -> bool:
+    if constraint.type != "CHILD_OF":
+        return False
+    return constraint.name == CONSTRAINT or (constraint.target is not None and _is_anchor(constraint.target))
+
+
+def attach(obj: Object) -> None:
+    stack = obj.constraints
+    constraint = next(filter(is_ours, stack), None)
+    if constraint is None:
+        constraint = stack.new("CHILD_OF")
+        constraint.show_expanded = False  # An open constraint draws a dashed line to its target.
+    if constraint.name != CONSTRAINT:
+        constraint.name = CONSTRAINT
+    if constraint.target is None:
+        constraint.target = bpy.data.objects.get((ANCHOR, None)) or bpy.data.objects.new(ANCHOR, None)
+        constraint.set_inverse_pending = False
+    if not constraint.target.use_fake_user:
+        constraint.target.use_fake_user = True  # It is in no scene, and appending drops the flag.
+    if stack[-1] != constraint:
+        stack.move(stack.find(CONSTRAINT), len(stack) - 1)
+
+
+def detach(obj: Object) -> None:
+    for constraint in [constraint for constraint in obj.constraints if is_ours(constraint)]:
+        obj.constraints.remove(constraint)
+
+
+def offset_of(obj: Object) -> Matrix:
+    constraint: Constraint | None = obj.constraints.get(CONSTRAINT)
+    return constraint.inverse_matrix.copy() if constraint else IDENTITY
+
+
+def set_offset(obj: Object, offset: Matrix) -> None:
+    constraint: Constraint | None = obj.constraints.get(CONSTRAINT)
+    if constraint:
+        constraint.inverse_matrix = offset
+
+
+def reset(objects: Iterable[Object]) -> dict[int, Matrix]:
+    """Put the objects at their own transforms. Returns the offsets removed, by session_uid."""
+    removed = {}
+    for obj in objects:
+        if (offset := offset_of(obj)) != IDENTITY:
+            removed[obj.session_uid] = offset
+            set_offset(obj, IDENTITY)
+    return removed
+
+
+def restore(objects: Iterable[Object], offsets: dict[int, Matrix]) -> None:
+    for obj in objects:
+        if obj.session_uid in offsets:
+            set_offset(obj, offsets[obj.session_uid])
+
+
+def remove_unused_anchors() -> None:
+    """Only for operators: undo cannot account for an object removed outside one of its steps."""
+    used = {constraint.target for obj in bpy.data.objects for constraint in obj.constraints if is_ours(constraint)}
+    for anchor in [obj for obj in bpy.data.objects if _is_anchor(obj) and obj not in used and not obj.library]:
+        bpy.data.objects.remove(anchor)
+
+
+def _is_anchor(obj: Object) -> bool:
+    return obj.name.partition(".")[0] == ANCHOR and obj.type == "EMPTY"

@@ -1,0 +1,179 @@
+"""Blender's events, and the timer that finishes in the background what the interface would not wait for."""
+
+import inspect
+import threading
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Scene, ViewLayer
+from mathutils import Matrix
+
+from . import display, solids, stage
+from .compiling import kernels
+from .live import Live, activity
+
+# The kinds of data whose edits can change a shot. The scene's own settings are compared on every frame instead.
+SHOT_DATA: Any = ("OBJECT", "COLLECTION", "ACTION", "MESH", "CURVE", "META", "KEY", "NODETREE", "TEXTURE", "ARMATURE")
+# Seconds between looks at a job that runs elsewhere.
+POLL = 0.1
+
+_edited_before_frame: dict[int, bool] = {}
+_offsets_while_saving: dict[int, Matrix] = {}
+_status_drawn: tuple[str, float] | None = None
+
+
+def _watched_layer(scene: Scene) -> ViewLayer:
+    return bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
+
+
+def _has_edits(depsgraph: Depsgraph | None) -> bool:
+    return depsgraph is None or any(map(depsgraph.id_type_updated, SHOT_DATA))
+
+
+def _is_running(operator_prefix: str) -> bool:
+    windows = bpy.context.window_manager.windows
+    return any(op.bl_idname.startswith(operator_prefix) for window in windows for op in window.modal_operators)
+
+
+@persistent
+def before_frame(scene: Scene, *_: Any) -> None:
+    # After the frame is evaluated, a script's edit could not be told from what animation has moved.
+    if not Live.busy:
+        _edited_before_frame[scene.session_uid] = _has_edits(_watched_layer(scene).depsgraph)
+
+
+@persistent
+def after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
+    if Live.busy:
+        return
+    live = Live.of(scene)
+    watched = depsgraph == _watched_layer(scene).depsgraph
+    if watched:
+        edited = _edited_before_frame.pop(scene.session_uid, True)
+        if edited:
+            live.note_edits(scene, depsgraph, edited_data=True)
+    elif depsgraph == depsgraph.view_layer.depsgraph:
+        return  # Another view layer of the same frame change.
+    # Renders and exporters have their own depsgraph, and a script is further up the stack.
+    here = inspect.currentframe()
+    by_hand = watched and not bpy.app.background and here is not None and here.f_back is None
+    if not live.show(scene, depsgraph, wait=not by_hand or _is_running("RENDER_OT_opengl")):
+        schedule()
+
+
+@persistent
+def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not Live.busy and depsgraph.mode == "VIEWPORT":
+        live = Live.of(scene)
+        live.note_edits(scene, depsgraph, _has_edits(depsgraph))
+        if live.stale or live.simulation:
+            schedule()
+
+
+@persistent
+def after_undo(*_: Any) -> None:
+    for live in Live.scenes.values():
+        live.doubt_everything()
+    schedule()
+
+
+@persistent
+def before_save(*_: Any) -> None:
+    """The file holds the start poses, so it opens properly without the add-on."""
+    stage.sweep()
+    for scene in bpy.data.scenes:
+        solids.in_order(scene)  # Once the file is closed, a copy cannot be told from its original.
+    _offsets_while_saving.update(display.reset(bpy.data.objects))
+
+
+@persistent
+def after_save(*_: Any) -> None:
+    display.restore(bpy.data.objects, _offsets_while_saving)
+    _offsets_while_saving.clear()
+
+
+@persistent
+def before_load(*_: Any) -> None:
+    Live.scenes.clear()
+    Live.last_shown = None
+
+
+@persistent
+def after_load(*_: Any) -> None:
+    before_load()
+    if bpy.app.background:
+        show_current(wait=True)
+    schedule()
+
+
+def show_current(wait: bool) -> bool:
+    context = bpy.context
+    depsgraph = context.evaluated_depsgraph_get()
+    with Live.undisturbed():
+        done = Live.of(context.scene).show(context.scene, depsgraph, wait)
+        context.view_layer.update()  # Or our own writes would come back as edits.
+    return done
+
+
+def schedule() -> None:
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if not bpy.app.background and on_main_thread and not bpy.app.timers.is_registered(catch_up):
+        bpy.app.timers.register(catch_up, first_interval=POLL / 2, persistent=True)
+
+
+def catch_up() -> float | None:
+    if Live.busy or bpy.app.is_job_running("RENDER") or _is_running("TRANSFORM_OT"):
+        return POLL
+    stage.sweep()
+    compiled = kernels.compile_in_background()
+    # Reading the scene after every stroke would slow modelling; leaving the mode is an edit that brings us back.
+    modelling = bpy.context.mode not in ("OBJECT", "POSE") and Live.of(bpy.context.scene).stale
+    done = modelling or show_current(wait=False)
+    redraw()
+    if kernels.error or (compiled and done):
+        return None
+    return 0.0 if kernels.loaded else POLL
+
+
+def redraw() -> None:
+    global _status_drawn
+    status = activity(bpy.context.scene)
+    status_changed, _status_drawn = status != _status_drawn, status
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "PROPERTIES":
+                area.tag_redraw()
+        if status_changed and all(op.bl_idname == "BSDE_OT_bake" for op in window.modal_operators):
+            with bpy.context.temp_override(window=window):
+                window.workspace.status_text_set(None)  # The one way to redraw the bar; it would wipe a tool's hints.
+
+
+HANDLERS = (
+    ("frame_change_pre", before_frame),
+    ("frame_change_post", after_frame),
+    ("depsgraph_update_post", after_edit),
+    ("undo_post", after_undo),
+    ("redo_post", after_undo),
+    ("save_pre", before_save),
+    ("save_post", after_save),
+    ("save_post_fail", after_save),
+    ("load_pre", before_load),
+    ("load_post", after_load),
+)
+
+
+def register() -> None:
+    for event, handler in HANDLERS:
+        getattr(bpy.app.handlers, event).append(handler)
+    schedule()
+
+
+def unregister() -> None:
+    for event, handler in HANDLERS:
+        getattr(bpy.app.handlers, event).remove(handler)
+    if bpy.app.timers.is_registered(catch_up):
+        bpy.app.timers.unregister(catch_up)
+    kernels.cancel()
+    display.reset(bpy.data.objects)
+    before_load()

@@ -1,0 +1,135 @@
+"""Keep each scene's simulation in step with the artist's edits and playhead.
+
+This module is loaded when the add-on is enabled, so it imports the heavy ones only once a scene has solids.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, ClassVar
+
+from bpy.types import Depsgraph, Object, Scene
+
+from . import display, solids
+from .compiling import kernels
+
+if TYPE_CHECKING:
+    from .simulation import Simulation
+
+# Seconds that the interface gives to simulating before it draws and takes input again.
+PATIENCE = 0.1
+
+
+class Live:
+    """What is known about one scene. It holds no Blender data, which undo and deletion would free."""
+
+    scenes: ClassVar[dict[int, "Live"]] = {}
+    # Set while we ourselves change the file, when the handlers must keep out.
+    busy: ClassVar[bool] = False
+    # The solids of two scenes can be the same objects.
+    last_shown: ClassVar["Live | None"] = None
+
+    def __init__(self) -> None:
+        self.simulation: Simulation | None = None
+        self.activity: tuple[str, float] | None = None  # a long job and how far it is
+        self.stale = True
+        self.baked_count = 0
+        self._changed: set[int] = set()
+        self._solids: set[int] = set()
+        self._unwatched: set[int] = set()  # hidden solids, whose edits the depsgraph does not list
+        self._object_count = 0
+
+    @classmethod
+    def of(cls, scene: Scene) -> "Live":
+        if scene.session_uid not in cls.scenes:
+            cls.scenes[scene.session_uid] = cls()
+        return cls.scenes[scene.session_uid]
+
+    @classmethod
+    @contextmanager
+    def undisturbed(cls) -> Iterator[None]:
+        was_busy, cls.busy = cls.busy, True
+        try:
+            yield
+        finally:
+            cls.busy = was_busy
+
+    def doubt_everything(self) -> None:
+        self.stale = True
+        self._changed |= self._solids
+
+    def note_edits(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> None:
+        """Take the depsgraph's updates as a hint of what to read again."""
+        changed = set(self._unwatched) if edited_data else set()
+        for update in depsgraph.updates:
+            if update.is_updated_transform or update.is_updated_geometry:
+                obj = update.id.original
+                if isinstance(obj, Object) and (obj.session_uid in self._solids or solids.is_solid(obj)):
+                    changed.add(obj.session_uid)
+        self._changed |= changed
+        if changed or depsgraph.id_type_updated("COLLECTION") or len(scene.objects) != self._object_count:
+            self.stale = True
+
+    def refresh(self, scene: Scene, wait: bool = True) -> bool:
+        """Bring `simulation` up to date. False if the engine is not ready and we are not to `wait` for it."""
+        if not self.stale and (self.simulation is None or self.simulation.has_conditions_of(scene)):
+            return True
+        objects = solids.in_order(scene)
+        if any(map(solids.is_simulated, objects)):
+            if wait:
+                kernels.wait()
+            elif not kernels.load_in_background():
+                return False
+            self._read(scene, objects)
+        else:
+            self.simulation = None
+        moving = self.simulation.rows if self.simulation else {}
+        display.reset(obj for obj in scene.objects if obj.session_uid not in moving)
+        self._solids = {obj.session_uid for obj in objects}
+        layer = scene.view_layers[0]
+        self._unwatched = {obj.session_uid for obj in objects if not obj.visible_get(view_layer=layer)}
+        self._object_count = len(scene.objects)
+        self.baked_count = sum(map(solids.is_baked, scene.objects))
+        self.stale = False
+        self._changed.clear()
+        return True
+
+    def show(self, scene: Scene, depsgraph: Depsgraph, wait: bool) -> bool:
+        """Pose the solids for the current frame. False if we did not `wait` and there is more to do."""
+        frame = scene.frame_current_final
+        if wait and self.simulation is None and frame <= scene.frame_start:
+            display.reset(scene.objects)  # A script that only builds a scene need not wait for the engine.
+            return True
+        self.activity = None
+        if not self.refresh(scene, wait):
+            return False
+        if not (self.simulation and self.simulation.simulated):
+            return True
+        goal = self.simulation.time_of(frame)
+        exact = self.simulation.simulate_to(goal, math.inf if wait else time.perf_counter() + PATIENCE)
+        if not exact:
+            self.activity = ("Simulating", self.simulation.reached / goal)
+        if Live.last_shown is not self:
+            self.simulation.forget_shown()
+            Live.last_shown = self
+        self.simulation.show(scene, depsgraph, min(goal, self.simulation.reached))
+        return exact
+
+    def _read(self, scene: Scene, objects: list[Object]) -> None:
+        from .simulation import Simulation
+
+        for obj in objects:
+            solids.prepare(obj, scene)
+        with self.undisturbed():
+            if self.simulation is None:
+                self.simulation = Simulation(scene, objects)
+            else:
+                self.simulation.reread(scene, objects, self._changed)
+
+
+def activity(scene: Scene) -> tuple[str, float] | None:
+    """What the artist is waiting for, and how far it is."""
+    if kernels.progress is not None:
+        return "Compiling the engine (once only)", kernels.progress
+    return Live.of(scene).activity

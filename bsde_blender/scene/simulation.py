@@ -1,0 +1,98 @@
+"""One scene's shot and its pose cache, and showing that cache on the objects."""
+
+import math
+import time
+from collections.abc import Iterable
+
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+from mathutils import Matrix
+
+from ..engine.geometry import frames
+from . import display
+from .poses import PoseCache
+from .reading import ShotReader, read_conditions
+from .shot import Shot
+
+
+class Simulation:
+    def __init__(self, scene: Scene, objects: list[Object]) -> None:
+        self._reader = ShotReader()
+        self._cache: PoseCache | None = None
+        self._take(self._reader.read(scene, objects))
+
+    def reread(self, scene: Scene, objects: list[Object], changed: Iterable[int]) -> None:
+        """Read the scene again, and drop the cache only if the result would differ."""
+        self._reader.forget(changed)
+        shot = self._reader.read(scene, objects)
+        if shot != self.shot:
+            self._cache = None
+        self._take(shot)
+
+    def has_conditions_of(self, scene: Scene) -> bool:
+        return read_conditions(scene) == self.shot.conditions
+
+    @property
+    def cache(self) -> PoseCache:
+        if self._cache is None:
+            self._cache = PoseCache(self.shot)
+        return self._cache
+
+    @property
+    def reached(self) -> int:
+        return self._cache.reached if self._cache else 0
+
+    def time_of(self, frame: float) -> float:
+        """Frames since the first. Outside the scene's range the solids hold still, as baked keys do."""
+        first, last = self.shot.conditions.first_frame, self.shot.conditions.last_frame
+        return max(frame - first, 0) if frame < last + 1 else last - first
+
+    def simulate_to(self, goal: float, deadline: float = math.inf) -> bool:
+        """Whether the cache reaches `goal`, after simulating until then or `deadline`, but one frame at least."""
+        while self.reached < goal:
+            self.cache.advance()
+            if time.perf_counter() > deadline:
+                break
+        return self.reached >= goal
+
+    def forget_shown(self) -> None:
+        """Something else has written the objects' offsets."""
+        self._shown = np.full((len(self.simulated), 4, 4), np.nan)
+
+    def show(self, scene: Scene, depsgraph: Depsgraph, elapsed: float) -> None:
+        objects = {obj.session_uid: obj for obj in scene.objects}
+        if elapsed > 0:
+            poses = self.cache.poses(np.array(elapsed), np.arange(len(self.simulated)))
+            offsets = poses @ self._start_inverses
+            if self._unfixed:
+                self._allow_for_movement(offsets, poses, objects, depsgraph)
+        else:
+            offsets = np.tile(np.eye(4), (len(self.simulated), 1, 1))
+        rows = np.flatnonzero((offsets != self._shown).any(axis=(1, 2)))
+        for row, offset in zip(rows.tolist(), offsets[rows].tolist(), strict=True):
+            display.set_offset(objects[self.simulated[row].uid], Matrix(offset))
+        self._shown = offsets
+
+    def _take(self, shot: Shot) -> None:
+        self.shot, self.simulated = shot, shot.simulated
+        self.solids = {solid.uid: solid for solid in shot.solids}
+        self.rows = {solid.uid: row for row, solid in enumerate(self.simulated)}
+        self._start_inverses = frames.rigid_inverse(np.array([s.track[0] for s in self.simulated]).reshape(-1, 4, 4))
+        self._unfixed = [row for row, solid in enumerate(self.simulated) if not solid.fixed]
+        self.forget_shown()
+
+    def _allow_for_movement(
+        self, offsets: np.ndarray, poses: np.ndarray, objects: dict[int, Object], depsgraph: Depsgraph
+    ) -> None:
+        """Correct the offsets of solids that keys, constraints or parents have moved since the first frame."""
+        carriers = [self.rows.get(self.simulated[row].carrier or 0) for row in self._unfixed]
+        rows = sorted({*self._unfixed, *(row for row in carriers if row is not None)})
+        evaluated = [objects[self.simulated[row].uid].evaluated_get(depsgraph) for row in rows]
+        seen, own = np.empty_like(poses), np.empty_like(poses)
+        seen[rows] = frames.rigid_part(np.array([obj.matrix_world for obj in evaluated], np.float64))
+        applied = np.array([display.offset_of(obj) for obj in evaluated], np.float64)
+        own[rows] = frames.rigid_inverse(applied) @ seen[rows]
+        for row, carrier in zip(self._unfixed, carriers, strict=True):
+            if carrier is not None:  # The carrier is about to move, and takes this solid along.
+                own[row] = poses[carrier] @ frames.rigid_inverse(seen[carrier]) @ own[row]
+        offsets[self._unfixed] = poses[self._unfixed] @ frames.rigid_inverse(frames.rigid_part(own[self._unfixed]))

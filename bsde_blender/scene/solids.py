@@ -1,0 +1,97 @@
+"""Which objects are solids, in what order, and what they need to be shown moving."""
+
+from collections.abc import Iterable
+
+from bpy.types import Object, PropertyGroup, Scene
+
+from . import display
+
+FORMAT_VERSION = 1
+GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+
+# Contacts multiply both solids' values, so a collider has 1 and the artist sees what was typed on the dynamic solid.
+DYNAMIC_SURFACE = {"elastic": 0.3, "friction": 0.7}
+COLLIDER_SURFACE = {"elastic": 1.0, "friction": 1.0}
+
+
+def is_solid(obj: Object) -> bool:
+    # Reading obj.bsde would store an empty group on every object in the file.
+    return obj.is_property_set("bsde") and obj.bsde.enabled
+
+
+def is_baked(obj: Object) -> bool:
+    return obj.is_property_set("bsde") and obj.bsde.is_property_set("bake") and obj.bsde.bake.is_baked
+
+
+def is_simulated(obj: Object) -> bool:
+    """Whether the engine moves the object, rather than the artist or a bake."""
+    if not is_solid(obj) or is_baked(obj) or obj.bsde.hidden:
+        return False
+    settings = obj.bsde
+    launched = settings.motion == "SEMISTATIC" and (any(settings.velocity) or any(settings.angular_velocity))
+    return settings.motion == "DYNAMIC" or launched
+
+
+def set_motion(settings: PropertyGroup, motion: str) -> None:
+    """Change the motion, and with it any surface value that the artist has left at its default."""
+    old, new = (DYNAMIC_SURFACE if kind == "DYNAMIC" else COLLIDER_SURFACE for kind in (settings.motion, motion))
+    for name in new:
+        if abs(getattr(settings, name) - old[name]) < 1e-6:
+            setattr(settings, name, new[name])
+    settings.motion = motion
+
+
+def add(objects: Iterable[Object], motion: str) -> None:
+    # Blender lists a selection in no fixed order; a session_uid follows the order of creation.
+    for obj in sorted(objects, key=lambda obj: obj.session_uid):
+        set_motion(obj.bsde, motion)
+        obj.bsde.enabled = True
+
+
+def remove(objects: Iterable[Object]) -> None:
+    for obj in objects:
+        obj.bsde.enabled = False
+    display.remove_unused_anchors()
+
+
+def prepare(obj: Object, scene: Scene) -> None:
+    """Bring the object's helper data in line with its settings. Done with the edit, it is part of that undo step."""
+    if is_solid(obj) and not obj.bsde.id:
+        _number(obj, scene)
+    if is_simulated(obj):
+        display.attach(obj)
+    else:
+        display.detach(obj)
+
+
+def in_order(scene: Scene) -> list[Object]:
+    """The scene's solids by ID. Of two with the same ID, the newer is a copy and gets its own."""
+    found = sorted(filter(is_solid, scene.objects), key=lambda obj: (obj.bsde.id, obj.session_uid))
+    if not found:
+        return found
+    _adopt(scene)
+    if scene.bsde.last_id < found[-1].bsde.id:
+        scene.bsde.last_id = found[-1].bsde.id
+    taken = {0}
+    numbered: list[Object] = []
+    copies: list[Object] = []
+    for obj in found:
+        (copies if obj.bsde.id in taken else numbered).append(obj)
+        taken.add(obj.bsde.id)
+    copies.sort(key=lambda obj: obj.session_uid)
+    for obj in copies:
+        _number(obj, scene)
+    return numbered + copies
+
+
+def _number(obj: Object, scene: Scene) -> None:
+    _adopt(scene)
+    scene.bsde.last_id += 1
+    obj.bsde.id = scene.bsde.last_id
+
+
+def _adopt(scene: Scene) -> None:
+    if not scene.bsde.format_version:
+        scene.bsde.format_version = FORMAT_VERSION
+        # A render shows poses from its own thread, which can crash Blender if the interface draws meanwhile.
+        scene.render.use_lock_interface = True

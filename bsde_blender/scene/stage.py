@@ -1,0 +1,57 @@
+"""See objects as they are on other frames, without moving the artist's playhead or evaluating the whole scene."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+import bpy
+from bpy.types import Depsgraph, Object, Scene
+
+from . import display
+
+MARK = "bsde_stage"
+
+
+class Stage:
+    """A short-lived scene that links only the objects of interest, with playback taken off them."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+
+    def at(self, frame: int) -> Depsgraph:
+        # Unlike view_layer.update(), this leaves the depsgraph inactive, so nothing is written back to the objects.
+        self._scene.frame_set(frame)
+        return self._scene.view_layers[0].depsgraph
+
+    def parent_probe(self, obj: Object) -> Object:
+        """An empty whose world matrix is the space of the object's own transform, for any kind of parent."""
+        probe = bpy.data.objects.new(".BSDE Probe", None)
+        probe[MARK] = True
+        for name in ("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse"):
+            setattr(probe, name, getattr(obj, name))
+        self._scene.collection.objects.link(probe)
+        return probe
+
+
+@contextmanager
+def staged(scene: Scene, objects: Sequence[Object]) -> Iterator[Stage]:
+    with ExitStack() as cleanup:
+        cleanup.callback(display.restore, scene.objects, display.reset(scene.objects))
+        stage = bpy.data.scenes.new(".BSDE Stage")
+        stage[MARK] = True
+        cleanup.callback(sweep)
+        stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
+        stage.frame_start, stage.frame_end = scene.frame_start, scene.frame_end
+        for obj in objects:
+            stage.collection.objects.link(obj)
+            if obj.hide_viewport:  # Blender does not evaluate disabled objects.
+                obj.hide_viewport = False
+                cleanup.callback(setattr, obj, "hide_viewport", True)
+        yield Stage(stage)
+
+
+def sweep() -> None:
+    """Remove finished stages. Doing so on a render's thread crashes Blender, so those wait for a later call."""
+    if threading.current_thread() is threading.main_thread():
+        for stage in [scene for scene in bpy.data.scenes if scene.get(MARK)]:
+            bpy.data.batch_remove([stage, *(obj for obj in stage.collection.objects if obj.get(MARK))])

@@ -1,0 +1,99 @@
+"""Try, test and measure BSDE Physics. Each command sets up what it needs, Blender included."""
+
+import argparse
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.exit("dev.py needs Python 3.11 or later.")
+
+from devtools.blender import INSIDE, Blender, get_blender
+from devtools.host import ROOT, project_python, requirements, run, say
+from devtools.routes import ROUTES
+
+
+def blender_with_extension(options: argparse.Namespace) -> Blender:
+    blender = get_blender(options.blender, options.route)
+    blender.install_extension(project_python())
+    return blender
+
+
+def demo(options: argparse.Namespace, _: list[str]) -> None:
+    folder = ROOT / "output"
+    folder.mkdir(exist_ok=True)
+    blender_with_extension(options).run(INSIDE / "demo.py", ROOT / "examples" / "wall.py", folder)
+    say("Done")
+    for label, suffix in (("Baked scene", "blend"), ("Preview", "mp4"), ("Still", "png")):
+        print(f"    {label}: {folder / f'wall.{suffix}'}")
+
+
+def test(options: argparse.Namespace, extra: list[str]) -> None:
+    python = project_python("dev")
+    parts = [options.only] if options.only else ["lint", "engine", "blender"]
+    if "lint" in parts:
+        say("ruff and mypy")
+        run(python, "-m", "ruff", "check")
+        run(python, "-m", "ruff", "format", "--check")
+        run(python, "-m", "mypy")
+    if "engine" in parts:
+        say("Testing the engine and the packaging")
+        run(python, "-m", "pytest", "--ignore=tests/blender", *extra)
+    if "blender" in parts:
+        blender = blender_with_extension(options)
+        pytest = next(requirement for requirement in requirements("dev") if requirement.startswith("pytest"))
+        tools = ROOT / "build" / pytest.replace("==", "-")
+        if not tools.exists():
+            run(python, "-m", "pip", "install", "--quiet", "--target", tools, pytest)
+        say(f"Testing inside Blender {blender.version}")
+        # Without the checkout on the path, tests can reach only the installed zip.
+        blender.run(INSIDE / "run_pytest.py", tools, "-o", "testpaths=tests/blender", "-o", "pythonpath=", *extra)
+
+
+def bench(options: argparse.Namespace, extra: list[str]) -> None:
+    if options.only != "builtin":
+        run(project_python("dev", "bench"), "-m", "benchmarks.rapier", *extra)
+    if options.only != "rapier":
+        blender_with_extension(options).run(ROOT / "benchmarks" / "builtin.py", *(extra if options.only else []))
+
+
+def script(options: argparse.Namespace, extra: list[str]) -> None:
+    blender_with_extension(options).run(options.script.resolve(), *extra)
+
+
+def blender_version(text: str) -> str:
+    if not re.fullmatch(r"\d+\.\d+", text):
+        raise argparse.ArgumentTypeError("give a version such as 4.3")
+    return text
+
+
+def main() -> None:
+    shared = argparse.ArgumentParser(add_help=False)
+    shared.add_argument("--blender", type=blender_version, metavar="X.Y", help="the Blender version to use")
+    shared.add_argument("--route", choices=ROUTES, help="get Blender in this way only")
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True, dest="command")
+    parsers = {}
+    for action, name, purpose in (
+        (demo, "demo", "bake and render an example into output/"),
+        (test, "test", "run ruff, mypy and the tests; other arguments go to pytest"),
+        (bench, "bench", "compare with Rapier and Blender's built-in; other arguments go to the benchmark"),
+        (script, "run", "run a script in Blender with the extension installed"),
+    ):
+        parsers[name] = commands.add_parser(name, parents=[shared], help=purpose, allow_abbrev=False)
+        parsers[name].set_defaults(action=action)
+    parsers["test"].add_argument("--only", choices=("lint", "engine", "blender"))
+    parsers["bench"].add_argument("--only", choices=("rapier", "builtin"))
+    parsers["run"].add_argument("script", type=Path)
+    options, extra = parser.parse_known_args()
+    if extra and options.action is demo:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    try:
+        options.action(options, [argument for argument in extra if argument != "--"])
+    except subprocess.CalledProcessError as error:
+        sys.exit(error.returncode)  # The command has printed why.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""A real Blender with the built zip installed, kept apart from the user's own settings."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import build
+
+from .host import ROOT, Unavailable, run, say
+from .routes import FAILURES, ROUTES
+
+INSIDE = ROOT / "devtools" / "inside"
+OLDEST = (4, 2)
+
+
+@dataclass(frozen=True)
+class Blender:
+    command: list[str]
+    version: str
+    python_version: str
+    platform: str
+
+    @property
+    def home(self) -> Path:
+        return ROOT / "build" / f"blender-{self.version}-py{self.python_version}"
+
+    def run(self, script: Path, *arguments: str | Path) -> None:
+        """Run `script` as a main program, with the extension enabled."""
+        self._start("launch.py", script, *arguments)
+
+    def install_extension(self, python: Path) -> None:
+        say("Building the extension zip")
+        wanted = ["--platform", self.platform, "--python-version", self.python_version]
+        run(python, ROOT / "build.py", *wanted, "--output", self.home)
+        archive = max(self.home.glob("*.zip"), key=os.path.getmtime)
+        say(f"Validating and installing {archive.name}")
+        self._start("install.py", archive)
+
+    def _start(self, script: str, *arguments: str | Path) -> None:
+        (self.home / "user").mkdir(parents=True, exist_ok=True)
+        env = {"BLENDER_USER_RESOURCES": str(self.home / "user"), "BSDE_CACHE": str(self.home / "kernels")}
+        run(*self.command, INSIDE / script, "--", *arguments, env=env)
+
+
+def identify(command: list[str], wanted: str | None) -> Blender:
+    with tempfile.TemporaryDirectory() as folder:
+        answer = Path(folder) / "answer.json"
+        result = subprocess.run(
+            [*command, str(INSIDE / "identify.py"), "--", str(answer)],
+            env=os.environ | {"BLENDER_USER_RESOURCES": folder},
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if not answer.exists():
+            raise Unavailable(f"it does not start: {result.stderr.strip()[-300:]}")
+        version, python_version, machine = json.loads(answer.read_text())
+    name = "{}.{}".format(*version)
+    if tuple(version) < OLDEST or wanted not in (None, name):
+        raise Unavailable(f"it is Blender {name}")
+    target = build.platform_name(machine)
+    if target not in build.WHEEL_TAGS:
+        raise Unavailable(f"numba has no wheel for {target}")
+    return Blender(command, name, python_version, target)
+
+
+def get_blender(version: str | None, route: str | None) -> Blender:
+    """The first Blender that a route gives. Exits, saying what to install, if none does."""
+    reasons = []
+    for name in [route] if route else ROUTES:
+        try:
+            blender = identify(ROUTES[name](version), version)
+        except FAILURES as error:
+            reasons.append(f"  {name}: {error}")
+            say(f"No Blender by the {name} route: {error}")
+        else:
+            say(f"Using Blender {blender.version} with Python {blender.python_version} ({name})")
+            return blender
+    advice = f"Install Blender {version or '4.2 or later'} from blender.org and set BLENDER to its executable."
+    sys.exit("\n".join(["Could not get Blender.", *reasons, advice]))

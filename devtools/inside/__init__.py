@@ -1,0 +1,1 @@
+"""Scripts that dev.py runs inside Blender."""

@@ -1,0 +1,100 @@
+"""Building blocks for the scenes of these tests, which run inside Blender against the installed zip."""
+
+import importlib
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+EXTENSION = "bl_ext.user_default.bsde_blender"
+ROOT = Path(__file__).resolve().parents[2]
+G = 9.81
+
+
+def module(name):
+    return importlib.import_module(f"{EXTENSION}.{name}")
+
+
+def simulation():
+    live = module("scene.live").Live.of(bpy.context.scene)
+    bpy.context.view_layer.update()
+    live.refresh(bpy.context.scene)
+    return live.simulation
+
+
+def make_solid(obj, **settings):
+    obj.bsde.enabled = True
+    for name, value in settings.items():
+        setattr(obj.bsde, name, value)
+    return obj
+
+
+def primitive(kind, location=(0, 0, 0), **options):
+    getattr(bpy.ops.mesh, f"primitive_{kind}_add")(location=location, **options)
+    return bpy.context.object
+
+
+def cube(location=(0, 0, 0), **settings):
+    return make_solid(primitive("cube", location, size=1), **settings)
+
+
+def ball(location=(0, 0, 0), **settings):
+    return make_solid(primitive("uv_sphere", location, radius=0.5), **settings)
+
+
+def floor():
+    return make_solid(primitive("plane", size=100), motion="STATIC", elastic=1, friction=1)
+
+
+def tumbler(location=(1, 2, 3)):
+    """A brick thrown with a spin, which passes through every kind of orientation."""
+    brick = cube(location, velocity=(1, 0, 4), angular_velocity=(3, 7, 2))
+    brick.scale, brick.rotation_euler = (1, 0.5, 0.25), (0.3, 0.2, 0.1)
+    return brick
+
+
+def empty(location=(0, 0, 0)):
+    bpy.ops.object.empty_add(location=location)
+    return bpy.context.object
+
+
+def key(obj, path, values_by_frame):
+    for frame, value in values_by_frame.items():
+        setattr(obj, path, value)
+        obj.keyframe_insert(path, frame=frame)
+
+
+def fcurves(obj):
+    return module("scene.curves").playing_on(obj)
+
+
+def go_to(frame):
+    bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
+
+
+def matrix(obj, frame):
+    go_to(frame)
+    return np.array(obj.matrix_world)
+
+
+def position(obj, frame):
+    return matrix(obj, frame)[:3, 3]
+
+
+def film(objects, frames=None):
+    """World matrices, as (frames, objects, 4, 4)."""
+    scene, shots = bpy.context.scene, []
+    for frame in range(scene.frame_start, scene.frame_end + 1) if frames is None else frames:
+        go_to(frame)
+        shots.append([np.array(obj.matrix_world) for obj in objects])
+    return np.array(shots)
+
+
+def own_transform(obj):
+    paths = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale", "delta_location")
+    return [getattr(obj, path)[:] for path in paths], obj.matrix_parent_inverse.copy()
+
+
+def census():
+    """The names of everything in the file that the add-on could leave behind."""
+    return [sorted(item.name for item in data) for data in (bpy.data.objects, bpy.data.actions, bpy.data.scenes)]

@@ -1,0 +1,15 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import bpy
+import pytest
+
+
+@pytest.mark.skipif(not (bpy.app.binary_path and shutil.which("xvfb-run")), reason="needs a blender and xvfb-run")
+def test_add_play_scrub_bake_cancel_and_undo_in_a_window():
+    script = Path(__file__).with_name("interface_script.py")
+    screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x900x24"]
+    command = [*screen, bpy.app.binary_path, "--enable-event-simulate", "--python", script]
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600)
+    assert "REACHED THE END" in result.stdout and "Traceback" not in result.stdout, result.stdout
