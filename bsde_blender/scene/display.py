@@ -39,6 +39,13 @@ def attach(obj: Object) -> None:
         stack.move(stack.find(CONSTRAINT), len(stack) - 1)
 
 
+def keep_last(objects: Iterable[Object]) -> None:
+    """Move playback after any constraint that the artist has added since."""
+    for obj in objects:
+        if len(obj.constraints) > 1 and CONSTRAINT in obj.constraints:
+            attach(obj)
+
+
 def detach(obj: Object) -> None:
     for constraint in [constraint for constraint in obj.constraints if is_ours(constraint)]:
         obj.constraints.remove(constraint)

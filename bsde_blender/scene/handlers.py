@@ -40,7 +40,9 @@ def _is_running(operator_prefix: str) -> bool:
 def before_frame(scene: Scene, *_: Any) -> None:
     # After the frame is evaluated, a script's edit could not be told from what animation has moved.
     if not Live.busy:
-        _edited_before_frame[scene.session_uid] = _has_edits(_watched_layer(scene).depsgraph)
+        edited = _edited_before_frame[scene.session_uid] = _has_edits(_watched_layer(scene).depsgraph)
+        if edited or Live.of(scene).stale:
+            display.keep_last(scene.objects)
 
 
 @persistent
@@ -109,6 +111,7 @@ def after_load(*_: Any) -> None:
 
 def show_current(wait: bool) -> bool:
     context = bpy.context
+    display.keep_last(context.scene.objects)
     depsgraph = context.evaluated_depsgraph_get()
     with Live.undisturbed():
         done = Live.of(context.scene).show(context.scene, depsgraph, wait)

@@ -147,6 +147,13 @@ def test_keys_and_parents_set_only_where_a_dynamic_solid_starts():
         assert position(child, frame) - start == approx([0, 0, -G / 2 * ((frame - 1) / 24) ** 2], abs=0.04)
 
 
+def test_a_constraint_added_in_mid_shot_does_not_disturb_playback():
+    falling = cube()
+    before = position(falling, 25)
+    falling.constraints.new("LIMIT_LOCATION").use_min_z = True
+    assert position(falling, 25) == approx(before, abs=1e-5)
+
+
 def test_a_copy_gets_its_own_id_and_its_own_pose(scene):
     original = cube((0, 0, 10))
     studio.go_to(25)
