@@ -1,0 +1,73 @@
+"""Validation at the engine's boundary. Kernels check nothing, so every number from outside passes through here."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .kernel.vectors import Quat, Vec3, normalized
+
+LARGEST = 1e12  # products of a few such numbers stay finite in float32
+SMALLEST_LENGTH = 1e-6  # m
+
+
+def number(name: str, value: Any, low: float = -LARGEST, high: float = LARGEST) -> float:
+    try:
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{name} must be a number, not {value!r}") from None
+    if not low <= result <= high:
+        raise ValueError(f"{name} must be between {low:g} and {high:g}, not {result:g}")
+    return result
+
+
+def extent(name: str, value: Any) -> float:
+    """A length that must not vanish."""
+    return number(name, value, SMALLEST_LENGTH, 1 / SMALLEST_LENGTH)
+
+
+def numbers(name: str, values: Any, count: int) -> list[float]:
+    try:
+        result = [float(value) for value in values]
+    except (TypeError, ValueError, OverflowError):
+        result = []
+    if len(result) != count or not all(abs(value) <= LARGEST for value in result):
+        raise ValueError(f"{name} must be {count} finite numbers of at most {LARGEST:g}, not {values!r}")
+    return result
+
+
+def vector(name: str, values: Any) -> Vec3:
+    return Vec3(*numbers(name, values, 3))
+
+
+def direction(name: str, values: Any) -> Vec3:
+    """Normalised."""
+    given = vector(name, values)
+    size = math.sqrt(sum(part * part for part in given))
+    if size < 1 / LARGEST:
+        raise ValueError(f"{name} must not be zero")
+    return Vec3(*(part / size for part in given))
+
+
+def quaternion(name: str, values: Any) -> Quat:
+    """As x, y, z, w; normalised."""
+    parts = numbers(name, values, 4)
+    if max(map(abs, parts)) < 1 / LARGEST:
+        raise ValueError(f"{name} must not be zero")
+    return normalized(Quat(*parts))
+
+
+def rows(name: str, values: Any, width: int) -> NDArray[np.float64]:
+    """A fresh array of shape (n, width)."""
+    try:
+        result = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{name} must be rows of {width} numbers") from None
+    if result.size == 0:
+        return result.reshape(0, width)
+    if result.ndim != 2 or result.shape[1] != width:
+        raise ValueError(f"{name} must be rows of {width} numbers, not of shape {result.shape}")
+    if not (np.abs(result) <= LARGEST).all():
+        raise ValueError(f"{name} must be finite and at most {LARGEST:g}")
+    return result

@@ -1,0 +1,1 @@
+"""Which shapes are near each other, and where they touch."""

@@ -1,0 +1,157 @@
+"""The narrow phase: collides the pairs of the fresh bodies that have moved enough to need it."""
+
+from ..geometry.records import MESH
+from ..kernel.primitives import address
+from ..kernel.program import entry, kernel, task
+from ..kernel.team import share
+from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot, length, sqrt, squared
+from ..state import DYNAMIC, Body, Collider, Edge, Pair, State, Touch, Worker
+from ..tolerances import (
+    BOUNCE_SPEED,
+    MARGIN,
+    REFERENCE_GRAVITY,
+    REUSE_DISTANCE,
+    SAFE_TRAVEL,
+    SAFE_TURN,
+    TOUCH_DISTANCE,
+)
+from .convex import place, spun
+from .manifolds import build_manifolds
+from .pairs import acceleration_of
+from .patch import approach, touch
+from .records import Placed, Probe
+from .tree import overlap
+from .triangles import collide_mesh
+
+BEARING = 0.1  # the least cosine between a normal and gravity at which one body counts as bearing the other
+
+
+@kernel
+def bounce_threshold(state: State, size: float) -> float:
+    return BOUNCE_SPEED * sqrt(max(length(state.gravity), 1e-4 * REFERENCE_GRAVITY) * size)
+
+
+@kernel
+def load_shape(shape: Placed, body: Body, collider: Collider, elapsed: float) -> None:
+    """Semistatic bodies move only when the step ends, so they are brought forward by the time `elapsed`."""
+    geometry = collider.geometry
+    shape.geometry, shape.kind, shape.rounding = geometry, geometry.kind, geometry.rounding
+    shape.offset, shape.velocity, shape.spin = geometry.center - body.mass_offset, body.velocity, body.spin
+    shape.start, shape.start_rotation = body.position, body.rotation
+    if body.motion != DYNAMIC and elapsed > 0.0 and body.speed > 0.0:
+        shape.start += body.velocity * elapsed
+        shape.start_rotation = spun(body.rotation, body.spin * elapsed)
+    place(shape, 0.0)
+
+
+@kernel
+def load_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
+    collider_a, collider_b = state.colliders[pair.shape_a], state.colliders[pair.shape_b]
+    a, b = state.bodies[collider_a.body], state.bodies[collider_b.body]
+    load_shape(probe.a, a, collider_a, 0.0)
+    load_shape(probe.b, b, collider_b, state.duration - horizon)
+    probe.size = min(a.size, b.size) if b.motion == DYNAMIC else a.size
+    probe.horizon, probe.time, probe.normal, probe.candidates.count = horizon, 0.0, pair.axis, 0
+    pull_a, pull_b = acceleration_of(state, a), acceleration_of(state, b)
+    probe.fall = (pull_a if squared(pull_a) > squared(pull_b) else pull_b) * (0.5 * horizon * horizon)
+    passing = length(a.velocity - b.velocity)
+    within_reach = length(probe.a.center - probe.b.center) + passing * horizon
+    probe.a.swing = length(a.spin) * min(a.lever, within_reach + b.reach)
+    probe.b.swing = length(b.spin) * min(b.lever, within_reach + a.reach)
+    probe.speed = passing + probe.a.swing + probe.b.swing
+
+
+@kernel
+def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> None:
+    """Give the manifolds their materials, and sum them up for the stages that walk the graph."""
+    a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
+    friction, elastic = clamp(a.friction * b.friction, 0.0, 1.0), clamp(a.elastic * b.elastic, 0.0, 1.0)
+    rolling = min(a.rolling_friction, friction) * probe.a.geometry.rolling_radius
+    if b.motion == DYNAMIC:
+        on_b = min(b.rolling_friction, friction) * probe.b.geometry.rolling_radius
+        rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
+    threshold = bounce_threshold(state, probe.size) if elastic > 0.0 else HUGE
+    for manifold in pair.manifolds:
+        manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, probe.size
+        manifold.yield_a, manifold.yield_b = not b.nonsolid, not a.nonsolid
+        result.points = max(result.points, manifold.count)
+        downward = dot(manifold.normal, state.gravity)
+        if result.lift == 0 and downward * downward > BEARING * BEARING * squared(state.gravity):
+            result.lift = 1 if downward > 0.0 else -1
+        for index in range(manifold.count):
+            point = manifold.points[index]
+            sliding = a.velocity + cross(a.spin, point.arm) - b.velocity - cross(b.spin, point.arm + manifold.offset)
+            closing = dot(sliding, manifold.normal)
+            gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
+            result.bouncy |= closing * abs(closing) + gain > threshold * threshold
+    meeting = HUGE
+    for candidate in probe.candidates:
+        meeting = min(meeting, candidate.time)
+    turning = max(length(a.spin) if a.lever > 0.0 else 0.0, length(b.spin) if b.lever > 0.0 else 0.0)
+    result.haste = max(probe.speed / (SAFE_TRAVEL * probe.size), turning / SAFE_TURN)
+    # A body that turns much before it hits stops short first, so that the solver meets it with its true inertia.
+    result.safe_time = meeting if meeting * turning > SAFE_TURN else meeting + 1.0 / max(result.haste, 1.0 / HUGE)
+
+
+@kernel
+def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, result: Touch) -> float:
+    """Returns how far the bodies can move before the pair needs colliding again."""
+    probe, slack = worker.probe, 0.0
+    load_probe(state, probe, pair, horizon)
+    if probe.b.kind == MESH:
+        collide_mesh(probe, worker.stack)
+    else:
+        if approach(probe):
+            pair.axis = probe.normal
+            touch(probe)
+        else:
+            pair.axis = probe.normal if probe.time == 0.0 else ZERO
+            slack = probe.separation - TOUCH_DISTANCE * probe.size if probe.time == 0.0 else 0.0
+    result.points, result.lift, result.bouncy = 0, 0, False
+    if probe.candidates.count == 0:
+        pair.manifolds.count = result.patches = 0
+        return max(slack, (MARGIN - TOUCH_DISTANCE) * probe.size * (probe.speed * horizon < MARGIN * probe.size))
+    build_manifolds(probe, pair.manifolds)
+    result.patches = pair.manifolds.count
+    describe_contact(state, probe, pair, result)
+    return REUSE_DISTANCE * probe.size if probe.speed * horizon < REUSE_DISTANCE * probe.size else -HUGE
+
+
+@kernel
+def update_edge(state: State, worker: Worker, body: Body, edge: Edge, horizon: float) -> None:
+    other, pair = state.bodies[edge.other], state.pairs[edge.pair]
+    a, b = state.colliders[pair.shape_a], state.colliders[pair.shape_b]
+    if not overlap(a.low, a.high, b.low, b.high):
+        edge.ended = body.has_ended_pairs = True
+        pair.manifolds.count = edge.touch.patches = 0
+    else:
+        edge.ended = False
+        edge.touch.due = body.odometer + other.odometer + collide_pair(state, worker, pair, horizon, edge.touch)
+    mirror = other.edges[edge.mirror]
+    mirror.touch = edge.touch
+    mirror.touch.lift, mirror.ended = -edge.touch.lift, False
+    if not edge.leads:
+        edge.touch.lift, mirror.touch.lift = mirror.touch.lift, edge.touch.lift
+
+
+@task
+def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        body = state.bodies[state.fresh[index]]
+        fall = length(acceleration_of(state, body)) * 0.5 * body.time_left * body.time_left
+        for edge in body.edges:
+            other = state.bodies[edge.other]
+            if not edge.leads and other.collided == state.collision_pass:
+                continue  # the other body sees to it
+            is_dynamic = other.motion == DYNAMIC
+            horizon = max(body.time_left, other.time_left) if is_dynamic else body.time_left
+            travel = body.speed * horizon + other.speed * (horizon if is_dynamic else state.duration)
+            if body.odometer + other.odometer + travel + (fall if edge.touch.patches == 0 else 0.0) > edge.touch.due:
+                update_edge(state, state.workers[worker], body, edge, horizon)
+            if is_dynamic and edge.touch.patches > 0 and other.time_left == 0.0:
+                state.recruiting = True
+
+
+@entry
+def collide(state: State) -> None:
+    share(state.team, collide_bodies, address(state), 0, state.fresh.count, 16)

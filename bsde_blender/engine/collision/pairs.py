@@ -1,0 +1,192 @@
+"""The broad phase: keeps a pair for every two shapes whose padded bounds overlap.
+
+Pairs are made and ended in an order that depends only on the bodies concerned, never on the tree or on threads.
+"""
+
+from ..geometry.records import NONE, PLANE
+from ..kernel.primitives import address, append, clear, pop, push, release, sort
+from ..kernel.program import entry, kernel, task
+from ..kernel.team import share
+from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, upper
+from ..state import DYNAMIC, Body, Collider, State, Worker
+from ..tolerances import BOUNDS_PADDING, MARGIN
+from .tree import insert_leaf, overlap, remove_leaf
+
+LOOK_AHEAD = 2.0  # steps of travel that padded bounds allow for
+
+
+@kernel
+def acceleration_of(state: State, body: Body) -> Vec3:
+    return state.gravity * body.gravity_scale + body.force * body.inverse_mass
+
+
+@kernel
+def update_bounds(state: State, body: Body, collider: Collider) -> None:
+    """Mark the collider as moved if its path through the rest of the step leaves its padded bounds."""
+    geometry = collider.geometry
+    if geometry.kind == PLANE:
+        if collider.leaf == NONE:
+            collider.low, collider.high, collider.moved = splat(-HUGE), splat(HUGE), state.collision_pass
+        return
+    time = body.time_left
+    axes = axes_of(compose(body.rotation, geometry.rotation))
+    half = absolute(axes.x) * geometry.half.x + absolute(axes.y) * geometry.half.y + absolute(axes.z) * geometry.half.z
+    size = body.size if body.motion == DYNAMIC else 0.0
+    half += splat(geometry.rounding + MARGIN * size + min(length(body.spin) * time, 2.0) * body.lever)
+    center = body.position + rotate(body.rotation, geometry.center - body.mass_offset)
+    travel = body.velocity * time
+    fall = acceleration_of(state, body) * (0.5 * time * time)
+    low = center - half + lower(travel, ZERO) + lower(fall, ZERO)
+    high = center + half + upper(travel, ZERO) + upper(fall, ZERO)
+    fits = overlap(collider.low, collider.high, high, low)
+    if collider.leaf == NONE or not fits or length(collider.high - collider.low) > 4.0 * length(high - low):
+        padding = splat(BOUNDS_PADDING * size)
+        collider.low = low - padding + lower(travel * (LOOK_AHEAD - 1.0), ZERO)
+        collider.high = high + padding + upper(travel * (LOOK_AHEAD - 1.0), ZERO)
+        collider.moved = state.collision_pass
+
+
+@task
+def bound_bodies(state: State, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        body = state.bodies[state.fresh[index]]
+        body.collided = state.collision_pass
+        body.speed = length(body.velocity) + length(body.spin) * body.lever
+        shape = body.first_shape
+        while shape != NONE:
+            update_bounds(state, body, state.colliders[shape])
+            shape = state.colliders[shape].next
+
+
+@kernel
+def is_new_pair(state: State, own: int, other: int) -> bool:
+    collider, partner = state.colliders[own], state.colliders[other]
+    if partner.body == collider.body or (partner.moved == state.collision_pass and other > own):
+        return False
+    body, second, wanted = state.bodies[collider.body], state.bodies[partner.body], partner.body
+    if (body.motion != DYNAMIC and second.motion != DYNAMIC) or (body.nonsolid and second.nonsolid):
+        return False
+    if second.edges.count < body.edges.count:
+        body, wanted = second, collider.body
+    for edge in body.edges:
+        if edge.other == wanted:
+            pair = state.pairs[edge.pair]
+            if (pair.shape_a == own and pair.shape_b == other) or (pair.shape_a == other and pair.shape_b == own):
+                return False
+    return True
+
+
+@kernel
+def find_partners(state: State, worker: Worker, own: int) -> None:
+    collider, stack = state.colliders[own], worker.stack
+    collider.first_partner = worker.partners.count
+    if state.tree.root != NONE:
+        append(stack, state.tree.root)
+    low, high = collider.low, collider.high
+    while stack.count > 0:
+        node = state.tree.nodes[pop(stack)]
+        if overlap(node.low, node.high, low, high):
+            if node.collider == NONE:
+                append(stack, node.children[0])
+                append(stack, node.children[1])
+            elif is_new_pair(state, own, node.collider):
+                append(worker.partners, node.collider)
+    for plane in state.planes:
+        if is_new_pair(state, own, plane):
+            append(worker.partners, plane)
+    collider.last_partner = worker.partners.count
+    sort(worker.partners, collider.first_partner, collider.last_partner)
+
+
+@task
+def search_tree(state: State, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        state.colliders[state.moved[index]].finder = worker
+        find_partners(state, state.workers[worker], state.moved[index])
+
+
+@kernel
+def add_pair(state: State, shape_a: int, shape_b: int) -> None:
+    a, b = state.colliders[shape_a].body, state.colliders[shape_b].body
+    if state.bodies[a].motion != DYNAMIC:
+        shape_a, shape_b, a, b = shape_b, shape_a, b, a
+    if state.free_pairs.count == 0:
+        append(state.free_pairs, state.pairs.count)
+        push(state.pairs)
+    index = pop(state.free_pairs)
+    pair = state.pairs[index]
+    pair.shape_a, pair.shape_b, pair.axis = shape_a, shape_b, ZERO
+    at_a, at_b = state.bodies[a].edges.count, state.bodies[b].edges.count
+    for body, other, mirror in ((a, b, at_b), (b, a, at_a)):
+        edge = push(state.bodies[body].edges)
+        clear(edge)
+        edge.pair, edge.other, edge.mirror, edge.leads, edge.touch.due = index, other, mirror, body == a, -HUGE
+
+
+@kernel
+def drop_edge(state: State, body: Body, index: int) -> None:
+    last = body.edges[body.edges.count - 1]
+    if index != body.edges.count - 1:
+        body.edges[index] = last
+        state.bodies[last.other].edges[last.mirror].mirror = index
+    body.edges.count -= 1
+
+
+@entry
+def remove_pair(state: State, body: Body, index: int) -> None:
+    """End the pair of one of the body's edges. The body's last edge takes its place."""
+    edge = body.edges[index]
+    release(state.pairs[edge.pair].manifolds)
+    append(state.free_pairs, edge.pair)
+    drop_edge(state, state.bodies[edge.other], edge.mirror)
+    drop_edge(state, body, index)
+
+
+@kernel
+def enter_tree(state: State, shape: int) -> None:
+    collider = state.colliders[shape]
+    if collider.geometry.kind == PLANE:
+        collider.leaf = state.planes.count
+        append(state.planes, shape)
+    else:
+        collider.leaf = insert_leaf(state.tree, shape, collider.low, collider.high)
+
+
+@kernel
+def leave_tree(state: State, collider: Collider) -> None:
+    if collider.leaf != NONE and collider.geometry.kind == PLANE:
+        last = state.planes[state.planes.count - 1]
+        state.planes[collider.leaf], state.colliders[last].leaf = last, collider.leaf
+        state.planes.count -= 1
+    elif collider.leaf != NONE:
+        remove_leaf(state.tree, collider.leaf)
+    collider.leaf = NONE
+
+
+@entry
+def update_pairs(state: State) -> None:
+    """Bring the bounds and pairs of the fresh bodies up to date."""
+    state.collision_pass += 1
+    share(state.team, bound_bodies, address(state), 0, state.fresh.count, 128)
+    state.moved.count = 0
+    for index in state.fresh:
+        body = state.bodies[index]
+        if body.has_ended_pairs:
+            body.has_ended_pairs = False
+            for place in range(body.edges.count - 1, -1, -1):
+                if body.edges[place].ended:
+                    remove_pair(state, body, place)
+        shape = body.first_shape
+        while shape != NONE:
+            if state.colliders[shape].moved == state.collision_pass:
+                leave_tree(state, state.colliders[shape])
+                enter_tree(state, shape)
+                append(state.moved, shape)
+            shape = state.colliders[shape].next
+    for worker in state.workers:
+        worker.partners.count = 0
+    share(state.team, search_tree, address(state), 0, state.moved.count, 32)
+    for shape in state.moved:
+        collider = state.colliders[shape]
+        for place in range(collider.first_partner, collider.last_partner):
+            add_pair(state, shape, state.workers[collider.finder].partners[place])

@@ -1,0 +1,211 @@
+"""The signed distance between two convex shapes, and the direction in which it is greatest.
+
+GJK (Gilbert, Johnson and Keerthi, 1988) finds the point of the difference A − B that is nearest to a target. For
+shapes that overlap, the target is put just outside A − B along the best direction so far, and moved as that improves.
+So one method serves both cases, and an overlap is undone the way that it came about.
+"""
+
+from typing import Annotated
+
+from ..geometry.records import BOX, CAPSULE, CYLINDER, HULL, PLANE, SPHERE
+from ..kernel.layout import Array, Record
+from ..kernel.primitives import local
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import (
+    HUGE,
+    TINY,
+    Z_AXIS,
+    Vec3,
+    across,
+    clamp,
+    cross,
+    dot,
+    into,
+    length,
+    lower,
+    reciprocal,
+    squared,
+    unit,
+    upper,
+)
+from ..tolerances import MARGIN, PRECISION
+from .convex import support
+from .records import Placed, Probe
+
+STAND_OFF = 1e-3  # of the pair's size: how far outside the target is put, so that directions to it are well defined
+MAX_ITERATIONS = 48
+
+
+class Simplex(Record):
+    count: int
+    points: Annotated[Array[Vec3], 4]  # of A − B
+    on_a: Annotated[Array[Vec3], 4]
+    weights: Annotated[Array[float], 4]
+
+
+@kernel
+def nearest_on_triangle(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
+    """The weights of the point nearest to zero."""
+    normal = cross(b - a, c - a)
+    weights = Vec3(dot(cross(b, c - b), normal), dot(cross(c, a - c), normal), dot(cross(a, b - a), normal))
+    if min(weights.x, weights.y, weights.z) > 0.0 and squared(normal) > 1e-18 * squared(b - a) * squared(c - a):
+        return weights / (weights.x + weights.y + weights.z)
+    s = clamp(dot(a, a - b) / (squared(b - a) + TINY), 0.0, 1.0)
+    t = clamp(dot(b, b - c) / (squared(c - b) + TINY), 0.0, 1.0)
+    u = clamp(dot(c, c - a) / (squared(a - c) + TINY), 0.0, 1.0)
+    on_ab, on_bc, on_ca = squared(a + (b - a) * s), squared(b + (c - b) * t), squared(c + (a - c) * u)
+    if on_ab < on_bc and on_ab < on_ca:
+        return Vec3(1.0 - s, s, 0.0)
+    return Vec3(0.0, 1.0 - t, t) if on_bc < on_ca else Vec3(u, 0.0, 1.0 - u)
+
+
+@kernel
+def reduce(simplex: Simplex, target: Vec3) -> Vec3:
+    """Keep only the points needed for the nearest one to the target, and return the way from there to the target."""
+    points, weights, last = simplex.points, simplex.weights, simplex.count - 1
+    newest = points[last] - target
+    if last == 0:
+        weights[0] = 1.0
+        return -newest
+    if last == 1:
+        edge = points[0] - points[1]
+        weights[0] = clamp(-dot(newest, edge) / (squared(edge) + TINY), 0.0, 1.0)
+        weights[1] = 1.0 - weights[0]
+        nearest = newest + edge * weights[0]
+    else:
+        # The target is outside, so of a tetrahedron only the faces at the newest point can be nearest.
+        nearest, least = newest, HUGE
+        for first in range(1 if last == 2 else 3):
+            second = (first + 1) % 3
+            a, b = points[first] - target, points[second] - target
+            share = nearest_on_triangle(a, b, newest)
+            point = a * share.x + b * share.y + newest * share.z
+            if squared(point) < least:
+                nearest, least = point, squared(point)
+                weights[3 - first - second] = 0.0
+                weights[first], weights[second], weights[last] = share.x, share.y, share.z
+    simplex.count = 0
+    for index in range(last + 1):
+        if weights[index] > 0.0:
+            kept = simplex.count
+            points[kept], simplex.on_a[kept], weights[kept] = points[index], simplex.on_a[index], weights[index]
+            simplex.count += 1
+    return -nearest
+
+
+@kernel
+def extend(simplex: Simplex, probe: Probe, direction: Vec3) -> float:
+    """Find the next point, without counting it yet. Returns how far A reaches into B along the direction."""
+    on_a = support(probe.a, direction)
+    simplex.on_a[simplex.count], simplex.points[simplex.count] = on_a, on_a - support(probe.b, -direction)
+    simplex.weights[simplex.count] = 0.0
+    return dot(simplex.points[simplex.count], direction)
+
+
+@entry
+def descend(probe: Probe, limit: float) -> None:
+    """Improve on `probe.normal`, and stop early once the shapes are known to be more than `limit` apart."""
+    simplex = local(Simplex)
+    simplex.count = 0
+    rounding, tolerance = probe.a.rounding + probe.b.rounding, PRECISION * probe.size
+    best = aim = probe.normal
+    least = extend(simplex, probe, best)
+    simplex.count, simplex.weights[0] = 1, 1.0
+    stand_off = max(least + STAND_OFF * probe.size, 0.0)
+    for _ in range(MAX_ITERATIONS):
+        if -least - rounding > limit:
+            break
+        way = reduce(simplex, aim * stand_off)
+        if squared(way) < tolerance * tolerance:
+            break
+        direction = unit(way)
+        depth = extend(simplex, probe, direction)
+        if depth < least + 1e-3 * tolerance:
+            best, least = direction, depth
+        if depth - dot(aim * stand_off - way, direction) > tolerance:
+            simplex.count += 1
+        elif stand_off * length(cross(aim, best)) <= 10.0 * tolerance:
+            break
+        else:
+            aim, stand_off = best, max(least + STAND_OFF * probe.size, 0.0)
+    witness = best * probe.a.rounding
+    for index in range(simplex.count):
+        witness += simplex.on_a[index] * simplex.weights[index]
+    probe.normal, probe.separation, probe.witness = best, -least - rounding, witness
+
+
+@kernel
+def join_cores(probe: Probe, on_a: Vec3, on_b: Vec3) -> bool:
+    """Take two nearest points as the answer, unless the cores meet."""
+    distance = length(on_b - on_a)
+    if distance < STAND_OFF * probe.size:
+        return False
+    probe.normal, probe.separation = (on_b - on_a) / distance, distance - probe.a.rounding - probe.b.rounding
+    probe.witness = on_a + probe.normal * probe.a.rounding
+    return True
+
+
+@kernel
+def nearest_in_box(box: Placed, point: Vec3) -> Vec3:
+    half = box.geometry.half
+    return box.origin + box.axes @ lower(upper(into(box.axes, point - box.origin), -half), half)
+
+
+@kernel
+def separate_directly(probe: Probe) -> bool:
+    """The pairings that have a closed form."""
+    a, b = probe.a, probe.b
+    if b.kind == PLANE:
+        probe.normal = -b.axes.z
+        probe.witness = support(a, probe.normal) + probe.normal * a.rounding
+        probe.separation = dot(b.origin - probe.witness, probe.normal)
+        return True
+    if a.kind == SPHERE and b.kind == BOX:
+        return join_cores(probe, a.origin, nearest_in_box(b, a.origin))
+    if a.kind == BOX and b.kind == SPHERE:
+        return join_cores(probe, nearest_in_box(a, b.origin), b.origin)
+    if a.rounding > 0.0 and b.rounding > 0.0:
+        u, v, half_a, half_b = a.axes.z, b.axes.z, a.geometry.half.z, b.geometry.half.z
+        offset, cosine = b.origin - a.origin, dot(a.axes.z, b.axes.z)
+        s = (dot(offset, u) - cosine * dot(offset, v)) * reciprocal(1.0 - cosine * cosine - 1e-12)
+        t = clamp(cosine * clamp(s, -half_a, half_a) - dot(offset, v), -half_b, half_b)
+        s = clamp(dot(offset, u) + cosine * t, -half_a, half_a)
+        return join_cores(probe, a.origin + u * s, b.origin + v * t)
+    return False
+
+
+@kernel
+def try_axis(probe: Probe, axis: Vec3) -> None:
+    for direction in (axis, -axis):
+        gap = dot(support(probe.b, -direction) - support(probe.a, direction), direction)
+        if gap - probe.a.rounding - probe.b.rounding > probe.separation and squared(axis) > 0.5:
+            probe.normal, probe.separation = direction, gap - probe.a.rounding - probe.b.rounding
+
+
+@entry
+def try_faces(probe: Probe, shape: Placed) -> None:
+    if shape.kind == HULL:
+        for face in shape.geometry.faces:
+            try_axis(probe, shape.axes @ face.normal)
+    else:
+        is_round = shape.kind == CYLINDER or shape.kind == CAPSULE
+        radial = unit(across(probe.b.origin - probe.a.origin, shape.axes.z))
+        for axis in (shape.axes.z, shape.axes.y, radial if is_round else shape.axes.x):
+            try_axis(probe, axis)
+
+
+@entry
+def separate(probe: Probe, limit: float) -> None:
+    """Set the probe's normal, separation and witness. The normal holds a guess, or zero for shapes with no past."""
+    if separate_directly(probe):
+        return
+    has_past = squared(probe.normal) > 0.5
+    if not has_past:
+        offset = probe.b.origin - probe.a.origin
+        probe.normal = unit(offset) if length(offset) > PRECISION * probe.size else Z_AXIS
+    descend(probe, limit)
+    if not has_past and probe.separation < -MARGIN * probe.size:
+        # Descent finds a near way out; for shapes that begin deep inside each other, look for the shortest.
+        try_faces(probe, probe.a)
+        try_faces(probe, probe.b)
+        descend(probe, limit)

@@ -1,0 +1,138 @@
+"""A convex shape against a triangle mesh. Edges inside a smooth or hollow surface must never trip a body."""
+
+from ..geometry.records import NONE, SPHERE, TRIANGLE, Triangle
+from ..kernel.layout import I32, Table
+from ..kernel.primitives import append, pop
+from ..kernel.program import entry, formula, kernel
+from ..kernel.vectors import (
+    Mat3,
+    Vec3,
+    absolute,
+    across,
+    cross,
+    dot,
+    into,
+    length,
+    splat,
+    unit,
+)
+from ..tolerances import MARGIN, PRECISION, TOUCH_DISTANCE
+from .convex import signed, support
+from .patch import approach, margin, move_to, offer, touch, touch_features
+from .records import Placed, Probe
+
+LEAN = 0.002  # radians that a normal may lean over an edge that should not be felt
+
+
+@formula
+def path_meets_box(center: Vec3, travel: Vec3, half: Vec3) -> bool:
+    """Whether the segment `center` ± `travel` meets a box about zero, by its six separating axes."""
+    c, t, turn = absolute(center), absolute(travel), absolute(cross(center, travel))
+    faces = (c.x <= half.x + t.x) & (c.y <= half.y + t.y) & (c.z <= half.z + t.z)
+    x, y, z = half.y * t.z + half.z * t.y, half.x * t.z + half.z * t.x, half.x * t.y + half.y * t.x
+    return faces & (turn.x <= x) & (turn.y <= y) & (turn.z <= z)
+
+
+@kernel
+def is_exposed(probe: Probe, triangle: Triangle) -> bool:
+    """False if the normal leans out over an edge further than the surface falls away there."""
+    corners, vertices = probe.b.corners, probe.b.geometry.vertices
+    outward = into(probe.b.axes, -probe.normal)
+    for side in range(3):
+        if triangle.beyond[side] != NONE:
+            start, along = corners[side], unit(corners[(side + 1) % 3] - corners[side])
+            inward = across(corners[(side + 2) % 3] - start, along)
+            onward = across(vertices[triangle.beyond[side]] - start, along)
+            if dot(outward, inward) < -LEAN * length(inward) and dot(outward, onward) > LEAN * length(onward):
+                return False
+    return True
+
+
+@kernel
+def lies_over(probe: Probe, point: Vec3, up: Vec3) -> bool:
+    """Whether a point is within the prism of the triangle. `up` is its normal by winding, in the mesh's axes."""
+    corners, local = probe.b.corners, into(probe.b.axes, point - probe.b.origin)
+    for side in range(3):
+        edge = corners[(side + 1) % 3] - corners[side]
+        if dot(cross(edge, local - corners[side]), up) < -PRECISION * probe.size * length(edge):
+            return False
+    return True
+
+
+@kernel
+def face_triangle(probe: Probe, up: Vec3) -> None:
+    """Measure A against the triangle's whole plane, from the side that A's centre is on."""
+    a, b = probe.a, probe.b
+    normal, on_plane = b.axes @ up, b.origin + b.axes @ b.corners[0]
+    probe.normal = normal * signed(1.0, dot(on_plane - a.origin, normal))
+    probe.witness = support(a, probe.normal) + probe.normal * a.rounding
+    probe.separation = dot(on_plane - probe.witness, probe.normal)
+
+
+@kernel
+def touch_face_only(probe: Probe, up: Vec3) -> None:
+    """Contact with the inside of the triangle: now, or else when A comes down on its plane."""
+    deepest_allowed = min(probe.separation, 0.0) - MARGIN * probe.size
+    first = probe.candidates.count
+    for _ in range(2):
+        face_triangle(probe, up)
+        gap = probe.separation
+        probe.separation = min(gap, margin(probe))
+        touch_features(probe, deepest_allowed)
+        if probe.a.kind == SPHERE and gap >= deepest_allowed and lies_over(probe, probe.witness, up):
+            offer(probe, probe.witness + probe.normal * (0.5 * gap), gap)
+        closing = dot(probe.a.velocity - probe.b.velocity, probe.normal)
+        if probe.candidates.count > first or gap <= 0.0 or gap >= closing * (probe.horizon - probe.time):
+            return
+        move_to(probe, probe.time + gap / closing)
+
+
+@kernel
+def collide_triangle(probe: Probe, triangle: Triangle) -> None:
+    a, b = probe.a, probe.b
+    for side in range(3):
+        b.corners[side] = b.geometry.vertices[triangle.corners[side]]
+    up = unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))
+    move_to(probe, 0.0)
+    face_triangle(probe, up)
+    closing = max(dot(a.velocity - b.velocity, probe.normal) + a.swing + b.swing, 0.0)
+    if probe.separation - closing * probe.horizon > margin(probe):
+        return
+    if probe.separation < TOUCH_DISTANCE * probe.size and lies_over(probe, probe.witness, up):
+        if probe.separation > -MARGIN * probe.size:
+            touch(probe)
+            return
+    if approach(probe):
+        if is_exposed(probe, triangle):
+            touch(probe)
+        else:
+            touch_face_only(probe, up)
+
+
+@kernel
+def extremes(shape: Placed, axes: Mat3, sign: float) -> Vec3:
+    """One corner of the core's bounding box in the given axes."""
+    x, y, z = support(shape, axes.x * sign), support(shape, axes.y * sign), support(shape, axes.z * sign)
+    return Vec3(dot(x, axes.x), dot(y, axes.y), dot(z, axes.z))
+
+
+@entry
+def collide_mesh(probe: Probe, stack: Table[I32]) -> None:
+    a, b = probe.a, probe.b
+    mesh = b.geometry
+    b.kind = TRIANGLE
+    low, high = extremes(a, b.axes, -1.0), extremes(a, b.axes, 1.0)
+    travel = into(b.axes, a.velocity - b.velocity) * (0.5 * probe.horizon)
+    center = (low + high) * 0.5 - into(b.axes, b.origin) + travel
+    swing = min(a.swing * probe.horizon, 2.0 * length(a.offset) + length(high - low)) + b.swing * probe.horizon
+    half = (high - low) * 0.5 + absolute(into(b.axes, probe.fall)) + splat(a.rounding + MARGIN * probe.size + swing)
+    append(stack, 0)
+    while stack.count > 0:
+        node = mesh.nodes[pop(stack)]
+        if path_meets_box(center - (node.low + node.high) * 0.5, travel, half + (node.high - node.low) * 0.5):
+            if node.count == 0:
+                append(stack, node.first)
+                append(stack, node.first + 1)
+            else:
+                for index in range(node.first, node.first + node.count):
+                    collide_triangle(probe, mesh.triangles[index])

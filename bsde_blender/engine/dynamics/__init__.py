@@ -1,0 +1,1 @@
+"""Islands, and the solver that moves them."""

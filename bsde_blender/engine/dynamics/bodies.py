@@ -1,0 +1,124 @@
+"""Moves bodies through a round: into the solver's rows, substep by substep, and back out."""
+
+from ..collision.pairs import acceleration_of
+from ..kernel.program import kernel, task
+from ..kernel.vectors import (
+    HUGE,
+    ZERO,
+    Quat,
+    Vec3,
+    compose,
+    cross,
+    in_world,
+    length,
+    normalized,
+    rotate,
+    shortened,
+    sqrt,
+    squared,
+    tangent_ratio,
+    turned,
+    unrotate,
+)
+from ..state import DYNAMIC, world_of
+from ..tolerances import SLEEP_SPEED
+from .records import Mover, Row, Solver
+
+MAX_TURN = 1.0  # radians in a substep; reached only where MINSTEP forbids the rate that the spin asks for
+
+
+@task
+def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
+    state = world_of(solver)
+    for index in range(start, stop):
+        row, mover = solver.rows[index], solver.movers[index]
+        body = state.bodies[mover.body]
+        row.velocity, row.spin, row.shift, row.turn = body.velocity, body.spin, ZERO, ZERO
+        mover.pushed, mover.held, mover.tumbles, mover.rotation = False, body.held, body.tumbles, body.rotation
+        mover.inverse_mass, mover.inverse_inertia = body.inverse_mass, in_world(body.rotation, body.inverse_inertia)
+        mover.body_inertia, mover.body_inverse_inertia = body.inertia, body.inverse_inertia
+        mover.acceleration, mover.angular_acceleration = (
+            acceleration_of(state, body),
+            mover.inverse_inertia @ body.torque,
+        )
+        mover.free_velocity, mover.free_spin = row.velocity, row.spin
+
+
+@task
+def accelerate(solver: Solver, worker: int, start: int, stop: int) -> None:
+    """Apply the outer forces, and again the impulses that the constraints gave in the substep before.
+
+    Contacts keep their directions for a round, so that sum is their warm start, without a sweep over them.
+    """
+    for index in range(start, stop):
+        row, mover = solver.rows[index], solver.movers[index]
+        push, twist = row.velocity - mover.free_velocity, row.spin - mover.free_spin
+        mover.free_velocity = row.velocity + mover.acceleration * mover.substep
+        mover.free_spin = row.spin + mover.angular_acceleration * mover.substep
+        row.velocity, row.spin = mover.free_velocity + push, mover.free_spin + twist
+
+
+@kernel
+def tumble(row: Row, mover: Mover, spin: Vec3) -> None:
+    """Euler's equations by the midpoint rule, with the turn that matches it: energy and angular momentum are kept."""
+    time = mover.substep * tangent_ratio(squared(spin) * mover.substep * mover.substep)
+    before = middle = unrotate(mover.rotation, spin)
+    for _ in range(12):
+        better = before + mover.body_inverse_inertia @ cross(mover.body_inertia @ middle, middle) * (0.5 * time)
+        change, middle = squared(better - middle), better
+        if change * squared(middle) * time * time <= 1e-15 * squared(before):
+            break
+    half = middle * (0.5 * time)
+    mover.rotation = normalized(compose(mover.rotation, Quat(half.x, half.y, half.z, 1.0)))
+    impulse = row.spin - mover.free_spin
+    row.spin = rotate(mover.rotation, middle * 2.0 - before)
+    mover.free_spin = row.spin - impulse
+
+
+@task
+def advance(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        row, mover = solver.rows[index], solver.movers[index]
+        h, spin = mover.substep, row.spin
+        mover.held = squared(row.velocity - mover.free_velocity) > 0.0
+        if mover.held:
+            mover.pushed = True
+            row.shift += row.velocity * h
+        else:
+            row.shift += (row.velocity - mover.acceleration * (0.5 * h)) * h  # on the parabola
+        if squared(spin) * h * h > MAX_TURN * MAX_TURN:
+            spin = shortened(spin, MAX_TURN / h)
+            mover.free_spin += spin - row.spin
+            row.spin = spin
+        row.turn += spin * h
+        if mover.tumbles:
+            tumble(row, mover, spin)
+        else:
+            mover.rotation = turned(mover.rotation, spin * h)
+
+
+@task
+def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
+    state = world_of(solver)
+    gravity = length(state.gravity)
+    for index in range(start, stop):
+        row, mover = solver.rows[index], solver.movers[index]
+        body = state.bodies[mover.body]
+        if body.motion != DYNAMIC:
+            continue
+        time, shift, velocity = mover.substep * solver.substeps, row.shift, row.velocity
+        if not mover.pushed and squared(velocity - mover.free_velocity) == 0.0:  # free flight, in full precision
+            shift = (body.velocity + mover.acceleration * (0.5 * time)) * time
+            velocity = body.velocity + mover.acceleration * time
+        turn = length(row.turn)
+        body.time_left = body.time_left - time if body.time_left - time > 0.5 * mover.substep else 0.0
+        if not length(shift) + turn + length(velocity) + length(row.spin) < HUGE:
+            body.broken, body.velocity, body.spin = True, ZERO, ZERO
+            state.has_broken = True
+            continue
+        body.position += shift
+        body.rotation, body.velocity, body.spin, body.held = mover.rotation, velocity, row.spin, mover.held
+        body.odometer += length(shift) + turn * body.lever
+        body.speed = length(velocity) + length(row.spin) * body.lever
+        is_still = length(shift) + turn * body.reach <= SLEEP_SPEED * sqrt(gravity * body.size) * time
+        body.rest_time = body.rest_time + time if is_still else 0.0

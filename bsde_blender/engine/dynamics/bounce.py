@@ -1,0 +1,183 @@
+"""Elastic impacts, one manifold at a time and each at its own moment within the substep.
+
+An impact is passed on to whatever the two bodies touch, before the contact solver can share it out: that is what sends
+one ball off the end of Newton's cradle. Each impact is (1 + e) times the impulse that would just stop it, so none
+gains energy. Whatever is too slow to bounce, or bounces too often, is left to the contact solver.
+"""
+
+from typing import Annotated
+
+from ..collision.convex import spun
+from ..collision.narrow import bounce_threshold
+from ..kernel.layout import Array, Record
+from ..kernel.primitives import append, local
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import (
+    HUGE,
+    ZERO,
+    Symmetric,
+    Vec3,
+    across,
+    cross,
+    dot,
+    in_world,
+    length,
+    reciprocal,
+    sqrt,
+    unit,
+)
+from ..state import DYNAMIC, State
+from ..tolerances import TOUCH_DISTANCE
+from .records import MAX_POINTS, Manifold, Mover, Row, Solver
+
+MAX_BOUNCES = 8  # of one manifold in one substep
+SWEEPS = 24  # at most, to share an impact between a manifold's points
+
+
+class Side(Record):
+    """One body in an impact."""
+
+    inverse_mass: float
+    inverse_inertia: Symmetric
+    velocity: Vec3  # at the moment of impact
+    spin: Vec3
+    velocity_change: Vec3
+    spin_change: Vec3
+
+
+class Impact(Record):
+    a: Side
+    b: Side
+    gaps: Annotated[Array[float], MAX_POINTS]
+    closing: Annotated[Array[float], MAX_POINTS]
+    impulses: Annotated[Array[float], MAX_POINTS]
+
+
+@kernel
+def falling(mover: Mover) -> Vec3:
+    """A body that is held up does not speed up."""
+    return ZERO if mover.held else mover.acceleration
+
+
+@kernel
+def time_of_impact(solver: Solver, manifold: Manifold, impact: Impact, threshold: float) -> float:
+    """When in this substep the first point hits hard enough to bounce; HUGE if none does."""
+    a, b, normal = solver.rows[manifold.row_a], solver.rows[manifold.row_b], manifold.normal
+    pull = dot(falling(solver.movers[manifold.row_a]) - falling(solver.movers[manifold.row_b]), normal)
+    h, first = solver.movers[manifold.row_a].substep, HUGE
+    for index in range(manifold.count):
+        point = manifold.points[index]
+        lever_a, lever_b = cross(point.arm, normal), cross(point.arm + manifold.offset, normal)
+        gap = max(point.separation + dot(b.shift - a.shift, normal) + dot(lever_b, b.turn) - dot(lever_a, a.turn), 0.0)
+        closing = dot(a.velocity - b.velocity, normal) + dot(lever_a, a.spin) - dot(lever_b, b.spin)
+        impact.gaps[index], impact.closing[index] = gap, closing
+        speed = sqrt(max(closing * closing + 2.0 * pull * gap, 0.0))
+        if closing > 0.0 and speed > threshold and gap <= (closing + max(pull, 0.0) * h) * h:
+            first = min(first, 2.0 * gap / (closing + speed))
+    return first
+
+
+@kernel
+def load_side(side: Side, row: Row, mover: Mover, yields: bool, time: float) -> None:
+    side.inverse_mass = mover.inverse_mass * yields
+    side.inverse_inertia = in_world(mover.rotation, mover.body_inverse_inertia) * (1.0 * yields)
+    side.velocity, side.spin = row.velocity + falling(mover) * time, row.spin
+    side.velocity_change = side.spin_change = ZERO
+
+
+@kernel
+def approach_at(impact: Impact, arm_a: Vec3, arm_b: Vec3) -> Vec3:
+    a, b = impact.a, impact.b
+    at_a = a.velocity + a.velocity_change + cross(a.spin + a.spin_change, arm_a)
+    return at_a - (b.velocity + b.velocity_change + cross(b.spin + b.spin_change, arm_b))
+
+
+@kernel
+def mass_along(impact: Impact, arm_a: Vec3, arm_b: Vec3, direction: Vec3) -> float:
+    a, b, lever_a, lever_b = impact.a, impact.b, cross(arm_a, direction), cross(arm_b, direction)
+    turning = dot(lever_a, a.inverse_inertia @ lever_a) + dot(lever_b, b.inverse_inertia @ lever_b)
+    return reciprocal(a.inverse_mass + b.inverse_mass + turning)
+
+
+@kernel
+def strike(impact: Impact, arm_a: Vec3, arm_b: Vec3, impulse: Vec3) -> None:
+    impact.a.velocity_change -= impulse * impact.a.inverse_mass
+    impact.a.spin_change -= impact.a.inverse_inertia @ cross(arm_a, impulse)
+    impact.b.velocity_change += impulse * impact.b.inverse_mass
+    impact.b.spin_change += impact.b.inverse_inertia @ cross(arm_b, impulse)
+
+
+@kernel
+def rebound(manifold: Manifold, impact: Impact, time: float) -> None:
+    normal, total, center = manifold.normal, 0.0, ZERO
+    for index in range(manifold.count):
+        impact.impulses[index] = 0.0
+    for _ in range(SWEEPS):
+        largest = 0.0
+        for index in range(manifold.count):
+            if (
+                impact.gaps[index] - impact.closing[index] * time < TOUCH_DISTANCE * manifold.size
+                or manifold.count == 1
+            ):
+                arm_a = manifold.points[index].arm
+                arm_b = arm_a + manifold.offset
+                change = dot(approach_at(impact, arm_a, arm_b), normal) * mass_along(impact, arm_a, arm_b, normal)
+                change = max(change, -impact.impulses[index])
+                strike(impact, arm_a, arm_b, normal * change)
+                impact.impulses[index] += change
+                total, center, largest = total + change, center + arm_a * change, max(largest, abs(change))
+        if largest <= 1e-6 * total:
+            break
+    arm_a = center * reciprocal(total)
+    arm_b = arm_a + manifold.offset
+    strike(impact, arm_a, arm_b, normal * (total * manifold.elastic))
+    slip = across(approach_at(impact, arm_a, arm_b), normal)
+    grip = manifold.friction * total * (1.0 + manifold.elastic)
+    strike(impact, arm_a, arm_b, unit(slip) * min(length(slip) * mass_along(impact, arm_a, arm_b, unit(slip)), grip))
+
+
+@kernel
+def watch(solver: Solver, manifold: Manifold) -> None:
+    if not manifold.watched:
+        manifold.watched, manifold.bounces = True, 0
+        append(solver.impacts, manifold)
+    if not manifold.queued and manifold.bounces < MAX_BOUNCES:
+        manifold.queued = True
+        append(solver.queue, manifold)
+
+
+@kernel
+def pass_on(state: State, solver: Solver, index: int, side: Side, time: float) -> None:
+    """Change a row's motion from `time` on, by moving its start back along the new path; then alert its contacts."""
+    if index == 0 or state.bodies[solver.movers[index].body].motion != DYNAMIC:
+        return
+    row, mover = solver.rows[index], solver.movers[index]
+    push, twist = row.velocity - mover.free_velocity, row.spin - mover.free_spin
+    row.velocity, row.spin = row.velocity + side.velocity_change, row.spin + side.spin_change
+    mover.free_velocity, mover.free_spin, mover.pushed = row.velocity - push, row.spin - twist, True
+    row.shift, row.turn = row.shift - side.velocity_change * time, row.turn - side.spin_change * time
+    mover.rotation = spun(mover.rotation, side.spin_change * -time)
+    for edge in state.bodies[mover.body].edges:
+        if edge.touch.patches > 0:
+            for manifold in state.pairs[edge.pair].manifolds:
+                if manifold.elastic > 0.0:
+                    watch(solver, manifold)
+
+
+@entry
+def bounce(state: State, solver: Solver) -> None:
+    impact = local(Impact)
+    solver.queue.count = 0
+    for manifold in solver.impacts:
+        manifold.watched, manifold.bounces = True, 0
+        watch(solver, manifold)
+    for manifold in solver.queue:
+        time = time_of_impact(solver, manifold, impact, bounce_threshold(state, manifold.size))
+        manifold.queued = False
+        if time < HUGE:
+            manifold.bounces += 1
+            load_side(impact.a, solver.rows[manifold.row_a], solver.movers[manifold.row_a], manifold.yield_a, time)
+            load_side(impact.b, solver.rows[manifold.row_b], solver.movers[manifold.row_b], manifold.yield_b, time)
+            rebound(manifold, impact, time)
+            pass_on(state, solver, manifold.row_a, impact.a, time)
+            pass_on(state, solver, manifold.row_b, impact.b, time)

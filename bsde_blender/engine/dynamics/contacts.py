@@ -1,0 +1,140 @@
+"""The contact solver, a batch of lanes at a time. It follows the soft step of Catto, "Solver2D" (2024).
+
+Each point keeps gap ≥ 0 with an impulse λ ≥ 0 along the normal n:
+
+    d gap / dt = n · (v_b − v_a) + (r_b × n) · ω_b − (r_a × n) · ω_a
+
+Friction acts once for each manifold: against sliding at the centre of pressure, against twisting, and against rolling.
+"""
+
+from typing import NamedTuple
+
+from ..kernel.layout import Table
+from ..kernel.primitives import gather, scatter
+from ..kernel.program import kernel, task
+from ..kernel.vectors import Vec3, across, clamp, cross, dot, maximum, select, shortened
+from ..tolerances import SPRING_ANGLE, SPRING_DAMPING
+from .records import SHIFT, SPIN, TURN, VELOCITY, ContactBatch, ContactLanes, Row, Solver
+
+# A damped spring, integrated implicitly over one substep, undoes this share of an overlap and loses this share of λ.
+RECOVERY = SPRING_ANGLE / (2.0 * SPRING_DAMPING + SPRING_ANGLE)
+LEAK = 1.0 / (1.0 + SPRING_ANGLE * (2.0 * SPRING_DAMPING + SPRING_ANGLE))
+
+
+class Motions(NamedTuple):
+    velocity_a: Vec3
+    spin_a: Vec3
+    velocity_b: Vec3
+    spin_b: Vec3
+
+
+@kernel
+def read(rows: Table[Row], a: int, b: int) -> Motions:
+    return Motions(gather(rows, a, VELOCITY), gather(rows, a, SPIN), gather(rows, b, VELOCITY), gather(rows, b, SPIN))
+
+
+@kernel
+def write(rows: Table[Row], a: int, b: int, m: Motions) -> None:
+    scatter(rows, a, VELOCITY, m.velocity_a)
+    scatter(rows, a, SPIN, m.spin_a)
+    scatter(rows, b, VELOCITY, m.velocity_b)
+    scatter(rows, b, SPIN, m.spin_b)
+
+
+@kernel
+def apply(c: ContactLanes, m: Motions, impulse: Vec3) -> Motions:
+    """An impulse at the centre of pressure on B, and its opposite on A."""
+    return Motions(
+        m.velocity_a - impulse * c.inverse_mass_a,
+        m.spin_a - c.inverse_inertia_a @ cross(c.arm_a, impulse),
+        m.velocity_b + impulse * c.inverse_mass_b,
+        m.spin_b + c.inverse_inertia_b @ cross(c.arm_b, impulse),
+    )
+
+
+@kernel
+def solve_points(batch: ContactBatch, m: Motions, springy: bool) -> Motions:
+    """An open gap may close, but no further. An overlap is pushed out if `springy`, and otherwise only held."""
+    c, spin_a, spin_b = batch.lanes, m.spin_a, m.spin_b
+    parting_before = dot(c.normal, m.velocity_b - m.velocity_a)
+    inverse_mass, total = c.inverse_mass_a + c.inverse_mass_b, c.rate * 0.0
+    for index in range(batch.points):
+        point = c.points[index]
+        parting = parting_before + total * inverse_mass + (dot(point.lever_b, spin_b) - dot(point.lever_a, spin_a))
+        if springy:
+            is_open = point.gap > 0.0
+            allowed = maximum(point.gap * c.rate * select(is_open, 1.0, RECOVERY), -c.push_out_speed)
+            impulse = (point.impulse - point.mass * (parting + allowed)) * select(is_open, 1.0, 1.0 - LEAK)
+        else:
+            impulse = point.impulse - point.mass * (parting + maximum(point.gap * c.rate, 0.0))
+        change, point.impulse = maximum(impulse, 0.0) - point.impulse, maximum(impulse, 0.0)
+        spin_a, spin_b, total = spin_a - point.response_a * change, spin_b + point.response_b * change, total + change
+    velocity_a = m.velocity_a - c.normal * (total * c.inverse_mass_a)
+    return Motions(velocity_a, spin_a, m.velocity_b + c.normal * (total * c.inverse_mass_b), spin_b)
+
+
+@kernel
+def solve_friction(batch: ContactBatch, m: Motions) -> Motions:
+    c = batch.lanes
+    load, leverage = c.points[0].impulse, c.points[0].impulse * c.points[0].twist_radius
+    for index in range(1, batch.points):
+        load, leverage = (
+            load + c.points[index].impulse,
+            leverage + c.points[index].impulse * c.points[index].twist_radius,
+        )
+
+    turning, limit = m.spin_b - m.spin_a, c.friction * leverage
+    twist = clamp(c.twist_impulse - c.twist_mass * dot(turning, c.normal), -limit, limit)
+    torque, c.twist_impulse = c.normal * (twist - c.twist_impulse), twist
+    if batch.rolls:
+        roll = shortened(c.roll_impulse - across(turning, c.normal) * c.roll_mass, c.rolling * load)
+        torque, c.roll_impulse = torque + (roll - c.roll_impulse), roll
+    m = Motions(
+        m.velocity_a, m.spin_a - c.inverse_inertia_a @ torque, m.velocity_b, m.spin_b + c.inverse_inertia_b @ torque
+    )
+
+    slip = across(m.velocity_b + cross(m.spin_b, c.arm_b) - m.velocity_a - cross(m.spin_a, c.arm_a), c.normal)
+    slide = shortened(c.slide_impulse - slip * c.slide_mass, c.friction * load)
+    change, c.slide_impulse = slide - c.slide_impulse, slide
+    return apply(c, m, change)
+
+
+@task
+def warm_start_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        batch = solver.batches[index]
+        c = batch.lanes
+        m = apply(c, read(solver.rows, c.row_a, c.row_b), c.slide_impulse)
+        torque = c.normal * c.twist_impulse + c.roll_impulse
+        velocity_a, spin_a = m.velocity_a, m.spin_a - c.inverse_inertia_a @ torque
+        velocity_b, spin_b = m.velocity_b, m.spin_b + c.inverse_inertia_b @ torque
+        for each in range(batch.points):
+            point = c.points[each]
+            velocity_a -= c.normal * (point.impulse * c.inverse_mass_a)
+            velocity_b += c.normal * (point.impulse * c.inverse_mass_b)
+            spin_a, spin_b = spin_a - point.response_a * point.impulse, spin_b + point.response_b * point.impulse
+        write(solver.rows, c.row_a, c.row_b, Motions(velocity_a, spin_a, velocity_b, spin_b))
+
+
+@task
+def push_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
+    """Before the bodies move."""
+    for index in range(start, stop):
+        batch = solver.batches[index]
+        a, b = batch.lanes.row_a, batch.lanes.row_b
+        write(solver.rows, a, b, solve_points(batch, read(solver.rows, a, b), True))
+
+
+@task
+def relax_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
+    """After they have moved: measure the gaps again, take back the speed that pushing out gave, and apply friction."""
+    rows = solver.rows
+    for index in range(start, stop):
+        batch = solver.batches[index]
+        c, a, b = batch.lanes, batch.lanes.row_a, batch.lanes.row_b
+        parted = dot(c.normal, gather(rows, b, SHIFT) - gather(rows, a, SHIFT))
+        turn_a, turn_b = gather(rows, a, TURN), gather(rows, b, TURN)
+        for each in range(batch.points):
+            point = c.points[each]
+            point.gap = point.start_gap + (parted + (dot(point.lever_b, turn_b) - dot(point.lever_a, turn_a)))
+        write(rows, a, b, solve_friction(batch, solve_points(batch, read(rows, a, b), False)))

@@ -1,0 +1,145 @@
+"""Turns manifolds into the lanes that the contact solver sweeps, and writes its results back."""
+
+from typing import Annotated
+
+from ..geometry.records import NONE
+from ..kernel.layout import LANES, Array, WideRecord
+from ..kernel.primitives import clear, lane, local
+from ..kernel.program import formula, kernel, task
+from ..kernel.vectors import (
+    Symmetric,
+    Vec3,
+    across,
+    cross,
+    dot,
+    length,
+    minimum,
+    perpendicular,
+    reciprocal,
+    select,
+    sqrt,
+)
+from ..state import world_of
+from ..tolerances import PUSH_OUT_SPEED, REFERENCE_GRAVITY, TOUCH_DISTANCE
+from .records import MAX_POINTS, ContactBatch, ContactLanes, Link, Manifold, Solver
+
+UNLOADED_WEIGHT = 0.01  # what a touching point with no force counts for, in finding the centre of pressure
+
+
+class Draft(WideRecord):
+    """What preparing needs and solving does not."""
+
+    offset: Vec3
+    size: float
+    count: float
+    torque: Vec3
+    arms: Annotated[Array[Vec3], MAX_POINTS]
+
+
+@kernel
+def load_lane(solver: Solver, link: Link, manifold: Manifold, contact: ContactLanes, draft: Draft) -> None:
+    a, b = solver.movers[link.row_a], solver.movers[link.row_b]
+    manifold.row_a = contact.row_a = link.row_a
+    manifold.row_b = contact.row_b = link.row_b
+    contact.rate = 1.0 / a.substep
+    contact.normal, contact.friction, contact.rolling = manifold.normal, manifold.friction, manifold.rolling
+    if manifold.yield_a:
+        contact.inverse_mass_a, contact.inverse_inertia_a = a.inverse_mass, a.inverse_inertia
+    if manifold.yield_b:
+        contact.inverse_mass_b, contact.inverse_inertia_b = b.inverse_mass, b.inverse_inertia
+    contact.slide_impulse, draft.torque = manifold.friction_force, manifold.friction_torque
+    draft.offset, draft.size, draft.count = manifold.offset, manifold.size, manifold.count
+    for index in range(manifold.count):
+        point = manifold.points[index]
+        draft.arms[index] = point.arm
+        contact.points[index].start_gap, contact.points[index].impulse = point.separation, point.force
+
+
+@formula
+def stiffest_mass(uu: float, uv: float, vv: float) -> float:
+    """One over the larger eigenvalue of a 2 x 2 inverse mass. One mass for both axes keeps friction opposite to slip."""
+    return reciprocal(0.5 * (uu + vv + sqrt((uu - vv) * (uu - vv) + 4.0 * uv * uv)))
+
+
+@formula
+def plane_response(inverse_inertia: Symmetric, u: Vec3, v: Vec3) -> Vec3:
+    """uᵀ I⁻¹ u, uᵀ I⁻¹ v and vᵀ I⁻¹ v."""
+    by_u = inverse_inertia @ u
+    return Vec3(dot(u, by_u), dot(v, by_u), dot(v, inverse_inertia @ v))
+
+
+@kernel
+def prepare_points(c: ContactLanes, draft: Draft, count: int) -> None:
+    substep = reciprocal(c.rate)
+    total, deepest = c.points[0].impulse, c.points[0].start_gap
+    for index in range(1, count):
+        total += c.points[index].impulse
+        deepest = select(draft.count > index, minimum(deepest, c.points[index].start_gap), deepest)
+    center, weights = c.arm_a, c.slide_mass  # both zero so far
+    for index in range(count):
+        point, arm, is_used = c.points[index], draft.arms[index], draft.count > index
+        point.lever_a, point.lever_b = cross(arm, c.normal), cross(arm + draft.offset, c.normal)
+        point.response_a, point.response_b = c.inverse_inertia_a @ point.lever_a, c.inverse_inertia_b @ point.lever_b
+        turning = dot(point.lever_a, point.response_a) + dot(point.lever_b, point.response_b)
+        point.mass = select(is_used, reciprocal(c.inverse_mass_a + c.inverse_mass_b + turning), 0.0)
+        height = (point.start_gap - deepest) * reciprocal(TOUCH_DISTANCE * draft.size)
+        weight = select(is_used, point.impulse * reciprocal(total) + UNLOADED_WEIGHT / (1.0 + height * height), 0.0)
+        center, weights = center + arm * weight, weights + weight
+        point.gap, point.impulse = point.start_gap, point.impulse * substep
+    c.arm_a = select(draft.count > 1.0, center * reciprocal(weights), draft.arms[0])
+    c.arm_b = c.arm_a + draft.offset
+    for index in range(count):
+        c.points[index].twist_radius = length(across(draft.arms[index] - c.arm_a, c.normal)) + c.rolling
+
+
+@kernel
+def prepare_friction(c: ContactLanes, draft: Draft) -> None:
+    substep = reciprocal(c.rate)
+    u = perpendicular(c.normal)
+    v = cross(c.normal, u)
+    linear = c.inverse_mass_a + c.inverse_mass_b
+    slide = plane_response(c.inverse_inertia_a, cross(c.arm_a, u), cross(c.arm_a, v))
+    slide += plane_response(c.inverse_inertia_b, cross(c.arm_b, u), cross(c.arm_b, v))
+    roll = plane_response(c.inverse_inertia_a, u, v) + plane_response(c.inverse_inertia_b, u, v)
+    c.slide_mass = stiffest_mass(slide.x + linear, slide.y, slide.z + linear)
+    c.roll_mass = stiffest_mass(roll.x, roll.y, roll.z)
+    c.twist_mass = reciprocal(dot(c.normal, c.inverse_inertia_a @ c.normal + c.inverse_inertia_b @ c.normal))
+    c.slide_impulse = across(c.slide_impulse, c.normal) * substep
+    c.twist_impulse = dot(draft.torque, c.normal) * substep
+    c.roll_impulse = across(draft.torque, c.normal) * select(c.rolling > 0.0, substep, 0.0)
+    c.push_out_speed = sqrt(draft.size * REFERENCE_GRAVITY) * PUSH_OUT_SPEED
+
+
+@task
+def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
+    pairs, draft = world_of(solver).pairs, local(Draft)
+    for index in range(start, stop):
+        batch = solver.batches[index]
+        clear(batch)
+        clear(draft)
+        for each in range(LANES):
+            if solver.slots[index * LANES + each] != NONE:
+                link = solver.links[solver.slots[index * LANES + each]]
+                manifold = pairs[link.pair].manifolds[link.patch]
+                batch.manifolds[each], batch.used = manifold, each + 1
+                batch.points, batch.rolls = max(batch.points, manifold.count), batch.rolls or manifold.rolling > 0.0
+                load_lane(solver, link, manifold, lane(batch.lanes, each), lane(draft, each))
+        prepare_points(batch.lanes, draft, batch.points)
+        prepare_friction(batch.lanes, draft)
+
+
+@kernel
+def store_lanes(batch: ContactBatch) -> None:
+    for each in range(batch.used):
+        manifold, contact = batch.manifolds[each], lane(batch.lanes, each)
+        manifold.friction_force = contact.slide_impulse * contact.rate
+        manifold.friction_torque = (contact.normal * contact.twist_impulse + contact.roll_impulse) * contact.rate
+        for index in range(manifold.count):
+            point = contact.points[index]
+            manifold.points[index].separation, manifold.points[index].force = point.gap, point.impulse * contact.rate
+
+
+@task
+def store_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        store_lanes(solver.batches[index])

@@ -1,0 +1,173 @@
+"""Records of contacts, islands and the solver."""
+
+from typing import Annotated
+
+from ..kernel.layout import F32, I32, LANES, Array, Record, Ref, Table, WideRecord, offset_of
+from ..kernel.vectors import Quat, Symmetric, Symmetricf, Vec3, Vec3f
+
+MAX_POINTS = 4
+
+
+class ContactPoint(Record):
+    arm: Vec3f  # from A's centre of mass
+    separation: F32
+    force: F32  # N in the last substep; the next step starts from it
+
+
+class Manifold(Record):
+    """Points of contact that share a normal. The solver keeps the separations current as the bodies move."""
+
+    normal: Vec3f  # from A to B
+    offset: Vec3f  # A's centre of mass from B's
+    count: I32
+    points: Annotated[Array[ContactPoint], MAX_POINTS]
+    friction_force: Vec3f  # on B
+    friction_torque: Vec3f
+    friction: F32
+    rolling: F32  # m: the torque that resists rolling, per newton of load
+    elastic: F32
+    size: F32
+    yield_a: bool  # the contact may move that side
+    yield_b: bool
+    row_a: I32
+    row_b: I32
+    bounces: I32  # in this substep
+    watched: bool  # by the bounce stage
+    queued: bool
+
+
+class Island(Record):
+    """Bodies that touch, or may within the step."""
+
+    start: int  # in State.members
+    stop: int
+    contacts: int
+    supported: bool  # by something that physics does not move
+    driven: bool  # by a moving semistatic body
+    time_left: float
+    safe_time: float
+    haste: float
+    substeps: int  # in this round
+    substep: float  # s
+
+
+class Group(Record):
+    """Islands that take the same number of substeps, and so share SIMD lanes."""
+
+    start: int  # in State.island_order
+    stop: int
+    weight: int  # bodies and contacts
+
+
+class Row(Record):
+    """What constraints read and write of a body: one cache line."""
+
+    velocity: Vec3f
+    after_velocity: F32
+    spin: Vec3f
+    after_spin: F32
+    shift: Vec3f  # since the round began
+    after_shift: F32
+    turn: Vec3f
+    after_turn: F32
+
+
+VELOCITY, SPIN, SHIFT, TURN = (offset_of(Row, name) for name in ("velocity", "spin", "shift", "turn"))
+
+
+class Mover(Record):
+    """The rest of a row's body."""
+
+    body: I32
+    pushed: bool  # by any constraint in this round
+    held: bool  # by one in the last substep
+    tumbles: bool
+    substep: float
+    acceleration: Vec3
+    angular_acceleration: Vec3f
+    free_velocity: Vec3f  # what the row would hold had no constraint acted in this substep
+    free_spin: Vec3f
+    inverse_mass: F32
+    inverse_inertia: Symmetricf  # world axes, as the round began
+    rotation: Quat
+    body_inertia: Symmetric
+    body_inverse_inertia: Symmetric
+
+
+class PointLanes(WideRecord):
+    lever_a: Vec3  # arm × normal
+    lever_b: Vec3
+    response_a: Vec3  # spin per unit of impulse
+    response_b: Vec3
+    mass: float
+    start_gap: float
+    gap: float
+    impulse: float
+    twist_radius: float
+
+
+class ContactLanes(WideRecord):
+    row_a: int
+    row_b: int
+    rate: float  # 1 / substep
+    push_out_speed: float
+    inverse_mass_a: float
+    inverse_mass_b: float
+    normal: Vec3
+    inverse_inertia_a: Symmetric
+    inverse_inertia_b: Symmetric
+    arm_a: Vec3  # to the centre of pressure
+    arm_b: Vec3
+    friction: float
+    rolling: float
+    slide_mass: float
+    twist_mass: float
+    roll_mass: float
+    slide_impulse: Vec3
+    twist_impulse: float
+    roll_impulse: Vec3
+    points: Annotated[Array[PointLanes], MAX_POINTS]
+
+
+class ContactBatch(Record):
+    """Up to LANES manifolds with no moving body in common."""
+
+    manifolds: Annotated[Array[Ref[Manifold]], LANES]
+    used: I32
+    points: I32
+    rolls: bool
+    padding: int
+    lanes: ContactLanes
+
+
+class Link(Record):
+    """A manifold on its way to a lane."""
+
+    pair: I32
+    patch: I32
+    row_a: I32
+    row_b: I32
+    bucket: I32
+
+
+class Coloring(Record):
+    used: int  # a bit for each colour that a row has a constraint in
+    overflow: int  # colours taken beyond those bits
+
+
+class Solver(Record):
+    """The scratch memory for one group."""
+
+    world: int  # the address of the State
+    shared: bool  # all threads work on this group
+    substeps: int
+    rows: Table[Row]
+    movers: Table[Mover]
+    colorings: Table[Coloring]
+    links: Table[Link]
+    buckets: Table[I32]
+    slots: Table[I32]  # the link in each lane of each batch, or NONE
+    colors: Table[I32]  # the first batch of each, and then the end of the last
+    batches: Table[ContactBatch]
+    impacts: Table[Ref[Manifold]]  # those that may bounce
+    queue: Table[Ref[Manifold]]

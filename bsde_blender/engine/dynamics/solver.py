@@ -1,0 +1,101 @@
+"""Solves the islands of a round. Small groups go to one thread each; all threads share a large one."""
+
+from ..kernel.primitives import address, append, call, propagate, push, resize
+from ..kernel.program import entry, kernel, task
+from ..kernel.team import share
+from ..state import State, world_of
+from ..tolerances import MAX_SUBSTEPS
+from .batches import lay_out
+from .bodies import accelerate, advance, load_bodies, store_bodies
+from .bounce import bounce
+from .contacts import push_contacts, relax_contacts, warm_start_contacts
+from .effort import choose_efforts
+from .islands import sleep_if_still
+from .prepare import prepare_contacts, store_contacts
+from .records import Group, Solver
+
+# Neither size changes a result. In bodies plus contacts:
+GROUP_SIZE = 192  # enough to fill the lanes of the first colours, and few enough to share out evenly
+SHARED_SIZE = 1000  # from here on a sweep outlasts the waiting between threads
+BODY_BLOCK, BATCH_BLOCK = 128, 16
+
+
+@kernel
+def run(solver: Solver, stage: int, start: int, stop: int, grain: int) -> None:
+    if solver.shared:
+        share(world_of(solver).team, stage, address(solver), start, stop, grain)
+    else:
+        propagate(call(stage, address(solver), 0, start, stop))
+
+
+@kernel
+def over_bodies(solver: Solver, stage: int) -> None:
+    run(solver, stage, 1, solver.rows.count, BODY_BLOCK)
+
+
+@kernel
+def over_colors(solver: Solver, stage: int) -> None:
+    for color in range(solver.colors.count - 1):
+        run(solver, stage, solver.colors[color], solver.colors[color + 1], BATCH_BLOCK)
+
+
+@entry
+def solve_group(state: State, solver: Solver, group: Group) -> None:
+    solver.world, solver.shared = address(state), group.weight >= SHARED_SIZE
+    lay_out(state, solver, group)
+    over_bodies(solver, load_bodies)
+    run(solver, prepare_contacts, 0, solver.batches.count, BATCH_BLOCK)
+    for substep in range(solver.substeps):
+        bounce(state, solver)
+        over_bodies(solver, accelerate)
+        if substep == 0:
+            over_colors(solver, warm_start_contacts)
+        over_colors(solver, push_contacts)
+        over_bodies(solver, advance)
+        over_colors(solver, relax_contacts)
+    for manifold in solver.impacts:
+        manifold.watched = False
+    run(solver, store_contacts, 0, solver.batches.count, BATCH_BLOCK)
+    over_bodies(solver, store_bodies)
+    for place in range(group.start, group.stop):
+        sleep_if_still(state, state.islands[state.island_order[place]])
+
+
+@task
+def solve_small_groups(state: State, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        if state.groups[index].weight < SHARED_SIZE:
+            solve_group(state, state.workers[worker].solver, state.groups[index])
+
+
+@kernel
+def form_groups(state: State) -> None:
+    starts = state.workers[0].stack  # a counting sort, most substeps first
+    for _ in range(MAX_SUBSTEPS + 1):
+        append(starts, 0)
+    for island in state.islands:
+        starts[island.substeps - 1] += 1
+    for substeps in range(MAX_SUBSTEPS - 1, -1, -1):
+        starts[substeps] += starts[substeps + 1]
+    resize(state.island_order, state.islands.count)
+    for index in range(state.islands.count):
+        state.island_order[starts[state.islands[index].substeps]] = index
+        starts[state.islands[index].substeps] += 1
+    starts.count = state.groups.count = substeps = 0
+    for place in range(state.islands.count):
+        island = state.islands[state.island_order[place]]
+        if island.substeps != substeps or state.groups[state.groups.count - 1].weight >= GROUP_SIZE:
+            group = push(state.groups)
+            group.start, group.weight, substeps = place, 0, island.substeps
+        group = state.groups[state.groups.count - 1]
+        group.stop, group.weight = place + 1, group.weight + island.stop - island.start + island.contacts
+
+
+@entry
+def solve_islands(state: State) -> None:
+    share(state.team, choose_efforts, address(state), 0, state.islands.count, 64)
+    form_groups(state)
+    share(state.team, solve_small_groups, address(state), 0, state.groups.count, 1)
+    for group in state.groups:
+        if group.weight >= SHARED_SIZE:
+            solve_group(state, state.workers[0].solver, group)

@@ -1,0 +1,96 @@
+"""What Python does to a world between steps. Each edit costs as much as the body has neighbours, and no more."""
+
+from .collision.pairs import leave_tree, remove_pair
+from .dynamics.islands import wake
+from .geometry.records import NONE
+from .kernel.layout import Record, Table
+from .kernel.primitives import release, resize
+from .kernel.program import entry
+from .kernel.vectors import HUGE, Quat, Vec3, compose, conjugate, length, normalized, rotate, turn_of
+from .state import DYNAMIC, State
+
+ROUNDING = 1e-12
+
+
+class Pose(Record):
+    position: Vec3
+    rotation: Quat
+
+
+class Snapshot(Record):
+    position: Vec3
+    rotation: Quat
+    velocity: Vec3
+    angular_velocity: Vec3
+    awake: bool
+
+
+@entry
+def make_room(state: State, bodies: int, colliders: int, workers: int) -> None:
+    """Lengthen these tables to at least the given counts."""
+    resize(state.bodies, max(bodies, state.bodies.count))
+    resize(state.colliders, max(colliders, state.colliders.count))
+    resize(state.workers, max(workers, state.workers.count))
+
+
+@entry
+def rouse(state: State, index: int) -> None:
+    """After a change of motion or material: wake the body, and have its pairs collided afresh."""
+    body = state.bodies[index]
+    body.rest_time, body.present = 0.0, True
+    for edge in body.edges:
+        edge.touch.due = state.bodies[edge.other].edges[edge.mirror].touch.due = -HUGE
+        if edge.touch.patches > 0:
+            state.bodies[edge.other].rest_time = 0.0
+    wake(state, index)
+
+
+@entry
+def withdraw(state: State, index: int) -> None:
+    """Take a body out of the simulation, and wake what touched it. `rouse` puts it back."""
+    body = state.bodies[index]
+    while body.edges.count > 0:
+        edge = body.edges[body.edges.count - 1]
+        if edge.touch.patches > 0 and state.bodies[edge.other].motion == DYNAMIC:
+            state.bodies[edge.other].rest_time = 0.0
+            wake(state, edge.other)
+        remove_pair(state, body, body.edges.count - 1)
+    body.present = body.awake = body.held = False
+    body.rate = 0.0
+    shape = body.first_shape
+    while shape != NONE:
+        leave_tree(state, state.colliders[shape])
+        shape = state.colliders[shape].next
+
+
+@entry
+def wake_all(state: State) -> None:
+    for index in range(state.bodies.count):
+        if state.bodies[index].present and state.bodies[index].motion == DYNAMIC:
+            rouse(state, index)
+
+
+@entry
+def read_bodies(state: State, indices: Table[int], rows: Table[Snapshot]) -> None:
+    for place in range(indices.count):
+        body, row = state.bodies[indices[place]], rows[place]
+        row.position, row.rotation = body.position - rotate(body.rotation, body.mass_offset), body.rotation
+        row.velocity, row.angular_velocity, row.awake = body.velocity, body.spin, body.awake
+
+
+@entry
+def drive_bodies(state: State, indices: Table[int], poses: Table[Pose], duration: float) -> None:
+    for place in range(indices.count):
+        body, rotation = state.bodies[indices[place]], normalized(poses[place].rotation)
+        shift = poses[place].position + rotate(rotation, body.mass_offset) - body.position
+        turn = turn_of(compose(rotation, conjugate(body.rotation)))
+        # A body that has arrived, but for rounding, stands still so that what rests on it can sleep.
+        is_moving = length(shift) > ROUNDING * length(body.position) or length(turn) > ROUNDING
+        body.velocity, body.spin = shift * (is_moving / duration), turn * (is_moving / duration)
+        if body.present and (is_moving or body.speed > 0.0):
+            rouse(state, indices[place])
+
+
+@entry
+def release_state(state: State) -> None:
+    release(state)

@@ -1,0 +1,69 @@
+"""What kernels know of a shape. It never changes, so solids and worlds share it."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from ..kernel.layout import I32, Array, Record, Table, WideRecord
+from ..kernel.vectors import Quat, Vec3, Vec3f
+
+
+class SolidType(IntEnum):
+    AABB = 1
+    OBB = 2
+    SPHERE = 3
+    CYLINDER = 4
+    CCYLINDER = 5
+    PLANE = 6
+    MESH = 7
+    HULL = 8
+
+
+BOX, SPHERE, CYLINDER, CAPSULE = SolidType.OBB, SolidType.SPHERE, SolidType.CYLINDER, SolidType.CCYLINDER
+PLANE, MESH, HULL = SolidType.PLANE, SolidType.MESH, SolidType.HULL
+TRIANGLE = 9  # one triangle of a mesh, during collision
+NONE = -1
+
+
+class Forms(WideRecord):
+    """Linear forms x ↦ slope · x − offset, packed so that the largest is found quickly."""
+
+    slope: Vec3
+    offset: float
+    index: float
+
+
+class Face(Record):
+    normal: Vec3
+    offset: float
+    first: I32  # in the outline
+    count: I32
+
+
+class Triangle(Record):
+    corners: Annotated[Array[I32], 3]
+    beyond: Annotated[Array[I32], 3]  # the far corner of the neighbour across edge (i, i + 1), or NONE
+
+
+class MeshNode(Record):
+    low: Vec3f
+    high: Vec3f
+    first: I32  # a leaf's first triangle, or the first of two children
+    count: I32  # of triangles; 0 for a branch
+
+
+class Geometry(Record):
+    """A core, grown by `rounding`. A sphere's core is a point, a capsule's a segment along Z. A plane faces +Z."""
+
+    kind: int
+    center: Vec3  # in the solid's frame
+    rotation: Quat
+    half: Vec3  # extents of the core
+    rounding: float
+    rolling_radius: float
+    vertices: Table[Vec3]  # of a hull or mesh, from the centre
+    vertex_forms: Table[Forms]
+    faces: Table[Face]
+    face_forms: Table[Forms]
+    outline: Table[I32]  # each face's vertices, anticlockwise
+    triangles: Table[Triangle]
+    nodes: Table[MeshNode]

@@ -1,0 +1,1 @@
+"""Teaches numba our records and formulas. Only the compiling process imports this."""

@@ -1,0 +1,220 @@
+"""The machine code of `primitives.py`. Each function takes argument types, and gives a result type and an emitter."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from ..layout import LANES, Layout
+from ..program import OUT_OF_MEMORY
+from ..vectors import Vec3
+from .formulas import DOUBLE, FLOAT, I8, I32, I64, WIDE_FLOAT, shuffle
+from .views import (
+    HEADER_FIELDS,
+    POINTER,
+    View,
+    count_of,
+    fail_if,
+    item_pointer,
+    load,
+    shifted,
+    store,
+    typed,
+    value_type,
+)
+
+Resolved = tuple[Any, Any]
+QUAD = ir.VectorType(FLOAT, 4)
+WIDE_VEC3 = types.NamedUniTuple(WIDE_FLOAT, 3, Vec3)
+
+
+def _system(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    prototype = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, f"bsde_system_{name}"), values)
+
+
+def _set_count(builder: Any, view: View, table: Any, count: Any) -> None:
+    size = I64(view.layout.item.dtype.itemsize)
+    capacity_pointer = typed(builder, table, I64, HEADER_FIELDS["capacity"])
+    capacity = builder.load(capacity_pointer)
+    with builder.if_then(builder.icmp_signed(">", count, capacity), likely=False):
+        wanted = builder.add(count, builder.ashr(capacity, I64(1)))
+        data_pointer = typed(builder, table, POINTER)
+        data = _system(builder, "realloc", POINTER, builder.load(data_pointer), builder.mul(wanted, size))
+        fail_if(builder, cgutils.is_null(builder, data), I32(OUT_OF_MEMORY))
+        added = builder.mul(builder.sub(wanted, capacity), size)
+        cgutils.memset(builder, shifted(builder, data, builder.mul(capacity, size)), added, 0)
+        builder.store(data, data_pointer)
+        builder.store(wanted, capacity_pointer)
+    builder.store(count, typed(builder, table, I64, HEADER_FIELDS["count"]))
+
+
+def _new_item(builder: Any, view: View, table: Any) -> Any:
+    index = count_of(builder, view, table)
+    _set_count(builder, view, table, builder.add(index, I64(1)))
+    return item_pointer(builder, view, table, index)
+
+
+def resize(view: View, count: Any) -> Resolved:
+    return types.void, lambda context, builder, _, values: _set_count(builder, view, *values)
+
+
+def _owns_memory(layout: Layout) -> bool:
+    return layout.form == "table" or (layout.form != "pointer" and any(_owns_memory(part) for _, part in layout.parts))
+
+
+def _release(builder: Any, layout: Layout, pointer: Any) -> None:
+    if layout.form == "record":
+        fields: Any = layout.dtype.fields
+        for name, part in layout.parts:
+            if _owns_memory(part):
+                _release(builder, part, shifted(builder, pointer, fields[name][1]))
+        return
+    view = View(layout, False)
+    if _owns_memory(layout.item):
+        with cgutils.for_range(builder, count_of(builder, view, pointer)) as loop:
+            _release(builder, layout.item, item_pointer(builder, view, pointer, loop.index))
+    if layout.form == "table":
+        _system(builder, "free", ir.VoidType(), builder.load(typed(builder, pointer, POINTER)))
+        cgutils.memset(builder, pointer, I64(layout.dtype.itemsize), 0)
+
+
+def release(view: View) -> Resolved:
+    return types.void, lambda context, builder, _, values: _release(builder, view.layout, values[0])
+
+
+def push(view: View) -> Resolved:
+    return value_type(view.layout.item), lambda context, builder, _, values: _new_item(builder, view, values[0])
+
+
+def append(view: View, item: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        value = context.cast(builder, values[1], item, value_type(view.layout.item))
+        store(builder, view.layout.item, _new_item(builder, view, values[0]), value)
+
+    return types.void, emit
+
+
+def pop(view: View) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        last = builder.sub(count_of(builder, view, values[0]), I64(1))
+        item = load(context, builder, view.layout.item, item_pointer(builder, view, values[0], last))
+        builder.store(last, typed(builder, values[0], I64, HEADER_FIELDS["count"]))
+        return item
+
+    return value_type(view.layout.item), emit
+
+
+def local(record: Any) -> Resolved:
+    view = record.instance_type
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        with builder.goto_entry_block():
+            memory = builder.alloca(ir.ArrayType(I8, view.layout.dtype.itemsize))
+            memory.align = 16
+        return builder.bitcast(memory, POINTER)
+
+    return view, emit
+
+
+def clear(view: View) -> Resolved:
+    size = I64(view.layout.dtype.itemsize)
+    return types.void, lambda context, builder, _, values: cgutils.memset(builder, values[0], size, 0)
+
+
+def lane(view: View, index: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return shifted(builder, values[0], builder.mul(values[1], I64(4)))
+
+    return View(view.layout, True), emit
+
+
+def in_lane(wide: Any, index: Any) -> Resolved:
+    return types.float64, lambda context, builder, _, values: builder.fpext(builder.extract_element(*values), DOUBLE)
+
+
+def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
+    """A 4 x 4 transpose within each group of four lanes."""
+    width = rows[0].type.count
+
+    def mix(a: Any, b: Any, picks: tuple[int, ...]) -> Any:
+        return shuffle(builder, a, b, [g + p % 4 + width * (p // 4) for g in range(0, width, 4) for p in picks])
+
+    low = mix(rows[0], rows[1], (0, 4, 1, 5)), mix(rows[2], rows[3], (0, 4, 1, 5))
+    high = mix(rows[0], rows[1], (2, 6, 3, 7)), mix(rows[2], rows[3], (2, 6, 3, 7))
+    return [mix(a, b, picks) for a, b in (low, high) for picks in ((0, 1, 4, 5), (2, 3, 6, 7))]
+
+
+def _quads(builder: Any, view: View, table: Any, rows: Any, offset: Any) -> list[tuple[Any, Any]]:
+    indices = [builder.zext(builder.extract_element(rows, I32(i)), I64) for i in range(LANES)]
+    return [(i, typed(builder, item_pointer(builder, view, table, i), QUAD, offset)) for i in indices]
+
+
+def gather(view: View, *_: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        quads = [builder.load(pointer, align=4) for _, pointer in _quads(builder, view, *values)]
+        if LANES == 8:
+            quads = [shuffle(builder, quads[i], quads[i + 4], range(8)) for i in range(4)]
+        return context.make_tuple(builder, WIDE_VEC3, _transpose(builder, quads)[:3])
+
+    return WIDE_VEC3, emit
+
+
+def scatter(view: View, *_: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        x, y, z = cgutils.unpack_tuple(builder, values[3])
+        columns = _transpose(builder, [x, y, z, z])
+        nowhere = cgutils.alloca_once(builder, QUAD)
+        for i, (row, pointer) in enumerate(_quads(builder, view, *values[:3])):
+            quad = shuffle(builder, columns[i % 4], columns[i % 4], range(i // 4 * 4, i // 4 * 4 + 4))
+            builder.store(quad, builder.select(builder.icmp_unsigned("==", row, I64(0)), nowhere, pointer), align=4)
+
+    return types.void, emit
+
+
+def address(view: View) -> Resolved:
+    return types.int64, lambda context, builder, _, values: builder.ptrtoint(values[0], I64)
+
+
+def record_at(record: Any, address: Any) -> Resolved:
+    return record.instance_type, lambda context, builder, _, values: builder.inttoptr(values[1], POINTER)
+
+
+def call(*kinds: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        prototype = ir.FunctionType(I32, [POINTER, POINTER, I64, I64, I64, I64])
+        unused = [builder.bitcast(cgutils.alloca_once(builder, POINTER), POINTER) for _ in range(2)]
+        function = builder.inttoptr(values[0], prototype.as_pointer())
+        return builder.sext(builder.call(function, [*unused, *values[1:]]), I64)
+
+    return types.int64, emit
+
+
+def propagate(status: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        fail_if(builder, builder.icmp_signed(">", values[0], I64(0)), builder.trunc(values[0], I32))
+
+    return types.void, emit
+
+
+def atomic_load(counter: View) -> Resolved:
+    return types.int64, lambda _, builder, __, values: builder.load_atomic(typed(builder, values[0], I64), "acquire", 8)
+
+
+def atomic_store(counter: View, value: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store_atomic(values[1], typed(builder, values[0], I64), "release", 8)
+
+    return types.void, emit
+
+
+def atomic_add(counter: View, amount: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.atomic_rmw("add", typed(builder, values[0], I64), values[1], "acq_rel")
+
+    return types.int64, emit
+
+
+def yield_thread() -> Resolved:
+    return types.void, lambda context, builder, *_: _system(builder, "yield", I32)

@@ -1,0 +1,138 @@
+"""Compiles one entry to object code: numba lowers each kernel once, and LLVM optimises them together."""
+
+import dis
+from enum import IntEnum
+from functools import cache
+from types import CodeType, FunctionType
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.core.compiler import Flags, compile_extra
+from numba.core.imputils import lower_constant
+from numba.core.registry import cpu_target
+from numba.core.typeconv import Conversion
+from numba.extending import models, register_model, typeof_impl
+
+from ..compiler import target_machine
+from ..layout import Record, layout_of
+from ..program import Entry
+from . import intrinsics
+from .formulas import I32, I64, translate_formula, variadic
+from .views import POINTER, fail_if, value_type
+
+_modules: dict[str, Any] = {}  # lowered kernels by symbol
+
+
+class TaskAddress(types.Integer):  # type: ignore[misc]
+    """An int64 that the linker fills in."""
+
+    def __init__(self) -> None:
+        super().__init__("task_address", bitwidth=64, signed=True)
+
+    def __unliteral__(self) -> Any:
+        return types.int64
+
+    def can_convert_to(self, context: Any, other: Any) -> Any:
+        return Conversion.safe if other == types.int64 else None
+
+
+register_model(TaskAddress)(models.IntegerModel)
+typeof_impl.register(Entry)(lambda value, context: TaskAddress())
+
+
+@lower_constant(TaskAddress)
+def _task_address(context: Any, builder: Any, kind: Any, task: Entry) -> Any:
+    prototype = ir.FunctionType(I32, [POINTER] * 3 + [I64] * 3)
+    return builder.ptrtoint(cgutils.get_or_insert_function(builder.module, prototype, task.symbol), I64)
+
+
+def _caller(symbol: str, arguments: tuple[Any, ...], result: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        prototype = context.call_conv.get_function_type(result, arguments)
+        function = cgutils.get_or_insert_function(builder.module, prototype, symbol)
+        values = [context.cast(builder, *each) for each in zip(values, signature.args, arguments, strict=True)]
+        status, value = context.call_conv.call_function(builder, function, result, arguments, values)
+        fail_if(builder, builder.icmp_signed(">", status.code, I32(0)), status.code)
+        return value
+
+    return result, emit
+
+
+def _signature(entry: Entry) -> tuple[tuple[Any, ...], Any]:
+    arguments, result = entry.hints
+    kinds = tuple(value_type(layout_of(hint)) for hint in arguments)
+    return kinds, types.void if result is type(None) else value_type(layout_of(result))
+
+
+def globals_of(function: Any) -> dict[str, Any]:
+    """The module's names that a function reads."""
+    bodies = [function.__code__, *(inner for inner in function.__code__.co_consts if isinstance(inner, CodeType))]
+    names = [step.argval for body in bodies for step in dis.get_instructions(body) if step.opname == "LOAD_GLOBAL"]
+    return {name: function.__globals__[name] for name in names if name in function.__globals__}
+
+
+@cache
+def _lower(function: FunctionType, arguments: tuple[Any, ...], result: Any = None) -> tuple[str, Any]:
+    """Lower a kernel for these types. Returns its symbol and its result type."""
+    names = {name: _translate(value) for name, value in globals_of(function).items()}
+    copy = FunctionType(function.__code__, {"__name__": function.__module__, **names})
+    flags = Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
+    flags.nrt, flags.error_model = False, "numpy"
+    compiled = compile_extra(cpu_target.typing_context, cpu_target.target_context, copy, arguments, result, flags, {})
+    module = compiled.library._final_module
+    for helper in dict.fromkeys(compiled.library._linking_libraries):
+        module.link_in(helper._get_module_for_linking(), preserve=True)
+    _modules[compiled.fndesc.mangled_name] = module
+    return compiled.fndesc.mangled_name, compiled.signature.return_type
+
+
+@cache
+def _translate_function(function: Any) -> Any:
+    if function.role == "task":
+        return function
+    if function.role == "entry":
+        return variadic(function.symbol, lambda *_: _caller(function.symbol, *_signature(function)))
+    if function.role == "formula":
+        return translate_formula(function)
+    if function.role == "primitive":
+        return variadic(function.__name__, getattr(intrinsics, function.__name__))
+
+    def resolve(*arguments: Any) -> Any:
+        symbol, result = _lower(function, arguments)
+        return _caller(symbol, arguments, result)
+
+    return variadic(function.__name__, resolve)
+
+
+def _translate(value: Any) -> Any:
+    """What numba should see in place of a kernel's global."""
+    if hasattr(value, "role"):
+        return _translate_function(value)
+    if isinstance(value, type) and issubclass(value, Record):
+        return value_type(layout_of(value))
+    return int(value) if isinstance(value, IntEnum) else value
+
+
+def object_code(entry: Entry) -> bytes:
+    symbol, _ = _lower(entry.function, *_signature(entry))
+    module = _modules[symbol].clone()
+    while missing := [f.name for f in module.functions if f.is_declaration and f.name in _modules]:
+        for name in missing:
+            if module.get_function(name).is_declaration:
+                module.link_in(_modules[name], preserve=True)
+    for item in (*module.functions, *module.global_variables):
+        if not item.is_declaration and item.name != symbol:
+            item.linkage = "internal"
+    module.get_function(symbol).name = entry.symbol
+
+    machine = target_machine()
+    options = binding.create_pipeline_tuning_options(speed_level=3)
+    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
+    options.inlining_threshold = 600
+    passes = binding.create_pass_builder(machine, options)
+    passes.getModulePassManager().run(module, passes)
+    code: bytes = machine.emit_object(module)
+    return code

@@ -1,0 +1,176 @@
+"""Finds the engine's machine code, or has it built, and loads it. Importing this loads no large library.
+
+The code is one file for each version of the sources and kind of CPU. It holds plain object code, which depends on
+neither Python nor numba: those are needed only by the process that builds it.
+"""
+
+import ctypes
+import hashlib
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import threading
+import zipfile
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+ENGINE = Path(__file__).parents[1]
+PREBUILT = ENGINE / "kernel" / "prebuilt"
+CHECK_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
+
+_folder = Path.home() / ".cache" / "bsde" / "kernels"
+_loading = threading.Lock()
+_addresses: dict[str, int] = {}
+_engines: list[Any] = []  # they own the loaded code
+
+
+def use_folder(path: str | Path) -> None:
+    """Keep compiled code in `path`, unless the environment variable BSDE_CACHE names another folder."""
+    global _folder
+    _folder = Path(path)
+
+
+@cache
+def cpu() -> str:
+    """The CPU level to compile for. A level, not a model, so that the machines of a farm can share one cache."""
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return "generic"
+    from llvmlite import binding
+
+    features = binding.get_host_cpu_features()
+    needed = ("avx2", "fma", "bmi", "bmi2", "f16c", "lzcnt", "movbe")
+    return "x86-64-v3" if all(features.get(name) for name in needed) else "x86-64-v2"
+
+
+def target_machine() -> Any:
+    from llvmlite import binding
+
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    target = binding.Target.from_triple(binding.get_process_triple())
+    relocation = "static" if cpu().startswith("x86") else "default"  # as MCJIT needs it
+    return target.create_target_machine(cpu=cpu(), opt=3, reloc=relocation, codemodel="jitdefault", jit=True)
+
+
+def stamp(folder: Path) -> str:
+    """A hash of the sources under `folder` and of all else that decides the machine code."""
+    digest = hashlib.sha256(f"{sys.platform} {platform.machine()} {cpu()} {CHECK_BOUNDS}".encode())
+    for source in sorted(folder.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:24]
+
+
+@cache
+def bundle_name() -> str:
+    return f"kernels-{stamp(ENGINE)}.zip"
+
+
+def _cached_bundle() -> Path:
+    return Path(os.environ.get("BSDE_CACHE", _folder)) / bundle_name()
+
+
+def read_bundle(bundle: Path) -> dict[str, bytes] | None:
+    """Object code by symbol, callees first; None for a file that is missing or fails its checksums."""
+    try:
+        with zipfile.ZipFile(bundle) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    except (OSError, EOFError, ValueError, NotImplementedError, RuntimeError, zipfile.BadZipFile):
+        return None
+
+
+def _find() -> dict[str, bytes] | None:
+    return read_bundle(PREBUILT / bundle_name()) or read_bundle(_cached_bundle())
+
+
+def is_ready() -> bool:
+    """Whether `load` can return without compiling."""
+    return bool(_addresses) or _find() is not None
+
+
+class Compilation:
+    """A build in another process, which leaves this one responsive."""
+
+    def __init__(self, bundle: Path) -> None:
+        self.progress = 0.0
+        self.error: str | None = None
+        self._scratch = tempfile.TemporaryDirectory(prefix="bsde-", ignore_cleanup_errors=True)
+        self._built = Path(self._scratch.name) / bundle.name
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", f"{ENGINE.name}.kernel.backend.build", str(self._built), str(bundle)],
+            cwd=self._scratch.name,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join([str(ENGINE.parent), *map(os.path.abspath, sys.path)])},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._reader = threading.Thread(target=self._follow, daemon=True)
+        self._reader.start()
+
+    def _follow(self) -> None:
+        output = []
+        with self._process:
+            for line in self._process.stdout or ():
+                if line.startswith("progress "):
+                    self.progress = float(line.split()[1])
+                else:
+                    output.append(line)
+        with self._scratch:
+            code = read_bundle(self._built) if self._process.returncode == 0 else None
+        if code is None:
+            self.error = "The engine could not be compiled:\n" + ("".join(output[-200:]) or "the compiler was stopped")
+        else:
+            _link(code)  # from the scratch copy, so that a cache that cannot be written only costs time
+
+    def poll(self) -> bool:
+        return not self._reader.is_alive()
+
+    def wait(self) -> None:
+        self._reader.join()
+
+    def cancel(self) -> None:
+        self._process.kill()
+        self.wait()
+
+
+def start() -> Compilation:
+    return Compilation(_cached_bundle().absolute())
+
+
+def _link(code: dict[str, bytes]) -> None:
+    from llvmlite import binding
+
+    system = ctypes.CDLL("kernel32").SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+    outside = {"yield": system, "realloc": ctypes.pythonapi.PyMem_RawRealloc, "free": ctypes.pythonapi.PyMem_RawFree}
+    with _loading:
+        if _addresses:
+            return
+        for name, function in outside.items():
+            binding.add_symbol(f"bsde_system_{name}", ctypes.cast(function, ctypes.c_void_p).value)
+        addresses = {}
+        for symbol, object_code in code.items():
+            engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
+            engine.add_object_file(binding.ObjectFileRef.from_data(object_code))
+            engine.finalize_object()
+            addresses[symbol] = engine.get_function_address(symbol)
+            binding.add_symbol(symbol, addresses[symbol])
+            _engines.append(engine)
+        _addresses.update(addresses)
+
+
+def load() -> dict[str, int]:
+    """The address of every entry, by symbol. Compiles first if that has not been done."""
+    if not _addresses:
+        if code := _find():
+            _link(code)
+        else:
+            compilation = start()
+            compilation.wait()
+            if compilation.error:
+                raise RuntimeError(compilation.error)
+    return _addresses

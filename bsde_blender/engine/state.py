@@ -1,0 +1,158 @@
+"""The records of a world, as kernels see it. Units are SI, and vectors are in world axes unless marked."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from .collision.records import Probe, Tree
+from .dynamics.records import Group, Island, Manifold, Solver
+from .geometry.records import Geometry
+from .kernel.layout import F32, I8, I32, Array, Record, Ref, Table
+from .kernel.primitives import record_at
+from .kernel.program import kernel
+from .kernel.team import Team
+from .kernel.vectors import Quat, Symmetric, Vec3, Vec3f
+
+
+class Motion(IntEnum):
+    DYNAMIC = 0  # moved by physics
+    SEMISTATIC = 1  # moves by its own velocity, and is never pushed
+    STATIC = 2
+
+
+DYNAMIC, SEMISTATIC, STATIC = Motion.DYNAMIC, Motion.SEMISTATIC, Motion.STATIC
+
+
+class Touch(Record):
+    """What the last collision of a pair found, in brief."""
+
+    due: float  # the sum of both odometers at which the pair must be collided again
+    safe_time: F32  # s for which its contacts can be trusted
+    haste: F32  # 1/s: collision passes that it needs while in touch
+    patches: I8  # number of manifolds
+    points: I8  # in the largest of them
+    lift: I8  # 1 if the other body bears this one, −1 if this one bears the other
+    bouncy: bool
+
+
+class Edge(Record):
+    """A body's end of a pair. Walking the contact graph reads only these."""
+
+    touch: Touch
+    pair: I32
+    other: I32  # body
+    mirror: I32  # where the other end is among the other body's edges
+    leads: bool  # this is the pair's side A
+    ended: bool  # the bounds have parted
+
+
+class Pair(Record):
+    """Two shapes whose bounds overlap. A is convex, and belongs to a dynamic body."""
+
+    shape_a: I32
+    shape_b: I32
+    axis: Vec3f  # the last direction of greatest separation, from A to B; zero at first
+    manifolds: Table[Manifold]
+
+
+class Body(Record):
+    odometer: float  # m: a bound on how far any point of the surface has ever moved
+    speed: float  # a bound on the speed of any point of the surface
+    time_left: float  # s of this step still to simulate; 0 for a body that is not active
+    edges: Table[Edge]
+    motion: I32
+    collided: I32  # the collision pass that it last took part in
+    visited: I32  # the flood that last reached it
+    row: I32  # in the solver
+
+    position: Vec3  # of the centre of mass
+    rotation: Quat
+    velocity: Vec3
+    spin: Vec3
+    mass_offset: Vec3  # centre of mass from the origin, in body axes
+
+    inverse_mass: float
+    inertia: Symmetric  # body axes
+    inverse_inertia: Symmetric  # body axes
+    tumbles: bool  # its inertia differs from axis to axis
+    gravity_scale: float
+    force: Vec3
+    torque: Vec3
+    friction: float
+    elastic: float
+    rolling_friction: float
+    nonsolid: bool
+
+    size: float  # see tolerances.py
+    reach: float  # bounding radius about the centre of mass
+    lever: float  # how far the surface moves per radian: the reach, or 0 for a ball
+    first_shape: I32
+    rank: I32  # in the order from the ground up
+    load: float  # N that it passes on to its supports
+    rate: float  # substeps per second
+    rest_time: float
+    held: bool  # by a constraint, when its last round ended
+    present: bool  # neither hidden nor removed
+    awake: bool
+    listed: bool  # in State.awake
+    has_ended_pairs: bool
+    broken: bool  # its motion stopped being finite
+
+
+class Collider(Record):
+    """A shape, as part of one body."""
+
+    geometry: Ref[Geometry]
+    body: I32
+    next: I32  # of the same body
+    leaf: I32  # in the tree
+    moved: I32  # the collision pass in which its bounds last changed
+    low: Vec3  # padded bounds
+    high: Vec3
+    finder: I32  # the worker that holds its new partners
+    first_partner: I32
+    last_partner: I32
+
+
+class Worker(Record):
+    """Scratch memory of one thread."""
+
+    probe: Probe
+    solver: Solver
+    stack: Table[I32]
+    partners: Table[I32]
+    padding: Annotated[Array[int], 16]
+
+
+class State(Record):
+    team: Team
+    gravity: Vec3
+    min_step: float
+    sleep: bool
+    duration: float  # of the step under way
+
+    bodies: Table[Body]
+    colliders: Table[Collider]
+    pairs: Table[Pair]
+    free_pairs: Table[I32]
+    tree: Tree
+    planes: Table[I32]  # colliders too large for the tree
+
+    awake: Table[I32]  # bodies
+    active: Table[I32]  # those with time left in this step
+    fresh: Table[I32]  # those that the next collision pass is for
+    moved: Table[I32]  # colliders
+    collision_pass: int
+    flood: int
+    recruiting: bool  # an active body touches one that is not
+    has_broken: bool
+
+    members: Table[I32]  # bodies, island by island
+    islands: Table[Island]
+    island_order: Table[I32]
+    groups: Table[Group]
+    workers: Table[Worker]
+
+
+@kernel
+def world_of(solver: Solver) -> State:
+    return record_at(State, solver.world)

@@ -1,0 +1,68 @@
+"""One step of a world.
+
+A step is made of rounds. In each, every island that has time left is collided, and then solved for as long as its
+contacts can be trusted. Most islands take the whole step in one round; small, fast bodies take more.
+"""
+
+from .collision.convex import spun
+from .collision.narrow import collide
+from .collision.pairs import update_pairs
+from .dynamics.islands import find_islands, recruit
+from .dynamics.solver import solve_islands
+from .kernel.primitives import append
+from .kernel.program import entry, kernel
+from .state import DYNAMIC, State
+
+
+@entry
+def step(state: State, duration: float) -> None:
+    begin_step(state, duration)
+    while state.active.count > 0:
+        while state.fresh.count > 0:
+            update_pairs(state)
+            collide(state)
+            recruit(state)
+        find_islands(state)
+        solve_islands(state)
+        keep_unfinished(state)
+    end_step(state)
+
+
+@kernel
+def begin_step(state: State, duration: float) -> None:
+    state.duration = duration
+    state.active.count = state.fresh.count = 0
+    for index in state.awake:
+        if state.bodies[index].awake:
+            state.bodies[index].time_left = duration
+            append(state.active, index)
+            append(state.fresh, index)
+
+
+@kernel
+def keep_unfinished(state: State) -> None:
+    for index in state.active:
+        if state.bodies[index].motion == DYNAMIC and state.bodies[index].time_left > 0.0:
+            append(state.fresh, index)
+    state.active.count = 0
+    for index in state.fresh:
+        append(state.active, index)
+
+
+@kernel
+def end_step(state: State) -> None:
+    """Move the semistatic bodies, and strike off the list whatever has come to rest."""
+    kept = 0
+    for index in state.awake:
+        body = state.bodies[index]
+        if body.awake and body.motion != DYNAMIC:
+            body.time_left, body.awake = 0.0, body.speed > 0.0
+            if body.awake:
+                body.position += body.velocity * state.duration
+                body.rotation = spun(body.rotation, body.spin * state.duration)
+                body.odometer += body.speed * state.duration
+        body.listed = body.awake
+        if body.listed:
+            state.awake[kept] = index
+            kept += 1
+    state.awake.count = kept

@@ -1,0 +1,36 @@
+"""Every tolerance of the engine. None is in metres: each is a share of a body's size, or has no unit.
+
+A body's size is 6 V / A: a cube's edge, a ball's diameter, three times a plate's thickness. A pair takes the smaller.
+A speed is a share of √(g · size), so a scene scaled by k behaves alike when its time is scaled by √k.
+"""
+
+MIN_SIZE = 0.01  # of a body's diameter, so that a sheet of paper does not ask for endless effort
+REFERENCE_GRAVITY = 9.81  # m/s², sets the pace where the world's own gravity cannot
+
+# Collision
+MARGIN = 0.02  # surfaces this near get a contact, which only acts once they meet
+REUSE_DISTANCE = 0.5 * MARGIN  # a pair that has moved less keeps its contacts: nothing new can have come into reach
+TOUCH_DISTANCE = 0.002  # surfaces this near count as meeting
+PRECISION = 1e-6  # of a distance between two shapes
+BOUNDS_PADDING = 0.1  # a shape moves this far before the tree has to hear of it
+SLOW_TRAVEL = 0.1  # a pair that moves less in a step is not traced along its path
+SAFE_TRAVEL = 0.45  # how far a touching pair moves before it is collided again: under half, so no centre passes a wall
+SAFE_TURN = 0.5  # radians; likewise for turning, which contacts follow only to first order
+
+# Contacts are springs as stiff as the substep allows. With one pushing and one relaxing sweep in each substep, a
+# stack's slowest wave grows once (ω h)² passes 2.
+SPRING_ANGLE = 1.1  # ω h
+SPRING_DAMPING = 5.0  # ratio to critical
+PUSH_OUT_SPEED = 1.0  # overlapping bodies part no faster
+BOUNCE_SPEED = 0.1  # a slower impact would hop by less than half a percent of the size
+
+# Effort
+MIN_SUBSTEPS = 4  # in a step, for bodies in contact
+MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm start build up over a round
+MEAN_SQUEEZE = 0.0012  # sinking under load, averaged by load. A tower of 20 cubes buckles from 0.003.
+MAX_SQUEEZE = MARGIN  # the same at the worst contact
+SUBSTEP_TURN = 0.25  # radians
+
+# Sleep
+SLEEP_SPEED = 0.003
+SLEEP_TIME = 3.0  # in units of √(radius / g), the time that a body needs to begin toppling
