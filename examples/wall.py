@@ -37,12 +37,12 @@ def make_solid(name, material, **settings):
 
 
 def add_ground():
-    bpy.ops.mesh.primitive_grid_add(x_subdivisions=120, y_subdivisions=120, size=60)
-    ground = make_solid("Ground", paint("Sand", (0.42, 0.36, 0.25)), motion="STATIC", elastic=1, friction=1)
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=120, y_subdivisions=120, size=60, location=(-12, 6, 0))
+    ground = make_solid("Ground", paint("Sand", (0.2, 0.15, 0.085)), motion="STATIC", elastic=1, friction=1)
     for vertex in ground.data.vertices:
-        x, y, _ = vertex.co
+        x, y, _ = vertex.co + ground.location
         away = math.hypot(max(abs(x) - 3, 0), max(abs(y) - 0.5, 0))  # The wall needs a level footing.
-        bumps = 0.3 * min(away / 1.5, 1) * noise.noise(vertex.co * 0.6, noise_basis="PERLIN_ORIGINAL")
+        bumps = 0.45 * min(away / 1.5, 1) * noise.noise(vertex.co * 0.6, noise_basis="PERLIN_ORIGINAL")
         vertex.co.z = bumps + 0.006 * max(y, 0) ** 2
     ground.data.shade_smooth()
 
@@ -81,18 +81,19 @@ def add_camera_and_light(scene):
     bpy.ops.object.camera_add(location=place, rotation=(target - place).to_track_quat("-Z", "Y").to_euler())
     scene.camera = bpy.context.object
     scene.camera.data.lens = 42
-    bpy.ops.object.light_add(type="SUN", rotation=(0.9, 0, -0.7))
+    bpy.ops.object.light_add(type="SUN", rotation=(1.1, 0, -0.8))
     bpy.context.object.data.energy = 4
     scene.world = bpy.data.worlds.new("Sky")
     if bpy.app.version < (5, 0):
         scene.world.use_nodes = True
     sky = next(node for node in scene.world.node_tree.nodes if node.type == "BACKGROUND")
-    sky.inputs["Color"].default_value = (0.3, 0.45, 0.7, 1)
+    sky.inputs["Color"].default_value = (0.22, 0.36, 0.6, 1)
 
 
 def build():
     scene = bpy.context.window.scene = bpy.data.scenes.new("Wall")
     scene.frame_end = 96
+    scene.view_settings.view_transform = "Standard"
     scene.render.resolution_x, scene.render.resolution_y = 960, 540
     scene.timeline_markers.new("Still", frame=31)
     add_ground()

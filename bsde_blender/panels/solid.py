@@ -37,7 +37,7 @@ class BSDE_PT_solid(SolidPanel):
         layout, obj = split_layout(self), context.object
         draw_status(layout, context)
         simulation = Live.of(context.scene).simulation
-        for problem in simulation.shot.problems if simulation else ():
+        for problem in simulation.problems if simulation else ():
             if problem.uid == obj.session_uid:
                 draw_note(layout.box(), context, f"Left out: {problem.cause}.", "ERROR")
         layout.prop(obj.bsde, "motion_choice")

@@ -21,7 +21,7 @@ class BSDE_PT_world(WorldPanel):
         layout, scene = split_layout(self), context.scene
         draw_status(layout, context)
         simulation = Live.of(scene).simulation
-        problems = simulation.shot.problems if simulation else []
+        problems = simulation.problems if simulation else []
         for problem in problems[:MOST_PROBLEMS_LISTED]:
             box = layout.box()
             box.operator(

@@ -46,6 +46,8 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
     _check(objects)
     while not (wait or kernels.load_in_background() or kernels.error):
         yield 0.0
+    if kernels.error:
+        raise BakeError(kernels.error)
     live = Live.of(scene)
     earlier: dict[Object, Action | None] = {}
     made: dict[Object, Action] = {}
@@ -56,9 +58,9 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
                 live.doubt_everything()
             live.refresh(scene)
             simulation = live.simulation
-            problems = [str(problem) for problem in simulation.shot.problems] if simulation else []
             if not (simulation and simulation.simulated):
-                raise BakeError("\n".join(["There is no moving solid to bake", *problems]))
+                problems = simulation.problems if simulation else []
+                raise BakeError("\n".join(["There is no moving solid to bake", *map(str, problems)]))
             yield from _make_actions(scene, simulation, [o for o in objects if o.session_uid in simulation.rows], made)
         except BaseException:
             swap.discard(list(made.values()))
@@ -72,7 +74,7 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
                 action.name = f"{obj.name} Bake"
             display.remove_unused_anchors()
             live.doubt_everything()
-    return Outcome(len(made), scene.frame_end - scene.frame_start + 1, problems)
+    return Outcome(len(made), scene.frame_end - scene.frame_start + 1, list(map(str, simulation.problems)))
 
 
 def clear(scene: Scene, objects: Iterable[Object]) -> int:

@@ -30,19 +30,19 @@ class Kernels:
             compiler.use_folder(bpy.utils.extension_path_user(EXTENSION, path="kernels"))
             self._compilation = None if compiler.is_ready() else compiler.start()
         if self._compilation and self._compilation.poll():
-            self._compilation = None  # If it failed, loading compiles what is missing and raises the real cause.
+            self.error, self._compilation = self._compilation.error, None
         return self._compilation is None
 
     def load_in_background(self) -> bool:
         """Whether the engine can be used. Never blocks."""
-        if self.compile_in_background() and self._loader is None:
+        if self.compile_in_background() and not self.error and self._loader is None:
             self._loader = threading.Thread(target=self._load, name="BSDE loader", daemon=True)
             self._loader.start()
         return self.loaded
 
     def wait(self) -> None:
         if not self.compile_in_background():
-            print("BSDE: compiling the engine. This happens once and takes about a minute.", flush=True)
+            print("BSDE: compiling the engine. This happens only once.", flush=True)
             self._compilation.wait()
         if not self.load_in_background() and self._loader:
             self._loader.join()

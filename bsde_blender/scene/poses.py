@@ -4,7 +4,7 @@ import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
-from .shot import Shot
+from .shot import Shot, Solid
 
 STATE = np.dtype([("position", "f8", 3), ("rotation", "f4", 4), ("velocity", "f4", 3), ("angular_velocity", "f4", 3)])
 
@@ -21,41 +21,52 @@ class PoseCache:
             max_frame=conditions.max_frame,
             threads=conditions.threads,
         )
-        starts = np.array([solid.track[0] for solid in shot.solids]).reshape(-1, 4, 4)
-        simulated, driven, tracks = [], [], []
-        for solid, start, rotation in zip(shot.solids, starts, frames.to_quaternions(starts[:, :3, :3]), strict=True):
-            added = self._world.add(
-                list(solid.fit.shapes),
-                position=start[:3, 3],
-                rotation=rotation,
-                motion=engine.Motion[solid.motion],
-                mass_properties=solid.fit.mass_properties,
-                **solid.options,
-            )
-            if solid.simulated:
-                simulated.append(added)
-            elif len(solid.track) > 1:
-                driven.append(added.index)
-                tracks.append(solid.track)
-        self._simulated = np.array([solid.index for solid in simulated], np.int64)
-        self._mass_offsets = np.array([solid.mass_offset for solid in simulated]).reshape(-1, 3)
-        self._driven = np.array(driven, np.int64)
+        self.problems: dict[int, str] = {}  # why the engine refused or stopped a solid, by uid
+        added = self._add(shot.solids)
+        self._uids = {body.index: solid.uid for solid, body in added}
+        simulated = [body for solid, body in added if solid.simulated]
+        self.uids = [self._uids[body.index] for body in simulated]  # of each row
+        self._simulated = np.array([body.index for body in simulated], np.int64)
+        self._mass_offsets = np.array([body.mass_offset for body in simulated]).reshape(-1, 3)
+        tracks = {body.index: solid.track for solid, body in added if len(solid.track) > 1}
+        self._driven = np.array(list(tracks), np.int64)
         if tracks:
-            path = np.stack(tracks, axis=1)
+            path = np.stack(list(tracks.values()), axis=1)
             self._driven_positions, self._driven_rotations = path[..., :3, 3], frames.to_quaternions(path[..., :3, :3])
         self._states = np.empty((16, len(simulated)), STATE)
         self.reached = 0
         self._record(0)
 
+    def _add(self, solids: list[Solid]) -> list[tuple[Solid, "engine.Solid"]]:
+        added = []
+        starts = np.array([solid.track[0] for solid in solids]).reshape(-1, 4, 4)
+        for solid, start, rotation in zip(solids, starts, frames.to_quaternions(starts[:, :3, :3]), strict=True):
+            try:
+                body = self._world.add(
+                    solid.fit.shapes,
+                    position=start[:3, 3].tolist(),
+                    rotation=rotation.tolist(),
+                    motion=engine.Motion[solid.motion],
+                    mass_properties=solid.fit.mass_properties,
+                    **solid.options,
+                )
+            except ValueError as error:
+                self.problems[solid.uid] = "its " + str(error).removeprefix("solid: ")
+            else:
+                added.append((solid, body))
+        return added
+
     def advance(self) -> None:
         """Simulate one more frame."""
         frame, conditions = self.reached + 1, self._conditions
-        if len(conditions.gravity) > 1 and conditions.gravity[frame - 1] != conditions.gravity[max(frame - 2, 0)]:
+        if len(conditions.gravity) > 1:
             self._world.gravity = conditions.gravity[frame - 1]
         if len(self._driven):
             goal = self._driven_positions[frame], self._driven_rotations[frame]
             self._world.drive(self._driven, *goal, conditions.frame_time)
         self._world.step(conditions.frame_time)
+        for body in self._world.stopped:
+            self.problems.setdefault(self._uids[body.index], f"it blew up on frame {conditions.first_frame + frame}")
         self._record(frame)
         self.reached = frame
 

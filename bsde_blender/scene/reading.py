@@ -14,6 +14,7 @@ from .shot import Conditions, Problem, Shot, Solid
 from .stage import staged
 
 COPIED_SETTINGS = ("density", "elastic", "friction", "nospin", "nomove", "nogravity", "nonsolid")
+SHORTEST_FRAME = 1e-6  # seconds
 
 
 def read_conditions(scene: Scene) -> Conditions:
@@ -26,7 +27,9 @@ def read_conditions(scene: Scene) -> Conditions:
             for frame in range(first, last + 1)
         ]
     frame_time = min(world.time_scale * scene.render.fps_base / scene.render.fps, world.max_frame)
-    steps = world.max_step, min(world.min_step, world.max_step), world.max_frame
+    frame_time = max(frame_time, SHORTEST_FRAME)
+    # The engine saves up frames shorter than its least step, which would make extreme slow motion stutter.
+    steps = world.max_step, min(world.min_step, world.max_step, frame_time), world.max_frame
     return Conditions(first, last, frame_time, tuple(gravity), *steps, world.threads)
 
 
@@ -131,11 +134,10 @@ class ShotReader:
         options["mass"] = settings.mass or None
         if simulated:
             options |= {"velocity": tuple(settings.velocity), "angular_velocity": tuple(settings.angular_velocity)}
-            if not np.isfinite(options["velocity"] + options["angular_velocity"]).all():
-                raise ValueError("its starting velocity is not finite")
         carrier = _carrier(obj)
         return Solid(
             uid=uid,
+            name=obj.name,
             motion=motion,
             simulated=simulated,
             options=options,

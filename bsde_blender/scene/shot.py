@@ -22,6 +22,7 @@ class Conditions(NamedTuple):
 @dataclass(frozen=True)
 class Solid:
     uid: int  # the object's session_uid
+    name: str = field(compare=False)
     motion: str
     simulated: bool  # the engine moves it, so its poses are cached, shown and baked
     options: dict[str, Any]  # for World.add
@@ -55,7 +56,3 @@ class Shot:
     conditions: Conditions
     solids: list[Solid]
     problems: list[Problem] = field(compare=False)
-
-    @property
-    def simulated(self) -> list[Solid]:
-        return [solid for solid in self.solids if solid.simulated]

@@ -12,35 +12,35 @@ from ..engine.geometry import frames
 from . import display
 from .poses import PoseCache
 from .reading import ShotReader, read_conditions
-from .shot import Shot
+from .shot import Problem, Shot
 
 
 class Simulation:
     def __init__(self, scene: Scene, objects: list[Object]) -> None:
         self._reader = ShotReader()
-        self._cache: PoseCache | None = None
-        self._take(self._reader.read(scene, objects))
+        shot = self._reader.read(scene, objects)
+        self.cache = PoseCache(shot)
+        self._take(shot)
 
     def reread(self, scene: Scene, objects: list[Object], changed: Iterable[int]) -> None:
         """Read the scene again, and drop the cache only if the result would differ."""
         self._reader.forget(changed)
         shot = self._reader.read(scene, objects)
         if shot != self.shot:
-            self._cache = None
+            self.cache = PoseCache(shot)
         self._take(shot)
 
     def has_conditions_of(self, scene: Scene) -> bool:
         return read_conditions(scene) == self.shot.conditions
 
     @property
-    def cache(self) -> PoseCache:
-        if self._cache is None:
-            self._cache = PoseCache(self.shot)
-        return self._cache
+    def problems(self) -> list[Problem]:
+        late = [Problem(uid, self.solids[uid].name, cause) for uid, cause in self.cache.problems.items()]
+        return self.shot.problems + late
 
     @property
     def reached(self) -> int:
-        return self._cache.reached if self._cache else 0
+        return self.cache.reached
 
     def time_of(self, frame: float) -> float:
         """Frames since the first. Outside the scene's range the solids hold still, as baked keys do."""
@@ -74,8 +74,9 @@ class Simulation:
         self._shown = offsets
 
     def _take(self, shot: Shot) -> None:
-        self.shot, self.simulated = shot, shot.simulated
+        self.shot = shot
         self.solids = {solid.uid: solid for solid in shot.solids}
+        self.simulated = [self.solids[uid] for uid in self.cache.uids]
         self.rows = {solid.uid: row for row, solid in enumerate(self.simulated)}
         self._start_inverses = frames.rigid_inverse(np.array([s.track[0] for s in self.simulated]).reshape(-1, 4, 4))
         self._unfixed = [row for row, solid in enumerate(self.simulated) if not solid.fixed]

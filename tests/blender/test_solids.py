@@ -140,6 +140,8 @@ def test_turned_copies_share_one_shape():
         (lambda obj: setattr(obj, "scale", (1, 0, 1)), "scale is zero"),
         (lambda obj: setattr(obj.data.vertices[0], "co", (math.nan, 0, 0)), "not finite"),
         (lambda obj: setattr(obj.bsde, "solid_type", "PLANE"), "cannot be dynamic"),
+        (lambda obj: setattr(obj.bsde, "mass", 1e17), "its mass must be between"),
+        (lambda obj: setattr(obj, "location", (1e20, 0, 0)), "its position must be"),
         (lambda obj: bpy.ops.rigidbody.object_add(), "own Rigid Body"),
     ],
 )
@@ -148,5 +150,5 @@ def test_what_cannot_be_simulated_is_named_and_the_rest_goes_on(spoil, cause):
     bad.name = "Bad"
     spoil(bad)
     assert position(good, 25)[2] == approx(-studio.G / 2, abs=0.03)
-    (problem,) = studio.simulation().shot.problems
+    (problem,) = studio.simulation().problems
     assert "'Bad'" in str(problem) and cause in str(problem)

@@ -7,10 +7,9 @@ import numpy as np
 from .frames import dot
 from .mass import MassProperties
 from .recognise import Bounds, Primitive, recognise
-from .shapes import Box, Capsule, Cylinder, Hull, Plane, Sphere, TriangleMesh
+from .shapes import Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
 from .surface import Surface
 
-Shape = Primitive | Hull | Plane | TriangleMesh
 PRIMITIVES = {"OBB": Box, "SPHERE": Sphere, "CYLINDER": Cylinder, "CCYLINDER": Capsule}
 SOLID_TYPES = ("AUTO", "AABB", *PRIMITIVES, "PLANE", "HULL", "MESH")
 
