@@ -49,7 +49,6 @@ class Rapier:
         parameters.dt, parameters.num_solver_iterations = STEP, 8
         parameters.contact_softness = rp.SpringCoefficients(60, 10)
         parameters.static_contact_softness = rp.SpringCoefficients(120, 10)
-        self.world.integration_parameters = parameters
         places = zip(*poses, strict=True) if poses else [(item.position, item.rotation) for item in scene.items]
         self.bodies = []
         for item, (position, (x, y, z, w)) in zip(scene.items, places, strict=True):

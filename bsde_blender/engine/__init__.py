@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from .geometry.shapes import Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
     from .solid import Solid
     from .state import Motion
-    from .world import States, World
+    from .world import Contacts, States, World
 
 __all__ = [
     "Box",
     "Capsule",
+    "Contacts",
     "Cylinder",
     "Hull",
     "MassProperties",

@@ -25,6 +25,15 @@ class Snapshot(Record):
     awake: bool
 
 
+class ContactReport(Record):
+    solid_a: int
+    solid_b: int
+    point: Vec3
+    normal: Vec3
+    separation: float
+    force: float
+
+
 @entry
 def make_room(state: State, bodies: int, colliders: int, workers: int) -> None:
     """Lengthen these tables to at least the given counts."""
@@ -76,6 +85,22 @@ def read_bodies(state: State, indices: Table[int], rows: Table[Snapshot]) -> Non
         body, row = state.bodies[indices[place]], rows[place]
         row.position, row.rotation = body.position - rotate(body.rotation, body.mass_offset), body.rotation
         row.velocity, row.angular_velocity, row.awake = body.velocity, body.spin, body.awake
+
+
+@entry
+def read_contacts(state: State, rows: Table[ContactReport]) -> int:
+    """Fills as many rows as there are, and returns the number needed."""
+    count = 0
+    for pair in state.pairs:
+        a, b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
+        for manifold in pair.manifolds:
+            for index in range(manifold.count):
+                if count < rows.count:
+                    row, point = rows[count], manifold.points[index]
+                    row.solid_a, row.solid_b, row.point = a, b, state.bodies[a].position + point.arm
+                    row.normal, row.separation, row.force = manifold.normal, point.separation, point.force
+                count += 1
+    return count
 
 
 @entry

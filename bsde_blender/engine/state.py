@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from .collision.records import Probe, Tree
-from .dynamics.records import Group, Island, Manifold, Solver
+from .dynamics.records import Bond, Group, Island, Manifold, Member, Solver
 from .geometry.records import Geometry
 from .kernel.layout import F32, I8, I32, Array, Record, Ref, Table
 from .kernel.primitives import record_at
@@ -62,39 +62,37 @@ class Body(Record):
     motion: I32
     collided: I32  # the collision pass that it last took part in
     visited: I32  # the flood that last reached it
-    row: I32  # in the solver
+    member: I32
+    inverse_mass: float
+    gravity_scale: float
+    size: float  # see tolerances.py
+    rate: float  # substeps per second
+    force: Vec3
+    spin: Vec3
 
     position: Vec3  # of the centre of mass
     rotation: Quat
     velocity: Vec3
-    spin: Vec3
     mass_offset: Vec3  # centre of mass from the origin, in body axes
 
-    inverse_mass: float
     inertia: Symmetric  # body axes
     inverse_inertia: Symmetric  # body axes
     tumbles: bool  # its inertia differs from axis to axis
-    gravity_scale: float
-    force: Vec3
     torque: Vec3
     friction: float
     elastic: float
     rolling_friction: float
     nonsolid: bool
 
-    size: float  # see tolerances.py
     reach: float  # bounding radius about the centre of mass
     lever: float  # how far the surface moves per radian: the reach, or 0 for a ball
     first_shape: I32
-    rank: I32  # in the order from the ground up
-    load: float  # N that it passes on to its supports
-    rate: float  # substeps per second
+    rebounded: I32  # the collision pass in which the bounds of one of its shapes last changed
     rest_time: float
     held: bool  # by a constraint, when its last round ended
     present: bool  # neither hidden nor removed
     awake: bool
     listed: bool  # in State.awake
-    has_ended_pairs: bool
     broken: bool  # its motion stopped being finite
 
 
@@ -146,7 +144,8 @@ class State(Record):
     recruiting: bool  # an active body touches one that is not
     has_broken: bool
 
-    members: Table[I32]  # bodies, island by island
+    members: Table[Member]  # island by island
+    bonds: Table[Bond]
     islands: Table[Island]
     island_order: Table[I32]
     groups: Table[Group]

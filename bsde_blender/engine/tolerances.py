@@ -25,7 +25,7 @@ PUSH_OUT_SPEED = 1.0  # overlapping bodies part no faster
 BOUNCE_SPEED = 0.1  # a slower impact would hop by less than half a percent of the size
 
 # Effort
-MIN_SUBSTEPS = 4  # in a step, for bodies in contact
+MIN_SUBSTEPS = 6  # in a step, for bodies in contact
 MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm start build up over a round
 MEAN_SQUEEZE = 0.0012  # sinking under load, averaged by load. A tower of 20 cubes buckles from 0.003.
 MAX_SQUEEZE = MARGIN  # the same at the worst contact

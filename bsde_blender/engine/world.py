@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import checks
-from .edits import Pose, Snapshot, drive_bodies, read_bodies, wake_all
+from .edits import ContactReport, Pose, Snapshot, drive_bodies, read_bodies, read_contacts, wake_all
 from .geometry.mass import Floats
 from .geometry.shapes import Shape
 from .kernel.layout import dtype_of
@@ -29,6 +29,17 @@ class States(NamedTuple):
     velocity: Floats  # (n, 3), of the centre of mass
     angular_velocity: Floats  # (n, 3)
     awake: NDArray[np.bool_]  # (n,)
+
+
+class Contacts(NamedTuple):
+    """One row for each point at which two solids touch or nearly do."""
+
+    solid_a: NDArray[np.int64]  # index
+    solid_b: NDArray[np.int64]
+    point: Floats  # (n, 3)
+    normal: Floats  # (n, 3), from A to B
+    separation: Floats  # negative for an overlap
+    force: Floats  # N along the normal, as the last step ended
 
 
 class World:
@@ -122,6 +133,12 @@ class World:
         rows: Any = np.empty(len(wanted), dtype_of(Snapshot))
         read_bodies(self._storage.state, wanted, rows)
         return States(*(np.ascontiguousarray(rows[field]) for field in States._fields))
+
+    def contacts(self) -> Contacts:
+        rows: Any = np.empty(0, dtype_of(ContactReport))
+        rows = np.empty(read_contacts(self._storage.state, rows), rows.dtype)
+        read_contacts(self._storage.state, rows)
+        return Contacts(*(np.ascontiguousarray(rows[field]) for field in Contacts._fields))
 
     def drive(self, indices: ArrayLike, positions: ArrayLike, rotations: ArrayLike, duration: float) -> None:
         """Give semistatic solids the velocities that bring them to these poses in `duration` seconds."""

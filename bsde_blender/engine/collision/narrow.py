@@ -1,7 +1,7 @@
 """The narrow phase: collides the pairs of the fresh bodies that have moved enough to need it."""
 
 from ..geometry.records import MESH
-from ..kernel.primitives import address
+from ..kernel.primitives import address, prefetch
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot, length, sqrt, squared
@@ -20,7 +20,6 @@ from .manifolds import build_manifolds
 from .pairs import acceleration_of
 from .patch import approach, touch
 from .records import Placed, Probe
-from .tree import overlap
 from .triangles import collide_mesh
 
 BEARING = 0.1  # the least cosine between a normal and gravity at which one body counts as bearing the other
@@ -119,19 +118,14 @@ def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, resul
 
 @kernel
 def update_edge(state: State, worker: Worker, body: Body, edge: Edge, horizon: float) -> None:
-    other, pair = state.bodies[edge.other], state.pairs[edge.pair]
-    a, b = state.colliders[pair.shape_a], state.colliders[pair.shape_b]
-    if not overlap(a.low, a.high, b.low, b.high):
-        edge.ended = body.has_ended_pairs = True
-        pair.manifolds.count = edge.touch.patches = 0
-    else:
-        edge.ended = False
-        edge.touch.due = body.odometer + other.odometer + collide_pair(state, worker, pair, horizon, edge.touch)
+    other = state.bodies[edge.other]
     mirror = other.edges[edge.mirror]
+    prefetch(mirror)
+    slack = collide_pair(state, worker, state.pairs[edge.pair], horizon, edge.touch)
+    edge.touch.due = body.odometer + other.odometer + slack
     mirror.touch = edge.touch
-    mirror.touch.lift, mirror.ended = -edge.touch.lift, False
-    if not edge.leads:
-        edge.touch.lift, mirror.touch.lift = mirror.touch.lift, edge.touch.lift
+    side_b = mirror if edge.leads else edge
+    side_b.touch.lift = -side_b.touch.lift
 
 
 @task

@@ -13,6 +13,7 @@ from ..tolerances import BOUNDS_PADDING, MARGIN
 from .tree import insert_leaf, overlap, remove_leaf
 
 LOOK_AHEAD = 2.0  # steps of travel that padded bounds allow for
+MAX_SLACK = 6.0  # bounds that have this many paddings to spare are tightened; fresh ones have 2 √3
 
 
 @kernel
@@ -26,12 +27,14 @@ def update_bounds(state: State, body: Body, collider: Collider) -> None:
     geometry = collider.geometry
     if geometry.kind == PLANE:
         if collider.leaf == NONE:
-            collider.low, collider.high, collider.moved = splat(-HUGE), splat(HUGE), state.collision_pass
+            collider.low, collider.high = splat(-HUGE), splat(HUGE)
+            collider.moved = body.rebounded = state.collision_pass
         return
     time = body.time_left
     axes = axes_of(compose(body.rotation, geometry.rotation))
     half = absolute(axes.x) * geometry.half.x + absolute(axes.y) * geometry.half.y + absolute(axes.z) * geometry.half.z
     size = body.size if body.motion == DYNAMIC else 0.0
+    half = lower(half, splat(geometry.reach))
     half += splat(geometry.rounding + MARGIN * size + min(length(body.spin) * time, 2.0) * body.lever)
     center = body.position + rotate(body.rotation, geometry.center - body.mass_offset)
     travel = body.velocity * time
@@ -39,11 +42,12 @@ def update_bounds(state: State, body: Body, collider: Collider) -> None:
     low = center - half + lower(travel, ZERO) + lower(fall, ZERO)
     high = center + half + upper(travel, ZERO) + upper(fall, ZERO)
     fits = overlap(collider.low, collider.high, high, low)
-    if collider.leaf == NONE or not fits or length(collider.high - collider.low) > 4.0 * length(high - low):
+    slack = length(collider.high - collider.low - (high - low))
+    if collider.leaf == NONE or not fits or slack > MAX_SLACK * (BOUNDS_PADDING * body.size + length(travel)):
         padding = splat(BOUNDS_PADDING * size)
         collider.low = low - padding + lower(travel * (LOOK_AHEAD - 1.0), ZERO)
         collider.high = high + padding + upper(travel * (LOOK_AHEAD - 1.0), ZERO)
-        collider.moved = state.collision_pass
+        collider.moved = body.rebounded = state.collision_pass
 
 
 @task
@@ -96,6 +100,16 @@ def find_partners(state: State, worker: Worker, own: int) -> None:
             append(worker.partners, plane)
     collider.last_partner = worker.partners.count
     sort(worker.partners, collider.first_partner, collider.last_partner)
+
+
+@task
+def end_parted_pairs(state: State, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        body = state.bodies[state.fresh[index]]
+        if body.rebounded == state.collision_pass:
+            for edge in body.edges:
+                a, b = state.colliders[state.pairs[edge.pair].shape_a], state.colliders[state.pairs[edge.pair].shape_b]
+                edge.ended = not overlap(a.low, a.high, b.low, b.high)
 
 
 @task
@@ -168,14 +182,15 @@ def update_pairs(state: State) -> None:
     """Bring the bounds and pairs of the fresh bodies up to date."""
     state.collision_pass += 1
     share(state.team, bound_bodies, address(state), 0, state.fresh.count, 128)
+    share(state.team, end_parted_pairs, address(state), 0, state.fresh.count, 128)
     state.moved.count = 0
     for index in state.fresh:
         body = state.bodies[index]
-        if body.has_ended_pairs:
-            body.has_ended_pairs = False
-            for place in range(body.edges.count - 1, -1, -1):
-                if body.edges[place].ended:
-                    remove_pair(state, body, place)
+        if body.rebounded != state.collision_pass:
+            continue
+        for place in range(body.edges.count - 1, -1, -1):
+            if body.edges[place].ended:
+                remove_pair(state, body, place)
         shape = body.first_shape
         while shape != NONE:
             if state.colliders[shape].moved == state.collision_pass:

@@ -6,53 +6,63 @@ result. A contact's colour depends only on its own island.
 
 from ..geometry.records import NONE
 from ..kernel.layout import LANES
-from ..kernel.primitives import append, clear, push, resize
+from ..kernel.primitives import append, push, resize
 from ..kernel.program import entry, kernel
-from ..state import DYNAMIC, Body, Edge, State
-from .records import MAX_POINTS, Coloring, Group, Solver
+from ..state import State
+from .records import DRIVEN, FIXED, MAX_POINTS, Bond, Group, Origin, Solver
 
 BIT_COLORS = 62
 
 
 @kernel
-def add_row(solver: Solver, body: int, substep: float) -> int:
-    mover = push(solver.movers)
-    mover.body, mover.substep = body, substep
-    clear(push(solver.colorings))
-    return solver.movers.count - 1
+def add_row(solver: Solver, body: int, island: int) -> int:
+    origin = push(solver.origins)
+    origin.body, origin.island, origin.colors, origin.overflow = body, island, 0, 0
+    return solver.origins.count - 1
 
 
 @kernel
-def take_color(a: Coloring, b: Coloring) -> int:
+def take_color(a: Origin, b: Origin) -> int:
     """The first colour that neither body has yet."""
-    color, used = 0, a.used | b.used
+    color, used = 0, a.colors | b.colors
     while color < BIT_COLORS and used >> color & 1:
         color += 1
     if color < BIT_COLORS:
-        a.used |= 1 << color
-        b.used |= 1 << color
+        a.colors |= 1 << color
+        b.colors |= 1 << color
         return color
     a.overflow = b.overflow = max(a.overflow, b.overflow) + 1
     return BIT_COLORS + a.overflow - 1
 
 
 @kernel
-def link_contacts(state: State, solver: Solver, body: Body, edge: Edge) -> None:
-    other, row_b = state.bodies[edge.other], 0
-    if other.motion == DYNAMIC:
-        row_b = other.row
-    elif other.speed > 0.0:  # a semistatic body gets a row for each pair, so that it joins no islands
-        row_b = add_row(solver, edge.other, solver.movers[body.row].substep)
-    for patch in range(edge.touch.patches):
-        color = take_color(solver.colorings[body.row], solver.colorings[row_b if row_b > 0 else body.row])
+def link_contacts(state: State, solver: Solver, bond: Bond, row_a: int, row_b: int) -> None:
+    for patch in range(bond.patches):
+        color = take_color(solver.origins[row_a], solver.origins[row_b if row_b > 0 else row_a])
         link = push(solver.links)
-        link.pair, link.patch, link.row_a, link.row_b = edge.pair, patch, body.row, row_b
-        link.bucket = color * MAX_POINTS + MAX_POINTS - edge.touch.points
+        link.pair, link.patch, link.row_a, link.row_b = bond.pair, patch, row_a, row_b
+        link.bucket = color * MAX_POINTS + MAX_POINTS - bond.points
         while solver.buckets.count < (color + 1) * MAX_POINTS:
             append(solver.buckets, 0)
         solver.buckets[link.bucket] += 1
-        if edge.touch.bouncy:
-            append(solver.impacts, state.pairs[edge.pair].manifolds[patch])
+        if bond.bouncy:
+            append(solver.impacts, state.pairs[bond.pair].manifolds[patch])
+
+
+@kernel
+def lay_out_island(state: State, solver: Solver, index: int) -> None:
+    island = state.islands[index]
+    solver.substeps, to_row = island.substeps, solver.origins.count - island.start
+    for position in range(island.start, island.stop):
+        add_row(solver, state.members[position].body, index)
+    for position in range(island.start, island.stop):
+        for place in range(state.members[position].first_bond, state.members[position].last_bond):
+            bond = state.bonds[place]
+            if bond.patches > 0:
+                row_b = 0 if bond.other == FIXED else bond.other + to_row
+                if bond.other == DRIVEN:  # a semistatic body gets a row for each pair, so that it joins no islands
+                    row_b = add_row(solver, bond.other_body, index)
+                link_contacts(state, solver, bond, position + to_row, row_b)
 
 
 @kernel
@@ -78,18 +88,10 @@ def fill_slots(solver: Solver) -> None:
 
 @entry
 def lay_out(state: State, solver: Solver, group: Group) -> None:
-    solver.movers.count = solver.colorings.count = solver.links.count = 0
-    solver.buckets.count = solver.colors.count = solver.impacts.count = 0
-    clear(solver.movers[add_row(solver, NONE, 0.0)])  # row 0 is everything that stands still
+    solver.origins.count = solver.links.count = solver.buckets.count = solver.colors.count = solver.impacts.count = 0
+    add_row(solver, NONE, NONE)  # row 0 is everything that stands still, and stays zero
     for place in range(group.start, group.stop):
-        island = state.islands[state.island_order[place]]
-        solver.substeps = island.substeps
-        for position in range(island.start, island.stop):
-            state.bodies[state.members[position]].row = add_row(solver, state.members[position], island.substep)
-    for row in range(1, solver.movers.count):
-        body = state.bodies[solver.movers[row].body]
-        for edge in body.edges:
-            if edge.leads and edge.touch.patches > 0:
-                link_contacts(state, solver, body, edge)
-    resize(solver.rows, solver.movers.count)
+        lay_out_island(state, solver, state.island_order[place])
+    resize(solver.rows, solver.origins.count)
+    resize(solver.movers, solver.origins.count)
     fill_slots(solver)

@@ -32,7 +32,8 @@ def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
     state = world_of(solver)
     for index in range(start, stop):
         row, mover = solver.rows[index], solver.movers[index]
-        body = state.bodies[mover.body]
+        origin = solver.origins[index]
+        body, mover.body, mover.substep = state.bodies[origin.body], origin.body, state.islands[origin.island].substep
         row.velocity, row.spin, row.shift, row.turn = body.velocity, body.spin, ZERO, ZERO
         mover.pushed, mover.held, mover.tumbles, mover.rotation = False, body.held, body.tumbles, body.rotation
         mover.inverse_mass, mover.inverse_inertia = body.inverse_mass, in_world(body.rotation, body.inverse_inertia)
@@ -111,7 +112,9 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
             shift = (body.velocity + mover.acceleration * (0.5 * time)) * time
             velocity = body.velocity + mover.acceleration * time
         turn = length(row.turn)
-        body.time_left = body.time_left - time if body.time_left - time > 0.5 * mover.substep else 0.0
+        island = state.islands[solver.origins[index].island]
+        body.rate = island.rate
+        body.time_left = island.time_left - time if island.time_left - time > 0.5 * mover.substep else 0.0
         if not length(shift) + turn + length(velocity) + length(row.spin) < HUGE:
             body.broken, body.velocity, body.spin = True, ZERO, ZERO
             state.has_broken = True

@@ -31,6 +31,7 @@ from ..tolerances import TOUCH_DISTANCE
 from .records import MAX_POINTS, Manifold, Mover, Row, Solver
 
 MAX_BOUNCES = 8  # of one manifold in one substep
+EARLY = 1.01  # so that rounding never lets the contact solver meet an impact first
 SWEEPS = 24  # at most, to share an impact between a manifold's points
 
 
@@ -72,7 +73,7 @@ def time_of_impact(solver: Solver, manifold: Manifold, impact: Impact, threshold
         closing = dot(a.velocity - b.velocity, normal) + dot(lever_a, a.spin) - dot(lever_b, b.spin)
         impact.gaps[index], impact.closing[index] = gap, closing
         speed = sqrt(max(closing * closing + 2.0 * pull * gap, 0.0))
-        if closing > 0.0 and speed > threshold and gap <= (closing + max(pull, 0.0) * h) * h:
+        if closing > 0.0 and speed > threshold and gap <= (closing + max(pull, 0.0) * h) * h * EARLY:
             first = min(first, 2.0 * gap / (closing + speed))
     return first
 

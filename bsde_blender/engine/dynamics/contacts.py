@@ -67,6 +67,7 @@ def solve_points(batch: ContactBatch, m: Motions, springy: bool) -> Motions:
             impulse = (point.impulse - point.mass * (parting + allowed)) * select(is_open, 1.0, 1.0 - LEAK)
         else:
             impulse = point.impulse - point.mass * (parting + maximum(point.gap * c.rate, 0.0))
+            impulse = select((point.gap > 0.0) & (point.impulse <= 0.0), 0.0, impulse)  # its impact is still to come
         change, point.impulse = maximum(impulse, 0.0) - point.impulse, maximum(impulse, 0.0)
         spin_a, spin_b, total = spin_a - point.response_a * change, spin_b + point.response_b * change, total + change
     velocity_a = m.velocity_a - c.normal * (total * c.inverse_mass_a)

@@ -11,41 +11,36 @@ from ..geometry.records import NONE
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import kernel, task
-from ..kernel.vectors import clamp, length, reciprocal, sqrt
-from ..state import DYNAMIC, Body, Edge, State
+from ..kernel.vectors import clamp, reciprocal, sqrt
+from ..state import State
 from ..tolerances import MAX_SQUEEZE, MAX_SUBSTEPS, MEAN_SQUEEZE, MIN_SUBSTEPS, SPRING_ANGLE, SUBSTEP_TURN
-from .records import Island
+from .records import Bond, Island, Member
 
 KEEP_RATE = 0.6  # a rate is kept while this share of it is needed, since each change of stiffness stirs a stack
 SUBSTEPS_PER_PASS = 2.0  # at least
 
 
 @kernel
-def rests_on(state: State, body: Body, edge: Edge) -> bool:
-    other = state.bodies[edge.other]
-    is_lower = other.motion != DYNAMIC or 0 <= other.rank < body.rank
-    return edge.touch.patches > 0 and edge.touch.lift > 0 and is_lower
+def rests_on(state: State, member: Member, bond: Bond) -> bool:
+    return bond.lift > 0 and (bond.other < 0 or 0 <= state.members[bond.other].rank < member.rank)
 
 
 @kernel
 def rank_from_the_ground(state: State, island: Island, order: Table[I32]) -> None:
     for position in range(island.start, island.stop):
-        body = state.bodies[state.members[position]]
-        body.rank = NONE
-        body.load = length(state.gravity) * body.gravity_scale * reciprocal(body.inverse_mass) + length(body.force)
-        is_grounded = body.inverse_mass == 0.0
-        for edge in body.edges:
-            is_grounded |= edge.touch.patches > 0 and edge.touch.lift > 0 and state.bodies[edge.other].motion != DYNAMIC
+        member = state.members[position]
+        member.rank, is_grounded = NONE, member.inverse_mass == 0.0
+        for index in range(member.first_bond, member.last_bond):
+            is_grounded |= (state.bonds[index].lift > 0) & (state.bonds[index].other < 0)
         if is_grounded:
-            body.rank = order.count
-            append(order, state.members[position])
-    for index in order:
-        for edge in state.bodies[index].edges:
-            if edge.touch.patches > 0 and edge.touch.lift < 0:
-                other = state.bodies[edge.other]
-                if other.motion == DYNAMIC and other.rank == NONE:
-                    other.rank = order.count
-                    append(order, edge.other)
+            member.rank = order.count
+            append(order, position)
+    for position in order:
+        for index in range(state.members[position].first_bond, state.members[position].last_bond):
+            bond = state.bonds[index]
+            if bond.lift < 0 and bond.other >= 0 and state.members[bond.other].rank == NONE:
+                state.members[bond.other].rank = order.count
+                append(order, bond.other)
 
 
 @kernel
@@ -53,17 +48,17 @@ def rate_for_load(state: State, island: Island, order: Table[I32]) -> float:
     rank_from_the_ground(state, island, order)
     total, weighted, worst = 0.0, 0.0, 0.0
     while order.count > 0:
-        body = state.bodies[pop(order)]
-        supports = 0
-        for edge in body.edges:
-            supports += rests_on(state, body, edge)
-        for edge in body.edges:
-            if rests_on(state, body, edge):
-                other, load, size = state.bodies[edge.other], body.load / supports, body.size
-                if other.motion == DYNAMIC:
+        member, supports = state.members[pop(order)], 0
+        for index in range(member.first_bond, member.last_bond):
+            supports += rests_on(state, member, state.bonds[index])
+        for index in range(member.first_bond, member.last_bond):
+            if rests_on(state, member, state.bonds[index]):
+                load, inverse_mass, size = member.load / supports, member.inverse_mass, member.size
+                if state.bonds[index].other >= 0:
+                    other = state.members[state.bonds[index].other]
                     other.load += load
-                    size = min(size, other.size)
-                squeeze = load * (body.inverse_mass + other.inverse_mass) / size  # times ω²
+                    inverse_mass, size = inverse_mass + other.inverse_mass, min(size, other.size)
+                squeeze = load * inverse_mass / size  # times ω²
                 total, weighted, worst = total + load, weighted + load * squeeze, max(worst, squeeze)
     return sqrt(max(weighted * reciprocal(total) / MEAN_SQUEEZE, worst / MAX_SQUEEZE)) / SPRING_ANGLE
 
@@ -79,26 +74,17 @@ def rounded_up(count: float) -> int:
 
 @kernel
 def choose_effort(state: State, island: Island, scratch: Table[I32]) -> None:
-    needed, before = 0.0, 0.0
-    for position in range(island.start, island.stop):
-        body = state.bodies[state.members[position]]
-        needed, before = max(needed, length(body.spin) / SUBSTEP_TURN), max(before, body.rate)
+    needed = island.spin / SUBSTEP_TURN
     if island.contacts > 0:
         for_load = rate_for_load(state, island, scratch)
         needed = max(needed, for_load, MIN_SUBSTEPS / state.duration, SUBSTEPS_PER_PASS * island.haste)
-    if KEEP_RATE * before < needed < before:
-        needed = before
+    if KEEP_RATE * island.rate < needed < island.rate:
+        needed = island.rate
     most = max(math.floor(state.duration / state.min_step + 1e-6), 1)
-    rate = clamp(rounded_up(min(needed * state.duration, most)), 1, most) / state.duration
-    for position in range(island.start, island.stop):
-        body = state.bodies[state.members[position]]
-        body.rate, body.time_left = rate, island.time_left
-
-    remaining = max(math.ceil(island.time_left * rate - 1e-6), 1)
-    island.substep = island.time_left / remaining
-    island.substeps = clamp(
-        math.floor(min(island.safe_time, island.time_left) / island.substep + 1e-6), 1, MAX_SUBSTEPS
-    )
+    island.rate = clamp(rounded_up(min(needed * state.duration, most)), 1, most) / state.duration
+    island.substep = island.time_left / max(math.ceil(island.time_left * island.rate - 1e-6), 1)
+    trusted = min(island.safe_time, island.time_left)
+    island.substeps = clamp(math.floor(trusted / island.substep + 1e-6), 1, MAX_SUBSTEPS)
 
 
 @task

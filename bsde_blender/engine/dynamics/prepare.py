@@ -4,7 +4,7 @@ from typing import Annotated
 
 from ..geometry.records import NONE
 from ..kernel.layout import LANES, Array, WideRecord
-from ..kernel.primitives import clear, lane, local
+from ..kernel.primitives import clear, lane, local, prefetch
 from ..kernel.program import formula, kernel, task
 from ..kernel.vectors import (
     Symmetric,
@@ -23,6 +23,7 @@ from ..state import world_of
 from ..tolerances import PUSH_OUT_SPEED, REFERENCE_GRAVITY, TOUCH_DISTANCE
 from .records import MAX_POINTS, ContactBatch, ContactLanes, Link, Manifold, Solver
 
+FETCHED_BATCHES = 16
 UNLOADED_WEIGHT = 0.01  # what a touching point with no force counts for, in finding the centre of pressure
 
 
@@ -57,7 +58,7 @@ def load_lane(solver: Solver, link: Link, manifold: Manifold, contact: ContactLa
 
 @formula
 def stiffest_mass(uu: float, uv: float, vv: float) -> float:
-    """One over the larger eigenvalue of a 2 x 2 inverse mass. One mass for both axes keeps friction opposite to slip."""
+    """One over the larger eigenvalue of a 2 x 2 inverse mass. One mass for both axes keeps friction against slip."""
     return reciprocal(0.5 * (uu + vv + sqrt((uu - vv) * (uu - vv) + 4.0 * uv * uv)))
 
 
@@ -110,20 +111,32 @@ def prepare_friction(c: ContactLanes, draft: Draft) -> None:
     c.push_out_speed = sqrt(draft.size * REFERENCE_GRAVITY) * PUSH_OUT_SPEED
 
 
+@kernel
+def fetch_manifolds(solver: Solver, index: int) -> None:
+    """Manifolds lie scattered in memory, so they are sent for well before they are read."""
+    pairs, batch = world_of(solver).pairs, solver.batches[index]
+    for each in range(LANES):
+        if solver.slots[index * LANES + each] != NONE:
+            link = solver.links[solver.slots[index * LANES + each]]
+            batch.manifolds[each], batch.used = pairs[link.pair].manifolds[link.patch], each + 1
+            prefetch(batch.manifolds[each])
+
+
 @task
 def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
-    pairs, draft = world_of(solver).pairs, local(Draft)
+    draft = local(Draft)
     for index in range(start, stop):
+        if (index - start) % FETCHED_BATCHES == 0:
+            for ahead in range(index, min(index + FETCHED_BATCHES, stop)):
+                fetch_manifolds(solver, ahead)
         batch = solver.batches[index]
-        clear(batch)
+        batch.points, batch.rolls = 0, False
+        clear(batch.lanes)
         clear(draft)
-        for each in range(LANES):
-            if solver.slots[index * LANES + each] != NONE:
-                link = solver.links[solver.slots[index * LANES + each]]
-                manifold = pairs[link.pair].manifolds[link.patch]
-                batch.manifolds[each], batch.used = manifold, each + 1
-                batch.points, batch.rolls = max(batch.points, manifold.count), batch.rolls or manifold.rolling > 0.0
-                load_lane(solver, link, manifold, lane(batch.lanes, each), lane(draft, each))
+        for each in range(batch.used):
+            manifold, link = batch.manifolds[each], solver.links[solver.slots[index * LANES + each]]
+            batch.points, batch.rolls = max(batch.points, manifold.count), batch.rolls | (manifold.rolling > 0.0)
+            load_lane(solver, link, manifold, lane(batch.lanes, each), lane(draft, each))
         prepare_points(batch.lanes, draft, batch.points)
         prepare_friction(batch.lanes, draft)
 

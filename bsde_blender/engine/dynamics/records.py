@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ..kernel.layout import F32, I32, LANES, Array, Record, Ref, Table, WideRecord, offset_of
+from ..kernel.layout import F32, I8, I32, LANES, Array, Record, Ref, Table, WideRecord, offset_of
 from ..kernel.vectors import Quat, Symmetric, Symmetricf, Vec3, Vec3f
 
 MAX_POINTS = 4
@@ -36,6 +36,33 @@ class Manifold(Record):
     queued: bool
 
 
+class Member(Record):
+    """A body of an island, in brief, so that the stages after the flood read little memory and read it in order."""
+
+    body: I32
+    first_bond: I32
+    last_bond: I32
+    rank: I32  # in the order from the ground up
+    inverse_mass: F32
+    size: F32
+    load: F32  # N that it passes on to its supports
+
+
+class Bond(Record):
+    """A member's end of a touching pair."""
+
+    other: I32  # member, or for a body that physics does not move, FIXED or DRIVEN
+    other_body: I32
+    pair: I32
+    patches: I8  # 0 at side B, so that a pair is counted once
+    points: I8
+    lift: I8
+    bouncy: bool
+
+
+FIXED, DRIVEN = -1, -2
+
+
 class Island(Record):
     """Bodies that touch, or may within the step."""
 
@@ -47,6 +74,8 @@ class Island(Record):
     time_left: float
     safe_time: float
     haste: float
+    spin: float  # the fastest
+    rate: float  # substeps per second; at first the highest that a member had before
     substeps: int  # in this round
     substep: float  # s
 
@@ -150,9 +179,13 @@ class Link(Record):
     bucket: I32
 
 
-class Coloring(Record):
-    used: int  # a bit for each colour that a row has a constraint in
-    overflow: int  # colours taken beyond those bits
+class Origin(Record):
+    """Where a row comes from, and the colours that its constraints have taken."""
+
+    body: I32
+    island: I32
+    colors: int  # a bit for each
+    overflow: int  # the number taken beyond those bits
 
 
 class Solver(Record):
@@ -163,7 +196,7 @@ class Solver(Record):
     substeps: int
     rows: Table[Row]
     movers: Table[Mover]
-    colorings: Table[Coloring]
+    origins: Table[Origin]
     links: Table[Link]
     buckets: Table[I32]
     slots: Table[I32]  # the link in each lane of each batch, or NONE

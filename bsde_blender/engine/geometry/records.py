@@ -60,6 +60,7 @@ class Geometry(Record):
     half: Vec3  # extents of the core
     rounding: float
     rolling_radius: float
+    reach: float  # of the core, from the centre
     vertices: Table[Vec3]  # of a hull or mesh, from the centre
     vertex_forms: Table[Forms]
     faces: Table[Face]

@@ -26,12 +26,16 @@ class Shape:
 
     def __init__(self, center: Vec3, rotation: Quat, half: Vec3, rounding: float = 0.0, rolling: float = 0.0) -> None:
         self.center, self.rotation = center, rotation
-        self.reach = length(half) + rounding  # from the centre
         self.geometry = allocate(Geometry)
         self._borrowed: dict[str, NDArray[Any]] = {}
-        values = (self.kind, center, rotation, half, rounding, rolling)
+        values = (self.kind, center, rotation, half, rounding, rolling, length(half))
         for name, value in zip(self.geometry.dtype.names, values, strict=False):
             self.geometry[name] = value
+
+    @property
+    def reach(self) -> float:
+        """The radius of a ball about the centre that holds the shape."""
+        return float(self.geometry["reach"] + self.geometry["rounding"])
 
     def _attach(self, **tables: NDArray[Any]) -> None:
         self._borrowed = tables
@@ -108,7 +112,7 @@ class Cylinder(Shape):
         self.area = 2 * math.pi * r * (h + r)
         placement = checks.vector("center", center), checks.quaternion("rotation", rotation)
         super().__init__(*placement, Vec3(r, r, h / 2), 0.0, r)
-        self.reach = math.sqrt(r * r + h * h / 4)
+        self.geometry["reach"] = math.sqrt(r * r + h * h / 4)
 
     @cached_property
     def mass_properties(self) -> MassProperties:
@@ -158,7 +162,7 @@ class Hull(Polyhedron):
     def __init__(self, points: ArrayLike) -> None:
         center, half, vertices, triangles, faces, outline = convex_hull(checks.rows("points", points, 3))
         self._place(center, half, vertices, triangles)
-        self.reach = float(np.sqrt((vertices * vertices).sum(axis=1).max()))
+        self.geometry["reach"] = np.sqrt((vertices * vertices).sum(axis=1).max())
         forms = pack_forms(vertices), pack_forms(faces["normal"], faces["offset"])
         self._attach(vertices=vertices, faces=faces, outline=outline, vertex_forms=forms[0], face_forms=forms[1])
 

@@ -56,6 +56,11 @@ def clear(record: Record) -> None:
 
 
 @primitive
+def prefetch(record: Record) -> None:
+    """Start to bring the whole record into the cache."""
+
+
+@primitive
 def lane(record: R, index: int) -> R:
     """One lane of a wide record, read and written as if it were a scalar record."""
     raise NotImplementedError

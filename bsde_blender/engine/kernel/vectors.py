@@ -232,7 +232,7 @@ def turned(q: Quat, turn: Vec3) -> Quat:
 
 @formula
 def turn_of(q: Quat) -> Vec3:
-    """The shortest rotation vector of a unit quaternion. The angle is halved until a short series gives its arctangent."""
+    """The shortest rotation vector of a unit quaternion. The angle is halved until a short series will do."""
     tangent = imaginary(q) * (select(q.w < 0.0, -1.0, 1.0) / (1.0 + abs(q.w)))  # of a quarter of the angle
     for _ in range(3):
         tangent = tangent / (1.0 + sqrt(1.0 + squared(tangent)))

@@ -126,7 +126,7 @@ class Traced:
 for _method, _name in dict(add="add", sub="sub", mul="mul", truediv="div", **{"and": "and_", "or": "or_"}).items():
     setattr(Traced, f"__{_method}__", lambda self, other, name=_name: self.arithmetic(name, self, other))
     setattr(Traced, f"__r{_method}__", lambda self, other, name=_name: self.arithmetic(name, other, self))
-for _method, _symbol in dict(lt="<", le="<=", gt=">", ge=">=", eq="==").items():
+for _method, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
     setattr(Traced, f"__{_method}__", lambda self, other, symbol=_symbol: self.compare(symbol, other))
 
 

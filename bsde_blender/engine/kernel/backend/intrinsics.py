@@ -25,6 +25,7 @@ from .views import (
 )
 
 Resolved = tuple[Any, Any]
+CACHE_LINE = 64
 QUAD = ir.VectorType(FLOAT, 4)
 WIDE_VEC3 = types.NamedUniTuple(WIDE_FLOAT, 3, Vec3)
 
@@ -121,6 +122,17 @@ def local(record: Any) -> Resolved:
 def clear(view: View) -> Resolved:
     size = I64(view.layout.dtype.itemsize)
     return types.void, lambda context, builder, _, values: cgutils.memset(builder, values[0], size, 0)
+
+
+def prefetch(view: View) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        prototype = ir.FunctionType(ir.VoidType(), [POINTER, I32, I32, I32])
+        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        size = view.layout.dtype.itemsize
+        for offset in (*range(0, size, CACHE_LINE), size - 1):
+            builder.call(function, [shifted(builder, values[0], offset), I32(0), I32(3), I32(1)])
+
+    return types.void, emit
 
 
 def lane(view: View, index: Any) -> Resolved:
