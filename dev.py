@@ -9,7 +9,7 @@ from pathlib import Path
 if sys.version_info < (3, 11):  # noqa: UP036
     sys.exit("dev.py needs Python 3.11 or later.")
 
-from devtools.blender import INSIDE, Blender, get_blender
+from devtools.blender import INSIDE, OLDEST, Blender, get_blender
 from devtools.host import ROOT, project_python, requirements, run, say
 from devtools.routes import ROUTES
 
@@ -63,8 +63,8 @@ def script(options: argparse.Namespace, extra: list[str]) -> None:
 
 
 def blender_version(text: str) -> str:
-    if not re.fullmatch(r"\d+\.\d+", text):
-        raise argparse.ArgumentTypeError("give a version such as 4.3")
+    if not re.fullmatch(r"\d+\.\d+", text) or tuple(map(int, text.split("."))) < OLDEST:
+        raise argparse.ArgumentTypeError("give a version such as 4.3, from 4.2 on")
     return text
 
 
@@ -92,7 +92,8 @@ def main() -> None:
     try:
         options.action(options, [argument for argument in extra if argument != "--"])
     except subprocess.CalledProcessError as error:
-        sys.exit(error.returncode)  # The command has printed why.
+        # A command that failed has printed why; one that crashed has not.
+        sys.exit(error.returncode if error.returncode > 0 else str(error))
 
 
 if __name__ == "__main__":

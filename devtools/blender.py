@@ -30,7 +30,7 @@ class Blender:
 
     def run(self, script: Path, *arguments: str | Path) -> None:
         """Run `script` as a main program, with the extension enabled."""
-        self._start("launch.py", script, *arguments)
+        self._start(script, *arguments, BSDE_ENABLE="bl_ext.user_default.bsde_blender")
 
     def install_extension(self, python: Path) -> None:
         say("Building the extension zip")
@@ -38,12 +38,12 @@ class Blender:
         run(python, ROOT / "build.py", *wanted, "--output", self.home)
         archive = max(self.home.glob("*.zip"), key=os.path.getmtime)
         say(f"Validating and installing {archive.name}")
-        self._start("install.py", archive)
+        self._start(INSIDE / "install.py", archive)
 
-    def _start(self, script: str, *arguments: str | Path) -> None:
+    def _start(self, *arguments: str | Path, **env: str) -> None:
         (self.home / "user").mkdir(parents=True, exist_ok=True)
-        env = {"BLENDER_USER_RESOURCES": str(self.home / "user"), "BSDE_CACHE": str(self.home / "kernels")}
-        run(*self.command, INSIDE / script, "--", *arguments, env=env)
+        env |= {"BLENDER_USER_RESOURCES": str(self.home / "user"), "BSDE_CACHE": str(self.home / "kernels")}
+        run(*self.command, INSIDE / "launch.py", "--", *arguments, env=env)
 
 
 def identify(command: list[str], wanted: str | None) -> Blender:

@@ -75,7 +75,8 @@ def wheel(version: str | None) -> list[str]:
     python = find_python(python_version)
     if python is None:
         raise Unavailable(f"bpy {version} needs Python {python_version}")
-    return [str(environment(CACHE / f"bpy-{version}", python, [f"bpy=={version}.*"]))]
+    numpy = "numpy<2" if python_version == "3.11" else "numpy"  # as in the same release from blender.org
+    return [str(environment(CACHE / f"bpy-{version}", python, [f"bpy=={version}.*", numpy]))]
 
 
 ROUTES: dict[str, Callable[[str | None], list[str]]] = {"installed": installed, "debian": debian, "wheel": wheel}

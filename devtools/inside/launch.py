@@ -7,10 +7,11 @@ import traceback
 
 import bpy
 
-if not hasattr(bpy.types.Object, "bsde"):
-    bpy.ops.wm.read_userpref()  # The bpy wheel starts from factory settings.
-
 sys.argv = sys.argv[sys.argv.index("--") + 1 :]
+if module := os.environ.get("BSDE_ENABLE"):  # The bpy wheel ignores saved preferences.
+    if module not in bpy.context.preferences.addons:
+        bpy.ops.preferences.addon_enable(module=module)
+
 status = 0
 try:
     runpy.run_path(sys.argv[0], run_name="__main__")
@@ -21,4 +22,5 @@ except Exception:
     status = 1
 sys.stdout.flush()
 sys.stderr.flush()
-os._exit(status)  # Blender's farewell would follow the script's last line.
+# Blender's farewell would follow the script's last line, and the bpy wheel crashes on leaving with any add-on's classes.
+os._exit(status)
