@@ -15,6 +15,7 @@ PRECISION = 1e-6  # of a distance between two shapes
 BOUNDS_PADDING = 0.1  # a shape moves this far before the tree has to hear of it
 SLOW_TRAVEL = 0.1  # a pair that moves less in a step is not traced along its path
 SAFE_TRAVEL = 0.45  # how far a touching pair moves before it is collided again: under half, so no centre passes a wall
+SAFE_FALL = 0.12  # likewise for time, in units of √(size / g): a small body rocks and rolls faster
 SAFE_TURN = 0.5  # radians; likewise for turning, which contacts follow only to first order
 
 # Contacts are springs as stiff as the substep allows. With one pushing and one relaxing sweep in each substep, a
@@ -22,12 +23,15 @@ SAFE_TURN = 0.5  # radians; likewise for turning, which contacts follow only to 
 SPRING_ANGLE = 1.1  # ω h
 SPRING_DAMPING = 5.0  # ratio to critical
 PUSH_OUT_SPEED = 1.0  # overlapping bodies part no faster
+SPRUNG_OVERLAP = 2e-5  # what a spring may see of an overlap beyond the part that its load explains
 BOUNCE_SPEED = 0.1  # a slower impact would hop by less than half a percent of the size
 
 # Effort
 MIN_SUBSTEPS = 6  # in a step, for bodies in contact
 MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm start build up over a round
-MEAN_SQUEEZE = 0.0012  # sinking under load, averaged by load. A tower of 20 cubes buckles from 0.003.
+MEAN_SQUEEZE = (
+    0.0012  # sinking under load, with each contact weighted by its own. A tower of 20 cubes buckles from 0.003.
+)
 MAX_SQUEEZE = MARGIN  # the same at the worst contact
 SUBSTEP_TURN = 0.25  # radians
 

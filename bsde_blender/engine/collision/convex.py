@@ -21,15 +21,17 @@ from ..kernel.vectors import (
     normalized,
     rotate,
     select,
+    sqrt,
     squared,
     turned,
     unit,
 )
-from ..tolerances import PRECISION, TOUCH_DISTANCE
+from ..tolerances import PRECISION
 from .records import Placed
 
 CAP_CORNERS = 12  # of the polygon that stands for a cylinder's cap; one of them is always at the lowest point
 CAP_COSINE, CAP_SINE = 0.75**0.5, 0.5
+FLANK_COSINE = 0.9
 DIAGONAL = 0.5**0.5
 
 
@@ -109,7 +111,7 @@ def box_face(shape: Placed, d: Vec3, polygon: Table[Vec3]) -> Vec3:
 
 
 @kernel
-def cylinder_feature(shape: Placed, d: Vec3, polygon: Table[Vec3]) -> Vec3:
+def cylinder_feature(shape: Placed, d: Vec3, flatness: float, polygon: Table[Vec3]) -> Vec3:
     radius, end = shape.geometry.half.x, Z_AXIS * signed(shape.geometry.half.z, d.z)
     lean = Vec3(d.x, d.y, 0.0)
     if abs(d.z) < DIAGONAL:
@@ -117,19 +119,25 @@ def cylinder_feature(shape: Placed, d: Vec3, polygon: Table[Vec3]) -> Vec3:
         append(polygon, unit(lean) * radius - end)
         return ZERO
     # A cap that lies flat keeps its corners where they were, rather than chase the noise in its tilt.
-    is_flat = length(lean) * radius < 0.1 * TOUCH_DISTANCE * min(radius, shape.geometry.half.z)
-    spoke = (X_AXIS if is_flat else unit(lean)) * radius
-    for _ in range(CAP_CORNERS):
+    drop = length(lean) * radius
+    lowest = spoke = (X_AXIS if drop < 0.1 * flatness else unit(lean)) * radius
+    # On a tilted cap the lowest point runs round the rim faster than steps can follow. Two corners close beside it
+    # catch the rocking.
+    cosine = 1.0 - flatness / max(drop, flatness)
+    aside = cross(Z_AXIS, lowest) * sqrt(1.0 - cosine * cosine)
+    for corner in range(CAP_CORNERS):
         append(polygon, end + spoke)
+        if cosine > FLANK_COSINE and (corner == 0 or corner == CAP_CORNERS - 1):
+            append(polygon, end + lowest * cosine + (aside if corner == 0 else -aside))
         spoke = spoke * CAP_COSINE + cross(Z_AXIS, spoke) * CAP_SINE
     return unit(end)
 
 
 @entry
-def feature(shape: Placed, direction: Vec3, near: Vec3, polygon: Table[Vec3]) -> Vec3:
+def feature(shape: Placed, direction: Vec3, near: Vec3, flatness: float, polygon: Table[Vec3]) -> Vec3:
     """Fill `polygon` with the face, or the straight line, of the surface at `near` that looks along `direction`.
 
-    Returns the face's normal, or zero for a line. A sphere has neither.
+    Returns the face's normal, or zero for a line. A sphere has neither. Heights within `flatness` count as level.
     """
     polygon.count = 0
     d, geometry, normal = into(shape.axes, direction), shape.geometry, ZERO
@@ -149,7 +157,7 @@ def feature(shape: Placed, direction: Vec3, near: Vec3, polygon: Table[Vec3]) ->
         for point in shape.corners:
             append(polygon, point)
     elif shape.kind == CYLINDER:
-        normal = cylinder_feature(shape, d, polygon)
+        normal = cylinder_feature(shape, d, flatness, polygon)
     elif shape.kind == CAPSULE and geometry.half.z > PRECISION * shape.rounding:
         append(polygon, d * shape.rounding + geometry.half)
         append(polygon, d * shape.rounding - geometry.half)

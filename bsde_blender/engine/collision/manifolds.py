@@ -6,7 +6,7 @@ from ..kernel.layout import Table
 from ..kernel.primitives import append, clear, push
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, Vec3, across, cross, dot, length, squared
-from ..tolerances import MARGIN, TOUCH_DISTANCE
+from ..tolerances import TOUCH_DISTANCE
 from .records import Candidate, Probe
 
 SAME_NORMAL = 0.999  # cosine, 2.6°
@@ -43,12 +43,13 @@ def spread(manifold: Manifold, arm: Vec3) -> float:
 def choose_points(probe: Probe, manifold: Manifold, deepest: Candidate) -> None:
     """After the deepest, the points that span the most; those with a wider gap count for less."""
     add_point(manifold, deepest)
+    in_play = TOUCH_DISTANCE * probe.size + probe.speed * probe.horizon
     while manifold.count < MAX_POINTS:
         best, best_score = NONE, 0.0
         for index in probe.cluster:
             candidate = probe.candidates[index]
             distance = spread(manifold, candidate.arm)
-            score = distance / (MARGIN * probe.size + max(candidate.gap - deepest.gap, 0.0))
+            score = distance / (in_play + max(candidate.gap - deepest.gap, 0.0))
             if distance > TOUCH_DISTANCE * probe.size and score > best_score:
                 best, best_score = index, score
         if best == NONE:
@@ -100,7 +101,7 @@ def build_manifolds(probe: Probe, manifolds: Table[Manifold]) -> None:
         left -= probe.cluster.count
         manifold = push(manifolds)
         clear(manifold)
-        manifold.normal, manifold.offset = deepest.normal, deepest.offset
+        manifold.place, manifold.normal, manifold.offset = deepest.place, deepest.normal, deepest.offset
         choose_points(probe, manifold, deepest)
         if manifolds.count >= MANY_PATCHES:
             cone *= 2.0

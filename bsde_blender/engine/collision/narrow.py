@@ -1,24 +1,27 @@
 """The narrow phase: collides the pairs of the fresh bodies that have moved enough to need it."""
 
-from ..geometry.records import MESH
+from ..dynamics.records import Manifold
+from ..geometry.records import CYLINDER, MESH
 from ..kernel.primitives import address, prefetch
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
-from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot, length, sqrt, squared
+from ..kernel.vectors import HUGE, ZERO, Vec3, across, clamp, cross, dot, length, sqrt, squared
 from ..state import DYNAMIC, Body, Collider, Edge, Pair, State, Touch, Worker
 from ..tolerances import (
     BOUNCE_SPEED,
     MARGIN,
+    PRECISION,
     REFERENCE_GRAVITY,
     REUSE_DISTANCE,
+    SAFE_FALL,
     SAFE_TRAVEL,
     SAFE_TURN,
     TOUCH_DISTANCE,
 )
-from .convex import place, spun
+from .convex import DIAGONAL, place, spun
 from .manifolds import build_manifolds
 from .pairs import acceleration_of
-from .patch import approach, touch
+from .patch import approach, is_sheltered, touch, touch_sheltered
 from .records import Placed, Probe
 from .triangles import collide_mesh
 
@@ -61,6 +64,35 @@ def load_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
 
 
 @kernel
+def rim_resistance(probe: Probe, normal: Vec3, span: float) -> float:
+    """The arm of a torque that makes up for holding a point of contact still while it should run round a rim.
+
+    A cap tilted by τ rolls like a wheel of radius r / τ. Turning by θ about a fixed point, it sinks by r θ² / 2τ,
+    and the energy would keep a heap of coins rattling for ever.
+    """
+    arm = 0.0
+    for shape in (probe.a, probe.b):
+        tilt = length(cross(shape.axes.z, normal))
+        if shape.kind == CYLINDER and tilt < DIAGONAL:
+            turn = length(across(probe.a.spin - probe.b.spin, normal)) * span
+            arm = max(arm, shape.geometry.rolling_radius * min(0.5 * turn / max(tilt, 0.05), 0.25))
+    return arm
+
+
+@kernel
+def limit_span(state: State, probe: Probe, result: Touch) -> None:
+    meeting = HUGE
+    for candidate in probe.candidates:
+        meeting = min(meeting, candidate.time)
+    turning = max(length(probe.a.spin) * (probe.a.swing > 0.0), length(probe.b.spin) * (probe.b.swing > 0.0))
+    result.haste = max(probe.speed / (SAFE_TRAVEL * probe.size), turning / SAFE_TURN, 1.0 / HUGE)
+    if probe.speed * probe.horizon >= REUSE_DISTANCE * probe.size:
+        result.haste = max(result.haste, sqrt(length(state.gravity) / probe.size) / SAFE_FALL)
+    # A body that turns much before it hits stops short first, so that the solver meets it with its true inertia.
+    result.safe_time = meeting if meeting * turning > SAFE_TURN else meeting + 1.0 / result.haste
+
+
+@kernel
 def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> None:
     """Give the manifolds their materials, and sum them up for the stages that walk the graph."""
     a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
@@ -72,6 +104,8 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
     threshold = bounce_threshold(state, probe.size) if elastic > 0.0 else HUGE
     for manifold in pair.manifolds:
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, probe.size
+        if a.edges.count > 1:  # a coin alone comes to rest without, and keeps its wobble
+            manifold.rolling += rim_resistance(probe, manifold.normal, min(probe.horizon, 1.0 / result.haste))
         manifold.yield_a, manifold.yield_b = not b.nonsolid, not a.nonsolid
         result.points = max(result.points, manifold.count)
         downward = dot(manifold.normal, state.gravity)
@@ -83,13 +117,6 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
             closing = dot(sliding, manifold.normal)
             gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
             result.bouncy |= closing * abs(closing) + gain > threshold * threshold
-    meeting = HUGE
-    for candidate in probe.candidates:
-        meeting = min(meeting, candidate.time)
-    turning = max(length(a.spin) if a.lever > 0.0 else 0.0, length(b.spin) if b.lever > 0.0 else 0.0)
-    result.haste = max(probe.speed / (SAFE_TRAVEL * probe.size), turning / SAFE_TURN)
-    # A body that turns much before it hits stops short first, so that the solver meets it with its true inertia.
-    result.safe_time = meeting if meeting * turning > SAFE_TURN else meeting + 1.0 / max(result.haste, 1.0 / HUGE)
 
 
 @kernel
@@ -99,19 +126,22 @@ def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, resul
     load_probe(state, probe, pair, horizon)
     if probe.b.kind == MESH:
         collide_mesh(probe, worker.stack)
+    elif is_sheltered(probe):
+        pair.axis = probe.shelter
+        touch_sheltered(probe)
+    elif approach(probe):
+        pair.axis = probe.normal
+        touch(probe)
     else:
-        if approach(probe):
-            pair.axis = probe.normal
-            touch(probe)
-        else:
-            pair.axis = probe.normal if probe.time == 0.0 else ZERO
-            slack = probe.separation - TOUCH_DISTANCE * probe.size if probe.time == 0.0 else 0.0
+        pair.axis = probe.normal if probe.time == 0.0 else ZERO
+        slack = probe.separation - TOUCH_DISTANCE * probe.size if probe.time == 0.0 else 0.0
     result.points, result.lift, result.bouncy = 0, 0, False
     if probe.candidates.count == 0:
         pair.manifolds.count = result.patches = 0
         return max(slack, (MARGIN - TOUCH_DISTANCE) * probe.size * (probe.speed * horizon < MARGIN * probe.size))
     build_manifolds(probe, pair.manifolds)
     result.patches = pair.manifolds.count
+    limit_span(state, probe, result)
     describe_contact(state, probe, pair, result)
     return REUSE_DISTANCE * probe.size if probe.speed * horizon < REUSE_DISTANCE * probe.size else -HUGE
 
@@ -128,11 +158,39 @@ def update_edge(state: State, worker: Worker, body: Body, edge: Edge, horizon: f
     side_b.touch.lift = -side_b.touch.lift
 
 
+@kernel
+def trips_on_seam(manifold: Manifold, surface: Manifold) -> bool:
+    """Whether a manifold pushes another way than a surface does, from no higher than that surface."""
+    is_low = dot(manifold.place - surface.place, surface.normal) > -MARGIN * manifold.size
+    return is_low and squared(manifold.normal - surface.normal) > PRECISION * PRECISION
+
+
+@kernel
+def smooth_seams(state: State, worker: Worker, body: Body) -> None:
+    """Where fixed solids lie flush, like tiles, a body on one must not trip on the edge of the next."""
+    probe = worker.probe
+    for bearing in body.edges:
+        if bearing.touch.patches == 0 or state.bodies[bearing.other].motion == DYNAMIC:
+            continue
+        for surface in state.pairs[bearing.pair].manifolds:
+            for edge in body.edges:
+                if edge.pair == bearing.pair or edge.touch.patches == 0 or state.bodies[edge.other].motion == DYNAMIC:
+                    continue
+                pair, trips = state.pairs[edge.pair], False
+                for manifold in pair.manifolds:
+                    trips |= trips_on_seam(manifold, surface)
+                if trips and pair.shape_a == state.pairs[bearing.pair].shape_a:
+                    probe.shelter, probe.shelter_level = surface.normal, dot(surface.place, surface.normal)
+                    update_edge(state, worker, body, edge, body.time_left)
+                    probe.shelter = ZERO
+
+
 @task
 def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         body = state.bodies[state.fresh[index]]
         fall = length(acceleration_of(state, body)) * 0.5 * body.time_left * body.time_left
+        fixed_touches, has_changed = 0, False
         for edge in body.edges:
             other = state.bodies[edge.other]
             if not edge.leads and other.collided == state.collision_pass:
@@ -142,8 +200,13 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
             travel = body.speed * horizon + other.speed * (horizon if is_dynamic else state.duration)
             if body.odometer + other.odometer + travel + (fall if edge.touch.patches == 0 else 0.0) > edge.touch.due:
                 update_edge(state, state.workers[worker], body, edge, horizon)
-            if is_dynamic and edge.touch.patches > 0 and other.time_left == 0.0:
-                state.recruiting = True
+                has_changed |= not is_dynamic
+            if edge.touch.patches > 0:
+                fixed_touches += not is_dynamic
+                if is_dynamic and other.time_left == 0.0:
+                    state.recruiting = True
+        if fixed_touches > 1 and has_changed:
+            smooth_seams(state, state.workers[worker], body)
 
 
 @entry

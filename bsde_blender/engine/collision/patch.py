@@ -6,7 +6,7 @@ from ..kernel.primitives import append, push
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, Vec3, across, cross, dot, length, squared, unit
 from ..tolerances import MARGIN, PRECISION, SLOW_TRAVEL, TOUCH_DISTANCE
-from .convex import feature, place, signed
+from .convex import feature, place, signed, support
 from .records import Probe
 from .separation import separate
 
@@ -60,6 +60,7 @@ def offer(probe: Probe, point: Vec3, gap: float) -> None:
     )
     if gap - max(closing, 0.0) * (probe.horizon - probe.time) <= margin(probe) or gap <= probe.separation:
         found = push(probe.candidates)
+        found.place = point + probe.normal * (0.5 * gap)
         found.normal, found.arm, found.offset = probe.normal, point - a.center, a.center - b.center
         found.separation, found.gap, found.time, found.taken = gap + closing * probe.time, gap, probe.time, False
 
@@ -120,10 +121,11 @@ def touch_lines(probe: Probe) -> float:
 def touch_features(probe: Probe, deepest_allowed: float) -> float:
     """Offer the corners of the patch in which the two facing features overlap. Returns the least gap among them."""
     a, b, on_a, on_b = probe.a, probe.b, probe.polygons[0], probe.polygons[1]
-    normal_a = feature(a, probe.normal, probe.witness, on_a)
+    flatness = TOUCH_DISTANCE * probe.size
+    normal_a = feature(a, probe.normal, probe.witness, flatness, on_a)
     if on_a.count == 0:
         return HUGE
-    normal_b = feature(b, -probe.normal, probe.witness + probe.normal * probe.separation, on_b)
+    normal_b = feature(b, -probe.normal, probe.witness + probe.normal * probe.separation, flatness, on_b)
     if b.kind == PLANE:
         normal_b = b.axes.z
     elif on_b.count == 0:
@@ -156,3 +158,21 @@ def touch(probe: Probe) -> None:
     least = touch_features(probe, probe.separation - MARGIN * probe.size)
     if least > probe.separation + slack or probe.candidates.count == first:
         offer(probe, probe.witness + probe.normal * (0.5 * probe.separation), probe.separation)
+
+
+@kernel
+def is_sheltered(probe: Probe) -> bool:
+    """Whether B lies wholly behind the surface that A keeps to."""
+    if squared(probe.shelter) == 0.0 or probe.b.kind == PLANE:
+        return False
+    nearest = dot(support(probe.b, -probe.shelter), probe.shelter) - probe.b.rounding
+    return nearest > probe.shelter_level - TOUCH_DISTANCE * probe.size
+
+
+@kernel
+def touch_sheltered(probe: Probe) -> None:
+    """Only a face of B that continues the sheltering surface can touch."""
+    move_to(probe, 0.0)
+    probe.normal, probe.witness = probe.shelter, support(probe.a, probe.shelter)
+    probe.separation = dot(support(probe.b, -probe.shelter) - probe.witness, probe.shelter)
+    touch_features(probe, -MARGIN * probe.size)

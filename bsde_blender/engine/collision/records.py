@@ -44,6 +44,7 @@ class Placed(Record):
 class Candidate(Record):
     """A point of contact, in the terms of a manifold."""
 
+    place: Vec3
     normal: Vec3
     arm: Vec3
     offset: Vec3
@@ -62,6 +63,8 @@ class Probe(Record):
     horizon: float  # s to look ahead
     fall: Vec3  # how far gravity could bring them together in that time
     speed: float  # a bound on how fast their surfaces move past each other
+    shelter: Vec3  # the normal of another surface that A keeps to, or zero
+    shelter_level: float  # shelter · x on that surface
 
     time: float  # the moment that a, b and the fields below are for
     normal: Vec3  # from A to B

@@ -18,10 +18,10 @@ from ..kernel.vectors import (
 )
 from ..tolerances import MARGIN, PRECISION, TOUCH_DISTANCE
 from .convex import signed, support
-from .patch import approach, margin, move_to, offer, touch, touch_features
+from .patch import approach, is_sheltered, margin, move_to, offer, touch, touch_features, touch_sheltered
 from .records import Placed, Probe
 
-LEAN = 0.002  # radians that a normal may lean over an edge that should not be felt
+LEAN = 1e-5  # radians that a normal may lean over an edge that should not be felt
 
 
 @formula
@@ -102,7 +102,9 @@ def collide_triangle(probe: Probe, triangle: Triangle) -> None:
         if probe.separation > -MARGIN * probe.size:
             touch(probe)
             return
-    if approach(probe):
+    if is_sheltered(probe):
+        touch_sheltered(probe)
+    elif approach(probe):
         if is_exposed(probe, triangle):
             touch(probe)
         else:

@@ -126,16 +126,22 @@ def push_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
         write(solver.rows, a, b, solve_points(batch, read(solver.rows, a, b), True))
 
 
+@kernel
+def measure_gaps(rows: Table[Row], batch: ContactBatch) -> None:
+    """To first order in the turn, which is exact for a ball and agrees with the impulses."""
+    c, a, b = batch.lanes, batch.lanes.row_a, batch.lanes.row_b
+    parted = dot(c.normal, gather(rows, b, SHIFT) - gather(rows, a, SHIFT))
+    turn_a, turn_b = gather(rows, a, TURN), gather(rows, b, TURN)
+    for index in range(batch.points):
+        point = c.points[index]
+        point.gap = point.start_gap + (parted + (dot(point.lever_b, turn_b) - dot(point.lever_a, turn_a)))
+
+
 @task
 def relax_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
-    """After they have moved: measure the gaps again, take back the speed that pushing out gave, and apply friction."""
-    rows = solver.rows
+    """After they have moved: take back the speed that pushing out gave, and apply friction."""
     for index in range(start, stop):
         batch = solver.batches[index]
-        c, a, b = batch.lanes, batch.lanes.row_a, batch.lanes.row_b
-        parted = dot(c.normal, gather(rows, b, SHIFT) - gather(rows, a, SHIFT))
-        turn_a, turn_b = gather(rows, a, TURN), gather(rows, b, TURN)
-        for each in range(batch.points):
-            point = c.points[each]
-            point.gap = point.start_gap + (parted + (dot(point.lever_b, turn_b) - dot(point.lever_a, turn_a)))
-        write(rows, a, b, solve_friction(batch, solve_points(batch, read(rows, a, b), False)))
+        a, b = batch.lanes.row_a, batch.lanes.row_b
+        measure_gaps(solver.rows, batch)
+        write(solver.rows, a, b, solve_friction(batch, solve_points(batch, read(solver.rows, a, b), False)))

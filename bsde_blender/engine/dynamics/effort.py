@@ -11,12 +11,14 @@ from ..geometry.records import NONE
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import kernel, task
-from ..kernel.vectors import clamp, reciprocal, sqrt
+from ..kernel.vectors import ZERO, across, clamp, reciprocal, sqrt, squared, unit
 from ..state import State
 from ..tolerances import MAX_SQUEEZE, MAX_SUBSTEPS, MEAN_SQUEEZE, MIN_SUBSTEPS, SPRING_ANGLE, SUBSTEP_TURN
 from .records import Bond, Island, Member
 
 KEEP_RATE = 0.6  # a rate is kept while this share of it is needed, since each change of stiffness stirs a stack
+MAX_OVERHANG = 1.5  # sizes; further off centre, the contact is on a wide body whose turning inertia is large too
+FREE_STANDING = 3  # a body with more neighbours is steadied by them
 SUBSTEPS_PER_PASS = 2.0  # at least
 
 
@@ -29,7 +31,8 @@ def rests_on(state: State, member: Member, bond: Bond) -> bool:
 def rank_from_the_ground(state: State, island: Island, order: Table[I32]) -> None:
     for position in range(island.start, island.stop):
         member = state.members[position]
-        member.rank, is_grounded = NONE, member.inverse_mass == 0.0
+        member.rank, member.moment, is_grounded = NONE, ZERO, member.inverse_mass == 0.0
+        member.free_standing = member.last_bond - member.first_bond <= FREE_STANDING
         for index in range(member.first_bond, member.last_bond):
             is_grounded |= (state.bonds[index].lift > 0) & (state.bonds[index].other < 0)
         if is_grounded:
@@ -40,7 +43,21 @@ def rank_from_the_ground(state: State, island: Island, order: Table[I32]) -> Non
             bond = state.bonds[index]
             if bond.lift < 0 and bond.other >= 0 and state.members[bond.other].rank == NONE:
                 state.members[bond.other].rank = order.count
+                state.members[bond.other].free_standing &= state.members[position].free_standing
                 append(order, bond.other)
+
+
+@kernel
+def overhang_factor(state: State, member: Member, bond: Bond, size: float) -> float:
+    """How much more a contact gives when all the load is on one face, off centre: by 1 + d² / k², as a plate's edge."""
+    offset = member.moment * reciprocal(member.load)
+    farthest = squared(offset)
+    if bond.other >= 0:
+        apart = state.bodies[member.body].position - state.bodies[bond.other_body].position
+        offset += across(apart, unit(state.gravity))
+        state.members[bond.other].moment += offset * member.load
+        farthest = max(farthest, squared(offset))
+    return 1.0 + 12.0 * min(farthest / (size * size), MAX_OVERHANG * MAX_OVERHANG)
 
 
 @kernel
@@ -59,7 +76,9 @@ def rate_for_load(state: State, island: Island, order: Table[I32]) -> float:
                     other.load += load
                     inverse_mass, size = inverse_mass + other.inverse_mass, min(size, other.size)
                 squeeze = load * inverse_mass / size  # times ω²
-                total, weighted, worst = total + load, weighted + load * squeeze, max(worst, squeeze)
+                if member.free_standing and supports == 1 and state.bonds[index].points > 2:
+                    squeeze *= overhang_factor(state, member, state.bonds[index], size)
+                total, weighted, worst = total + squeeze, weighted + squeeze * squeeze, max(worst, squeeze)
     return sqrt(max(weighted * reciprocal(total) / MEAN_SQUEEZE, worst / MAX_SQUEEZE)) / SPRING_ANGLE
 
 

@@ -21,6 +21,7 @@ from ..kernel.vectors import (
 )
 from ..state import world_of
 from ..tolerances import PUSH_OUT_SPEED, REFERENCE_GRAVITY, TOUCH_DISTANCE
+from .overlap import find_excess
 from .records import MAX_POINTS, ContactBatch, ContactLanes, Link, Manifold, Solver
 
 FETCHED_BATCHES = 16
@@ -139,6 +140,7 @@ def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None
             load_lane(solver, link, manifold, lane(batch.lanes, each), lane(draft, each))
         prepare_points(batch.lanes, draft, batch.points)
         prepare_friction(batch.lanes, draft)
+        find_excess(solver, batch, draft.size)
 
 
 @kernel
@@ -149,7 +151,10 @@ def store_lanes(batch: ContactBatch) -> None:
         manifold.friction_torque = (contact.normal * contact.twist_impulse + contact.roll_impulse) * contact.rate
         for index in range(manifold.count):
             point = contact.points[index]
-            manifold.points[index].separation, manifold.points[index].force = point.gap, point.impulse * contact.rate
+            manifold.points[index].separation, manifold.points[index].force = (
+                point.gap - point.hidden,
+                point.impulse * contact.rate,
+            )
 
 
 @task

@@ -17,6 +17,7 @@ class ContactPoint(Record):
 class Manifold(Record):
     """Points of contact that share a normal. The solver keeps the separations current as the bodies move."""
 
+    place: Vec3  # of the deepest point on B, when it was found
     normal: Vec3f  # from A to B
     offset: Vec3f  # A's centre of mass from B's
     count: I32
@@ -46,6 +47,8 @@ class Member(Record):
     inverse_mass: F32
     size: F32
     load: F32  # N that it passes on to its supports
+    free_standing: bool  # it and all below it have no neighbours to steady them
+    moment: Vec3f  # that load times its horizontal offset from the centre of mass
 
 
 class Bond(Record):
@@ -133,6 +136,10 @@ class PointLanes(WideRecord):
     gap: float
     impulse: float
     twist_radius: float
+    deepest_gap: float  # that its load explains
+    easing: float  # how far it is to be moved apart
+    eased: float  # the impulse, times time, that has done so
+    hidden: float  # overlap that the spring is not told of
 
 
 class ContactLanes(WideRecord):
@@ -193,6 +200,7 @@ class Solver(Record):
 
     world: int  # the address of the State
     shared: bool  # all threads work on this group
+    has_excess: bool  # some contact is deeper than its load explains
     substeps: int
     rows: Table[Row]
     movers: Table[Mover]

@@ -11,6 +11,7 @@ from .bounce import bounce
 from .contacts import push_contacts, relax_contacts, warm_start_contacts
 from .effort import choose_efforts
 from .islands import sleep_if_still
+from .overlap import EASING_SWEEPS, apply_easing, ease_contacts, hide_excess
 from .prepare import prepare_contacts, store_contacts
 from .records import Group, Solver
 
@@ -41,10 +42,15 @@ def over_colors(solver: Solver, stage: int) -> None:
 
 @entry
 def solve_group(state: State, solver: Solver, group: Group) -> None:
-    solver.world, solver.shared = address(state), group.weight >= SHARED_SIZE
+    solver.world, solver.shared, solver.has_excess = address(state), group.weight >= SHARED_SIZE, False
     lay_out(state, solver, group)
     over_bodies(solver, load_bodies)
     run(solver, prepare_contacts, 0, solver.batches.count, BATCH_BLOCK)
+    if solver.has_excess:
+        for _ in range(EASING_SWEEPS):
+            over_colors(solver, ease_contacts)
+        run(solver, hide_excess, 0, solver.batches.count, BATCH_BLOCK)
+        over_bodies(solver, apply_easing)
     for substep in range(solver.substeps):
         bounce(state, solver)
         over_bodies(solver, accelerate)

@@ -1,0 +1,83 @@
+"""Eases apart bodies that overlap by more than their load explains, such as those that start inside each other.
+
+A spring would throw them apart. Instead they are moved, at no speed, and the springs are not told of what is left.
+"""
+
+from ..kernel.layout import LANES
+from ..kernel.primitives import gather, in_lane, scatter
+from ..kernel.program import kernel, task
+from ..kernel.vectors import dot, maximum, minimum, reciprocal, select, squared, turned
+from ..tolerances import SPRUNG_OVERLAP
+from .contacts import LEAK, RECOVERY, measure_gaps
+from .records import SHIFT, TURN, ContactBatch, Solver
+
+EASING_SWEEPS = 3
+EASING_SPEED = 0.5  # of the springs' own limit
+EASING_STEP = 0.05  # of the size in one round, within which contacts stay true
+LOAD_MARGIN = 2.0  # a load may waver by this factor without the spring's depth being called excess
+
+
+@kernel
+def find_excess(solver: Solver, batch: ContactBatch, size: float) -> None:
+    c = batch.lanes
+    step = minimum(c.push_out_speed * reciprocal(c.rate) * (EASING_SPEED * solver.substeps), size * EASING_STEP)
+    for index in range(batch.points):
+        point = c.points[index]
+        sinking = point.impulse * reciprocal(point.mass * c.rate) * (LEAK / ((1.0 - LEAK) * RECOVERY))
+        point.deepest_gap = -(sinking * LOAD_MARGIN + size * SPRUNG_OVERLAP)
+        excess = select(point.mass > 0.0, point.deepest_gap - point.start_gap, 0.0)
+        point.easing = select(
+            excess > 0.0, minimum(excess + size * (0.5 * SPRUNG_OVERLAP), step), -maximum(point.start_gap, 0.0)
+        )
+        for each in range(LANES):
+            if in_lane(excess, each) > 0.0 and not solver.has_excess:
+                solver.has_excess = True
+
+
+@task
+def ease_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
+    """The contact solver's sweep, on displacements in place of velocities."""
+    rows = solver.rows
+    for index in range(start, stop):
+        batch = solver.batches[index]
+        c, a, b = batch.lanes, batch.lanes.row_a, batch.lanes.row_b
+        shift_a, turn_a, shift_b, turn_b = (
+            gather(rows, a, SHIFT),
+            gather(rows, a, TURN),
+            gather(rows, b, SHIFT),
+            gather(rows, b, TURN),
+        )
+        for _ in range(2):  # a second time evens out the tilt that the first point gave
+            for each in range(batch.points):
+                point = c.points[each]
+                parted = dot(c.normal, shift_b - shift_a) + (dot(point.lever_b, turn_b) - dot(point.lever_a, turn_a))
+                change = maximum(point.mass * (point.easing - parted), -point.eased)
+                point.eased += change
+                shift_a, shift_b = (
+                    shift_a - c.normal * (change * c.inverse_mass_a),
+                    shift_b + c.normal * (change * c.inverse_mass_b),
+                )
+                turn_a, turn_b = turn_a - point.response_a * change, turn_b + point.response_b * change
+        scatter(rows, a, SHIFT, shift_a)
+        scatter(rows, a, TURN, turn_a)
+        scatter(rows, b, SHIFT, shift_b)
+        scatter(rows, b, TURN, turn_b)
+
+
+@task
+def hide_excess(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        batch = solver.batches[index]
+        measure_gaps(solver.rows, batch)
+        for each in range(batch.points):
+            point = batch.lanes.points[each]
+            point.hidden = maximum(point.deepest_gap - point.gap, 0.0)
+            point.start_gap, point.gap = point.start_gap + point.hidden, point.gap + point.hidden
+
+
+@task
+def apply_easing(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        row, mover = solver.rows[index], solver.movers[index]
+        if squared(row.shift) + squared(row.turn) > 0.0:
+            mover.rotation, mover.pushed = turned(mover.rotation, row.turn), True
