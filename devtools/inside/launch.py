@@ -22,5 +22,5 @@ except Exception:
     status = 1
 sys.stdout.flush()
 sys.stderr.flush()
-# Blender's farewell would follow the script's last line, and the bpy wheel crashes on leaving with any add-on's classes.
+# Blender's farewell would follow the script's last line, and the bpy wheel crashes at exit with any add-on enabled.
 os._exit(status)
