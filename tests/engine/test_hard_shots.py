@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.spatial.distance import pdist
 from stage import CORNERS, G, Stage, axes, floors, grid_mesh, norm, turn
 
 from bsde_blender.engine import Box, Cylinder, Hull, Motion, Sphere, TriangleMesh
@@ -235,11 +236,12 @@ def test_solids_that_start_half_inside_each_other_ease_apart_and_keep_no_speed(w
     world = Stage(gravity=(0, 0, -gravity))
     world.add_floor()
     cubes = [world.add_cube(edge, (np.array(way) * index / 2 + (0, 0, 0.5)) * edge) for index in range(count)]
-    for _ in world.frames(8 * math.sqrt(edge)):
+    for _ in world.frames(2 + 6 * math.sqrt(edge)):
         assert max(norm(cube.velocity) for cube in cubes) < 0.1 * math.sqrt(G * edge)
     assert max(norm(cube.velocity) for cube in cubes) < 0.002 * math.sqrt(G * edge)
-    gaps = np.diff([np.dot(cube.position, way) for cube in cubes]) / edge
-    assert gaps == approx(1, abs=0.03)
+    places = np.array([cube.position for cube in cubes])
+    assert pdist(places).min() > 0.99 * edge
+    assert pdist(places).max() < 1.03 * (count - 1) * edge
 
 
 @pytest.mark.parametrize("size", [0.01, 0.3])

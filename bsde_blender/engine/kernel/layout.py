@@ -37,6 +37,9 @@ class Array(Generic[T]):
     def __setitem__(self, index: int, value: T) -> None:
         raise NotImplementedError
 
+    def __iter__(self) -> Iterator[T]:
+        raise NotImplementedError
+
 
 class Table(Array[T]):
     """A growing list on the heap. Growing moves the items, so no reference to one may be held across it."""
@@ -44,9 +47,6 @@ class Table(Array[T]):
     HEADER: ClassVar[np.dtype[Any]] = np.dtype([("data", "i8"), ("count", "i8"), ("capacity", "i8")], align=True)
     count: int
     capacity: int
-
-    def __iter__(self) -> Iterator[T]:
-        raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)

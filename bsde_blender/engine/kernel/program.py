@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 OUT_OF_MEMORY = 101
 OUT_OF_BOUNDS = 102
-_C_TYPES = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
+_C_TYPES: dict[Any, Any] = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
 
 
 def _marker(role: str) -> Callable[[Function], Function]:

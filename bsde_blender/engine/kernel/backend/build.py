@@ -80,7 +80,7 @@ def build(bundle: Path, cached_bundle: Path) -> None:
     entries = _entries()
     total, done = sum(_reach(entry.function)[2] for entry in entries), 0
     language = stamp(ENGINE / "kernel")
-    code = {}
+    code: dict[str, bytes] = {}
     for entry in entries:
         digest, _, lines = _reach(entry.function)
         key = hashlib.sha256(f"{language}{digest}{_describe(entry)}".encode()).hexdigest()[:24]

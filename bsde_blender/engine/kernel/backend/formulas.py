@@ -17,7 +17,7 @@ BIT, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 FLOAT, DOUBLE = ir.FloatType(), ir.DoubleType()
 
 
-class Wide(types.Type):  # type: ignore[misc]
+class Wide(types.Type):
     """LANES values in one SIMD register."""
 
     def __init__(self, element: Any) -> None:
@@ -26,7 +26,7 @@ class Wide(types.Type):  # type: ignore[misc]
 
 
 @register_model(Wide)
-class WideModel(models.PrimitiveModel):  # type: ignore[misc]
+class WideModel(models.PrimitiveModel):
     def __init__(self, manager: Any, wide: Wide) -> None:
         super().__init__(manager, wide, wide.vector)
 

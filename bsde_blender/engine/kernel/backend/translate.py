@@ -25,7 +25,7 @@ from .views import POINTER, fail_if, value_type
 _modules: dict[str, Any] = {}  # lowered kernels by symbol
 
 
-class TaskAddress(types.Integer):  # type: ignore[misc]
+class TaskAddress(types.Integer):
     """An int64 that the linker fills in."""
 
     def __init__(self) -> None:

@@ -20,7 +20,7 @@ POINTER = I8.as_pointer()
 HEADER_FIELDS = {"count": 8, "capacity": 16}
 
 
-class View(types.IterableType):  # type: ignore[misc]
+class View(types.IterableType):
     def __init__(self, layout: Layout, one_lane: bool) -> None:
         self.layout, self.one_lane = layout, one_lane
         super().__init__(f"{getattr(layout.cls, '__name__', layout.form)}_{id(layout):x}{'_lane' * one_lane}")
@@ -30,20 +30,20 @@ class View(types.IterableType):  # type: ignore[misc]
         return Cursor(self)
 
 
-class Cursor(types.SimpleIteratorType):  # type: ignore[misc]
+class Cursor(types.SimpleIteratorType):
     def __init__(self, table: View) -> None:
         self.table = table
         super().__init__(f"cursor_{table}", value_type(table.layout.item))
 
 
 @register_model(View)
-class ViewModel(models.PrimitiveModel):  # type: ignore[misc]
+class ViewModel(models.PrimitiveModel):
     def __init__(self, manager: Any, view: View) -> None:
         super().__init__(manager, view, POINTER)
 
 
 @register_model(Cursor)
-class CursorModel(models.StructModel):  # type: ignore[misc]
+class CursorModel(models.StructModel):
     def __init__(self, manager: Any, cursor: Cursor) -> None:
         super().__init__(manager, cursor, [("table", cursor.table), ("index", types.EphemeralPointer(types.int64))])
 
@@ -87,7 +87,7 @@ def load(context: Any, builder: Any, layout: Layout, pointer: Any, one_lane: boo
         stored = typed(builder, pointer, _stored_type(layout, one_lane))
         return convert(builder, builder.load(stored, align=layout.dtype.base.itemsize), context.get_value_type(kind))
     if layout.form == "tuple":
-        parts = [load(context, builder, *part, one_lane) for part in _tuple_parts(builder, layout, pointer)]
+        parts = [load(context, builder, part, at, one_lane) for part, at in _tuple_parts(builder, layout, pointer)]
         return context.make_tuple(builder, kind, parts)
     return builder.load(typed(builder, pointer, POINTER)) if layout.form == "pointer" else pointer
 
@@ -98,8 +98,8 @@ def store(builder: Any, layout: Layout, pointer: Any, value: Any, one_lane: bool
         value = builder.zext(value, kind) if value.type == BIT else convert(builder, value, kind)
         builder.store(value, typed(builder, pointer, kind), align=layout.dtype.base.itemsize)
     elif layout.form == "tuple":
-        for index, part in enumerate(_tuple_parts(builder, layout, pointer)):
-            store(builder, *part, builder.extract_value(value, index), one_lane)
+        for index, (part, at) in enumerate(_tuple_parts(builder, layout, pointer)):
+            store(builder, part, at, builder.extract_value(value, index), one_lane)
     elif layout.form == "pointer":
         builder.store(value, typed(builder, pointer, POINTER))
     else:
@@ -132,7 +132,7 @@ def _field(view: View, name: str) -> tuple[Layout, int]:
 
 
 @infer_getattr
-class Fields(AttributeTemplate):  # type: ignore[misc]
+class Fields(AttributeTemplate):
     key = View
 
     def generic_resolve(self, view: View, name: str) -> Any:
@@ -155,7 +155,7 @@ def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: st
 
 
 @infer_global(operator.getitem)
-class GetItem(AbstractTemplate):  # type: ignore[misc]
+class GetItem(AbstractTemplate):
     def generic(self, arguments: Any, keywords: Any) -> Any:
         view, index = arguments
         if isinstance(view, View) and isinstance(index, types.Integer):
@@ -164,7 +164,7 @@ class GetItem(AbstractTemplate):  # type: ignore[misc]
 
 
 @infer_global(operator.setitem)
-class SetItem(AbstractTemplate):  # type: ignore[misc]
+class SetItem(AbstractTemplate):
     def generic(self, arguments: Any, keywords: Any) -> Any:
         view, index, _ = arguments
         if isinstance(view, View) and isinstance(index, types.Integer):
