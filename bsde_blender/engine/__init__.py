@@ -4,19 +4,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .events import TouchEvent
     from .geometry.mass import MassProperties
     from .geometry.records import SolidType
-    from .geometry.shapes import Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
+    from .geometry.shapes import AlignedBox, Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
+    from .joint import Joint
+    from .joints.types import Axis, JointType
     from .solid import Solid
     from .state import Motion
-    from .world import Contacts, States, World
+    from .world import CallbackError, Contacts, States, World
 
 __all__ = [
+    "AlignedBox",
+    "Axis",
     "Box",
+    "CallbackError",
     "Capsule",
     "Contacts",
     "Cylinder",
     "Hull",
+    "Joint",
+    "JointType",
     "MassProperties",
     "Motion",
     "Plane",
@@ -25,6 +33,7 @@ __all__ = [
     "SolidType",
     "Sphere",
     "States",
+    "TouchEvent",
     "TriangleMesh",
     "World",
 ]
@@ -32,7 +41,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for home in ("geometry.shapes", "solid", "world"):
+        for home in ("geometry.shapes", "world", "joint"):
             if value := getattr(import_module(f".{home}", __name__), name, None):
                 return value
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,12 +1,17 @@
 """Validation at the engine's boundary. Kernels check nothing, so every number from outside passes through here."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .kernel.vectors import Quat, Vec3, normalized
+from .kernel.vectors import Quat, Symmetric, Vec3, inverse, normalized
+
+T = TypeVar("T")
+Choice = TypeVar("Choice", bound=Enum)
 
 LARGEST = 1e12  # products of a few such numbers stay finite in float32
 SMALLEST_LENGTH = 1e-6  # m
@@ -71,3 +76,62 @@ def rows(name: str, values: Any, width: int) -> NDArray[np.float64]:
     if not (np.abs(result) <= LARGEST).all():
         raise ValueError(f"{name} must be finite and at most {LARGEST:g}")
     return result
+
+
+def flag(name: str, value: Any) -> bool:
+    return bool(value)
+
+
+def not_negative(name: str, value: Any) -> float:
+    return number(name, value, 0.0)
+
+
+def endless(name: str, value: Any) -> float:
+    """Not negative, and perhaps infinite."""
+    return number(name, value, 0.0, math.inf)
+
+
+def interval(name: str, values: Any) -> tuple[float, float]:
+    low, high = numbers(name, values, 2)
+    if low > high:
+        raise ValueError(f"{name} must be a lower and an upper bound, not {values!r}")
+    return low, high
+
+
+def function(name: str, value: Any) -> Any:
+    if not callable(value):
+        raise ValueError(f"{name} must be a function, not {value!r}")
+    return value
+
+
+def optional(check: Callable[[str, Any], T]) -> Callable[[str, Any], T | None]:
+    return lambda name, value: None if value is None else check(name, value)
+
+
+def member_of(choices: type[Choice]) -> Callable[[str, Any], Choice]:
+    """Accepts a member, its number or its name."""
+
+    def check(name: str, value: Any) -> Choice:
+        try:
+            return choices[value] if isinstance(value, str) else choices(value)
+        except (KeyError, ValueError):
+            raise ValueError(f"{name} must be one of {', '.join(choices.__members__)}, not {value!r}") from None
+
+    return check
+
+
+def tensor(name: str, value: Any) -> NDArray[np.float64]:
+    try:
+        matrix = np.array(value, dtype=np.float64)
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix.tolist()
+        is_symmetric = abs(xy - yx) + abs(xz - zx) + abs(yz - zy) <= 1e-6 * (xx + yy + zz)
+        if (
+            is_symmetric
+            and xx > 0
+            and xx * yy > xy * xy
+            and 0 < inverse(Symmetric(xx, yy, zz, xy, xz, yz)).zz < math.inf
+        ):
+            return matrix
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"{name} must be a symmetric, positive definite 3 x 3 matrix")

@@ -3,11 +3,12 @@
 from .collision.pairs import leave_tree, remove_pair
 from .dynamics.islands import wake
 from .geometry.records import NONE
+from .joints.records import JointEnd
 from .kernel.layout import Record, Table
-from .kernel.primitives import release, resize
-from .kernel.program import entry
+from .kernel.primitives import append, release, resize
+from .kernel.program import entry, kernel
 from .kernel.vectors import HUGE, Quat, Vec3, compose, conjugate, length, normalized, rotate, turn_of
-from .state import DYNAMIC, State
+from .state import DYNAMIC, State, far_end, joined_body
 
 ROUNDING = 1e-12
 
@@ -35,10 +36,11 @@ class ContactReport(Record):
 
 
 @entry
-def make_room(state: State, bodies: int, colliders: int, workers: int) -> None:
+def make_room(state: State, bodies: int, colliders: int, joints: int, workers: int) -> None:
     """Lengthen these tables to at least the given counts."""
     resize(state.bodies, max(bodies, state.bodies.count))
     resize(state.colliders, max(colliders, state.colliders.count))
+    resize(state.joints, max(joints, state.joints.count))
     resize(state.workers, max(workers, state.workers.count))
 
 
@@ -54,16 +56,50 @@ def rouse(state: State, index: int) -> None:
     wake(state, index)
 
 
+@kernel
+def nudge(state: State, end: JointEnd) -> None:
+    if joined_body(state, end).motion == DYNAMIC and joined_body(state, end).present:
+        rouse(state, end.body)
+
+
+@entry
+def rouse_joint(state: State, index: int) -> None:
+    nudge(state, state.joints[index].part)
+    nudge(state, state.joints[index].base)
+
+
+@entry
+def attach_joint(state: State, index: int) -> None:
+    for side, end in enumerate((state.joints[index].part, state.joints[index].base)):
+        if end.body != NONE:
+            end.place = state.bodies[end.body].joints.count
+            append(state.bodies[end.body].joints, 2 * index + side)
+    rouse_joint(state, index)
+
+
+@entry
+def detach_joint(state: State, index: int) -> None:
+    for end in (state.joints[index].part, state.joints[index].base):
+        if end.body != NONE:
+            joints = state.bodies[end.body].joints
+            last = joints[joints.count - 1]
+            joints[end.place], far_end(state, last ^ 1).place = last, end.place
+            joints.count -= 1
+    rouse_joint(state, index)
+
+
 @entry
 def withdraw(state: State, index: int) -> None:
     """Take a body out of the simulation, and wake what touched it. `rouse` puts it back."""
     body = state.bodies[index]
     while body.edges.count > 0:
         edge = body.edges[body.edges.count - 1]
-        if edge.touch.patches > 0 and state.bodies[edge.other].motion == DYNAMIC:
+        if (edge.touch.patches > 0 or edge.touch.wading) and state.bodies[edge.other].motion == DYNAMIC:
             state.bodies[edge.other].rest_time = 0.0
             wake(state, edge.other)
         remove_pair(state, body, body.edges.count - 1)
+    for listed in body.joints:
+        nudge(state, far_end(state, listed))
     body.present = body.awake = body.held = False
     body.rate = 0.0
     shape = body.first_shape

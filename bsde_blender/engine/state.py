@@ -5,12 +5,14 @@ from typing import Annotated
 
 from .collision.records import Probe, Tree
 from .dynamics.records import Bond, Group, Island, Manifold, Member, Solver
-from .geometry.records import Geometry
+from .fluids.records import Immersion
+from .geometry.records import NONE, Geometry
+from .joints.records import JointEnd, JointState
 from .kernel.layout import F32, I8, I32, Array, Record, Ref, Table
 from .kernel.primitives import record_at
 from .kernel.program import kernel
 from .kernel.team import Team
-from .kernel.vectors import Quat, Symmetric, Vec3, Vec3f
+from .kernel.vectors import HUGE, Quat, Symmetric, Vec3, Vec3f, length
 
 
 class Motion(IntEnum):
@@ -32,6 +34,7 @@ class Touch(Record):
     points: I8  # in the largest of them
     lift: I8  # 1 if the other body bears this one, −1 if this one bears the other
     bouncy: bool
+    wading: bool  # one of the two is a fluid
 
 
 class Edge(Record):
@@ -46,12 +49,14 @@ class Edge(Record):
 
 
 class Pair(Record):
-    """Two shapes whose bounds overlap. A is convex, and belongs to a dynamic body."""
+    """Two shapes whose bounds overlap. A is convex, and belongs to a dynamic body if either does."""
 
     shape_a: I32
     shape_b: I32
     axis: Vec3f  # the last direction of greatest separation, from A to B; zero at first
     manifolds: Table[Manifold]
+    touching: bool  # kept only for watched bodies
+    point: Vec3f  # where that began
 
 
 class Body(Record):
@@ -83,6 +88,24 @@ class Body(Record):
     elastic: float
     rolling_friction: float
     nonsolid: bool
+    watched: bool  # its touches are recorded
+    joints: Table[I32]  # twice the index, plus 1 where it is the base
+
+    mass: float
+    density: float
+    is_fluid: bool
+    viscosity: float
+    current: Vec3f
+    stokes_radius: float  # of a ball with the same area
+    is_wet: bool
+    immersion: Immersion
+
+    stepped: int  # the last step that moved it
+    velocity_change: Vec3f  # in that step
+    spin_change: Vec3f
+    last_span: float  # s of its last round
+    mean_velocity: Vec3f  # in that round
+    mean_spin: Vec3f
 
     reach: float  # bounding radius about the centre of mass
     lever: float  # how far the surface moves per radian: the reach, or 0 for a ball
@@ -103,12 +126,24 @@ class Collider(Record):
     body: I32
     next: I32  # of the same body
     leaf: I32  # in the tree
+    volume: float  # its share of the body's
     moved: I32  # the collision pass in which its bounds last changed
     low: Vec3  # padded bounds
     high: Vec3
     finder: I32  # the worker that holds its new partners
     first_partner: I32
     last_partner: I32
+
+
+class Event(Record):
+    """A pair of shapes begins or ends touching."""
+
+    begins: bool
+    time: float
+    body_a: int
+    body_b: int
+    point: Vec3
+    impulse: float
 
 
 class Worker(Record):
@@ -127,9 +162,15 @@ class State(Record):
     min_step: float
     sleep: bool
     duration: float  # of the step under way
+    clock: float  # when it began
+    steps: int
+    watching: bool  # some body is or was watched
+    events: Table[Event]
 
     bodies: Table[Body]
     colliders: Table[Collider]
+    joints: Table[JointState]
+    ground: Body  # what a joint to the world holds on to
     pairs: Table[Pair]
     free_pairs: Table[I32]
     tree: Tree
@@ -143,6 +184,7 @@ class State(Record):
     flood: int
     recruiting: bool  # an active body touches one that is not
     has_broken: bool
+    has_broken_joints: bool
 
     members: Table[Member]  # island by island
     bonds: Table[Bond]
@@ -155,3 +197,30 @@ class State(Record):
 @kernel
 def world_of(solver: Solver) -> State:
     return record_at(State, solver.world)
+
+
+@kernel
+def joined_body(state: State, end: JointEnd) -> Body:
+    return state.ground if end.body == NONE else state.bodies[end.body]
+
+
+@kernel
+def far_end(state: State, listed: int) -> JointEnd:
+    """The other end of an entry in a body's list of joints."""
+    return state.joints[listed >> 1].part if listed & 1 else state.joints[listed >> 1].base
+
+
+@kernel
+def holds(state: State, listed: int) -> bool:
+    return not state.joints[listed >> 1].broken and joined_body(state, far_end(state, listed)).present
+
+
+@kernel
+def joint_span(state: State, joint: JointState) -> float:
+    """The length that a joint's stretch is judged against: that of the shorter body that it moves, or of its rod."""
+    span = HUGE
+    for end in (joint.part, joint.base):
+        body = joined_body(state, end)
+        if body.motion == DYNAMIC:
+            span = min(span, 2.0 * max(body.reach, length(end.anchor - body.mass_offset)))
+    return max(span, joint.axes[2].position * joint.radial)

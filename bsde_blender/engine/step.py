@@ -7,6 +7,7 @@ contacts can be trusted. Most islands take the whole step in one round; small, f
 from .collision.convex import spun
 from .collision.narrow import collide
 from .collision.pairs import update_pairs
+from .collision.triggers import watch_triggers
 from .dynamics.islands import find_islands, recruit
 from .dynamics.solver import solve_islands
 from .kernel.primitives import append
@@ -24,13 +25,15 @@ def step(state: State, duration: float) -> None:
             recruit(state)
         find_islands(state)
         solve_islands(state)
+        if state.watching:
+            watch_triggers(state)
         keep_unfinished(state)
     end_step(state)
 
 
 @kernel
 def begin_step(state: State, duration: float) -> None:
-    state.duration = duration
+    state.duration, state.steps = duration, state.steps + 1
     state.active.count = state.fresh.count = 0
     for index in state.awake:
         if state.bodies[index].awake:
@@ -66,3 +69,4 @@ def end_step(state: State) -> None:
             state.awake[kept] = index
             kept += 1
     state.awake.count = kept
+    state.clock += state.duration

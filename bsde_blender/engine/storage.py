@@ -1,16 +1,21 @@
 """Owns the memory of a world's state, hands out its slots, and lends it threads."""
 
+import itertools
 import os
 import weakref
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 from .edits import make_room, release_state
 from .geometry.records import NONE
+from .joints.records import JointState
 from .kernel.memory import allocate, items
 from .kernel.team import MAX_THREADS, serve
-from .state import Body, Collider, State
-from .step import step
+from .kernel.vectors import IDENTITY
+from .state import STATIC, Body, Collider, State
+from .timetable import Timetable
 
 BODIES_PER_THREAD = 48  # with fewer, waking a thread takes longer than it saves
 
@@ -30,41 +35,84 @@ class Slots:
 
 
 class Storage:
+    """What a world's solids and joints share. It refers to none of them, so a dropped world is freed at once."""
+
     def __init__(self) -> None:
         self.state = allocate(State)
         self.state["tree"]["root"] = NONE
-        self.body_slots, self.collider_slots = Slots(), Slots()
+        ground = self.state["ground"]
+        ground["motion"], ground["rotation"], ground["present"] = STATIC, IDENTITY, True
+        self.body_slots, self.collider_slots, self.joint_slots = Slots(), Slots(), Slots()
+        self.colliders_of: dict[int, dict[int, Any]] = {}  # by body: the shape in each slot, kept alive for the kernels
+        self.ids = itertools.count(1)
+        self.timetable = Timetable()
+        self.scripted: dict[int, None] = {}  # bodies with a callback for each step, in order
+        self.uncut: dict[int, None] = {}  # bodies that wait for the pieces of their meshes
         self._pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="bsde")
         self._cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._team = self.state["team"]
-        self._awake = self.state["awake"]["count"]
-        self._grow(16, 16)
+        self._clock, self._awake = self.state["clock"], self.state["awake"]["count"]
+        self._team, self._size, self._open = (
+            self.state["team"],
+            self.state["team"]["size"],
+            self.state["team"]["open"]["value"],
+        )
+        self._grow(16, 16, 16)
         weakref.finalize(self, release_state, self.state).atexit = False
 
-    def _grow(self, bodies: int, colliders: int) -> None:
-        make_room(self.state, bodies, colliders, MAX_THREADS)
+    @property
+    def time(self) -> float:
+        return float(self._clock)
+
+    def _grow(self, bodies: int = 0, colliders: int = 0, joints: int = 0) -> None:
+        make_room(self.state, bodies, colliders, joints, MAX_THREADS)
         self.bodies: Any = items(self.state["bodies"], Body)
         self.colliders: Any = items(self.state["colliders"], Collider)
+        self.joints: Any = items(self.state["joints"], JointState)
 
     def new_body(self) -> int:
         if self.body_slots.count == len(self.bodies):
-            self._grow(len(self.bodies) * 5 // 4, 0)
-        return self.body_slots.take()
+            self._grow(bodies=len(self.bodies) * 5 // 4)
+        index = self.body_slots.take()
+        self.bodies[index]["first_shape"], self.bodies[index]["stepped"] = NONE, NONE
+        return index
+
+    def free_body(self, index: int) -> None:
+        self.scripted.pop(index, None)
+        self.uncut.pop(index, None)
+        self.body_slots.free.append(index)
 
     def new_collider(self) -> int:
         if self.collider_slots.count == len(self.colliders):
-            self._grow(0, len(self.colliders) * 5 // 4)
+            self._grow(colliders=len(self.colliders) * 5 // 4)
         return self.collider_slots.take()
 
-    def run(self, duration: float, steps: int, threads: int) -> None:
-        size = max(1, min(threads or self._cores, MAX_THREADS, int(self._awake) // BODIES_PER_THREAD))
-        self._team["size"], self._team["open"]["value"] = size, 1
+    def new_joint(self) -> int:
+        if self.joint_slots.count == len(self.joints):
+            self._grow(joints=len(self.joints) * 5 // 4)
+        return self.joint_slots.take()
+
+    def free_joint(self, index: int) -> None:
+        self.joints[index] = allocate(JointState)
+        self.joint_slots.free.append(index)
+
+    def note_behaviour(self, index: int, is_scripted: bool, is_watched: bool) -> None:
+        if is_scripted:
+            self.scripted[index] = None
+        else:
+            self.scripted.pop(index, None)
+        if is_watched:
+            self.state["watching"] = True
+
+    @contextmanager
+    def threads(self, wanted: int) -> Iterator[None]:
+        """Within this, helper threads stand by to share the steps."""
+        size = max(1, min(wanted or self._cores, MAX_THREADS, int(self._awake) // BODIES_PER_THREAD))
+        self._size[...], self._open[...] = size, 1
         helpers = [self._pool.submit(serve, self._team, worker) for worker in range(1, size)]
         try:
-            for _ in range(steps):
-                step(self.state, duration)
+            yield
         finally:
-            self._team["open"]["value"] = 0
+            self._open[...] = 0
             for helper in helpers:
                 if not helper.cancel():
                     helper.result()

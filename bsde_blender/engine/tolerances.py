@@ -16,6 +16,7 @@ BOUNDS_PADDING = 0.1  # a shape moves this far before the tree has to hear of it
 SLOW_TRAVEL = 0.1  # a pair that moves less in a step is not traced along its path
 SAFE_TRAVEL = 0.45  # how far a touching pair moves before it is collided again: under half, so no centre passes a wall
 SAFE_FALL = 0.12  # likewise for time, in units of √(size / g): a small body rocks and rolls faster
+SAFE_BOBBING = 0.25  # the same for a body afloat
 SAFE_TURN = 0.5  # radians; likewise for turning, which contacts follow only to first order
 
 # Contacts are springs as stiff as the substep allows. With one pushing and one relaxing sweep in each substep, a
@@ -33,6 +34,8 @@ MEAN_SQUEEZE = (
     0.0012  # sinking under load, with each contact weighted by its own. A tower of 20 cubes buckles from 0.003.
 )
 MAX_SQUEEZE = MARGIN  # the same at the worst contact
+JOINT_STRETCH = 0.004  # of a link's length, in a chain or tree, under a sudden load; a steady one leaves none
+NET_STRETCH = 0.04  # the same where joints form loops, which share out the load
 SUBSTEP_TURN = 0.25  # radians
 
 # Sleep

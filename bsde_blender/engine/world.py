@@ -1,6 +1,8 @@
 """A world of solids, stepped through time."""
 
 import math
+import threading
+from collections import deque
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,17 +10,41 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import checks
-from .edits import ContactReport, Pose, Snapshot, drive_bodies, read_bodies, read_contacts, wake_all
+from .edits import (
+    ContactReport,
+    Pose,
+    Snapshot,
+    drive_bodies,
+    read_bodies,
+    read_contacts,
+    rouse_joint,
+    wake_all,
+    withdraw,
+)
+from .events import Touches, TouchEvent
 from .geometry.mass import Floats
 from .geometry.shapes import Shape
-from .kernel.layout import dtype_of
+from .joint import Joint
+from .joints.types import JointType
+from .kernel.layout import I32, dtype_of
+from .kernel.memory import items
 from .kernel.team import MAX_THREADS
 from .solid import Solid
 from .state import Motion
+from .step import step
 from .storage import Storage
+from .timetable import is_due
 
 SHORTEST_STEP, LONGEST_STEP = 1e-7, 1e6  # s
 MAX_STEPS = 1_000_000  # in one call
+
+
+class CallbackError(RuntimeError):
+    """A solid's callback raised; that error is the cause."""
+
+    def __init__(self, solid: Solid, message: str) -> None:
+        super().__init__(message)
+        self.solid = solid
 
 
 class States(NamedTuple):
@@ -56,9 +82,16 @@ class World:
     ) -> None:
         self._storage = Storage()
         self._solids: dict[int, Solid] = {}
+        self._joints: dict[int, Joint] = {}
+        self._touches = Touches()
+        self._collisions: deque[TouchEvent] = deque()  # that wait for their callback
+        self._stepping = threading.Lock()
+        state = self._storage.state
+        self._has_broken, self._has_broken_joints = state["has_broken"], state["has_broken_joints"]
+        self._event_count = state["events"]["count"]
         self._carried = 0.0
         self.real_time = 0.0  # s asked for
-        self.world_time = 0.0  # s simulated
+        self.events: list[TouchEvent] = []  # of all triggers, in order of time, until cleared
         self.stopped: list[Solid] = []  # hidden by the engine, because their motion stopped being finite
         self.gravity: Any = gravity
         self.max_step, self.min_step, self.max_frame = max_step, min_step, max_frame
@@ -67,6 +100,8 @@ class World:
     def __setattr__(self, name: str, value: Any) -> None:
         if name in ("max_step", "min_step", "max_frame"):
             value = checks.number(name, value, SHORTEST_STEP, LONGEST_STEP)
+            if name == "min_step":
+                self._storage.state[name] = value
         elif name == "threads":  # 0 for one on each core
             value = min(int(checks.number(name, value, 0)), MAX_THREADS)
         elif name in ("gravity", "sleep"):
@@ -88,36 +123,126 @@ class World:
         self._solids[solid.index] = solid
         return solid
 
-    def remove(self, solid: Solid) -> None:
-        if self._solids.get(getattr(solid, "index", -1)) is not solid:
-            raise ValueError(f"{solid} is not in this world")
-        del self._solids[solid.index]
-        solid._remove()
+    @property
+    def joints(self) -> list[Joint]:
+        return [self._joints[index] for index in sorted(self._joints)]
+
+    def joints_of(self, solid: Solid) -> list[Joint]:
+        return [self._joints[listed >> 1] for listed in items(solid._body["joints"], I32).tolist()]
+
+    def add_joint(self, type: JointType | str, solid_a: Solid, solid_b: Solid | None = None, **settings: Any) -> Joint:
+        """Join two solids, or one to the world. The settings are attributes of `Joint`; None means the default."""
+        label = f"joint {settings['name']!r}" if settings.get("name") else "joint"
+        for name, solid in (("solid_a", solid_a), ("solid_b", solid_b or solid_a)):
+            if not self._has(solid, self._solids):
+                raise ValueError(f"{label}: {name} must be a solid of this world, not {solid!r}")
+        if solid_a is solid_b:
+            raise ValueError(f"{label}: solid_a and solid_b must differ, but both are {solid_a}")
+        given = {key: value for key, value in settings.items() if value is not None}
+        joint = Joint(self._storage, type, (solid_a, solid_b), given)
+        self._joints[joint.index] = joint
+        return joint
+
+    @staticmethod
+    def _has(item: Any, among: dict[int, Any]) -> bool:
+        return isinstance(item, Solid | Joint) and among.get(item.index) is item
+
+    def remove(self, item: Solid | Joint) -> None:
+        """A solid takes its joints with it."""
+        if isinstance(item, Joint) and self._has(item, self._joints):
+            self._joints.pop(item.index)._remove()
+        elif isinstance(item, Solid) and self._has(item, self._solids):
+            for joint in self.joints_of(item):
+                self.remove(joint)
+            withdraw(self._storage.state, item.index)
+            self._collect_events()
+            self._solids.pop(item.index)._remove()
+        else:
+            raise ValueError(f"{item} is not in this world")
+
+    @property
+    def world_time(self) -> float:
+        """The seconds simulated."""
+        return self._storage.time
 
     def step(self, dt: float) -> None:
-        """Simulate min(dt, max_frame) seconds, in equal steps of at most max_step. Less than min_step is saved up."""
+        """Simulate min(dt, max_frame) seconds, in equal steps of at most max_step. Less than min_step is saved up.
+
+        If a callback raises, so does this, with the steps before it done and the rest of dt left out.
+        """
         dt = checks.number("dt", dt, 0.0)
         time = min(dt, self.max_frame) + self._carried
         steps = math.ceil(time / self.max_step * (1 - 1e-6))  # 1/60 in float32 is still one step
         if steps > MAX_STEPS:
             raise ValueError(f"dt of {time:g} s is more than {MAX_STEPS} times max_step")
-        self.real_time += dt
-        if time < self.min_step * (1 - 1e-6):
-            self._carried = time
-            return
-        self._carried = 0.0
-        self._storage.state["min_step"] = self.min_step
-        self._storage.run(time / steps, steps, self.threads)
-        self.world_time += time
-        if self._storage.state["has_broken"]:
+        if not self._stepping.acquire(blocking=False):
+            raise RuntimeError("the world is already in the middle of a step")
+        try:
+            self.real_time += dt
+            self._carried = time if time < self.min_step * (1 - 1e-6) else 0.0
+            if not self._carried:
+                with self._storage.threads(self.threads):
+                    for _ in range(steps):
+                        self._step_once(time / steps)
+        finally:
+            self._stepping.release()
+
+    def _step_once(self, duration: float) -> None:
+        storage = self._storage
+        if storage.scripted:
+            self._call_each("think", duration)
+            self._call_each("physics", duration)
+        for index in list(storage.uncut):
+            self._solids[index]._write_colliders(lazily=False)
+        step(storage.state, duration)
+        if self._has_broken:
             self._stop_broken()
+        if self._has_broken_joints:
+            self._part_broken_joints()
+        if self._event_count:
+            self._collect_events()
+        # Each solid appears and expires between the two steps nearest to its time.
+        for index in storage.timetable.take(storage.time + 0.5 * duration):
+            if solid := self._solids.get(index):
+                solid._apply({"active": is_due(solid._settings, storage.time + 0.5 * duration)})
+        while self._collisions:
+            event = self._collisions.popleft()
+            self._call(event.solid, "collide", event)
+        if storage.scripted:
+            self._call_each("update", duration)
+
+    def _call_each(self, name: str, duration: float) -> None:
+        for solid in [self._solids[index] for index in self._storage.scripted]:
+            if solid._storage and solid.visible and (name != "physics" or solid.physical):
+                self._call(solid, name, duration)
+
+    def _call(self, solid: Solid, name: str, argument: Any) -> None:
+        if solid._storage and solid.thinks and (callback := getattr(solid, name)):
+            try:
+                callback(solid, argument)
+            except Exception as error:
+                raise CallbackError(solid, f"{solid}: its {name} callback raised {error!r}") from error
+
+    def _collect_events(self) -> None:
+        for event in self._touches.collect(self._storage, self._solids):
+            if event.solid.trigger:
+                self.events.append(event)
+            if event.solid.collide:
+                self._collisions.append(event)
 
     def _stop_broken(self) -> None:
-        self._storage.state["has_broken"] = False
+        self._has_broken[...] = False
         for index in np.flatnonzero(self._storage.bodies["broken"]).tolist():
             self._storage.bodies[index]["broken"] = False
             self._solids[index].hidden = True
             self.stopped.append(self._solids[index])
+
+    def _part_broken_joints(self) -> None:
+        """Let their solids collide again."""
+        self._has_broken_joints[...] = False
+        for index in np.flatnonzero(self._storage.joints["broken"] & ~self._storage.joints["reported"]).tolist():
+            self._storage.joints[index]["reported"], self._joints[index].break_time = True, self.world_time
+            rouse_joint(self._storage.state, index)
 
     def _indices(self, indices: ArrayLike | None) -> NDArray[np.int64]:
         if indices is None:

@@ -1,12 +1,13 @@
 """The narrow phase: collides the pairs of the fresh bodies that have moved enough to need it."""
 
 from ..dynamics.records import Manifold
+from ..fluids.immersion import immerse
 from ..geometry.records import CYLINDER, MESH
 from ..kernel.primitives import address, prefetch
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, Vec3, across, clamp, cross, dot, length, sqrt, squared
-from ..state import DYNAMIC, Body, Collider, Edge, Pair, State, Touch, Worker
+from ..state import DYNAMIC, Body, Collider, Edge, Pair, State, Touch, Worker, far_end, holds, joined_body
 from ..tolerances import (
     BOUNCE_SPEED,
     MARGIN,
@@ -20,7 +21,7 @@ from ..tolerances import (
 )
 from .convex import DIAGONAL, place, spun
 from .manifolds import build_manifolds
-from .pairs import acceleration_of
+from .pairs import acceleration_of, pushes
 from .patch import approach, is_sheltered, touch, touch_sheltered
 from .records import Placed, Probe
 from .triangles import collide_mesh
@@ -43,24 +44,47 @@ def load_shape(shape: Placed, body: Body, collider: Collider, elapsed: float) ->
     if body.motion != DYNAMIC and elapsed > 0.0 and body.speed > 0.0:
         shape.start += body.velocity * elapsed
         shape.start_rotation = spun(body.rotation, body.spin * elapsed)
-    place(shape, 0.0)
+
+
+@entry
+def aim_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
+    """Make ready a probe whose two shapes are loaded."""
+    a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
+    place(probe.a, 0.0)
+    place(probe.b, 0.0)
+    probe.size = min(a.size, b.size) if b.motion == DYNAMIC else a.size
+    probe.horizon, probe.time, probe.normal, probe.candidates.count = horizon, 0.0, pair.axis, 0
+    pull_a, pull_b = acceleration_of(state, a), acceleration_of(state, b)
+    probe.fall = (pull_a if squared(pull_a) > squared(pull_b) else pull_b) * (0.5 * horizon * horizon)
+    passing = length(probe.a.velocity - probe.b.velocity)
+    within_reach = length(probe.a.center - probe.b.center) + passing * horizon
+    probe.a.swing = length(probe.a.spin) * min(a.lever, within_reach + b.reach)
+    probe.b.swing = length(probe.b.spin) * min(b.lever, within_reach + a.reach)
+    probe.speed = passing + probe.a.swing + probe.b.swing
 
 
 @kernel
 def load_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
     collider_a, collider_b = state.colliders[pair.shape_a], state.colliders[pair.shape_b]
-    a, b = state.bodies[collider_a.body], state.bodies[collider_b.body]
-    load_shape(probe.a, a, collider_a, 0.0)
-    load_shape(probe.b, b, collider_b, state.duration - horizon)
-    probe.size = min(a.size, b.size) if b.motion == DYNAMIC else a.size
-    probe.horizon, probe.time, probe.normal, probe.candidates.count = horizon, 0.0, pair.axis, 0
-    pull_a, pull_b = acceleration_of(state, a), acceleration_of(state, b)
-    probe.fall = (pull_a if squared(pull_a) > squared(pull_b) else pull_b) * (0.5 * horizon * horizon)
-    passing = length(a.velocity - b.velocity)
-    within_reach = length(probe.a.center - probe.b.center) + passing * horizon
-    probe.a.swing = length(a.spin) * min(a.lever, within_reach + b.reach)
-    probe.b.swing = length(b.spin) * min(b.lever, within_reach + a.reach)
-    probe.speed = passing + probe.a.swing + probe.b.swing
+    load_shape(probe.a, state.bodies[collider_a.body], collider_a, 0.0)
+    load_shape(probe.b, state.bodies[collider_b.body], collider_b, state.duration - horizon)
+    aim_probe(state, probe, pair, horizon)
+
+
+@kernel
+def is_sensed_only(a: Body, b: Body) -> bool:
+    return not pushes(a, b) and not pushes(b, a)
+
+
+@kernel
+def are_joined(state: State, body: Body, index: int) -> bool:
+    """Whether a joint keeps the body from colliding with the one of this index."""
+    for listed in body.joints:
+        if far_end(state, listed).body == index and not (
+            state.joints[listed >> 1].collide or state.joints[listed >> 1].broken
+        ):
+            return True
+    return False
 
 
 @kernel
@@ -151,7 +175,13 @@ def update_edge(state: State, worker: Worker, body: Body, edge: Edge, horizon: f
     other = state.bodies[edge.other]
     mirror = other.edges[edge.mirror]
     prefetch(mirror)
-    slack = collide_pair(state, worker, state.pairs[edge.pair], horizon, edge.touch)
+    fewer, index = (body, edge.other) if body.joints.count < other.joints.count else (other, mirror.other)
+    if is_sensed_only(body, other) or are_joined(state, fewer, index):
+        slack = HUGE
+        state.pairs[edge.pair].manifolds.count = edge.touch.patches = 0
+    else:
+        slack = collide_pair(state, worker, state.pairs[edge.pair], horizon, edge.touch)
+    edge.touch.wading = (body.is_fluid and other.motion == DYNAMIC) or (other.is_fluid and body.motion == DYNAMIC)
     edge.touch.due = body.odometer + other.odometer + slack
     mirror.touch = edge.touch
     side_b = mirror if edge.leads else edge
@@ -185,6 +215,17 @@ def smooth_seams(state: State, worker: Worker, body: Body) -> None:
                     probe.shelter = ZERO
 
 
+@kernel
+def wade(state: State, worker: Worker, body: Body, edge: Edge) -> None:
+    """A body feels the fluid that it is in. A fluid that has moved or changed wakes what is near."""
+    pair = state.pairs[edge.pair]
+    if edge.leads:
+        load_probe(state, worker.probe, pair, body.time_left)
+        immerse(state, worker, body, state.bodies[edge.other], state.colliders[pair.shape_a].volume)
+    else:
+        state.recruiting = True
+
+
 @task
 def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
@@ -201,10 +242,16 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
             if body.odometer + other.odometer + travel + (fall if edge.touch.patches == 0 else 0.0) > edge.touch.due:
                 update_edge(state, state.workers[worker], body, edge, horizon)
                 has_changed |= not is_dynamic
+            if edge.touch.wading:
+                wade(state, state.workers[worker], body, edge)
             if edge.touch.patches > 0:
                 fixed_touches += not is_dynamic
                 if is_dynamic and other.time_left == 0.0:
                     state.recruiting = True
+        for listed in body.joints:
+            other = joined_body(state, far_end(state, listed))
+            if holds(state, listed) and other.motion == DYNAMIC and other.time_left == 0.0:
+                state.recruiting = True
         if fixed_touches > 1 and has_changed:
             smooth_seams(state, state.workers[worker], body)
 

@@ -3,12 +3,12 @@
 Pairs are made and ended in an order that depends only on the bodies concerned, never on the tree or on threads.
 """
 
-from ..geometry.records import NONE, PLANE
+from ..geometry.records import MESH, NONE, PLANE
 from ..kernel.primitives import address, append, clear, pop, push, release, sort
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, upper
-from ..state import DYNAMIC, Body, Collider, State, Worker
+from ..state import DYNAMIC, STATIC, Body, Collider, Pair, State, Worker
 from ..tolerances import BOUNDS_PADDING, MARGIN
 from .tree import insert_leaf, overlap, remove_leaf
 
@@ -33,7 +33,7 @@ def update_bounds(state: State, body: Body, collider: Collider) -> None:
     time = body.time_left
     axes = axes_of(compose(body.rotation, geometry.rotation))
     half = absolute(axes.x) * geometry.half.x + absolute(axes.y) * geometry.half.y + absolute(axes.z) * geometry.half.z
-    size = body.size if body.motion == DYNAMIC else 0.0
+    size = body.size if body.motion == DYNAMIC or (body.motion != STATIC and is_convex(collider)) else 0.0
     half = lower(half, splat(geometry.reach))
     half += splat(geometry.rounding + MARGIN * size + min(length(body.spin) * time, 2.0) * body.lever)
     center = body.position + rotate(body.rotation, geometry.center - body.mass_offset)
@@ -55,6 +55,9 @@ def bound_bodies(state: State, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         body = state.bodies[state.fresh[index]]
         body.collided = state.collision_pass
+        if body.is_wet:
+            body.is_wet = False
+            clear(body.immersion)
         body.speed = length(body.velocity) + length(body.spin) * body.lever
         shape = body.first_shape
         while shape != NONE:
@@ -63,12 +66,30 @@ def bound_bodies(state: State, worker: int, start: int, stop: int) -> None:
 
 
 @kernel
+def is_convex(collider: Collider) -> bool:
+    return collider.geometry.kind != PLANE and collider.geometry.kind != MESH
+
+
+@kernel
+def pushes(pusher: Body, pushed: Body) -> bool:
+    return pushed.motion == DYNAMIC and not pusher.nonsolid and not pusher.is_fluid
+
+
+@kernel
+def can_meet(a: Body, b: Body) -> bool:
+    if (a.motion == STATIC and b.motion == STATIC) or (a.nonsolid and b.nonsolid):
+        return False
+    is_wading = (a.is_fluid and b.motion == DYNAMIC) or (b.is_fluid and a.motion == DYNAMIC)
+    return pushes(a, b) or pushes(b, a) or is_wading or a.watched or b.watched
+
+
+@kernel
 def is_new_pair(state: State, own: int, other: int) -> bool:
     collider, partner = state.colliders[own], state.colliders[other]
     if partner.body == collider.body or (partner.moved == state.collision_pass and other > own):
         return False
     body, second, wanted = state.bodies[collider.body], state.bodies[partner.body], partner.body
-    if (body.motion != DYNAMIC and second.motion != DYNAMIC) or (body.nonsolid and second.nonsolid):
+    if not can_meet(body, second) or not (is_convex(collider) or is_convex(partner)):
         return False
     if second.edges.count < body.edges.count:
         body, wanted = second, collider.body
@@ -122,14 +143,16 @@ def search_tree(state: State, worker: int, start: int, stop: int) -> None:
 @kernel
 def add_pair(state: State, shape_a: int, shape_b: int) -> None:
     a, b = state.colliders[shape_a].body, state.colliders[shape_b].body
-    if state.bodies[a].motion != DYNAMIC:
+    if not is_convex(state.colliders[shape_a]) or (
+        is_convex(state.colliders[shape_b]) and state.bodies[b].motion < state.bodies[a].motion
+    ):
         shape_a, shape_b, a, b = shape_b, shape_a, b, a
     if state.free_pairs.count == 0:
         append(state.free_pairs, state.pairs.count)
         push(state.pairs)
     index = pop(state.free_pairs)
     pair = state.pairs[index]
-    pair.shape_a, pair.shape_b, pair.axis = shape_a, shape_b, ZERO
+    pair.shape_a, pair.shape_b, pair.axis, pair.touching = shape_a, shape_b, ZERO, False
     at_a, at_b = state.bodies[a].edges.count, state.bodies[b].edges.count
     for body, other, mirror in ((a, b, at_b), (b, a, at_a)):
         edge = push(state.bodies[body].edges)
@@ -146,10 +169,22 @@ def drop_edge(state: State, body: Body, index: int) -> None:
     body.edges.count -= 1
 
 
+@kernel
+def record_event(state: State, pair: Pair, time: float, point: Vec3, impulse: float) -> None:
+    """The pair begins to touch, or ends to, at `time` of the step."""
+    event = push(state.events)
+    pair.touching, pair.point = not pair.touching, point
+    event.begins, event.time, event.point, event.impulse = pair.touching, state.clock + time, point, impulse
+    event.body_a, event.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
+
+
 @entry
 def remove_pair(state: State, body: Body, index: int) -> None:
     """End the pair of one of the body's edges. The body's last edge takes its place."""
     edge = body.edges[index]
+    if state.pairs[edge.pair].touching:
+        elapsed = state.duration - body.time_left if body.time_left > 0.0 else 0.0
+        record_event(state, state.pairs[edge.pair], elapsed, state.pairs[edge.pair].point, 0.0)
     release(state.pairs[edge.pair].manifolds)
     append(state.free_pairs, edge.pair)
     drop_edge(state, state.bodies[edge.other], edge.mirror)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from ..dynamics.records import Manifold
+from ..fluids.records import Shard
 from ..geometry.records import Geometry
 from ..kernel.layout import I32, Array, Record, Ref, Table
 from ..kernel.vectors import Mat3, Quat, Vec3
@@ -50,6 +51,7 @@ class Candidate(Record):
     offset: Vec3
     separation: float  # carried back to time 0
     gap: float  # when it was found
+    closing: float
     time: float
     taken: bool
 
@@ -75,3 +77,6 @@ class Probe(Record):
     candidates: Table[Candidate]
     cluster: Table[I32]
     previous: Table[Manifold]
+    surface: Table[Shard]
+    spare: Table[Shard]
+    heights: Table[float]

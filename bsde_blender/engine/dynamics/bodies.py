@@ -1,6 +1,8 @@
 """Moves bodies through a round: into the solver's rows, substep by substep, and back out."""
 
+from ..collision.convex import spun
 from ..collision.pairs import acceleration_of
+from ..fluids.response import respond_to_fluid
 from ..kernel.program import kernel, task
 from ..kernel.vectors import (
     HUGE,
@@ -42,7 +44,14 @@ def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
             acceleration_of(state, body),
             mover.inverse_inertia @ body.torque,
         )
-        mover.free_velocity, mover.free_spin = row.velocity, row.spin
+        mover.free_velocity, mover.free_spin, mover.lead = row.velocity, row.spin, 0.0
+        if body.motion != DYNAMIC:
+            mover.lead = state.duration - state.islands[origin.island].time_left
+            mover.rotation = spun(body.rotation, body.spin * mover.lead)
+        elif body.is_wet:
+            respond_to_fluid(state, body, mover, mover.substep * solver.substeps)
+        if solver.attitudes.count > 0:
+            solver.attitudes[index].rotation = mover.rotation
 
 
 @task
@@ -96,6 +105,8 @@ def advance(solver: Solver, worker: int, start: int, stop: int) -> None:
             tumble(row, mover, spin)
         else:
             mover.rotation = turned(mover.rotation, spin * h)
+        if solver.attitudes.count > 0:
+            solver.attitudes[index].rotation = mover.rotation
 
 
 @task
@@ -119,6 +130,11 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
             body.broken, body.velocity, body.spin = True, ZERO, ZERO
             state.has_broken = True
             continue
+        if body.stepped != state.steps:
+            body.stepped, body.velocity_change, body.spin_change = state.steps, ZERO, ZERO
+        body.velocity_change += velocity - body.velocity
+        body.spin_change += row.spin - body.spin
+        body.last_span, body.mean_velocity, body.mean_spin = time, shift / time, row.turn / time
         body.position += shift
         body.rotation, body.velocity, body.spin, body.held = mover.rotation, velocity, row.spin, mover.held
         body.odometer += length(shift) + turn * body.lever

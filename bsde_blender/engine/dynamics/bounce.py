@@ -133,6 +133,7 @@ def rebound(manifold: Manifold, impact: Impact, time: float) -> None:
     arm_b = arm_a + manifold.offset
     strike(impact, arm_a, arm_b, normal * (total * manifold.elastic))
     slip = across(approach_at(impact, arm_a, arm_b), normal)
+    manifold.impulse += total * (1.0 + manifold.elastic)
     grip = manifold.friction * total * (1.0 + manifold.elastic)
     strike(impact, arm_a, arm_b, unit(slip) * min(length(slip) * mass_along(impact, arm_a, arm_b, unit(slip)), grip))
 
@@ -166,7 +167,7 @@ def pass_on(state: State, solver: Solver, index: int, side: Side, time: float) -
 
 
 @entry
-def bounce(state: State, solver: Solver) -> None:
+def bounce(state: State, solver: Solver, substep: int) -> None:
     impact = local(Impact)
     solver.queue.count = 0
     for manifold in solver.impacts:
@@ -180,5 +181,6 @@ def bounce(state: State, solver: Solver) -> None:
             load_side(impact.a, solver.rows[manifold.row_a], solver.movers[manifold.row_a], manifold.yield_a, time)
             load_side(impact.b, solver.rows[manifold.row_b], solver.movers[manifold.row_b], manifold.yield_b, time)
             rebound(manifold, impact, time)
+            manifold.first_push = min(manifold.first_push, substep * solver.movers[manifold.row_a].substep + time)
             pass_on(state, solver, manifold.row_a, impact.a, time)
             pass_on(state, solver, manifold.row_b, impact.b, time)

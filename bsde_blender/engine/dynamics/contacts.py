@@ -83,6 +83,8 @@ def solve_friction(batch: ContactBatch, m: Motions) -> Motions:
             load + c.points[index].impulse,
             leverage + c.points[index].impulse * c.points[index].twist_radius,
         )
+    c.total_impulse += load
+    c.idle_substeps += select(c.total_impulse > 0.0, 0.0, 1.0)
 
     turning, limit = m.spin_b - m.spin_a, c.friction * leverage
     twist = clamp(c.twist_impulse - c.twist_mass * dot(turning, c.normal), -limit, limit)

@@ -8,17 +8,28 @@ are estimated by passing each body's weight down the contact graph, so they are 
 import math
 
 from ..geometry.records import NONE
+from ..joints.records import JointState
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import kernel, task
-from ..kernel.vectors import ZERO, across, clamp, reciprocal, sqrt, squared, unit
-from ..state import State
-from ..tolerances import MAX_SQUEEZE, MAX_SUBSTEPS, MEAN_SQUEEZE, MIN_SUBSTEPS, SPRING_ANGLE, SUBSTEP_TURN
-from .records import Bond, Island, Member
+from ..kernel.vectors import ZERO, across, clamp, dot, length, reciprocal, sqrt, squared, unit
+from ..state import State, joined_body, joint_span
+from ..tolerances import (
+    JOINT_STRETCH,
+    MAX_SQUEEZE,
+    MAX_SUBSTEPS,
+    MEAN_SQUEEZE,
+    MIN_SUBSTEPS,
+    NET_STRETCH,
+    SPRING_ANGLE,
+    SUBSTEP_TURN,
+)
+from .records import PART, Bond, Island, Member
 
 KEEP_RATE = 0.6  # a rate is kept while this share of it is needed, since each change of stiffness stirs a stack
 MAX_OVERHANG = 1.5  # sizes; further off centre, the contact is on a wide body whose turning inertia is large too
 FREE_STANDING = 3  # a body with more neighbours is steadied by them
+LOOPED = 1.25  # joints for each body; a tree has at most 1, and a bridge hung at both ends hardly more
 SUBSTEPS_PER_PASS = 2.0  # at least
 
 
@@ -41,7 +52,7 @@ def rank_from_the_ground(state: State, island: Island, order: Table[I32]) -> Non
     for position in order:
         for index in range(state.members[position].first_bond, state.members[position].last_bond):
             bond = state.bonds[index]
-            if bond.lift < 0 and bond.other >= 0 and state.members[bond.other].rank == NONE:
+            if (bond.lift < 0 or bond.lift >= PART) and bond.other >= 0 and state.members[bond.other].rank == NONE:
                 state.members[bond.other].rank = order.count
                 state.members[bond.other].free_standing &= state.members[position].free_standing
                 append(order, bond.other)
@@ -61,6 +72,32 @@ def overhang_factor(state: State, member: Member, bond: Bond, size: float) -> fl
 
 
 @kernel
+def rate_for_joint(state: State, island: Island, joint: JointState, load: float) -> float:
+    """Enough to keep its stretch small, and to follow its links as the tension whips them sideways."""
+    inverse_mass, whip = 0.0, 0.0
+    for end in (joint.part, joint.base):
+        body = joined_body(state, end)
+        arm, turning = end.anchor - body.mass_offset, body.inverse_inertia
+        inverse_mass += body.inverse_mass
+        whip += length(arm) * 0.5 * (turning.xx + turning.yy + turning.zz - dot(unit(arm), turning @ unit(arm)))
+    has_loops = island.joints > LOOPED * (island.stop - island.start)
+    stretch = load * inverse_mass / ((NET_STRETCH if has_loops else JOINT_STRETCH) * joint_span(state, joint))
+    return max(sqrt(stretch) / SPRING_ANGLE, sqrt(load * whip), joint.least_rate)
+
+
+@kernel
+def rate_for_joints(state: State, island: Island) -> float:
+    """By the forces that they bore last, which include what swinging adds, or else by the weight that hangs on them."""
+    rate = 0.0
+    for index in range(state.members[island.start].first_bond, state.members[island.stop - 1].last_bond):
+        bond = state.bonds[index]
+        if bond.lift >= PART and bond.patches > 0:
+            joint = state.joints[bond.pair]
+            rate = max(rate, rate_for_joint(state, island, joint, max(length(joint.force), joint.weight)))
+    return rate
+
+
+@kernel
 def rate_for_load(state: State, island: Island, order: Table[I32]) -> float:
     rank_from_the_ground(state, island, order)
     total, weighted, worst = 0.0, 0.0, 0.0
@@ -75,6 +112,10 @@ def rate_for_load(state: State, island: Island, order: Table[I32]) -> float:
                     other = state.members[state.bonds[index].other]
                     other.load += load
                     inverse_mass, size = inverse_mass + other.inverse_mass, min(size, other.size)
+                if state.bonds[index].lift >= PART:
+                    joint = state.joints[state.bonds[index].pair]
+                    joint.weight = load
+                    continue
                 squeeze = load * inverse_mass / size  # times ω²
                 if member.free_standing and supports == 1 and state.bonds[index].points > 2:
                     squeeze *= overhang_factor(state, member, state.bonds[index], size)
@@ -93,10 +134,11 @@ def rounded_up(count: float) -> int:
 
 @kernel
 def choose_effort(state: State, island: Island, scratch: Table[I32]) -> None:
-    needed = island.spin / SUBSTEP_TURN
-    if island.contacts > 0:
-        for_load = rate_for_load(state, island, scratch)
-        needed = max(needed, for_load, MIN_SUBSTEPS / state.duration, SUBSTEPS_PER_PASS * island.haste)
+    needed = max(island.spin / SUBSTEP_TURN, SUBSTEPS_PER_PASS * island.haste)
+    if island.contacts + island.joints > 0:
+        needed = max(needed, rate_for_load(state, island, scratch), MIN_SUBSTEPS / state.duration)
+    if island.joints > 0:
+        needed = max(needed, rate_for_joints(state, island))
     if KEEP_RATE * island.rate < needed < island.rate:
         needed = island.rate
     most = max(math.floor(state.duration / state.min_step + 1e-6), 1)

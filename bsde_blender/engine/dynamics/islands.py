@@ -1,11 +1,12 @@
 """Islands: which bodies must be solved together, waking those that are touched, and putting still ones to sleep."""
 
+from ..geometry.records import NONE
 from ..kernel.primitives import append, clear, push
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, length, reciprocal, sqrt
-from ..state import DYNAMIC, Body, State
-from ..tolerances import REFERENCE_GRAVITY, SLEEP_TIME
-from .records import DRIVEN, FIXED, Island
+from ..kernel.vectors import HUGE, ZERO, length, sqrt
+from ..state import DYNAMIC, Body, State, far_end, holds, joined_body
+from ..tolerances import REFERENCE_GRAVITY, SAFE_BOBBING, SAFE_TRAVEL, SLEEP_TIME
+from .records import DRIVEN, FIXED, PART, Bond, Island
 
 
 @kernel
@@ -18,13 +19,22 @@ def wake(state: State, index: int) -> None:
 
 
 @kernel
+def activate(state: State, index: int, time_left: float) -> None:
+    body = state.bodies[index]
+    if body.motion == DYNAMIC and body.time_left == 0.0:
+        body.time_left = time_left
+        wake(state, index)
+        append(state.active, index)
+
+
+@kernel
 def recruit_neighbours(state: State, body: Body) -> None:
     for edge in body.edges:
-        other = state.bodies[edge.other]
-        if edge.touch.patches > 0 and other.motion == DYNAMIC and other.time_left == 0.0:
-            other.time_left = body.time_left
-            wake(state, edge.other)
-            append(state.active, edge.other)
+        if edge.touch.patches > 0 or edge.touch.wading:
+            activate(state, edge.other, body.time_left)
+    for listed in body.joints:
+        if holds(state, listed) and far_end(state, listed).body != NONE:
+            activate(state, far_end(state, listed).body, body.time_left)
 
 
 @entry
@@ -53,35 +63,64 @@ def enlist(state: State, index: int) -> None:
 
 
 @kernel
+def add_bond(state: State, island: Island, index: int, other: Body) -> Bond:
+    if other.motion == DYNAMIC and other.visited != state.flood:
+        enlist(state, index)
+    bond = push(state.bonds)
+    bond.other_body = index
+    bond.other = other.member if other.motion == DYNAMIC else DRIVEN if other.speed > 0.0 else FIXED
+    island.supported |= bond.other < 0
+    island.driven |= bond.other == DRIVEN
+    return bond
+
+
+@kernel
+def hurry(island: Island, safe_time: float, haste: float) -> None:
+    island.safe_time, island.haste = min(island.safe_time, safe_time), max(island.haste, haste)
+
+
+@kernel
+def add_bonds(state: State, island: Island, body: Body) -> None:
+    for edge in body.edges:
+        touch = edge.touch
+        if touch.patches > 0:
+            bond = add_bond(state, island, edge.other, state.bodies[edge.other])
+            bond.pair, bond.patches = edge.pair, touch.patches * edge.leads
+            bond.points, bond.lift, bond.bouncy = touch.points, touch.lift, touch.bouncy
+            island.contacts += bond.patches
+            hurry(island, touch.safe_time, touch.haste)
+    for listed in body.joints:
+        if holds(state, listed):
+            joint, end = state.joints[listed >> 1], far_end(state, listed)
+            bond = add_bond(state, island, end.body, joined_body(state, end))
+            bond.pair, bond.lift, bond.patches = listed >> 1, PART + (listed & 1), listed & 1 == 0 or bond.other < 0
+            bond.points, bond.bouncy = 1 + joint.axes[3].locked + joint.axes[5].locked + joint.swivel, False
+            island.joints += bond.patches
+            island.driven |= joint.driven
+    if body.is_wet:
+        island.driven |= length(body.immersion.flow) > 0.0
+        if body.immersion.stiffness > 0.0:
+            island.supported = True
+            haste = max(body.speed / SAFE_TRAVEL, sqrt(length(state.gravity) * body.size) / SAFE_BOBBING) / body.size
+            hurry(island, 1.0 / haste, haste)
+
+
+@kernel
 def flood(state: State, seed: int) -> None:
     island = push(state.islands)
     clear(island)
-    island.start = position = state.members.count
+    island.start, island.stop, island.safe_time = state.members.count, state.members.count, HUGE
     enlist(state, seed)
-    contacts, safe_time, haste, gravity = 0, HUGE, 0.0, length(state.gravity)
-    while position < state.members.count:
-        body, first_bond = state.bodies[state.members[position].body], state.bonds.count
-        for edge in body.edges:
-            touch = edge.touch
-            if touch.patches > 0:
-                other, bond = state.bodies[edge.other], push(state.bonds)
-                if other.motion == DYNAMIC and other.visited != state.flood:
-                    enlist(state, edge.other)
-                bond.other = other.member if other.motion == DYNAMIC else DRIVEN if other.speed > 0.0 else FIXED
-                bond.other_body, bond.pair, bond.patches = edge.other, edge.pair, touch.patches * edge.leads
-                bond.points, bond.lift, bond.bouncy = touch.points, touch.lift, touch.bouncy
-                contacts += bond.patches
-                safe_time, haste = min(safe_time, touch.safe_time), max(haste, touch.haste)
-                island.supported |= bond.other < 0
-                island.driven |= bond.other == DRIVEN
-        member = state.members[position]
+    while island.stop < state.members.count:
+        body, first_bond = state.bodies[state.members[island.stop].body], state.bonds.count
+        add_bonds(state, island, body)
+        member = state.members[island.stop]
         member.first_bond, member.last_bond = first_bond, state.bonds.count
         member.inverse_mass, member.size = body.inverse_mass, body.size
-        member.load = gravity * body.gravity_scale * reciprocal(body.inverse_mass) + length(body.force)
+        member.load = length(state.gravity) * body.gravity_scale * body.mass + length(body.force)
         island.time_left, island.rate = max(island.time_left, body.time_left), max(island.rate, body.rate)
         island.spin = max(island.spin, length(body.spin))
-        position += 1
-    island.stop, island.contacts, island.safe_time, island.haste = position, contacts, safe_time, haste
+        island.stop += 1
 
 
 @entry

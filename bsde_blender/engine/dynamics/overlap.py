@@ -81,3 +81,5 @@ def apply_easing(solver: Solver, worker: int, start: int, stop: int) -> None:
         row, mover = solver.rows[index], solver.movers[index]
         if squared(row.shift) + squared(row.turn) > 0.0:
             mover.rotation, mover.pushed = turned(mover.rotation, row.turn), True
+            if solver.attitudes.count > 0:
+                solver.attitudes[index].rotation = mover.rotation

@@ -7,6 +7,7 @@ from ..kernel.layout import LANES, Array, WideRecord
 from ..kernel.primitives import clear, lane, local, prefetch
 from ..kernel.program import formula, kernel, task
 from ..kernel.vectors import (
+    HUGE,
     Symmetric,
     Vec3,
     across,
@@ -43,7 +44,7 @@ def load_lane(solver: Solver, link: Link, manifold: Manifold, contact: ContactLa
     a, b = solver.movers[link.row_a], solver.movers[link.row_b]
     manifold.row_a = contact.row_a = link.row_a
     manifold.row_b = contact.row_b = link.row_b
-    contact.rate = 1.0 / a.substep
+    contact.rate, manifold.impulse, manifold.first_push = 1.0 / a.substep, 0.0, HUGE
     contact.normal, contact.friction, contact.rolling = manifold.normal, manifold.friction, manifold.rolling
     if manifold.yield_a:
         contact.inverse_mass_a, contact.inverse_inertia_a = a.inverse_mass, a.inverse_inertia
@@ -117,8 +118,8 @@ def fetch_manifolds(solver: Solver, index: int) -> None:
     """Manifolds lie scattered in memory, so they are sent for well before they are read."""
     pairs, batch = world_of(solver).pairs, solver.batches[index]
     for each in range(LANES):
-        if solver.slots[index * LANES + each] != NONE:
-            link = solver.links[solver.slots[index * LANES + each]]
+        if solver.contacts.slots[index * LANES + each] != NONE:
+            link = solver.contacts.links[solver.contacts.slots[index * LANES + each]]
             batch.manifolds[each], batch.used = pairs[link.pair].manifolds[link.patch], each + 1
             prefetch(batch.manifolds[each])
 
@@ -135,7 +136,7 @@ def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None
         clear(batch.lanes)
         clear(draft)
         for each in range(batch.used):
-            manifold, link = batch.manifolds[each], solver.links[solver.slots[index * LANES + each]]
+            manifold, link = batch.manifolds[each], solver.contacts.links[solver.contacts.slots[index * LANES + each]]
             batch.points, batch.rolls = max(batch.points, manifold.count), batch.rolls | (manifold.rolling > 0.0)
             load_lane(solver, link, manifold, lane(batch.lanes, each), lane(draft, each))
         prepare_points(batch.lanes, draft, batch.points)
@@ -147,6 +148,8 @@ def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None
 def store_lanes(batch: ContactBatch) -> None:
     for each in range(batch.used):
         manifold, contact = batch.manifolds[each], lane(batch.lanes, each)
+        manifold.impulse += contact.total_impulse
+        manifold.first_push = min(manifold.first_push, contact.idle_substeps / contact.rate)
         manifold.friction_force = contact.slide_impulse * contact.rate
         manifold.friction_torque = (contact.normal * contact.twist_impulse + contact.roll_impulse) * contact.rate
         for index in range(manifold.count):

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from ..joints.records import Attitude, JointBatch
 from ..kernel.layout import F32, I8, I32, LANES, Array, Record, Ref, Table, WideRecord, offset_of
 from ..kernel.vectors import Quat, Symmetric, Symmetricf, Vec3, Vec3f
 
@@ -32,6 +33,8 @@ class Manifold(Record):
     yield_b: bool
     row_a: I32
     row_b: I32
+    impulse: F32  # N s in this round
+    first_push: F32  # s into the round
     bounces: I32  # in this substep
     watched: bool  # by the bounce stage
     queued: bool
@@ -52,18 +55,19 @@ class Member(Record):
 
 
 class Bond(Record):
-    """A member's end of a touching pair."""
+    """A member's end of a touching pair, or of a joint."""
 
     other: I32  # member, or for a body that physics does not move, FIXED or DRIVEN
     other_body: I32
-    pair: I32
-    patches: I8  # 0 at side B, so that a pair is counted once
+    pair: I32  # or joint
+    patches: I8  # 0 at one of the two ends, so that a pair or joint is counted once
     points: I8
-    lift: I8
+    lift: I8  # as in Touch; or for a joint, which bears either way, which end this is
     bouncy: bool
 
 
 FIXED, DRIVEN = -1, -2
+PART, BASE = 2, 3
 
 
 class Island(Record):
@@ -72,6 +76,7 @@ class Island(Record):
     start: int  # in State.members
     stop: int
     contacts: int
+    joints: int
     supported: bool  # by something that physics does not move
     driven: bool  # by a moving semistatic body
     time_left: float
@@ -115,6 +120,7 @@ class Mover(Record):
     held: bool  # by one in the last substep
     tumbles: bool
     substep: float
+    lead: float  # s by which a semistatic body is ahead of its stored pose
     acceleration: Vec3
     angular_acceleration: Vec3f
     free_velocity: Vec3f  # what the row would hold had no constraint acted in this substep
@@ -161,6 +167,8 @@ class ContactLanes(WideRecord):
     roll_mass: float
     slide_impulse: Vec3
     twist_impulse: float
+    total_impulse: float  # over the round
+    idle_substeps: float  # before the first of it
     roll_impulse: Vec3
     points: Annotated[Array[PointLanes], MAX_POINTS]
 
@@ -177,7 +185,7 @@ class ContactBatch(Record):
 
 
 class Link(Record):
-    """A manifold on its way to a lane."""
+    """A manifold, or a joint with its part as A, on its way to a lane."""
 
     pair: I32
     patch: I32
@@ -186,13 +194,26 @@ class Link(Record):
     bucket: I32
 
 
+class Colors(Record):
+    taken: int  # a bit for each
+    overflow: int  # the number taken beyond those bits
+
+
+class Schedule(Record):
+    """The order in which one kind of constraint is swept."""
+
+    links: Table[Link]
+    buckets: Table[I32]
+    slots: Table[I32]  # the link in each lane of each batch, or NONE
+    colors: Table[I32]  # the first batch of each, and then the end of the last
+
+
 class Origin(Record):
     """Where a row comes from, and the colours that its constraints have taken."""
 
     body: I32
     island: I32
-    colors: int  # a bit for each
-    overflow: int  # the number taken beyond those bits
+    colors: Annotated[Array[Colors], 2]  # for contacts, and for joints
 
 
 class Solver(Record):
@@ -205,10 +226,10 @@ class Solver(Record):
     rows: Table[Row]
     movers: Table[Mover]
     origins: Table[Origin]
-    links: Table[Link]
-    buckets: Table[I32]
-    slots: Table[I32]  # the link in each lane of each batch, or NONE
-    colors: Table[I32]  # the first batch of each, and then the end of the last
+    attitudes: Table[Attitude]  # kept only for joints
+    contacts: Schedule
     batches: Table[ContactBatch]
+    joints: Schedule
+    joint_batches: Table[JointBatch]
     impacts: Table[Ref[Manifold]]  # those that may bounce
     queue: Table[Ref[Manifold]]

@@ -1,5 +1,8 @@
 """Solves the islands of a round. Small groups go to one thread each; all threads share a large one."""
 
+from ..joints.prepare import prepare_joints, store_joints
+from ..joints.sweeps import push_joints, relax_joints, warm_start_joints
+from ..kernel.layout import LANES
 from ..kernel.primitives import address, append, call, propagate, push, resize
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
@@ -13,7 +16,7 @@ from .effort import choose_efforts
 from .islands import sleep_if_still
 from .overlap import EASING_SWEEPS, apply_easing, ease_contacts, hide_excess
 from .prepare import prepare_contacts, store_contacts
-from .records import Group, Solver
+from .records import Group, Schedule, Solver
 
 # Neither size changes a result. In bodies plus contacts:
 GROUP_SIZE = 192  # enough to fill the lanes of the first colours, and few enough to share out evenly
@@ -23,9 +26,9 @@ BODY_BLOCK, BATCH_BLOCK = 128, 16
 
 @kernel
 def run(solver: Solver, stage: int, start: int, stop: int, grain: int) -> None:
-    if solver.shared:
+    if solver.shared and stop > start:
         share(world_of(solver).team, stage, address(solver), start, stop, grain)
-    else:
+    elif stop > start:
         propagate(call(stage, address(solver), 0, start, stop))
 
 
@@ -35,33 +38,51 @@ def over_bodies(solver: Solver, stage: int) -> None:
 
 
 @kernel
-def over_colors(solver: Solver, stage: int) -> None:
-    for color in range(solver.colors.count - 1):
-        run(solver, stage, solver.colors[color], solver.colors[color + 1], BATCH_BLOCK)
+def over_colors(solver: Solver, schedule: Schedule, stage: int) -> None:
+    for color in range(schedule.colors.count - 1):
+        run(solver, stage, schedule.colors[color], schedule.colors[color + 1], BATCH_BLOCK)
+
+
+@kernel
+def over_batches(solver: Solver, schedule: Schedule, stage: int) -> None:
+    run(solver, stage, 0, schedule.slots.count // LANES, BATCH_BLOCK)
+
+
+@kernel
+def ease_overlaps(solver: Solver) -> None:
+    for _ in range(EASING_SWEEPS):
+        over_colors(solver, solver.contacts, ease_contacts)
+    over_batches(solver, solver.contacts, hide_excess)
+    over_bodies(solver, apply_easing)
 
 
 @entry
 def solve_group(state: State, solver: Solver, group: Group) -> None:
     solver.world, solver.shared, solver.has_excess = address(state), group.weight >= SHARED_SIZE, False
+    contacts, joints = solver.contacts, solver.joints
     lay_out(state, solver, group)
     over_bodies(solver, load_bodies)
-    run(solver, prepare_contacts, 0, solver.batches.count, BATCH_BLOCK)
+    over_batches(solver, contacts, prepare_contacts)
     if solver.has_excess:
-        for _ in range(EASING_SWEEPS):
-            over_colors(solver, ease_contacts)
-        run(solver, hide_excess, 0, solver.batches.count, BATCH_BLOCK)
-        over_bodies(solver, apply_easing)
+        ease_overlaps(solver)
+    over_batches(solver, joints, prepare_joints)
+
     for substep in range(solver.substeps):
-        bounce(state, solver)
+        bounce(state, solver, substep)
         over_bodies(solver, accelerate)
         if substep == 0:
-            over_colors(solver, warm_start_contacts)
-        over_colors(solver, push_contacts)
+            over_colors(solver, joints, warm_start_joints)
+            over_colors(solver, contacts, warm_start_contacts)
+        over_colors(solver, joints, push_joints)
+        over_colors(solver, contacts, push_contacts)
         over_bodies(solver, advance)
-        over_colors(solver, relax_contacts)
+        over_colors(solver, joints, relax_joints)
+        over_colors(solver, contacts, relax_contacts)
+
     for manifold in solver.impacts:
         manifold.watched = False
-    run(solver, store_contacts, 0, solver.batches.count, BATCH_BLOCK)
+    over_batches(solver, contacts, store_contacts)
+    over_batches(solver, joints, store_joints)
     over_bodies(solver, store_bodies)
     for place in range(group.start, group.stop):
         sleep_if_still(state, state.islands[state.island_order[place]])
@@ -94,7 +115,10 @@ def form_groups(state: State) -> None:
             group = push(state.groups)
             group.start, group.weight, substeps = place, 0, island.substeps
         group = state.groups[state.groups.count - 1]
-        group.stop, group.weight = place + 1, group.weight + island.stop - island.start + island.contacts
+        group.stop, group.weight = (
+            place + 1,
+            group.weight + island.stop - island.start + island.contacts + 2 * island.joints,
+        )
 
 
 @entry

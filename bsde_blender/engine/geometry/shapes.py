@@ -9,12 +9,31 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import checks
 from ..kernel.memory import allocate, borrow
-from ..kernel.vectors import IDENTITY, ZERO, Quat, Symmetric, Vec3, in_world, length, normalized
+from ..kernel.vectors import (
+    IDENTITY,
+    Z_AXIS,
+    ZERO,
+    Quat,
+    Symmetric,
+    Vec3,
+    axes_of,
+    dot,
+    in_world,
+    length,
+    shortest_turn,
+    unrotate,
+)
+from .halfspaces import corners_behind
 from .hull import convex_hull, pack_forms
 from .mass import Floats, MassProperties, matrix_of, polyhedron_mass
 from .mesh import triangle_mesh
+from .pieces import convex_pieces
 from .records import Geometry, SolidType
+from .surface import Surface
 
+CORNERS = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
+RIM = np.round([(math.cos(turn), math.sin(turn), 0.0) for turn in np.arange(96) * math.tau / 96], 12)
+GLOBE = np.concatenate([RIM[::3] * sine + (0.0, 0.0, cosine) for cosine, sine, _ in RIM[:49:3]])
 PLANE_REACH = 1e6  # m; only bounds how fast a turning plane's surface can move
 
 
@@ -51,6 +70,41 @@ class Shape:
     def mass_properties(self) -> MassProperties:
         return self._principal(0.0, 0.0, 0.0, 0.0)
 
+    def _core(self) -> Floats:
+        """Points in the shape's own axes whose hull is its core; for a cylinder, close to it."""
+        return CORNERS * self.geometry["half"]
+
+    def _placed(self, points: Floats) -> Floats:
+        placed: Floats = (points[:, :, None] * np.array(axes_of(self.rotation))).sum(axis=1) + self.center
+        return placed
+
+    @cached_property
+    def hull(self) -> "Hull":
+        """The same as a polyhedron. A round shape's is inside it, within 1%."""
+        rounding, core = float(self.geometry["rounding"]), np.unique(self._core(), axis=0)
+        return Hull(self._placed((core[:, None] + GLOBE * rounding).reshape(-1, 3) if rounding else core))
+
+    @property
+    def convex_pieces(self) -> tuple["Shape", ...]:
+        return (self,)
+
+    def extent(self, direction: Vec3) -> float:
+        """How far the shape reaches along a unit direction."""
+        return float((self._placed(self._core()) * direction).sum(axis=1).max() + self.geometry["rounding"])
+
+    @property
+    def radius_from_origin(self) -> float:
+        return float(np.sqrt((self._placed(self._core()) ** 2).sum(axis=1).max()) + self.geometry["rounding"])
+
+    def scaled(self, factors: Vec3) -> "Shape":
+        """Stretched along the solid's axes. A shape that cannot keep its kind becomes a hull."""
+        center, x, y, z = np.multiply(self.center, factors), *factors
+        same_kind = self._resized(factors, center) if x == y == z or self.rotation == IDENTITY else None
+        return same_kind or Hull(self.hull.vertices * factors)
+
+    def _resized(self, factors: Vec3, center: Floats) -> "Shape | None":
+        return None
+
 
 class Sphere(Shape):
     kind = SolidType.SPHERE
@@ -64,6 +118,9 @@ class Sphere(Shape):
     def mass_properties(self) -> MassProperties:
         gyration = 0.4 * self.radius * self.radius
         return self._principal(self.area * self.radius / 3, gyration, gyration, gyration)
+
+    def _resized(self, factors: Vec3, center: Floats) -> Shape | None:
+        return Sphere(self.radius * factors.x, center) if factors.x == factors.y == factors.z else None
 
 
 class Box(Shape):
@@ -79,6 +136,31 @@ class Box(Shape):
     def mass_properties(self) -> MassProperties:
         x, y, z = self.half_extents
         return self._principal(8 * x * y * z, (y * y + z * z) / 3, (x * x + z * z) / 3, (x * x + y * y) / 3)
+
+    def _resized(self, factors: Vec3, center: Floats) -> Shape | None:
+        return Box(np.multiply(self.half_extents, factors), center, self.rotation)
+
+
+class AlignedBox(Box):
+    """A box between two corners. A solid that has one never turns."""
+
+    kind = SolidType.AABB
+
+    def __init__(self, mins: ArrayLike, maxs: ArrayLike) -> None:
+        super().__init__(*box_between(mins, maxs))
+        self.geometry["kind"] = Box.kind
+
+    def _resized(self, factors: Vec3, center: Floats) -> Shape | None:
+        half = np.multiply(self.half_extents, factors)
+        return AlignedBox(center - half, center + half)
+
+
+def box_between(mins: ArrayLike, maxs: ArrayLike) -> tuple[Vec3, Vec3]:
+    """Its half extents and centre."""
+    low, high = checks.vector("mins", mins), checks.vector("maxs", maxs)
+    if min(high - low) < 2 * checks.SMALLEST_LENGTH:
+        raise ValueError(f"maxs must be greater than mins on every axis, not {tuple(high)} and {tuple(low)}")
+    return (high - low) * 0.5, (high + low) * 0.5
 
 
 class Capsule(Shape):
@@ -101,6 +183,10 @@ class Capsule(Shape):
         volume = shaft + caps
         return self._principal(volume, sideways / volume, sideways / volume, along / volume)
 
+    def _resized(self, factors: Vec3, center: Floats) -> Shape | None:
+        x, y, z = factors
+        return Capsule(self.radius * x, self.height * x, center, self.rotation) if x == y == z else None
+
 
 class Cylinder(Shape):
     """Along Z, and truly round."""
@@ -120,6 +206,17 @@ class Cylinder(Shape):
         sideways = r * r / 4 + h * h / 12
         return self._principal(math.pi * r * r * h, sideways, sideways, r * r / 2)
 
+    def _core(self) -> Floats:
+        return np.concatenate([RIM * self.radius + (0.0, 0.0, end * self.height) for end in (-0.5, 0.5)])
+
+    def extent(self, direction: Vec3) -> float:
+        x, y, z = unrotate(self.rotation, direction)
+        return dot(self.center, direction) + self.radius * math.hypot(x, y) + self.height / 2 * abs(z)
+
+    def _resized(self, factors: Vec3, center: Floats) -> Shape | None:
+        x, y, z = factors
+        return Cylinder(self.radius * x, self.height * z, center, self.rotation) if x == y else None
+
 
 class Plane(Shape):
     """Solid where normal · x < distance."""
@@ -129,10 +226,19 @@ class Plane(Shape):
 
     def __init__(self, normal: ArrayLike = (0.0, 0.0, 1.0), distance: float = 0.0) -> None:
         self.normal, self.distance = checks.direction("normal", normal), checks.number("distance", distance)
-        x, y, z = self.normal
-        # The shortest turn from +Z; for a normal below the horizon, from −Z after half a turn about X.
-        rotation = normalized(Quat(-y, x, 0.0, 1 + z) if z >= 0 else Quat(1 - z, 0.0, x, -y))
+        rotation = shortest_turn(Z_AXIS, self.normal)
         super().__init__(self.normal * self.distance, rotation, Vec3(PLANE_REACH, PLANE_REACH, PLANE_REACH))
+
+    def extent(self, direction: Vec3) -> float:
+        return self.distance if length(direction - self.normal) < 1e-12 else math.inf
+
+    @property
+    def radius_from_origin(self) -> float:
+        return math.inf
+
+    def scaled(self, factors: Vec3) -> Shape:
+        normal = Vec3(*np.divide(self.normal, factors).tolist())
+        return Plane(normal, self.distance / length(normal))
 
 
 class Polyhedron(Shape):
@@ -148,10 +254,8 @@ class Polyhedron(Shape):
         a, b, c = self.vertices[self.triangles].transpose(1, 0, 2)
         return float(np.sqrt((np.cross(b - a, c - a) ** 2).sum(axis=1)).sum() / 2)
 
-    @cached_property
-    def mass_properties(self) -> MassProperties:
-        volume, center, inertia = polyhedron_mass(self.vertices, self.triangles)
-        return MassProperties(abs(volume), center, math.copysign(1.0, volume) * inertia)
+    def _core(self) -> Floats:
+        return self.vertices[np.unique(self.triangles)] - self.center
 
 
 class Hull(Polyhedron):
@@ -166,6 +270,15 @@ class Hull(Polyhedron):
         forms = pack_forms(vertices), pack_forms(faces["normal"], faces["offset"])
         self._attach(vertices=vertices, faces=faces, outline=outline, vertex_forms=forms[0], face_forms=forms[1])
 
+    @classmethod
+    def from_planes(cls, planes: ArrayLike) -> "Hull":
+        """The space where (x, y, z) · point < d for each row (x, y, z, d). Normals are normalised, and d is not."""
+        return cls(corners_behind(checks.rows("planes", planes, 4)))
+
+    @cached_property
+    def mass_properties(self) -> MassProperties:
+        return polyhedron_mass(self.vertices, self.triangles)
+
     @property
     def planes(self) -> Floats:
         """A row (x, y, z, d) for each face; inside, (x, y, z) · point < d."""
@@ -174,7 +287,7 @@ class Hull(Polyhedron):
 
 
 class TriangleMesh(Polyhedron):
-    """Exact triangles, solid from both sides, for solids that physics does not move."""
+    """Exact triangles, solid from both sides. On a solid that physics moves, convex pieces stand in for them."""
 
     kind = SolidType.MESH
 
@@ -187,3 +300,19 @@ class TriangleMesh(Polyhedron):
         mesh = triangle_mesh(points, corners.astype(np.int64))
         self._place(mesh.center, mesh.half, mesh.vertices, mesh.triangles["corners"])
         self._attach(vertices=mesh.vertices, triangles=mesh.triangles, nodes=mesh.nodes)
+
+    @cached_property
+    def enclosed(self) -> MassProperties | None:
+        """Of the space inside; None for a sheet that has no inside."""
+        return Surface(self.vertices, self.triangles.astype(np.int64)).mass_properties
+
+    @cached_property
+    def mass_properties(self) -> MassProperties:
+        return self.enclosed or self.hull.mass_properties
+
+    @cached_property
+    def convex_pieces(self) -> tuple[Shape, ...]:  # type: ignore[override]
+        return tuple(map(Hull, convex_pieces(self.vertices, self.triangles)))
+
+    def scaled(self, factors: Vec3) -> Shape:
+        return TriangleMesh(self.vertices * factors, self.triangles)

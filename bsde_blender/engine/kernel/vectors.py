@@ -230,6 +230,14 @@ def turned(q: Quat, turn: Vec3) -> Quat:
     return normalized(compose(Quat(half.x, half.y, half.z, 1.0), q))
 
 
+def shortest_turn(start: Vec3, end: Vec3) -> Quat:
+    """The rotation that takes one unit vector to another. For Python only."""
+    between = start + end
+    if squared(between) < 1e-20:
+        return Quat(*perpendicular(start), 0.0)
+    return normalized(Quat(*cross(start, between), 0.5 * squared(between)))
+
+
 @formula
 def turn_of(q: Quat) -> Vec3:
     """The shortest rotation vector of a unit quaternion. The angle is halved until a short series will do."""
@@ -238,6 +246,27 @@ def turn_of(q: Quat) -> Vec3:
         tangent = tangent / (1.0 + sqrt(1.0 + squared(tangent)))
     t = squared(tangent)
     return tangent * (32.0 * (1.0 - t * (1.0 / 3.0 - t * (1.0 / 5.0 - t * (1.0 / 7.0 - t / 9.0)))))
+
+
+@formula
+def arctangent(y: float, x: float) -> float:
+    """atan2 within 1e-7, with the same bits on every CPU (Abramowitz and Stegun, 4.4.49)."""
+    ratio = minimum(abs(x), abs(y)) / maximum(maximum(abs(x), abs(y)), TINY)
+    series = 0.0028662257
+    for term in (
+        -0.0161657367,
+        0.0429096138,
+        -0.07528964,
+        0.1065626393,
+        -0.1420889944,
+        0.1999355085,
+        -0.3333314528,
+        1.0,
+    ):
+        series = ratio * ratio * series + term
+    angle = select(abs(y) > abs(x), 0.5 * math.pi - ratio * series, ratio * series)
+    angle = select(x < 0.0, math.pi - angle, angle)
+    return select(y < 0.0, -angle, angle)
 
 
 @formula

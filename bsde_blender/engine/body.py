@@ -1,0 +1,93 @@
+"""Writes a solid's settings into the records that kernels read."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from .geometry.mass import MassProperties, symmetric_of
+from .geometry.records import NONE, SolidType
+from .geometry.shapes import Shape, Sphere, TriangleMesh
+from .kernel.vectors import NO_INERTIA, Symmetric, Vec3, inverse, length
+from .state import Motion
+from .storage import Storage
+from .tolerances import MIN_SIZE
+
+EVEN_INERTIA = 1e-6  # relative; a body whose moments are this alike does not tumble
+ROUND = (SolidType.SPHERE, SolidType.CYLINDER, SolidType.CCYLINDER)
+Settings = Mapping[str, Any]
+
+
+def acting_motion(settings: Settings) -> Motion:
+    """A fluid does not flow, and a solid whose physics is off holds still."""
+    is_held = settings["motion"] == Motion.DYNAMIC and (settings["fluid"] or not settings["physical"])
+    motion: Motion = Motion.STATIC if is_held else settings["motion"]
+    return motion
+
+
+def can_turn(settings: Settings) -> bool:
+    return not settings["nospin"] and not is_aligned(settings)
+
+
+def is_aligned(settings: Settings) -> bool:
+    return any(shape.kind == SolidType.AABB for shape in settings["shapes"])
+
+
+def needs_pieces(settings: Settings) -> bool:
+    return acting_motion(settings) == Motion.DYNAMIC and any(isinstance(s, TriangleMesh) for s in settings["shapes"])
+
+
+def colliding_shapes(settings: Settings) -> list[Shape]:
+    """A mesh that physics moves collides as convex pieces, and a round fluid is bounded by flat faces."""
+    if not settings["collides"]:
+        return []
+    if settings["fluid"]:
+        return [shape.hull if shape.kind in ROUND else shape for shape in settings["shapes"]]
+    if needs_pieces(settings):
+        return [piece for shape in settings["shapes"] for piece in shape.convex_pieces]
+    return list(settings["shapes"])
+
+
+def write_colliders(storage: Storage, index: int, shapes: list[Shape], volume: float) -> None:
+    """Replace the body's colliders. It must be withdrawn."""
+    storage.collider_slots.free += reversed(list(storage.colliders_of.pop(index, ())))
+    slots = [storage.new_collider() for _ in shapes]
+    storage.colliders_of[index] = dict(zip(slots, shapes, strict=True))
+    volumes = [shape.mass_properties.volume if volume > 0 else 0.0 for shape in shapes]
+    share = volume / (sum(volumes) or 1.0)
+    for slot, following, shape, part in zip(slots, [*slots[1:], NONE], shapes, volumes, strict=False):
+        collider = storage.colliders[slot]
+        collider["geometry"], collider["body"], collider["volume"] = shape.geometry.ctypes.data, index, part * share
+        collider["next"], collider["leaf"] = following, NONE
+    storage.bodies[index]["first_shape"] = slots[0] if slots else NONE
+
+
+def write_extent(body: Any, shapes: tuple[Shape, ...], properties: MassProperties) -> None:
+    center = Vec3(*properties.center.tolist())
+    reach = max(length(shape.center - center) + shape.reach for shape in shapes)
+    body["mass_offset"], body["reach"] = center, reach
+    body["lever"] = max(length(s.center - center) + (0.0 if isinstance(s, Sphere) else s.reach) for s in shapes)
+    body["size"] = MIN_SIZE * 2 * reach
+    if properties.volume > 0 and (area := sum(shape.area for shape in shapes)):
+        body["size"] = max(6 * sum(shape.mass_properties.volume for shape in shapes) / area, MIN_SIZE * 2 * reach)
+        body["stokes_radius"] = math.sqrt(area / (4 * math.pi))
+
+
+def _is_even(inertia: Symmetric) -> bool:
+    differences = (inertia.xx - inertia.yy, inertia.xx - inertia.zz, inertia.xy, inertia.xz, inertia.yz)
+    return max(map(abs, differences)) <= EVEN_INERTIA * inertia.xx
+
+
+def write_material(body: Any, settings: Settings) -> None:
+    for name in ("friction", "elastic", "rolling_friction", "density", "viscosity", "current"):
+        body[name] = settings[name]
+    motion, properties, density = acting_motion(settings), settings["mass_properties"], settings["density"]
+    moves, turns = motion == Motion.DYNAMIC and not settings["nomove"], motion == Motion.DYNAMIC and can_turn(settings)
+    inertia = symmetric_of(properties.inertia) * density
+    body["motion"], body["mass"] = motion, properties.volume * density
+    body["inverse_mass"] = 1 / (properties.volume * density) if moves else 0.0
+    body["gravity_scale"] = moves and not settings["nogravity"]
+    body["inertia"], body["inverse_inertia"] = inertia, inverse(inertia) if turns else NO_INERTIA
+    body["tumbles"] = turns and not _is_even(inertia)
+    body["nonsolid"] = settings["nonsolid"] or not settings["physical"]
+    body["is_fluid"] = settings["fluid"] and settings["physical"]
+    body["watched"] = settings["trigger"] or settings.get("collide") is not None

@@ -1,0 +1,104 @@
+"""Records when watched bodies begin and end touching. It looks back over each round, so nothing is missed."""
+
+from ..geometry.records import MESH
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot
+from ..state import DYNAMIC, Pair, State
+from ..tolerances import MARGIN, TOUCH_DISTANCE
+from .convex import spun
+from .narrow import aim_probe, is_sensed_only, load_shape
+from .pairs import record_event
+from .patch import approach, touch
+from .records import Placed
+from .triangles import collide_mesh
+
+
+@kernel
+def follow_contact(state: State, pair: Pair, start: float, span: float) -> None:
+    """A pair that pushes has been followed by the solver."""
+    a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
+    gap, parting, point, impulse, first_push, size = HUGE, 0.0, a.position, 0.0, span, 0.0
+    for manifold in pair.manifolds:
+        impulse, first_push, size = impulse + manifold.impulse, min(first_push, manifold.first_push), manifold.size
+        for index in range(manifold.count):
+            if manifold.points[index].separation < gap:
+                arm, gap, point = manifold.points[index].arm, manifold.points[index].separation, manifold.place
+                sliding = b.velocity + cross(b.spin, arm + manifold.offset) - a.velocity - cross(a.spin, arm)
+                parting = dot(sliding, manifold.normal)
+    if not pair.touching and (impulse > 0.0 or gap <= TOUCH_DISTANCE * size):
+        record_event(state, pair, start + (first_push if impulse > 0.0 else span * (gap > 0.0)), point, impulse)
+    if pair.touching and gap > MARGIN * size:
+        since = gap / parting if parting > 0.0 else span
+        record_event(state, pair, start + clamp(span - since, first_push * (impulse > 0.0), span), point, 0.0)
+
+
+@kernel
+def retrace(state: State, shape: Placed, index: int, time: float, way: float) -> None:
+    """Place a shape as it was at `time` of the step, moving forwards (1) or backwards (−1) as it did on average."""
+    collider = state.colliders[index]
+    body = state.bodies[collider.body]
+    load_shape(shape, body, collider, 0.0)
+    velocity, spin, now = body.velocity, body.spin, 0.0
+    if body.motion == DYNAMIC:
+        moved = 1.0 * (body.stepped == state.steps)
+        velocity, spin, now = body.mean_velocity * moved, body.mean_spin * moved, state.duration - body.time_left
+    shape.start, shape.start_rotation = (
+        body.position + velocity * (time - now),
+        spun(body.rotation, spin * (time - now)),
+    )
+    shape.velocity, shape.spin = velocity * way, spin * way
+
+
+@entry
+def first_meeting(state: State, pair: Pair, time: float, way: float, horizon: float, near: float) -> float:
+    """How long from `time` until the shapes are within `near` sizes of each other, or HUGE. Sets the witness."""
+    probe = state.workers[0].probe
+    retrace(state, probe.a, pair.shape_a, time, way)
+    retrace(state, probe.b, pair.shape_b, time, way)
+    aim_probe(state, probe, pair, horizon)
+    probe.fall = probe.normal = ZERO
+    if probe.b.kind == MESH:
+        collide_mesh(probe, state.workers[0].stack)
+    elif approach(probe):
+        touch(probe)
+    first = HUGE
+    for candidate in probe.candidates:
+        left = candidate.gap - near * probe.size
+        meeting = candidate.time + (
+            0.0 if left <= 0.0 else left / candidate.closing if candidate.closing > 0.0 else HUGE
+        )
+        if meeting <= horizon and meeting < first:
+            first, probe.witness = meeting, candidate.place
+    return first
+
+
+@kernel
+def follow_passage(state: State, pair: Pair, start: float, span: float) -> None:
+    """A pair that passes through itself is traced from the round's start, and back from its end."""
+    probe, began = state.workers[0].probe, 0.0
+    if not pair.touching:
+        began = first_meeting(state, pair, start, 1.0, span, TOUCH_DISTANCE)
+        if began == HUGE:
+            return
+        record_event(state, pair, start + began, probe.witness, 0.0)
+    if first_meeting(state, pair, start + span, 1.0, 0.0, MARGIN) == HUGE:
+        since = first_meeting(state, pair, start + span, -1.0, span, TOUCH_DISTANCE)
+        point = probe.witness if since < HUGE else pair.point
+        record_event(state, pair, start + max(span - since, began), point, 0.0)
+
+
+@entry
+def watch_triggers(state: State) -> None:
+    for index in state.active:
+        state.bodies[index].visited = state.flood
+    for index in state.active:
+        body = state.bodies[index]
+        span = body.last_span if body.motion == DYNAMIC else state.duration
+        start = state.duration - body.time_left - span if body.motion == DYNAMIC else 0.0
+        for edge in body.edges:
+            other = state.bodies[edge.other]
+            if (body.watched or other.watched) and (edge.leads or other.visited != state.flood):
+                if is_sensed_only(body, other):
+                    follow_passage(state, state.pairs[edge.pair], start, span)
+                elif edge.leads:
+                    follow_contact(state, state.pairs[edge.pair], start, span)

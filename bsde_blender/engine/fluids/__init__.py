@@ -1,0 +1,1 @@
+"""Lift and drag from the part of a body that is inside a fluid."""

@@ -1,0 +1,1 @@
+"""Joints: every type is six axes, each free, locked, limited, sprung or driven."""

@@ -1,0 +1,160 @@
+"""Measures the six axes of a batch of joints where the bodies are now, and finds how each responds to an impulse.
+
+The axes are then made independent of the locked ones (Gram–Schmidt, in the metric of the inverse mass). One sweep thus
+solves a joint exactly, however long its arms, and a motor or spring feels the inertia that the joint really leaves it.
+"""
+
+import math
+
+from ..dynamics.contacts import RECOVERY, Motions, read
+from ..dynamics.records import SHIFT, Solver
+from ..kernel.primitives import gather
+from ..kernel.program import entry, formula, kernel
+from ..kernel.vectors import (
+    TINY,
+    Mat3,
+    Quat,
+    Vec3,
+    across,
+    arctangent,
+    axes_of,
+    clamp,
+    compose,
+    conjugate,
+    cross,
+    dot,
+    in_world,
+    length,
+    maximum,
+    reciprocal,
+    rotate,
+    select,
+    squared,
+    unit,
+)
+from .records import AXES, AxisLanes, JointBatch, JointLanes
+
+LARGEST_TURN = 0.5  # radians of error that are corrected at once
+GIMBAL_LOCK = 0.01  # the least cosine of the middle angle that is reckoned with
+DEPENDENT = 1e-11  # an axis that keeps less of its inverse mass than this is already held by the locked ones
+ROUNDER = 1.5 * 2**23  # adding this leaves a float32 no fraction
+
+
+@formula
+def continued(angle: float, before: float) -> float:
+    """The angle, plus the whole turns that bring it nearest to what it was before."""
+    return angle + (((before - angle) * (0.5 / math.pi) + ROUNDER) - ROUNDER) * (2.0 * math.pi)
+
+
+@kernel
+def attitude(solver: Solver, rows: int) -> Quat:
+    first = gather(solver.attitudes, rows, 0)
+    return Quat(first.x, first.y, first.z, gather(solver.attitudes, rows, 4).z)
+
+
+@kernel
+def measure_distances(c: JointLanes, m: Motions, axes: Mat3, apart: Vec3) -> None:
+    lever, is_radial = c.base.arm + apart, c.radial > 0.0
+    slip = (
+        m.velocity_b
+        + cross(m.spin_b, c.part.arm)
+        - m.velocity_a
+        - cross(m.spin_a, select(is_radial, c.base.arm, lever))
+    )
+    outward = select(is_radial & (squared(apart) > TINY), unit(apart), axes.z)
+    # The acceleration that turning alone gives. Left out, the joint would stretch on every curve and lose energy.
+    in_frame = cross(m.spin_a, cross(m.spin_a, lever) + slip * 2.0)
+    on_line = cross(m.spin_a, cross(m.spin_a, c.base.arm))
+    on_line -= outward * (squared(across(slip, outward)) / maximum(length(apart), 0.01 * c.largest_error + TINY))
+    curving = cross(m.spin_b, cross(m.spin_b, c.part.arm)) - select(is_radial, on_line, in_frame)
+    for index, direction in enumerate((axes.x, axes.y, outward)):
+        axis = c.axes[index]
+        axis.linear, axis.angular_part, axis.angular_base = (
+            direction,
+            cross(c.part.arm, direction),
+            cross(lever, direction),
+        )
+        axis.position = dot(apart, direction)
+        error = clamp(axis.position - axis.lower, -c.largest_error, c.largest_error)
+        axis.bias = dot(curving, direction) * (0.5 * reciprocal(c.rate)) + axis.locked * error * (RECOVERY * c.rate)
+
+
+@kernel
+def measure_angles(batch: JointBatch, base_frame: Quat, part_frame: Quat) -> None:
+    """A gimbal turns about the base's X, then the new Y, then the part's Z."""
+    c, base, part = batch.lanes, axes_of(base_frame), axes_of(part_frame)
+    middle = cross(part.z, base.x)
+    scale = 1.0 / maximum(length(middle), GIMBAL_LOCK)
+    middle = middle * scale
+    directions = Mat3(cross(middle, part.z) * scale, middle, cross(base.x, middle) * scale)
+    first, third = (
+        arctangent(-dot(part.z, base.y), dot(part.z, base.z)),
+        arctangent(-dot(base.x, part.y), dot(base.x, part.x)),
+    )
+    angles = Vec3(first, arctangent(dot(part.z, base.x), 1.0 / scale), third)
+    if batch.swivels:
+        is_swivel, opening, cosine = c.swivel > 0.0, cross(base.z, part.z), dot(base.z, part.z)
+        cone = select(squared(opening) > 1e-12, unit(opening), base.x)
+        twist = (base.z + part.z) * (1.0 / maximum(1.0 + cosine, GIMBAL_LOCK))
+        directions = select(is_swivel, Mat3(cone, cross(unit(twist), cone), twist), directions)
+        q = compose(conjugate(base_frame), part_frame)
+        swivelled = Vec3(
+            arctangent(length(opening), cosine), cosine * 0.0, arctangent(2.0 * q.z * q.w, q.w * q.w - q.z * q.z)
+        )
+        angles = select(is_swivel, swivelled, angles)
+    for index in range(3):
+        axis = c.axes[3 + index]
+        axis.angular_part = axis.angular_base = directions[index]
+        axis.linear = directions[index] * 0.0
+        axis.position = continued(angles[index], select(axis.locked > 0.0, axis.lower, axis.position))
+        axis.bias = axis.locked * clamp(axis.position - axis.lower, -LARGEST_TURN, LARGEST_TURN) * (RECOVERY * c.rate)
+
+
+@kernel
+def coupling(c: JointLanes, a: AxisLanes, b: AxisLanes) -> float:
+    """How fast a unit impulse on one axis moves the other."""
+    turning = dot(a.angular_part, b.response_part) + dot(a.angular_base, b.response_base)
+    return dot(a.linear, b.linear) * (c.part.inverse_mass + c.base.inverse_mass) + turning
+
+
+@kernel
+def detach(batch: JointBatch, index: int, others: int, in_lanes: bool) -> None:
+    """Take out of an axis what the locked axes among `others` would undo of it."""
+    c, axis = batch.lanes, batch.lanes.axes[index]
+    for each in range(AXES):
+        if (batch.locks & others) >> each & 1:
+            lock = c.axes[each]
+            share = select(in_lanes, coupling(c, axis, lock) * lock.mass * lock.locked, 0.0)
+            axis.linear -= lock.linear * share
+            axis.angular_part -= lock.angular_part * share
+            axis.angular_base -= lock.angular_base * share
+            axis.response_part -= lock.response_part * share
+            axis.response_base -= lock.response_base * share
+            axis.bias -= lock.bias * share
+    left = coupling(c, axis, axis)
+    axis.mass = select(
+        in_lanes, select(left > DEPENDENT * axis.inverse_mass, reciprocal(left) * c.intact, 0.0), axis.mass
+    )
+
+
+@entry
+def measure_joints(solver: Solver, batch: JointBatch) -> None:
+    c = batch.lanes
+    part, base = attitude(solver, c.part.row), attitude(solver, c.base.row)
+    c.part.arm, c.base.arm = rotate(part, c.part.anchor), rotate(base, c.base.anchor)
+    moved = gather(solver.rows, c.part.row, SHIFT) - gather(solver.rows, c.base.row, SHIFT)
+    base_frame, apart = compose(base, c.base.frame), c.offset + (c.part.arm - c.base.arm) + moved
+    measure_distances(c, read(solver.rows, c.base.row, c.part.row), axes_of(base_frame), apart)
+    if batch.active >= 1 << 3:
+        measure_angles(batch, base_frame, compose(part, c.part.frame))
+
+    part_inverse, base_inverse = in_world(part, c.part.inverse_inertia), in_world(base, c.base.inverse_inertia)
+    for index in range(AXES):
+        if batch.active >> index & 1:
+            axis = c.axes[index]
+            axis.response_part, axis.response_base = part_inverse @ axis.angular_part, base_inverse @ axis.angular_base
+            axis.inverse_mass = coupling(c, axis, axis)
+            detach(batch, index, (1 << index) - 1, c.rate >= 0.0)
+    for index in range(AXES):
+        if batch.extras >> index & 1:
+            detach(batch, index, -(2 << index), c.axes[index].locked <= 0.0)

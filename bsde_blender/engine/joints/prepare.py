@@ -1,0 +1,96 @@
+"""Turns joints into the lanes that the joint solver sweeps, and writes its results back."""
+
+import math
+
+from ..dynamics.records import Link, Solver
+from ..geometry.records import NONE
+from ..kernel.layout import LANES
+from ..kernel.primitives import clear, lane
+from ..kernel.program import kernel, task
+from ..kernel.vectors import Vec3, compose, cross, length, rotate
+from ..state import State, joined_body, joint_span, world_of
+from .axes import measure_joints
+from .records import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd
+
+LARGEST_ERROR = 0.25  # of the shorter body's length; a joint that starts further apart closes at a steady speed
+STIFFEST_SPRING = 1.0  # ω h; an explicit spring blows up from 2
+
+
+@kernel
+def load_end(state: State, solver: Solver, end: JointEnd, row: int, lanes: EndLanes) -> Vec3:
+    """Returns the point that the anchor is measured from."""
+    body, mover = joined_body(state, end), solver.movers[row]
+    anchor = end.anchor - body.mass_offset
+    lanes.row = row
+    if row == 0:  # a body that stands still has no row to give its pose
+        lanes.frame = compose(body.rotation, end.frame)
+        return body.position + rotate(body.rotation, anchor)
+    lanes.anchor, lanes.frame = anchor, end.frame
+    lanes.inverse_mass, lanes.inverse_inertia = mover.inverse_mass, mover.body_inverse_inertia
+    return body.position + body.velocity * mover.lead
+
+
+@kernel
+def load_axis(axis: AxisState, lanes: AxisLanes, substep: float) -> None:
+    lanes.locked, lanes.position = 1.0 * axis.locked, axis.position
+    lanes.lower = axis.lower if axis.locked or axis.limited else -UNLIMITED
+    lanes.upper = axis.upper if axis.limited else UNLIMITED
+    lanes.hold, lanes.steady = axis.hold_force * substep, axis.steady_force * substep
+    if axis.frequency > 0.0:
+        angle = min(2.0 * math.pi * axis.frequency * substep, STIFFEST_SPRING)
+        damper = 2.0 * axis.damping * angle
+        lanes.spring_keep, lanes.spring_stiffness = damper / (1.0 + damper), angle * angle / substep / (1.0 + damper)
+        lanes.rest, lanes.spring = axis.rest, axis.spring_force * substep
+    if axis.max_force > 0.0:
+        lanes.speed, lanes.servo, lanes.target = axis.speed, 1.0 * axis.servo, axis.target
+        lanes.max_impulse, lanes.motor = axis.max_force * substep, axis.motor_force * substep
+
+
+@kernel
+def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None:
+    state = world_of(solver)
+    joint, c = state.joints[link.pair], lane(batch.lanes, each)
+    batch.joints[each], batch.used = joint, each + 1
+    substep = solver.movers[max(link.row_a, link.row_b)].substep
+    part = load_end(state, solver, joint.part, link.row_a, c.part)
+    c.offset = part - load_end(state, solver, joint.base, link.row_b, c.base)
+    c.rate, c.intact, c.radial, c.swivel = 1.0 / substep, 1.0, 1.0 * joint.radial, 1.0 * joint.swivel
+    c.largest_error = LARGEST_ERROR * joint_span(state, joint)
+    c.break_impulse, c.break_moment = joint.break_force * substep, joint.break_torque * substep
+    batch.swivels |= joint.swivel
+    batch.breakable |= min(joint.break_force, joint.break_torque) < math.inf
+    for index in range(AXES):
+        axis = joint.axes[index]
+        has_extras = not axis.locked and (axis.limited or axis.frequency > 0.0 or axis.max_force > 0.0)
+        batch.locks |= axis.locked << index
+        batch.extras |= has_extras << index
+        batch.active = batch.locks | batch.extras
+        load_axis(axis, c.axes[index], substep)
+
+
+@task
+def prepare_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        batch = solver.joint_batches[index]
+        clear(batch)
+        for each in range(LANES):
+            if solver.joints.slots[index * LANES + each] != NONE:
+                load_joint(solver, solver.joints.links[solver.joints.slots[index * LANES + each]], batch, each)
+        measure_joints(solver, batch)
+
+
+@task
+def store_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        batch = solver.joint_batches[index]
+        for each in range(batch.used):
+            joint, c = batch.joints[each], lane(batch.lanes, each)
+            joint.force, joint.torque = c.impulse * c.rate, (c.moment - cross(c.part.arm, c.impulse)) * c.rate
+            if not (c.intact > 0.0 and length(joint.force) + length(joint.torque) < math.inf):
+                joint.broken = world_of(solver).has_broken_joints = True
+            for which in range(AXES):
+                axis, lanes = joint.axes[which], c.axes[which]
+                if axis.locked or axis.limited or axis.frequency > 0.0 or axis.max_force > 0.0:
+                    axis.position, axis.steady_force = lanes.position, lanes.steady * c.rate
+                    axis.hold_force, axis.spring_force = lanes.hold * c.rate, lanes.spring * c.rate
+                    axis.motor_force = lanes.motor * c.rate

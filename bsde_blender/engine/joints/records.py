@@ -1,0 +1,127 @@
+"""Records of joints. A joint measures its `part` in the frame of its `base`: three distances, then three angles."""
+
+from typing import Annotated
+
+from ..kernel.layout import F32, I32, LANES, Array, Record, Ref, WideRecord
+from ..kernel.vectors import Quat, Symmetric, Vec3, Vec3f
+
+AXES = 6
+UNLIMITED = 1e9  # m or radians; small enough for float32 to multiply
+
+
+class AxisState(Record):
+    locked: bool  # at `lower`
+    limited: bool
+    servo: bool  # the motor heads for `target`
+    lower: F32
+    upper: F32
+    frequency: F32  # Hz; 0 for no spring
+    damping: F32
+    rest: F32
+    speed: F32
+    target: F32
+    max_force: F32  # 0 for no motor
+
+    position: F32  # an angle counts whole turns
+    hold_force: F32  # these four carry over to the next step
+    spring_force: F32
+    motor_force: F32
+    steady_force: F32
+
+
+class JointEnd(Record):
+    body: I32  # NONE for the world
+    place: I32  # in that body's list of joints
+    anchor: Vec3  # from the body's origin, in its axes
+    frame: Quat
+
+
+class JointState(Record):
+    part: JointEnd
+    base: JointEnd
+    radial: bool  # the third distance is that between the anchors
+    swivel: bool  # the angles are the cone about Z, the way round it, and the twist; otherwise those of a gimbal
+    collide: bool
+    broken: bool
+    reported: bool  # Python knows that it broke
+    driven: bool  # a motor runs without end
+    least_rate: F32  # substeps per second that its springs need
+    break_force: F32
+    break_torque: F32
+    weight: F32  # N of the bodies that hang on it
+    force: Vec3f  # on the part, in the last substep
+    torque: Vec3f  # about the anchor
+    axes: Annotated[Array[AxisState], AXES]
+
+
+class Attitude(Record):
+    rotation: Annotated[Quat, "f4"]
+    padding: F32
+
+
+class AxisLanes(WideRecord):
+    """The axis changes at the rate linear · (v_part − v_base) + angular_part · ω_part − angular_base · ω_base."""
+
+    linear: Vec3
+    angular_part: Vec3
+    angular_base: Vec3
+    response_part: Vec3  # spin per unit of impulse
+    response_base: Vec3
+    inverse_mass: float
+    mass: float
+    position: float
+    bias: float  # rate to make up for before the bodies move
+    locked: float
+    lower: float
+    upper: float
+    hold: float  # impulses
+    steady: float
+    spring: float
+    motor: float
+    spring_keep: float
+    spring_stiffness: float
+    rest: float
+    speed: float
+    servo: float
+    target: float
+    max_impulse: float
+
+
+class EndLanes(WideRecord):
+    row: int
+    inverse_mass: float
+    inverse_inertia: Symmetric  # body axes
+    anchor: Vec3  # from the centre of mass, in body axes
+    frame: Quat
+    arm: Vec3  # the anchor in world axes
+    spin_change: Vec3  # that the joint has caused in this substep
+
+
+class JointLanes(WideRecord):
+    part: EndLanes
+    base: EndLanes
+    offset: Vec3  # the part's centre of mass from the base's, as the round began
+    rate: float
+    largest_error: float  # m that are corrected at once
+    radial: float
+    swivel: float
+    intact: float
+    break_impulse: float
+    break_moment: float
+    impulse: Vec3  # on the part, in this substep
+    moment: Vec3  # about the part's centre of mass
+    axes: Annotated[Array[AxisLanes], AXES]
+
+
+class JointBatch(Record):
+    """Up to LANES joints with no moving body in common. The masks have a bit for each axis that any lane needs."""
+
+    joints: Annotated[Array[Ref[JointState]], LANES]
+    used: I32
+    active: I32
+    locks: I32
+    extras: I32  # limits, springs or motors
+    swivels: bool
+    breakable: bool
+    padding: int
+    lanes: JointLanes

@@ -1,0 +1,140 @@
+"""The joint solver, a batch of lanes at a time. In `Motions`, A is the base and B the part."""
+
+from ..dynamics.contacts import LEAK, RECOVERY, Motions, read, write
+from ..dynamics.records import Solver
+from ..kernel.program import entry, kernel, task
+from ..kernel.vectors import TINY, clamp, cross, dot, length, maximum, minimum, reciprocal, select, sqrt
+from .axes import measure_joints
+from .records import AXES, AxisLanes, JointBatch, JointLanes
+
+# A lock leaks towards its own slow average instead of zero, so a steady load leaves no stretch. That is stable while
+# the average moves more slowly than a chain's waves die away, which is by LEAK − RECOVERY / 2 in a substep.
+STEADYING = 0.15 * (LEAK - 0.5 * RECOVERY)
+BRAKING = 0.8  # the share of its force that a servo plans to stop with
+
+
+@kernel
+def push_axis(c: JointLanes, axis: AxisLanes, m: Motions, impulse: float) -> Motions:
+    linear, part_spin, base_spin = axis.linear * impulse, axis.response_part * impulse, axis.response_base * impulse
+    c.impulse, c.moment = c.impulse + linear, c.moment + axis.angular_part * impulse
+    c.part.spin_change, c.base.spin_change = c.part.spin_change + part_spin, c.base.spin_change + base_spin
+    velocity_a, velocity_b = m.velocity_a - linear * c.base.inverse_mass, m.velocity_b + linear * c.part.inverse_mass
+    return Motions(velocity_a, m.spin_a - base_spin, velocity_b, m.spin_b + part_spin)
+
+
+@kernel
+def take_back(c: JointLanes, m: Motions, share: float) -> Motions:
+    """Undo a share of all that the joint has done in this substep."""
+    linear, part_spin, base_spin = c.impulse * share, c.part.spin_change * share, c.base.spin_change * share
+    c.impulse, c.moment = c.impulse - linear, c.moment - c.moment * share
+    c.part.spin_change, c.base.spin_change = c.part.spin_change - part_spin, c.base.spin_change - base_spin
+    velocity_a, velocity_b = m.velocity_a + linear * c.base.inverse_mass, m.velocity_b - linear * c.part.inverse_mass
+    return Motions(velocity_a, m.spin_a + base_spin, velocity_b, m.spin_b - part_spin)
+
+
+@kernel
+def warm_start(batch: JointBatch, m: Motions) -> Motions:
+    """The bodies have repeated the last substep's impulses as they pointed then. Aim them as the axes point now."""
+    c = batch.lanes
+    m = take_back(c, m, 1.0)
+    for index in range(AXES):
+        if batch.active >> index & 1:
+            m = push_axis(c, c.axes[index], m, c.axes[index].hold + c.axes[index].spring + c.axes[index].motor)
+    return m
+
+
+@kernel
+def drive(c: JointLanes, axis: AxisLanes, rate: float, springy: bool) -> float:
+    """Solve an axis's spring and motor, and return the impulse that they add."""
+    before = axis.spring + axis.motor
+    if springy:
+        # The spring is explicit, which keeps its energy; its damper is implicit.
+        spring = (axis.spring - axis.mass * rate) * axis.spring_keep
+        spring -= axis.mass * axis.spring_stiffness * (axis.position - axis.rest)
+        rate, axis.spring = rate + (spring - axis.spring) * reciprocal(axis.mass), spring
+    way = axis.target - axis.position
+    stoppable = sqrt(2.0 * BRAKING * abs(way) * minimum(axis.max_impulse * reciprocal(axis.mass), 1e15) * c.rate)
+    fastest = minimum(abs(axis.speed), stoppable)
+    wanted = select(axis.servo > 0.0, clamp(way * (RECOVERY * c.rate), -fastest, fastest), axis.speed)
+    axis.motor = clamp(axis.motor + axis.mass * (wanted - rate), -axis.max_impulse, axis.max_impulse)
+    return axis.spring + axis.motor - before
+
+
+@kernel
+def hold_at_limit(c: JointLanes, axis: AxisLanes, rate: float, springy: bool) -> float:
+    """The nearer limit acts like a contact."""
+    above, below = axis.position - axis.lower, axis.upper - axis.position
+    side, gap = select(above < below, 1.0, -1.0), minimum(above, below)
+    allowed = maximum(gap, 0.0) * c.rate
+    if springy:
+        allowed += clamp(gap, -c.largest_error, 0.0) * (RECOVERY * c.rate)
+    impulse = axis.hold - axis.mass * (rate + side * allowed)
+    if springy:
+        impulse -= select(gap > 0.0, 0.0, (impulse - axis.steady) * LEAK)
+    return side * maximum(side * impulse, 0.0)
+
+
+@kernel
+def break_if_overloaded(batch: JointBatch, m: Motions) -> Motions:
+    """A joint that breaks has given no more than its strength."""
+    c = batch.lanes
+    torque = length(c.moment - cross(c.part.arm, c.impulse))
+    load = maximum(length(c.impulse) / (c.break_impulse + TINY), torque / (c.break_moment + TINY))
+    c.intact = select(load > 1.0, 0.0, c.intact)
+    for axis in c.axes:
+        axis.hold, axis.spring, axis.motor = axis.hold * c.intact, axis.spring * c.intact, axis.motor * c.intact
+        axis.mass, axis.steady = axis.mass * c.intact, axis.steady * c.intact
+    return take_back(c, m, 1.0 - 1.0 / maximum(load, 1.0))
+
+
+@entry
+def sweep_joints(solver: Solver, batch: JointBatch, springy: bool) -> None:
+    c = batch.lanes
+    m = read(solver.rows, c.base.row, c.part.row)
+    if springy:
+        m = warm_start(batch, m)
+    for index in range(AXES):
+        if batch.active >> index & 1:
+            axis = c.axes[index]
+            rate = dot(axis.linear, m.velocity_b - m.velocity_a)
+            rate += dot(axis.angular_part, m.spin_b) - dot(axis.angular_base, m.spin_a)
+            if springy:
+                rate += axis.bias
+            hold, added = axis.hold - axis.mass * rate, rate * 0.0
+            if springy:
+                hold -= (hold - axis.steady) * LEAK
+            if batch.extras >> index & 1:
+                added = drive(c, axis, rate, springy)
+                hold = select(
+                    axis.locked > 0.0, hold, hold_at_limit(c, axis, rate + added * reciprocal(axis.mass), springy)
+                )
+            else:
+                hold = select(axis.locked > 0.0, hold, 0.0)
+            m = push_axis(c, axis, m, added + (hold - axis.hold))
+            axis.hold = hold
+            if springy:
+                axis.steady += (hold - axis.steady) * STEADYING
+    if batch.breakable:
+        m = break_if_overloaded(batch, m)
+    write(solver.rows, c.base.row, c.part.row, m)
+
+
+@task
+def warm_start_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        batch = solver.joint_batches[index]
+        base, part = batch.lanes.base.row, batch.lanes.part.row
+        write(solver.rows, base, part, warm_start(batch, read(solver.rows, base, part)))
+
+
+@task
+def push_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        sweep_joints(solver, solver.joint_batches[index], True)
+
+
+@task
+def relax_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        measure_joints(solver, solver.joint_batches[index])
+        sweep_joints(solver, solver.joint_batches[index], False)

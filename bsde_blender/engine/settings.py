@@ -1,0 +1,60 @@
+"""Attributes that are checked together and then brought into effect together."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Setting(Generic[T]):
+    def __init__(self, check: Callable[[str, Any], T], default: Any = None) -> None:
+        self.check, self.default = check, default
+
+    def __set_name__(self, owner: Any, name: str) -> None:
+        self.name = name
+
+    def __get__(self, owner: "Configurable", kind: type) -> T:
+        value: T = self if owner is None else owner._read(self.name)
+        return value
+
+    def __set__(self, owner: "Configurable", value: Any) -> None:
+        owner.configure(**{self.name: value})
+
+
+class Configurable:
+    SETTINGS: ClassVar[dict[str, Setting[Any]]]
+    DEFAULTS: ClassVar[dict[str, Any]]
+    KIND: ClassVar[str]
+    name: str
+    index: int
+
+    def __init_subclass__(cls) -> None:
+        cls.SETTINGS = {name: each for name, each in vars(cls).items() if isinstance(each, Setting)}
+        cls.DEFAULTS = {name: each.default for name, each in cls.SETTINGS.items() if each.default is not None}
+
+    def __repr__(self) -> str:
+        return f"{self.KIND} {self.name!r}" if self.name else f"{self.KIND} {getattr(self, 'index', '')}".strip()
+
+    def configure(self, **changes: Any) -> None:
+        """Change several attributes at once. If any value is wrong, none changes."""
+        self._apply(self._checked(changes))
+
+    def _checked(self, given: dict[str, Any]) -> dict[str, Any]:
+        if unknown := given.keys() - self.SETTINGS.keys():
+            raise TypeError(f"{self} has no setting {min(unknown)!r}")
+        try:
+            changes = {name: self.SETTINGS[name].check(name, value) for name, value in given.items()}
+            self._reconcile(changes)
+        except ValueError as error:
+            raise ValueError(f"{self}: {error}") from None
+        return changes
+
+    def _reconcile(self, changes: dict[str, Any]) -> None:
+        """Check the changes against each other and the present settings, and put them in the terms that are kept."""
+        raise NotImplementedError
+
+    def _apply(self, changes: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def _read(self, name: str) -> Any:
+        raise NotImplementedError

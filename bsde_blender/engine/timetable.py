@@ -1,0 +1,31 @@
+"""When solids appear and expire. One that waits costs nothing until its time."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+SIMULTANEOUS = 1e-9  # s
+
+
+def is_due(settings: Mapping[str, Any], time: float) -> bool:
+    return bool(settings["created"] <= time + SIMULTANEOUS < settings["created"] + settings["lifetime"])
+
+
+class Timetable:
+    def __init__(self) -> None:
+        self._heap: list[tuple[float, int, int]] = []
+        self._order = itertools.count()
+
+    def enter(self, index: int, settings: Mapping[str, Any], now: float) -> bool:
+        """Note when to look at a solid again, and return whether it is active now."""
+        for time in (settings["created"], settings["created"] + settings["lifetime"]):
+            if now + SIMULTANEOUS < time < math.inf:
+                heapq.heappush(self._heap, (time, next(self._order), index))
+        return is_due(settings, now)
+
+    def take(self, time: float) -> Iterator[int]:
+        """The solids that may have changed by `time`. An entry can be out of date."""
+        while self._heap and self._heap[0][0] <= time + SIMULTANEOUS:
+            yield heapq.heappop(self._heap)[2]
