@@ -210,10 +210,14 @@ class Solid(Configurable, Readings):
     def _write_colliders(self, lazily: bool) -> None:
         """Cutting a mesh into pieces takes seconds, so it waits for a step in which the mesh is still dynamic."""
         storage, settings = self._memory, self._settings
+        waits = lazily and records.needs_pieces(settings)
+        try:
+            shapes = [] if waits else records.colliding_shapes(settings)
+        except ValueError as error:
+            raise ValueError(f"{self}: {error}") from None
         storage.uncut.pop(self.index, None)
-        if lazily and records.needs_pieces(settings):
+        if waits:
             storage.uncut[self.index] = None
-        shapes = [] if self.index in storage.uncut else records.colliding_shapes(settings)
         records.write_colliders(storage, self.index, shapes, settings["mass_properties"].volume)
 
     def _remove(self) -> None:

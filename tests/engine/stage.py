@@ -32,6 +32,24 @@ def grid_mesh(width, cells, height=lambda x, y: 0 * x):
     return TriangleMesh(np.stack([x, y, height(x, y)], axis=-1).reshape(-1, 3), triangles)
 
 
+def lathe(profile, segments):
+    """A line of (radius, height) points, turned about Z."""
+    around = np.linspace(0, math.tau, segments, endpoint=False)
+    vertices = [(r * math.cos(a), r * math.sin(a), z) for r, z in profile for a in around]
+    sides = [
+        (row + i, row + (i + 1) % segments)
+        for row in range(0, len(vertices) - segments, segments)
+        for i in range(segments)
+    ]
+    return TriangleMesh(
+        vertices, [t for a, b in sides for t in ((a, b, b + segments), (a, b + segments, a + segments))]
+    )
+
+
+def ring(radius, tube):
+    return lathe([(radius + tube * math.cos(a), tube * math.sin(a)) for a in np.arange(13) % 12 * math.tau / 12], 32)
+
+
 def convex_shapes(radius):
     """Each rests with its origin at the height `radius`."""
     return {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy.spatial.distance import pdist
-from stage import CORNERS, G, Stage, axes, floors, grid_mesh, norm, turn
+from stage import CORNERS, G, Stage, axes, floors, grid_mesh, lathe, norm, turn
 
 from bsde_blender.engine import Box, Cylinder, Hull, Motion, Sphere, TriangleMesh
 
@@ -96,17 +96,7 @@ def test_a_cube_bears_one_a_thousand_times_heavier(edge, heavy_edge):
 def bowl(radius=0.12, wall=0.004, rings=12, segments=48):
     angles = np.linspace(0, math.pi / 2, rings + 1)
     inside, outside = ([(r * math.sin(a), radius - r * math.cos(a)) for a in angles] for r in (radius - wall, radius))
-    profile = inside + outside[::-1]
-    around = np.linspace(0, 2 * math.pi, segments, endpoint=False)
-    vertices = [(r * math.cos(a), r * math.sin(a), z) for r, z in profile for a in around]
-    quads = [
-        (ring * segments + i, ring * segments + (i + 1) % segments)
-        for ring in range(len(profile) - 1)
-        for i in range(segments)
-    ]
-    return TriangleMesh(
-        vertices, [t for a, b in quads for t in ((a, b, b + segments), (a, b + segments, a + segments))]
-    )
+    return lathe(inside + outside[::-1], segments)
 
 
 def pour_coins(world, seed):

@@ -1,9 +1,142 @@
-"""Cuts a concave mesh into convex pieces."""
+"""Cuts a concave mesh into convex pieces with CoACD (Wei, Liu, Ling and Su, 2022).
 
-from typing import Any
+Each connected part is taken alone, moved and scaled to a standard size, so copies and repeated parts are cut once.
+The cutting runs in another process, and its result is kept on disk as plain arrays.
+"""
 
-from .mass import Floats
+import hashlib
+import io
+import os
+import subprocess
+import threading
+import zipfile
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..kernel import compiler
+from .hull import convex_hull
+from .mass import Floats, polyhedron_mass
+from .surface import Surface, label_components
+
+HOLLOW = 0.01  # of a part's size; a shallower dent is left out
+MAX_PARTS = 2000
+SAMPLES = 2000  # triangles that are tested for lying on the hull
+CUTTER = Path(__file__).with_name("cutter.py")
+
+_queue = ThreadPoolExecutor(1, thread_name_prefix="bsde-pieces")
+_running: set[subprocess.Popen[bytes]] = set()
+_cancellations = threading.Event()
 
 
-def convex_pieces(vertices: Floats, triangles: Any) -> list[Floats]:
-    raise NotImplementedError
+class Part(NamedTuple):
+    center: Floats
+    size: float
+    vertices: Floats  # within ±0.5
+    triangles: Any
+
+    @property
+    def file(self) -> Path:
+        digest = hashlib.sha256(CUTTER.read_bytes() + self.vertices.tobytes() + self.triangles.tobytes())
+        return compiler.folder() / "pieces" / f"{digest.hexdigest()[:32]}.npz"
+
+
+def _area(corners: Floats) -> float:
+    return float(
+        np.sqrt((np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) ** 2).sum(axis=1)).sum()
+    )
+
+
+def _is_convex(part: Part) -> bool:
+    """It lies on its hull, and leaves no opening there unless it is flat."""
+    hull, corners = convex_hull(part.vertices), part.vertices[part.triangles]
+    centers = corners[:: len(corners) // SAMPLES + 1].mean(axis=1) - hull.center
+    heights = (centers[:, None] * hull.faces["normal"]).sum(axis=2) - hull.faces["offset"]
+    is_flat = (hull.faces["offset"] - (hull.vertices[:, None] * hull.faces["normal"]).sum(axis=2)).max(
+        axis=0
+    ).min() < HOLLOW
+    covered = _area(corners) / _area(hull.vertices[hull.triangles]) * (2 if is_flat else 1)
+    return bool(heights.max(axis=1).min() > -HOLLOW and covered > 0.95)
+
+
+def _parts(vertices: Floats, triangles: Any) -> list[Part]:
+    surface = Surface(vertices, triangles.astype(np.int64))
+    vertices, (triangles, shells) = surface.vertices, surface._wound_alike()
+    if surface.mass_properties:  # its holes are small enough to be flaws, not openings
+        vertices, caps, _ = surface._caps(triangles, shells)
+        triangles = np.concatenate([triangles, caps])
+    labels = label_components(len(vertices), triangles.ravel(), triangles[:, [1, 2, 0]].ravel())[triangles[:, 0]]
+    order = np.argsort(labels, kind="stable")
+    groups = np.split(triangles[order], np.flatnonzero(np.diff(labels[order])) + 1)
+    if len(groups) > MAX_PARTS:
+        raise ValueError(f"a moving mesh can have {MAX_PARTS} loose parts, not {len(groups)}")
+    parts = []
+    for group in groups:
+        used, first, corners = np.unique(group.ravel(), return_index=True, return_inverse=True)
+        points, corners = vertices[used[np.argsort(first)]], np.argsort(np.argsort(first))[corners]  # in order of use
+        center, size = (points.min(axis=0) + points.max(axis=0)) / 2, float(np.ptp(points, axis=0).max())
+        corners = corners.reshape(-1, 3)[:, :: 1 if polyhedron_mass(points, corners.reshape(-1, 3)).volume >= 0 else -1]
+        parts.append(Part(center, size, np.round((points - center) / size, 5) + 0.0, corners))
+    return parts
+
+
+def _unpack(source: Any) -> list[Floats]:
+    with np.load(source, allow_pickle=False) as arrays:
+        return [arrays[name] for name in arrays.files]
+
+
+def _known(part: Part) -> list[Floats] | None:
+    if _is_convex(part):
+        return [part.vertices]
+    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
+        return _unpack(part.file) or None
+    return None
+
+
+def _cut(part: Part, cancelled: threading.Event) -> list[Floats]:
+    request = io.BytesIO()
+    np.savez(request, part.vertices, part.triangles)
+    with compiler.python_process(["-P", str(CUTTER)], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        _running.add(process)
+        if cancelled.is_set():
+            process.kill()
+        answer, errors = process.communicate(request.getvalue())
+        _running.discard(process)
+    if cancelled.is_set():
+        raise CancelledError
+    if process.returncode:
+        raise ValueError(f"its mesh could not be cut into convex pieces: {errors.decode(errors='replace')[-300:]}")
+    with suppress(OSError):  # a cache that cannot be written only costs time
+        part.file.parent.mkdir(parents=True, exist_ok=True)
+        partial = part.file.with_suffix(f".{os.getpid()}")
+        partial.write_bytes(answer)
+        partial.replace(part.file)
+    return _unpack(io.BytesIO(answer))
+
+
+def start_cutting(vertices: Floats, triangles: Any) -> Future[list[Floats]]:
+    """The points of each piece. The future is already done if nothing needs cutting."""
+    parts, cancelled = _parts(vertices, triangles), _cancellations
+    known = list(map(_known, parts))
+
+    def gather() -> list[Floats]:
+        cut = (pieces or _known(part) or _cut(part, cancelled) for part, pieces in zip(parts, known, strict=True))
+        return [piece * part.size + part.center for part, pieces in zip(parts, cut, strict=True) for piece in pieces]
+
+    if not all(known):
+        return _queue.submit(gather)
+    done: Future[list[Floats]] = Future()
+    done.set_result(gather())
+    return done
+
+
+def cancel() -> None:
+    """Stop all cutting that has been asked for so far. Its futures raise CancelledError."""
+    global _cancellations
+    _cancellations.set()
+    _cancellations = threading.Event()
+    for process in list(_running):
+        process.kill()

@@ -1,6 +1,7 @@
 """The shapes that solids are made of. They never change, so any number of solids and worlds can share one."""
 
 import math
+from concurrent.futures import CancelledError, Future
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -27,7 +28,7 @@ from .halfspaces import corners_behind
 from .hull import convex_hull, pack_forms
 from .mass import Floats, MassProperties, matrix_of, polyhedron_mass
 from .mesh import triangle_mesh
-from .pieces import convex_pieces
+from .pieces import start_cutting
 from .records import Geometry, SolidType
 from .surface import Surface
 
@@ -290,6 +291,7 @@ class TriangleMesh(Polyhedron):
     """Exact triangles, solid from both sides. On a solid that physics moves, convex pieces stand in for them."""
 
     kind = SolidType.MESH
+    _cutting: Future[list[Floats]] | None = None
 
     def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
         points, corners = checks.rows("vertices", vertices, 3), checks.rows("triangles", triangles, 3)
@@ -310,9 +312,15 @@ class TriangleMesh(Polyhedron):
     def mass_properties(self) -> MassProperties:
         return self.enclosed or self.hull.mass_properties
 
+    def start_cutting(self) -> Future[list[Floats]]:
+        """Have the convex pieces made in the background, unless they are known. `convex_pieces` waits for this."""
+        if self._cutting is None or (self._cutting.done() and isinstance(self._cutting.exception(), CancelledError)):
+            self._cutting = start_cutting(self.vertices, self.triangles)
+        return self._cutting
+
     @cached_property
-    def convex_pieces(self) -> tuple[Shape, ...]:  # type: ignore[override]
-        return tuple(map(Hull, convex_pieces(self.vertices, self.triangles)))
+    def convex_pieces(self) -> tuple[Shape, ...]:
+        return tuple(map(Hull, self.start_cutting().result()))
 
     def scaled(self, factors: Vec3) -> Shape:
         return TriangleMesh(self.vertices * factors, self.triangles)

@@ -55,10 +55,10 @@ def target_machine() -> Any:
     return target.create_target_machine(cpu=cpu(), opt=3, reloc=relocation, codemodel="jitdefault", jit=True)
 
 
-def stamp(folder: Path) -> str:
-    """A hash of the sources under `folder` and of all else that decides the machine code."""
+def stamp(sources: Path) -> str:
+    """A hash of the sources under a folder and of all else that decides the machine code."""
     digest = hashlib.sha256(f"{sys.platform} {platform.machine()} {cpu()} {CHECK_BOUNDS}".encode())
-    for source in sorted(folder.rglob("*.py")):
+    for source in sorted(sources.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:24]
 
@@ -68,8 +68,24 @@ def bundle_name() -> str:
     return f"kernels-{stamp(ENGINE)}.zip"
 
 
+def folder() -> Path:
+    return Path(os.environ.get("BSDE_CACHE", _folder)).absolute()
+
+
 def _cached_bundle() -> Path:
-    return Path(os.environ.get("BSDE_CACHE", _folder)) / bundle_name()
+    return folder() / bundle_name()
+
+
+def python_process(arguments: list[str], **options: Any) -> subprocess.Popen[Any]:
+    """Another Python that can import what this one can, and the engine as `engine`. Its output is piped."""
+    path = os.pathsep.join([str(ENGINE.parent), *map(os.path.abspath, sys.path)])
+    return subprocess.Popen(
+        [sys.executable, *arguments],
+        env={**os.environ, "PYTHONPATH": path},
+        stdout=subprocess.PIPE,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        **options,
+    )
 
 
 def read_bundle(bundle: Path) -> dict[str, bytes] | None:
@@ -98,17 +114,8 @@ class Compilation:
         self.error: str | None = None
         self._scratch = tempfile.TemporaryDirectory(prefix="bsde-", ignore_cleanup_errors=True)
         self._built = Path(self._scratch.name) / bundle.name
-        self._process = subprocess.Popen(
-            [sys.executable, "-m", f"{ENGINE.name}.kernel.backend.build", str(self._built), str(bundle)],
-            cwd=self._scratch.name,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join([str(ENGINE.parent), *map(os.path.abspath, sys.path)])},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        arguments = ["-P", "-m", f"{ENGINE.name}.kernel.backend.build", str(self._built), str(bundle)]
+        self._process = python_process(arguments, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT, errors="replace")
         self._reader = threading.Thread(target=self._follow, daemon=True)
         self._reader.start()
 
@@ -139,7 +146,7 @@ class Compilation:
 
 
 def start() -> Compilation:
-    return Compilation(_cached_bundle().absolute())
+    return Compilation(_cached_bundle())
 
 
 def _link(code: dict[str, bytes]) -> None:
