@@ -65,7 +65,8 @@ def write_extent(body: Any, shapes: tuple[Shape, ...], properties: MassPropertie
     center = Vec3(*properties.center.tolist())
     reach = max(length(shape.center - center) + shape.reach for shape in shapes)
     body["mass_offset"], body["reach"] = center, reach
-    body["lever"] = max(length(s.center - center) + (0.0 if isinstance(s, Sphere) else s.reach) for s in shapes)
+    is_ball = all(isinstance(shape, Sphere) and length(shape.center - center) <= 1e-9 * reach for shape in shapes)
+    body["lever"] = 0.0 if is_ball else reach
     body["size"] = MIN_SIZE * 2 * reach
     if properties.volume > 0 and (area := sum(shape.area for shape in shapes)):
         body["size"] = max(6 * sum(shape.mass_properties.volume for shape in shapes) / area, MIN_SIZE * 2 * reach)

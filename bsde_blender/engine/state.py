@@ -113,6 +113,7 @@ class Body(Record):
     rebounded: I32  # the collision pass in which the bounds of one of its shapes last changed
     rest_time: float
     held: bool  # by a constraint, when its last round ended
+    strained: bool  # it was ever in an island that MINSTEP held back
     present: bool  # neither hidden nor removed
     awake: bool
     listed: bool  # in State.awake

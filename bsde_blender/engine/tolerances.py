@@ -34,8 +34,9 @@ MEAN_SQUEEZE = (
     0.0012  # sinking under load, with each contact weighted by its own. A tower of 20 cubes buckles from 0.003.
 )
 MAX_SQUEEZE = MARGIN  # the same at the worst contact
-JOINT_STRETCH = 0.004  # of a link's length, in a chain or tree, under a sudden load; a steady one leaves none
+JOINT_STRETCH = 0.004  # of a link's length, in a chain or tree
 NET_STRETCH = 0.04  # the same where joints form loops, which share out the load
+SWING_STEP = 0.01  # the longest substep of a jointed body, in units of √(length / g)
 SUBSTEP_TURN = 0.25  # radians
 
 # Sleep

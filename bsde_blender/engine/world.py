@@ -124,6 +124,15 @@ class World:
         return solid
 
     @property
+    def strained(self) -> list[Solid]:
+        """The solids that have needed finer substeps than `min_step` allows, and may have sunk or stretched."""
+        return [
+            self._solids[index]
+            for index in np.flatnonzero(self._storage.bodies["strained"]).tolist()
+            if index in self._solids
+        ]
+
+    @property
     def joints(self) -> list[Joint]:
         return [self._joints[index] for index in sorted(self._joints)]
 

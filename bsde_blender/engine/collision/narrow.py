@@ -3,6 +3,7 @@
 from ..dynamics.records import Manifold
 from ..fluids.immersion import immerse
 from ..geometry.records import CYLINDER, MESH
+from ..kernel.layout import I32, Table
 from ..kernel.primitives import address, prefetch
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
@@ -22,7 +23,7 @@ from ..tolerances import (
 from .convex import DIAGONAL, place, spun
 from .manifolds import build_manifolds
 from .pairs import acceleration_of, pushes
-from .patch import approach, is_sheltered, touch, touch_sheltered
+from .patch import approach, is_sheltered, move_to, touch, touch_sheltered
 from .records import Placed, Probe
 from .triangles import collide_mesh
 
@@ -46,21 +47,38 @@ def load_shape(shape: Placed, body: Body, collider: Collider, elapsed: float) ->
         shape.start_rotation = spun(body.rotation, body.spin * elapsed)
 
 
+@kernel
+def lead_of(probe: Probe, pair: Pair, last_span: float) -> float:
+    """Shapes that bear on each other are met as they will be halfway through the round.
+
+    A contact keeps its place and normal for a round. Taken from the start, they would lag behind anything that rocks
+    or rolls, and the lag would feed it energy.
+    """
+    load = 0.0
+    for manifold in pair.manifolds:
+        for index in range(manifold.count):
+            load += manifold.points[index].force
+    if load == 0.0 or probe.speed == 0.0:
+        return 0.0
+    return 0.5 * min(probe.horizon, last_span, SAFE_TRAVEL * probe.size / probe.speed)
+
+
 @entry
 def aim_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
     """Make ready a probe whose two shapes are loaded."""
     a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
-    place(probe.a, 0.0)
-    place(probe.b, 0.0)
     probe.size = min(a.size, b.size) if b.motion == DYNAMIC else a.size
-    probe.horizon, probe.time, probe.normal, probe.candidates.count = horizon, 0.0, pair.axis, 0
+    probe.horizon, probe.normal, probe.candidates.count = horizon, pair.axis, 0
     pull_a, pull_b = acceleration_of(state, a), acceleration_of(state, b)
     probe.fall = (pull_a if squared(pull_a) > squared(pull_b) else pull_b) * (0.5 * horizon * horizon)
     passing = length(probe.a.velocity - probe.b.velocity)
-    within_reach = length(probe.a.center - probe.b.center) + passing * horizon
+    within_reach = length(probe.a.start - probe.b.start) + passing * horizon
     probe.a.swing = length(probe.a.spin) * min(a.lever, within_reach + b.reach)
     probe.b.swing = length(probe.b.spin) * min(b.lever, within_reach + a.reach)
     probe.speed = passing + probe.a.swing + probe.b.swing
+    probe.time = probe.lead = lead_of(probe, pair, a.last_span)
+    place(probe.a, probe.time)
+    place(probe.b, probe.time)
 
 
 @kernel
@@ -107,7 +125,7 @@ def rim_resistance(probe: Probe, normal: Vec3, span: float) -> float:
 def limit_span(state: State, probe: Probe, result: Touch) -> None:
     meeting = HUGE
     for candidate in probe.candidates:
-        meeting = min(meeting, candidate.time)
+        meeting = min(meeting, candidate.time - probe.lead)
     turning = max(length(probe.a.spin) * (probe.a.swing > 0.0), length(probe.b.spin) * (probe.b.swing > 0.0))
     result.haste = max(probe.speed / (SAFE_TRAVEL * probe.size), turning / SAFE_TURN, 1.0 / HUGE)
     if probe.speed * probe.horizon >= REUSE_DISTANCE * probe.size:
@@ -143,22 +161,47 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
             result.bouncy |= closing * abs(closing) + gain > threshold * threshold
 
 
+@entry
+def find_candidates(probe: Probe, stack: Table[I32]) -> None:
+    if probe.b.kind == MESH:
+        collide_mesh(probe, stack)
+    elif is_sheltered(probe):
+        touch_sheltered(probe)
+    elif approach(probe):
+        touch(probe)
+
+
+@kernel
+def has_left_face(probe: Probe, pair: Pair) -> bool:
+    """Whether A, taken ahead, is past the face that bore it. It is then met where it is now, and keeps its support."""
+    for manifold in pair.manifolds:
+        for candidate in probe.candidates:
+            if squared(candidate.normal - manifold.normal) < PRECISION * PRECISION:
+                return False
+    return True
+
+
 @kernel
 def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, result: Touch) -> float:
     """Returns how far the bodies can move before the pair needs colliding again."""
     probe, slack = worker.probe, 0.0
     load_probe(state, probe, pair, horizon)
-    if probe.b.kind == MESH:
-        collide_mesh(probe, worker.stack)
-    elif is_sheltered(probe):
-        pair.axis = probe.shelter
-        touch_sheltered(probe)
-    elif approach(probe):
-        pair.axis = probe.normal
-        touch(probe)
-    else:
-        pair.axis = probe.normal if probe.time == 0.0 else ZERO
-        slack = probe.separation - TOUCH_DISTANCE * probe.size if probe.time == 0.0 else 0.0
+    find_candidates(probe, worker.stack)
+    if (
+        probe.lead > 0.0
+        and state.bodies[state.colliders[pair.shape_b].body].motion != DYNAMIC
+        and has_left_face(probe, pair)
+    ):
+        probe.lead, probe.candidates.count, probe.normal, probe.b.kind = 0.0, 0, pair.axis, probe.b.geometry.kind
+        move_to(probe, 0.0)
+        find_candidates(probe, worker.stack)
+    if probe.b.geometry.kind != MESH:
+        pair.axis = probe.normal if probe.time == probe.lead or probe.candidates.count > 0 else ZERO
+        slack = (
+            probe.separation - TOUCH_DISTANCE * probe.size
+            if probe.time == 0.0 and squared(probe.shelter) == 0.0
+            else 0.0
+        )
     result.points, result.lift, result.bouncy = 0, 0, False
     if probe.candidates.count == 0:
         pair.manifolds.count = result.patches = 0

@@ -172,7 +172,7 @@ def is_sheltered(probe: Probe) -> bool:
 @kernel
 def touch_sheltered(probe: Probe) -> None:
     """Only a face of B that continues the sheltering surface can touch."""
-    move_to(probe, 0.0)
+    move_to(probe, probe.lead)
     probe.normal, probe.witness = probe.shelter, support(probe.a, probe.shelter)
     probe.separation = dot(support(probe.b, -probe.shelter) - probe.witness, probe.shelter)
     touch_features(probe, -MARGIN * probe.size)

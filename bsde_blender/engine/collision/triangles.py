@@ -93,7 +93,7 @@ def collide_triangle(probe: Probe, triangle: Triangle) -> None:
     for side in range(3):
         b.corners[side] = b.geometry.vertices[triangle.corners[side]]
     up = unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))
-    move_to(probe, 0.0)
+    move_to(probe, probe.lead)
     face_triangle(probe, up)
     closing = max(dot(a.velocity - b.velocity, probe.normal) + a.swing + b.swing, 0.0)
     if probe.separation - closing * probe.horizon > margin(probe):

@@ -1,16 +1,13 @@
 """Records when watched bodies begin and end touching. It looks back over each round, so nothing is missed."""
 
-from ..geometry.records import MESH
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot
 from ..state import DYNAMIC, Pair, State
 from ..tolerances import MARGIN, TOUCH_DISTANCE
 from .convex import spun
-from .narrow import aim_probe, is_sensed_only, load_shape
+from .narrow import aim_probe, find_candidates, is_sensed_only, load_shape
 from .pairs import record_event
-from .patch import approach, touch
 from .records import Placed
-from .triangles import collide_mesh
 
 
 @kernel
@@ -57,10 +54,7 @@ def first_meeting(state: State, pair: Pair, time: float, way: float, horizon: fl
     retrace(state, probe.b, pair.shape_b, time, way)
     aim_probe(state, probe, pair, horizon)
     probe.fall = probe.normal = ZERO
-    if probe.b.kind == MESH:
-        collide_mesh(probe, state.workers[0].stack)
-    elif approach(probe):
-        touch(probe)
+    find_candidates(probe, state.workers[0].stack)
     first = HUGE
     for candidate in probe.candidates:
         left = candidate.gap - near * probe.size

@@ -55,7 +55,8 @@ def add_link(solver: Solver, bond: Bond, own_row: int, other_row: int) -> Link:
 @kernel
 def lay_out_island(state: State, solver: Solver, index: int) -> None:
     island = state.islands[index]
-    solver.substeps, to_row = island.substeps, solver.origins.count - island.start
+    solver.substeps, solver.joint_sweeps = island.substeps, island.joint_sweeps
+    to_row = solver.origins.count - island.start
     for position in range(island.start, island.stop):
         add_row(solver, state.members[position].body, index)
     for position in range(island.start, island.stop):

@@ -124,7 +124,7 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
             velocity = body.velocity + mover.acceleration * time
         turn = length(row.turn)
         island = state.islands[solver.origins[index].island]
-        body.rate = island.rate
+        body.rate, body.strained = island.rate, body.strained or island.is_strained
         body.time_left = island.time_left - time if island.time_left - time > 0.5 * mover.substep else 0.0
         if not length(shift) + turn + length(velocity) + length(row.spin) < HUGE:
             body.broken, body.velocity, body.spin = True, ZERO, ZERO

@@ -11,14 +11,19 @@ from typing import NamedTuple
 
 from ..kernel.layout import Table
 from ..kernel.primitives import gather, scatter
-from ..kernel.program import kernel, task
+from ..kernel.program import formula, kernel, task
 from ..kernel.vectors import Vec3, across, clamp, cross, dot, maximum, select, shortened
 from ..tolerances import SPRING_ANGLE, SPRING_DAMPING
 from .records import SHIFT, SPIN, TURN, VELOCITY, ContactBatch, ContactLanes, Row, Solver
 
-# A damped spring, integrated implicitly over one substep, undoes this share of an overlap and loses this share of λ.
-RECOVERY = SPRING_ANGLE / (2.0 * SPRING_DAMPING + SPRING_ANGLE)
-LEAK = 1.0 / (1.0 + SPRING_ANGLE * (2.0 * SPRING_DAMPING + SPRING_ANGLE))
+
+@formula
+def softness(angle: float) -> tuple[float, float]:
+    """For a damped spring with ω h = angle, taken implicitly: the share of an overlap it undoes, and of λ it loses."""
+    return angle / (2.0 * SPRING_DAMPING + angle), 1.0 / (1.0 + angle * (2.0 * SPRING_DAMPING + angle))
+
+
+RECOVERY, LEAK = softness(SPRING_ANGLE)
 
 
 class Motions(NamedTuple):

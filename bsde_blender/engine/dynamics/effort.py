@@ -23,6 +23,7 @@ from ..tolerances import (
     NET_STRETCH,
     SPRING_ANGLE,
     SUBSTEP_TURN,
+    SWING_STEP,
 )
 from .records import PART, Bond, Island, Member
 
@@ -30,6 +31,9 @@ KEEP_RATE = 0.6  # a rate is kept while this share of it is needed, since each c
 MAX_OVERHANG = 1.5  # sizes; further off centre, the contact is on a wide body whose turning inertia is large too
 FREE_STANDING = 3  # a body with more neighbours is steadied by them
 LOOPED = 1.25  # joints for each body; a tree has at most 1, and a bridge hung at both ends hardly more
+SWING_LOAD = 3.5  # times its weight: a pendulum let go from level pulls with 3, and a chain's whip adds to that
+MAX_SWEEPS = 32
+STRAINED = 1.25  # times the highest rate allowed; sinking is then half as deep again as it should be
 SUBSTEPS_PER_PASS = 2.0  # at least
 
 
@@ -72,29 +76,28 @@ def overhang_factor(state: State, member: Member, bond: Bond, size: float) -> fl
 
 
 @kernel
-def rate_for_joint(state: State, island: Island, joint: JointState, load: float) -> float:
-    """Enough to keep its stretch small, and to follow its links as the tension whips them sideways."""
-    inverse_mass, whip = 0.0, 0.0
+def rates_for_joint(state: State, joint: JointState, has_loops: bool) -> tuple[float, float]:
+    """One rate keeps its stretch small. The other follows its swing, and its links as tension whips them sideways."""
+    inverse_mass, whip, span = 0.0, 0.0, joint_span(state, joint)
     for end in (joint.part, joint.base):
         body = joined_body(state, end)
         arm, turning = end.anchor - body.mass_offset, body.inverse_inertia
         inverse_mass += body.inverse_mass
         whip += length(arm) * 0.5 * (turning.xx + turning.yy + turning.zz - dot(unit(arm), turning @ unit(arm)))
-    has_loops = island.joints > LOOPED * (island.stop - island.start)
-    stretch = load * inverse_mass / ((NET_STRETCH if has_loops else JOINT_STRETCH) * joint_span(state, joint))
-    return max(sqrt(stretch) / SPRING_ANGLE, sqrt(load * whip), joint.least_rate)
+    load = max(joint.peak, joint.weight * (1.0 if has_loops else SWING_LOAD))
+    for_stretch = sqrt(load * inverse_mass / ((NET_STRETCH if has_loops else JOINT_STRETCH) * span)) / SPRING_ANGLE
+    return for_stretch, max(sqrt(load * whip), sqrt(length(state.gravity) / span) / SWING_STEP, joint.least_rate)
 
 
 @kernel
-def rate_for_joints(state: State, island: Island) -> float:
-    """By the forces that they bore last, which include what swinging adds, or else by the weight that hangs on them."""
-    rate = 0.0
+def rates_for_joints(state: State, island: Island) -> tuple[float, float]:
+    for_stretch, for_motion, has_loops = 0.0, 0.0, island.joints > LOOPED * (island.stop - island.start)
     for index in range(state.members[island.start].first_bond, state.members[island.stop - 1].last_bond):
         bond = state.bonds[index]
         if bond.lift >= PART and bond.patches > 0:
-            joint = state.joints[bond.pair]
-            rate = max(rate, rate_for_joint(state, island, joint, max(length(joint.force), joint.weight)))
-    return rate
+            stretch, motion = rates_for_joint(state, state.joints[bond.pair], has_loops)
+            for_stretch, for_motion = max(for_stretch, stretch), max(for_motion, motion)
+    return for_stretch, for_motion
 
 
 @kernel
@@ -135,14 +138,22 @@ def rounded_up(count: float) -> int:
 @kernel
 def choose_effort(state: State, island: Island, scratch: Table[I32]) -> None:
     needed = max(island.spin / SUBSTEP_TURN, SUBSTEPS_PER_PASS * island.haste)
+    for_load = 0.0
     if island.contacts + island.joints > 0:
-        needed = max(needed, rate_for_load(state, island, scratch), MIN_SUBSTEPS / state.duration)
-    if island.joints > 0:
-        needed = max(needed, rate_for_joints(state, island))
+        for_load = rate_for_load(state, island, scratch)
+        needed = max(needed, for_load, MIN_SUBSTEPS / state.duration)
+    for_stretch, for_motion = rates_for_joints(state, island) if island.joints > 0 else (0.0, 0.0)
+    needed = max(needed, for_stretch, for_motion)
     if KEEP_RATE * island.rate < needed < island.rate:
         needed = island.rate
     most = max(math.floor(state.duration / state.min_step + 1e-6), 1)
     island.rate = clamp(rounded_up(min(needed * state.duration, most)), 1, most) / state.duration
+    # Where MINSTEP forbids the rate, joints make up for it with sweeps: their stiffness grows with sweeps + 1.
+    shortfall = for_stretch / island.rate
+    island.joint_sweeps = clamp(math.ceil(min(2.0 * shortfall * shortfall - 1.001, MAX_SWEEPS)), 1, MAX_SWEEPS)
+    island.is_strained = (
+        max(for_load, for_motion, for_stretch * sqrt(2.0 / (1 + MAX_SWEEPS))) > STRAINED * most / state.duration
+    )
     island.substep = island.time_left / max(math.ceil(island.time_left * island.rate - 1e-6), 1)
     trusted = min(island.safe_time, island.time_left)
     island.substeps = clamp(math.floor(trusted / island.substep + 1e-6), 1, MAX_SUBSTEPS)

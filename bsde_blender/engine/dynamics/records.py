@@ -85,11 +85,13 @@ class Island(Record):
     spin: float  # the fastest
     rate: float  # substeps per second; at first the highest that a member had before
     substeps: int  # in this round
+    is_strained: bool  # it needs finer substeps than MINSTEP allows
+    joint_sweeps: int  # that push, in each substep
     substep: float  # s
 
 
 class Group(Record):
-    """Islands that take the same number of substeps, and so share SIMD lanes."""
+    """Islands that take the same numbers of substeps and sweeps, and so share SIMD lanes."""
 
     start: int  # in State.island_order
     stop: int
@@ -223,6 +225,8 @@ class Solver(Record):
     shared: bool  # all threads work on this group
     has_excess: bool  # some contact is deeper than its load explains
     substeps: int
+    joint_sweeps: int
+    joint_sweep: int  # the one under way
     rows: Table[Row]
     movers: Table[Mover]
     origins: Table[Origin]

@@ -73,7 +73,9 @@ def solve_group(state: State, solver: Solver, group: Group) -> None:
         if substep == 0:
             over_colors(solver, joints, warm_start_joints)
             over_colors(solver, contacts, warm_start_contacts)
-        over_colors(solver, joints, push_joints)
+        for sweep in range(solver.joint_sweeps):
+            solver.joint_sweep = sweep
+            over_colors(solver, joints, push_joints)
         over_colors(solver, contacts, push_contacts)
         over_bodies(solver, advance)
         over_colors(solver, joints, relax_joints)
@@ -108,12 +110,13 @@ def form_groups(state: State) -> None:
     for index in range(state.islands.count):
         state.island_order[starts[state.islands[index].substeps]] = index
         starts[state.islands[index].substeps] += 1
-    starts.count = state.groups.count = substeps = 0
+    starts.count = state.groups.count = substeps = sweeps = 0
     for place in range(state.islands.count):
         island = state.islands[state.island_order[place]]
-        if island.substeps != substeps or state.groups[state.groups.count - 1].weight >= GROUP_SIZE:
+        is_alike = island.substeps == substeps and island.joint_sweeps == sweeps
+        if not is_alike or state.groups[state.groups.count - 1].weight >= GROUP_SIZE:
             group = push(state.groups)
-            group.start, group.weight, substeps = place, 0, island.substeps
+            group.start, group.weight, substeps, sweeps = place, 0, island.substeps, island.joint_sweeps
         group = state.groups[state.groups.count - 1]
         group.stop, group.weight = (
             place + 1,

@@ -62,6 +62,17 @@ def _is_convex(part: Part) -> bool:
     return bool(heights.max(axis=1).min() > -HOLLOW and covered > 0.95)
 
 
+def _standard(vertices: Floats, triangles: Any) -> Part:
+    """In a standard place, size, order and winding, so that equal parts have equal bytes."""
+    corners = vertices[triangles].reshape(-1, 3)
+    center, size = (corners.min(axis=0) + corners.max(axis=0)) / 2, float(np.ptp(corners, axis=0).max())
+    points, indices = np.unique(np.round((corners - center) / size, 5) + 0.0, axis=0, return_inverse=True)
+    indices = indices.reshape(-1, 3)
+    indices = indices[:, :: 1 if polyhedron_mass(points, indices).volume >= 0 else -1]
+    indices = np.take_along_axis(indices, (indices.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
+    return Part(center, size, points, np.unique(indices, axis=0))
+
+
 def _parts(vertices: Floats, triangles: Any) -> list[Part]:
     surface = Surface(vertices, triangles.astype(np.int64))
     vertices, (triangles, shells) = surface.vertices, surface._wound_alike()
@@ -73,14 +84,7 @@ def _parts(vertices: Floats, triangles: Any) -> list[Part]:
     groups = np.split(triangles[order], np.flatnonzero(np.diff(labels[order])) + 1)
     if len(groups) > MAX_PARTS:
         raise ValueError(f"a moving mesh can have {MAX_PARTS} loose parts, not {len(groups)}")
-    parts = []
-    for group in groups:
-        used, first, corners = np.unique(group.ravel(), return_index=True, return_inverse=True)
-        points, corners = vertices[used[np.argsort(first)]], np.argsort(np.argsort(first))[corners]  # in order of use
-        center, size = (points.min(axis=0) + points.max(axis=0)) / 2, float(np.ptp(points, axis=0).max())
-        corners = corners.reshape(-1, 3)[:, :: 1 if polyhedron_mass(points, corners.reshape(-1, 3)).volume >= 0 else -1]
-        parts.append(Part(center, size, np.round((points - center) / size, 5) + 0.0, corners))
-    return parts
+    return [_standard(vertices, group) for group in groups]
 
 
 def _unpack(source: Any) -> list[Floats]:

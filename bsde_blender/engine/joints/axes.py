@@ -6,7 +6,7 @@ solves a joint exactly, however long its arms, and a motor or spring feels the i
 
 import math
 
-from ..dynamics.contacts import RECOVERY, Motions, read
+from ..dynamics.contacts import Motions, read
 from ..dynamics.records import SHIFT, Solver
 from ..kernel.primitives import gather
 from ..kernel.program import entry, formula, kernel
@@ -54,7 +54,8 @@ def attitude(solver: Solver, rows: int) -> Quat:
 
 @kernel
 def measure_distances(c: JointLanes, m: Motions, axes: Mat3, apart: Vec3) -> None:
-    lever, is_radial = c.base.arm + apart, c.radial > 0.0
+    c.lever = lever = c.base.arm + apart
+    is_radial = c.radial > 0.0
     slip = (
         m.velocity_b
         + cross(m.spin_b, c.part.arm)
@@ -76,7 +77,7 @@ def measure_distances(c: JointLanes, m: Motions, axes: Mat3, apart: Vec3) -> Non
         )
         axis.position = dot(apart, direction)
         error = clamp(axis.position - axis.lower, -c.largest_error, c.largest_error)
-        axis.bias = dot(curving, direction) * (0.5 * reciprocal(c.rate)) + axis.locked * error * (RECOVERY * c.rate)
+        axis.bias = dot(curving, direction) * (0.5 * reciprocal(c.rate)) + axis.locked * error * (c.recovery * c.rate)
 
 
 @kernel
@@ -107,7 +108,7 @@ def measure_angles(batch: JointBatch, base_frame: Quat, part_frame: Quat) -> Non
         axis.angular_part = axis.angular_base = directions[index]
         axis.linear = directions[index] * 0.0
         axis.position = continued(angles[index], select(axis.locked > 0.0, axis.lower, axis.position))
-        axis.bias = axis.locked * clamp(axis.position - axis.lower, -LARGEST_TURN, LARGEST_TURN) * (RECOVERY * c.rate)
+        axis.bias = axis.locked * clamp(axis.position - axis.lower, -LARGEST_TURN, LARGEST_TURN) * (c.recovery * c.rate)
 
 
 @kernel
@@ -141,6 +142,7 @@ def detach(batch: JointBatch, index: int, others: int, in_lanes: bool) -> None:
 def measure_joints(solver: Solver, batch: JointBatch) -> None:
     c = batch.lanes
     part, base = attitude(solver, c.part.row), attitude(solver, c.base.row)
+    c.moment += cross(rotate(part, c.part.anchor) - c.part.arm, c.impulse)
     c.part.arm, c.base.arm = rotate(part, c.part.anchor), rotate(base, c.base.anchor)
     moved = gather(solver.rows, c.part.row, SHIFT) - gather(solver.rows, c.base.row, SHIFT)
     base_frame, apart = compose(base, c.base.frame), c.offset + (c.part.arm - c.base.arm) + moved

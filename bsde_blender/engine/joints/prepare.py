@@ -2,17 +2,20 @@
 
 import math
 
+from ..dynamics.contacts import softness
 from ..dynamics.records import Link, Solver
 from ..geometry.records import NONE
 from ..kernel.layout import LANES
 from ..kernel.primitives import clear, lane
 from ..kernel.program import kernel, task
-from ..kernel.vectors import Vec3, compose, cross, length, rotate
+from ..kernel.vectors import Vec3, compose, length, rotate
 from ..state import State, joined_body, joint_span, world_of
+from ..tolerances import SPRING_ANGLE
 from .axes import measure_joints
-from .records import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd
+from .records import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd, Wrench
 
 LARGEST_ERROR = 0.25  # of the shorter body's length; a joint that starts further apart closes at a steady speed
+PEAK_MEMORY = 4.0  # s; a stiffness that followed each swing of the force would pump the swing up
 STIFFEST_SPRING = 1.0  # ω h; an explicit spring blows up from 2
 
 
@@ -35,7 +38,7 @@ def load_axis(axis: AxisState, lanes: AxisLanes, substep: float) -> None:
     lanes.locked, lanes.position = 1.0 * axis.locked, axis.position
     lanes.lower = axis.lower if axis.locked or axis.limited else -UNLIMITED
     lanes.upper = axis.upper if axis.limited else UNLIMITED
-    lanes.hold, lanes.steady = axis.hold_force * substep, axis.steady_force * substep
+    lanes.hold = axis.limit_force * substep * axis.limited
     if axis.frequency > 0.0:
         angle = min(2.0 * math.pi * axis.frequency * substep, STIFFEST_SPRING)
         damper = 2.0 * axis.damping * angle
@@ -57,6 +60,9 @@ def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None
     c.rate, c.intact, c.radial, c.swivel = 1.0 / substep, 1.0, 1.0 * joint.radial, 1.0 * joint.swivel
     c.largest_error = LARGEST_ERROR * joint_span(state, joint)
     c.break_impulse, c.break_moment = joint.break_force * substep, joint.break_torque * substep
+    c.borne = Wrench(joint.force * substep, joint.torque * substep)
+    angle = SPRING_ANGLE * math.sqrt(0.5 * (solver.joint_sweeps + 1))
+    c.recovery, c.leak = softness(angle)
     batch.swivels |= joint.swivel
     batch.breakable |= min(joint.break_force, joint.break_torque) < math.inf
     for index in range(AXES):
@@ -85,12 +91,12 @@ def store_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
         batch = solver.joint_batches[index]
         for each in range(batch.used):
             joint, c = batch.joints[each], lane(batch.lanes, each)
-            joint.force, joint.torque = c.impulse * c.rate, (c.moment - cross(c.part.arm, c.impulse)) * c.rate
+            joint.force, joint.torque = c.borne.linear * c.rate, c.borne.angular * c.rate
+            joint.peak = max(length(joint.force), joint.peak / (1.0 + solver.substeps / (c.rate * PEAK_MEMORY)))
             if not (c.intact > 0.0 and length(joint.force) + length(joint.torque) < math.inf):
                 joint.broken = world_of(solver).has_broken_joints = True
             for which in range(AXES):
                 axis, lanes = joint.axes[which], c.axes[which]
                 if axis.locked or axis.limited or axis.frequency > 0.0 or axis.max_force > 0.0:
-                    axis.position, axis.steady_force = lanes.position, lanes.steady * c.rate
-                    axis.hold_force, axis.spring_force = lanes.hold * c.rate, lanes.spring * c.rate
-                    axis.motor_force = lanes.motor * c.rate
+                    axis.position, axis.limit_force = lanes.position, lanes.hold * c.rate * axis.limited
+                    axis.spring_force, axis.motor_force = lanes.spring * c.rate, lanes.motor * c.rate

@@ -1,6 +1,6 @@
 """Records of joints. A joint measures its `part` in the frame of its `base`: three distances, then three angles."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from ..kernel.layout import F32, I32, LANES, Array, Record, Ref, WideRecord
 from ..kernel.vectors import Quat, Symmetric, Vec3, Vec3f
@@ -23,10 +23,9 @@ class AxisState(Record):
     max_force: F32  # 0 for no motor
 
     position: F32  # an angle counts whole turns
-    hold_force: F32  # these four carry over to the next step
+    limit_force: F32  # these three carry over to the next step
     spring_force: F32
     motor_force: F32
-    steady_force: F32
 
 
 class JointEnd(Record):
@@ -51,6 +50,7 @@ class JointState(Record):
     weight: F32  # N of the bodies that hang on it
     force: Vec3f  # on the part, in the last substep
     torque: Vec3f  # about the anchor
+    peak: F32  # the greatest force of late
     axes: Annotated[Array[AxisState], AXES]
 
 
@@ -75,7 +75,6 @@ class AxisLanes(WideRecord):
     lower: float
     upper: float
     hold: float  # impulses
-    steady: float
     spring: float
     motor: float
     spring_keep: float
@@ -97,11 +96,20 @@ class EndLanes(WideRecord):
     spin_change: Vec3  # that the joint has caused in this substep
 
 
+class Wrench(NamedTuple):
+    """Impulses on the part, in world axes."""
+
+    linear: Vec3
+    angular: Vec3  # about the anchor
+
+
 class JointLanes(WideRecord):
     part: EndLanes
     base: EndLanes
     offset: Vec3  # the part's centre of mass from the base's, as the round began
     rate: float
+    recovery: float  # as for contacts, but stiffer with more sweeps
+    leak: float
     largest_error: float  # m that are corrected at once
     radial: float
     swivel: float
@@ -110,6 +118,8 @@ class JointLanes(WideRecord):
     break_moment: float
     impulse: Vec3  # on the part, in this substep
     moment: Vec3  # about the part's centre of mass
+    lever: Vec3  # the part's anchor from the base's centre of mass
+    borne: Wrench  # in the substep before
     axes: Annotated[Array[AxisLanes], AXES]
 
 

@@ -1,15 +1,13 @@
 """The joint solver, a batch of lanes at a time. In `Motions`, A is the base and B the part."""
 
-from ..dynamics.contacts import LEAK, RECOVERY, Motions, read, write
+from ..dynamics.contacts import RECOVERY, Motions, read, write
 from ..dynamics.records import Solver
 from ..kernel.program import entry, kernel, task
 from ..kernel.vectors import TINY, clamp, cross, dot, length, maximum, minimum, reciprocal, select, sqrt
 from .axes import measure_joints
-from .records import AXES, AxisLanes, JointBatch, JointLanes
+from .records import AXES, AxisLanes, JointBatch, JointLanes, Wrench
 
-# A lock leaks towards its own slow average instead of zero, so a steady load leaves no stretch. That is stable while
-# the average moves more slowly than a chain's waves die away, which is by LEAK − RECOVERY / 2 in a substep.
-STEADYING = 0.15 * (LEAK - 0.5 * RECOVERY)
+RELAXING = -1
 BRAKING = 0.8  # the share of its force that a servo plans to stop with
 
 
@@ -33,13 +31,26 @@ def take_back(c: JointLanes, m: Motions, share: float) -> Motions:
 
 
 @kernel
+def share_of(c: JointLanes, axis: AxisLanes, wrench: Wrench) -> float:
+    """The impulse on a locked axis that a wrench comes to."""
+    turning = dot(axis.response_part, cross(c.part.arm, wrench.linear) + wrench.angular)
+    turning += dot(axis.response_base, cross(c.lever, wrench.linear) + wrench.angular)
+    return axis.mass * (dot(axis.linear, wrench.linear) * (c.part.inverse_mass + c.base.inverse_mass) + turning)
+
+
+@kernel
 def warm_start(batch: JointBatch, m: Motions) -> Motions:
-    """The bodies have repeated the last substep's impulses as they pointed then. Aim them as the axes point now."""
+    """The bodies have repeated the last substep's change of speed. Apply its impulse at the anchor's new place.
+
+    The impulse keeps its direction in the world: one that turned with a link would make a loaded chain flutter.
+    """
     c = batch.lanes
     m = take_back(c, m, 1.0)
     for index in range(AXES):
         if batch.active >> index & 1:
-            m = push_axis(c, c.axes[index], m, c.axes[index].hold + c.axes[index].spring + c.axes[index].motor)
+            axis = c.axes[index]
+            axis.hold = select(axis.locked > 0.0, share_of(c, axis, c.borne), axis.hold)
+            m = push_axis(c, axis, m, axis.hold + axis.spring + axis.motor)
     return m
 
 
@@ -67,10 +78,10 @@ def hold_at_limit(c: JointLanes, axis: AxisLanes, rate: float, springy: bool) ->
     side, gap = select(above < below, 1.0, -1.0), minimum(above, below)
     allowed = maximum(gap, 0.0) * c.rate
     if springy:
-        allowed += clamp(gap, -c.largest_error, 0.0) * (RECOVERY * c.rate)
+        allowed += clamp(gap, -c.largest_error, 0.0) * (c.recovery * c.rate)
     impulse = axis.hold - axis.mass * (rate + side * allowed)
     if springy:
-        impulse -= select(gap > 0.0, 0.0, (impulse - axis.steady) * LEAK)
+        impulse -= select(gap > 0.0, 0.0, impulse * c.leak)
     return side * maximum(side * impulse, 0.0)
 
 
@@ -83,15 +94,16 @@ def break_if_overloaded(batch: JointBatch, m: Motions) -> Motions:
     c.intact = select(load > 1.0, 0.0, c.intact)
     for axis in c.axes:
         axis.hold, axis.spring, axis.motor = axis.hold * c.intact, axis.spring * c.intact, axis.motor * c.intact
-        axis.mass, axis.steady = axis.mass * c.intact, axis.steady * c.intact
+        axis.mass *= c.intact
     return take_back(c, m, 1.0 - 1.0 / maximum(load, 1.0))
 
 
 @entry
-def sweep_joints(solver: Solver, batch: JointBatch, springy: bool) -> None:
-    c = batch.lanes
+def sweep_joints(solver: Solver, batch: JointBatch, sweep: int) -> None:
+    """Sweeps count from 0 before the bodies move. After that comes one that relaxes."""
+    c, springy = batch.lanes, sweep != RELAXING
     m = read(solver.rows, c.base.row, c.part.row)
-    if springy:
+    if sweep == 0:
         m = warm_start(batch, m)
     for index in range(AXES):
         if batch.active >> index & 1:
@@ -102,7 +114,7 @@ def sweep_joints(solver: Solver, batch: JointBatch, springy: bool) -> None:
                 rate += axis.bias
             hold, added = axis.hold - axis.mass * rate, rate * 0.0
             if springy:
-                hold -= (hold - axis.steady) * LEAK
+                hold -= hold * c.leak
             if batch.extras >> index & 1:
                 added = drive(c, axis, rate, springy)
                 hold = select(
@@ -112,10 +124,10 @@ def sweep_joints(solver: Solver, batch: JointBatch, springy: bool) -> None:
                 hold = select(axis.locked > 0.0, hold, 0.0)
             m = push_axis(c, axis, m, added + (hold - axis.hold))
             axis.hold = hold
-            if springy:
-                axis.steady += (hold - axis.steady) * STEADYING
     if batch.breakable:
         m = break_if_overloaded(batch, m)
+    if not springy:
+        c.borne = Wrench(c.impulse, c.moment - cross(c.part.arm, c.impulse))
     write(solver.rows, c.base.row, c.part.row, m)
 
 
@@ -130,11 +142,11 @@ def warm_start_joints(solver: Solver, worker: int, start: int, stop: int) -> Non
 @task
 def push_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
-        sweep_joints(solver, solver.joint_batches[index], True)
+        sweep_joints(solver, solver.joint_batches[index], solver.joint_sweep)
 
 
 @task
 def relax_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         measure_joints(solver, solver.joint_batches[index])
-        sweep_joints(solver, solver.joint_batches[index], False)
+        sweep_joints(solver, solver.joint_batches[index], RELAXING)

@@ -47,7 +47,7 @@ class Axis:
     def write(self, row: Any) -> None:
         low, high = (0.0, 0.0) if self.locked else self.limits or (-UNLIMITED, UNLIMITED)
         has_motor = low < high and (self.motor_speed, self.motor_target, self.motor_force) != (None,) * 3
-        is_servo, was = self.motor_target is not None, (bool(row["locked"]), bool(row["limited"]))
+        is_servo = self.motor_target is not None
         row["locked"], row["limited"], row["lower"], row["upper"] = (
             low == high,
             low < high and bool(self.limits),
@@ -63,8 +63,6 @@ class Axis:
         )
         row["speed"] = UNLIMITED * is_servo if self.motor_speed is None else self.motor_speed
         row["max_force"] = has_motor * (checks.LARGEST if self.motor_force is None else self.motor_force)
-        if was != (row["locked"], row["limited"]):
-            row["hold_force"] = row["steady_force"] = 0.0
 
 
 FREE, LOCKED = Axis(), Axis(locked=True)
