@@ -15,10 +15,10 @@ PACKAGE = ROOT / "bsde_blender"
 
 # Blender's name for a platform, and pip's.
 WHEEL_TAGS = {
-    "windows-x64": "win_amd64",
-    "macos-arm64": "macosx_12_0_arm64",
-    "linux-x64": "manylinux_2_28_x86_64",
-    "linux-arm64": "manylinux_2_28_aarch64",
+    "windows-x64": ["win_amd64"],
+    "macos-arm64": ["macosx_12_0_arm64"],
+    "linux-x64": ["manylinux_2_28_x86_64", "manylinux2014_x86_64"],
+    "linux-arm64": ["manylinux_2_28_aarch64", "manylinux2014_aarch64"],
 }
 PYTHON_VERSIONS = ("3.11", "3.12", "3.13", "3.14")
 
@@ -32,9 +32,9 @@ def platform_name(machine: str) -> str:
 def download_wheels(target: str, python_version: str, folder: Path) -> list[Path]:
     dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     pins = [dependency for dependency in dependencies if "==" in dependency]
-    wanted = ["--platform", WHEEL_TAGS[target], "--python-version", python_version, "--only-binary=:all:"]
-    download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", str(folder)]
-    subprocess.run([*download, *wanted, *pins], check=True)
+    wanted = [*(f"--platform={tag}" for tag in WHEEL_TAGS[target]), "--python-version", python_version]
+    download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
+    subprocess.run([*download, "--dest", str(folder), *wanted, *pins], check=True)
     return sorted(folder.glob("*.whl"))
 
 

@@ -4,10 +4,10 @@ from types import ModuleType
 
 
 def _parts() -> tuple[ModuleType, ...]:
-    from . import cli, operators, panels, props
+    from . import cli, joint_props, operators, panels, props, world_props
     from .scene import handlers
 
-    return props, operators, panels, handlers, cli
+    return props, joint_props, world_props, operators, panels, handlers, cli
 
 
 def register() -> None:

@@ -1,10 +1,11 @@
-"""What is stored in the .blend. Every later release must read these names and enum numbers."""
+"""What a solid stores in the .blend. Every later release must read these names and enum numbers."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.props import (
     BoolProperty,
+    BoolVectorProperty,
     CollectionProperty,
     EnumProperty,
     FloatProperty,
@@ -15,7 +16,8 @@ from bpy.props import (
 )
 from bpy.types import Context, PropertyGroup
 
-from .scene import solids
+from .scene import behaviours, scripting, solids
+from .scene.events import Event
 
 MOTIONS = (
     ("DYNAMIC", "Dynamic", "Falls, collides and is pushed around", 0),
@@ -23,7 +25,7 @@ MOTIONS = (
     ("STATIC", "Static", "Stays where you put it, as ground or an obstacle", 2),
 )
 SOLID_TYPES = (
-    ("AUTO", "Auto", "A box, sphere, cylinder or capsule if the mesh is one; else a hull, or exact if static", 0),
+    ("AUTO", "Auto", "A box, sphere, cylinder or capsule if the mesh is one; else its hull if convex, or the mesh", 0),
     ("AABB", "Upright Box", "A box along the world's axes that never turns (AABB)", 1),
     ("OBB", "Box", "A box that turns with the object (OBB)", 2),
     ("SPHERE", "Sphere", "A perfectly round ball as wide as the mesh", 3),
@@ -31,7 +33,7 @@ SOLID_TYPES = (
     ("CCYLINDER", "Capsule", "A cylinder with round ends along the object's Z axis", 5),
     ("PLANE", "Plane", "Endless ground through the top of the mesh, facing the object's Z axis", 6),
     ("HULL", "Convex Hull", "The mesh as if shrink-wrapped, with its hollows filled", 7),
-    ("MESH", "Mesh", "The exact triangles, hollows included. A dynamic solid uses its convex hull instead", 8),
+    ("MESH", "Mesh", "The exact triangles, hollows included. A dynamic solid is cut into convex pieces", 8),
 )
 
 
@@ -40,16 +42,28 @@ def _edited(settings: Any, context: Context) -> None:
     solids.prepare(settings.id_data, context.scene)
 
 
-def _setting(name: str, description: str, **details: Any) -> dict[str, Any]:
-    """Arguments for a solid's setting. The simulation reads it once, so it cannot be keyframed."""
+def setting(name: str, description: str, **details: Any) -> dict[str, Any]:
+    """Arguments for a setting of a solid or joint. The simulation reads it once, so it cannot be keyframed."""
     common = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}, "update": _edited}
     return {"name": name, "description": description, **common, **details}
+
+
+def _speed(name: str, description: str) -> dict[str, Any]:
+    limits = {"min": -1e6, "max": 1e6, "soft_min": -100.0, "soft_max": 100.0}
+    return setting(name, description, subtype="VELOCITY", unit="VELOCITY", step=10, **limits)
+
+
+def _load(name: str, description: str) -> dict[str, Any]:
+    return setting(name, description, subtype="XYZ", min=-1e12, max=1e12, step=1000, precision=1)
 
 
 class BakeRecord(PropertyGroup):
     """What a bake replaced on an object, for Clear Bake."""
 
     is_baked: BoolProperty(name="Baked", description="The object plays keyframes that Bake wrote", options=set())
+    only_visibility: BoolProperty(description="The bake keyed when the object shows, and not how it moves")
+    hide_viewport: BoolProperty(description="Whether it was disabled in viewports before the bake")
+    hide_render: BoolProperty(description="Whether it was disabled in renders before the bake")
     action: PointerProperty(type=bpy.types.Action, name="Action", description="The action from before the bake")
     action_slot_handle: IntProperty(description="That action's slot")
     action_blend_type: StringProperty(description="How that action blended with the NLA")
@@ -67,19 +81,32 @@ class BakeRecord(PropertyGroup):
 
 
 class SolidSettings(PropertyGroup):
-    enabled: BoolProperty(**_setting("Solid", "Take part in the BSDE simulation"))
+    enabled: BoolProperty(**setting("Solid", "Take part in the BSDE simulation"))
     id: IntProperty(name="ID", description="The solid's place in the simulation's order", options={"HIDDEN"})
-    motion: EnumProperty(**_setting("Motion", "What moves this solid", items=MOTIONS))
+    motion: EnumProperty(**setting("Motion", "What moves this solid", items=MOTIONS))
     # The panel edits `motion` through this, which stores nothing itself.
     motion_choice: EnumProperty(
-        **_setting("Motion", "What moves this solid", items=MOTIONS, override=set()),
+        **setting("Motion", "What moves this solid", items=MOTIONS, override=set()),
         get=lambda self: next(number for name, _, _, number in MOTIONS if name == self.motion),
         set=lambda self, choice: solids.set_motion(self, next(item[0] for item in MOTIONS if item[3] == choice)),
     )
-    solid_type: EnumProperty(**_setting("Shape", "The shape that other solids collide with", items=SOLID_TYPES))
+    solid_type: EnumProperty(**setting("Shape", "The shape that other solids collide with", items=SOLID_TYPES))
+    radius: FloatProperty(
+        **setting("Radius", "Half the width of the shape of a light, camera or other object without geometry"),
+        default=0.25,
+        unit="LENGTH",
+        min=1e-5,
+        max=1e5,
+    )
+    use_children: BoolProperty(**setting("Include Children", "The object's children collide and move as parts of it"))
+    collider: PointerProperty(
+        **setting("Stand-In", "A simpler object whose shape collides in place of this one's"),
+        type=bpy.types.Object,
+        poll=lambda self, obj: obj != self.id_data and obj.type in solids.GEOMETRY_TYPES,
+    )
 
     density: FloatProperty(
-        **_setting("Density", "Kilograms per cubic metre: cork 240, wood 700, water 1000, stone 2600, steel 7800"),
+        **setting("Density", "Kilograms per cubic metre: cork 240, wood 700, water 1000, stone 2600, steel 7800"),
         default=1000.0,
         min=0.001,
         max=1e9,
@@ -89,7 +116,7 @@ class SolidSettings(PropertyGroup):
         precision=1,
     )
     mass: FloatProperty(
-        **_setting("Mass", "A fixed mass, whatever the size. At zero the mass comes from the density and the volume"),
+        **setting("Mass", "A fixed mass, whatever the size. At zero the mass comes from the density and the volume"),
         unit="MASS",
         min=0.0,
         max=1e18,
@@ -97,33 +124,44 @@ class SolidSettings(PropertyGroup):
         step=100,
     )
     elastic: FloatProperty(
-        **_setting("Elastic", "The share of its speed kept in a bounce. The values of both solids are multiplied"),
+        **setting("Elastic", "The share of its speed kept in a bounce. The values of both solids are multiplied"),
         default=solids.DYNAMIC_SURFACE["elastic"],
         subtype="FACTOR",
         min=0.0,
         max=1.0,
     )
     friction: FloatProperty(
-        **_setting("Friction", "Grip: 0 slides for ever, 1 holds on a 45° slope. Both solids' values are multiplied"),
+        **setting("Friction", "Grip: 0 slides for ever, 1 holds on a 45° slope. Both solids' values are multiplied"),
         default=solids.DYNAMIC_SURFACE["friction"],
         subtype="FACTOR",
         min=0.0,
         max=10.0,
         soft_max=1.0,
     )
+    rolling_friction: FloatProperty(
+        **setting("Rolling Friction", "How soon a round shape stops rolling: about the steepest slope it rests on"),
+        default=0.005,
+        min=0.0,
+        max=1.0,
+        soft_max=0.2,
+        step=0.1,
+        precision=3,
+    )
+    viscosity: FloatProperty(
+        **setting("Viscosity", "How thick the fluid is, in pascal seconds: water 0.001, oil 0.08, honey 10"),
+        default=0.001,
+        min=0.0,
+        max=1e6,
+        soft_max=100.0,
+        precision=4,
+    )
+    current: FloatVectorProperty(**_speed("Current", "The flow that carries things along, on the world's axes"))
 
     velocity: FloatVectorProperty(
-        **_setting("Velocity", "How fast the solid travels on the first frame, along the world's axes"),
-        subtype="VELOCITY",
-        unit="VELOCITY",
-        min=-1e6,
-        max=1e6,
-        soft_min=-100.0,
-        soft_max=100.0,
-        step=10,
+        **_speed("Velocity", "How fast the solid travels on its first frame, along the world's axes")
     )
     angular_velocity: FloatVectorProperty(
-        **_setting("Spin", "How far the solid turns per second on the first frame, about the world's axes"),
+        **setting("Spin", "How far the solid turns per second on the first frame, about the world's axes"),
         subtype="XYZ",
         unit="ROTATION",
         min=-1e4,
@@ -132,73 +170,56 @@ class SolidSettings(PropertyGroup):
         soft_max=100.0,
         step=1000,
     )
+    force: FloatVectorProperty(**_load("Force", "A steady push at the centre of mass: newtons along the world's axes"))
+    torque: FloatVectorProperty(**_load("Torque", "A steady twist: newton metres about the world's axes"))
 
-    nospin: BoolProperty(**_setting("No Spin", "The solid slides and falls but never turns"))
-    nomove: BoolProperty(**_setting("No Move", "Pushes and gravity do not move the solid, though it can still turn"))
-    nogravity: BoolProperty(**_setting("No Gravity", "The solid floats until something hits it"))
+    nospin: BoolProperty(**setting("No Spin", "The solid slides and falls but never turns"))
+    nomove: BoolProperty(**setting("No Move", "Pushes and gravity do not move the solid, though it can still turn"))
+    nogravity: BoolProperty(**setting("No Gravity", "The solid floats until something hits it"))
     nonsolid: BoolProperty(
-        **_setting("Non-Solid", "The solid is pushed by others but pushes nothing, like light debris")
+        **setting("Non-Solid", "The solid is pushed by others but pushes nothing, like light debris")
     )
-    hidden: BoolProperty(**_setting("Sit Out", "Leave the solid out of the simulation but keep its settings"))
+    hidden: BoolProperty(**setting("Sit Out", "Leave the solid out of the simulation but keep its settings"))
+    fluid: BoolProperty(**setting("Fluid", "Solids float or sink in this shape. A flat mesh is an endless sea's level"))
+    trigger: BoolProperty(**setting("Trigger", "List what begins and ends touching this solid, and when"))
+    collides: BoolProperty(**setting("Collides", "Off, the solid passes through everything"), default=True)
+    physical: BoolProperty(**setting("Physical", "Off, the solid stays put and pushes nothing"), default=True)
+
+    use_appear: BoolProperty(**setting("Appear", "The solid waits unseen and untouchable until a frame"))
+    appear_frame: IntProperty(
+        **setting("Appear Frame", "The first frame on which the solid is there"), default=1, min=-1048574, max=1048574
+    )
+    use_lifetime: BoolProperty(**setting("Expire", "The solid vanishes some time after it appears"))
+    lifetime: IntProperty(**setting("Lifetime", "For how many frames the solid is there"), default=50, min=1, max=2**21)
+    concealed: BoolVectorProperty(
+        size=2, description="Whether playback has set Disable in Viewports, and in Renders", options={"HIDDEN"}
+    )
+
+    behaviour: StringProperty(
+        **setting("Behaviour", "Steer the solid with functions that a script has registered under this name"),
+        search=lambda self, context, text: sorted(behaviours.registered),
+    )
+    thinks: BoolProperty(**setting("Thinks", "Off, the solid moves without its behaviour"), default=True)
 
     bake: PointerProperty(type=BakeRecord)
 
+    def state(self, frame: float | None = None) -> Any:
+        """The solid's motion, mass and bounds on `frame`, or on the current one."""
+        return scripting.state(bpy.context.scene, cast(bpy.types.Object, self.id_data), frame)
 
-def _duration(name: str, description: str, **details: Any) -> dict[str, Any]:
-    common = {"subtype": "TIME_ABSOLUTE", "unit": "TIME_ABSOLUTE", "precision": 4, "step": 0.1, "options": set()}
-    return {"name": name, "description": description, **common, **details}
-
-
-class WorldSettings(PropertyGroup):
-    format_version: IntProperty(description="The layout of these settings; 0 before any solid", options={"HIDDEN"})
-    last_id: IntProperty(description="The highest ID given to a solid", options={"HIDDEN"})
-
-    time_scale: FloatProperty(
-        name="Speed",
-        description="Simulated seconds per second of animation. Below 1 is slow motion",
-        default=1.0,
-        min=0.001,
-        max=100.0,
-        soft_max=4.0,
-        options=set(),
-    )
-    max_step: FloatProperty(
-        **_duration("Max Step", "The longest step of the simulation. Shorter is more exact and slower"),
-        default=1 / 60,
-        min=1e-4,
-        max=0.1,
-    )
-    min_step: FloatProperty(
-        **_duration("Min Step", "The shortest step that the engine may choose for hard cases"),
-        default=1e-4,
-        min=1e-6,
-        max=0.1,
-    )
-    max_frame: FloatProperty(
-        **_duration("Max Frame", "The most time simulated in one frame. A longer frame plays in slow motion"),
-        default=60.0,
-        min=1e-3,
-        max=3600.0,
-    )
-    threads: IntProperty(
-        name="Threads",
-        description="Processor threads to simulate on; 0 uses all. The result is the same on any number",
-        min=0,
-        max=256,
-        options=set(),
-    )
+    def events(self) -> list[Event]:
+        """What touches this trigger in the scene's range."""
+        return [event for event in scripting.all_events(bpy.context.scene) if event.object == self.id_data]
 
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory((BakeRecord, SolidSettings, WorldSettings))
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory((BakeRecord, SolidSettings))
 
 
 def register() -> None:
     _register_classes()
     bpy.types.Object.bsde = PointerProperty(type=SolidSettings, name="BSDE Solid", override={"LIBRARY_OVERRIDABLE"})
-    bpy.types.Scene.bsde = PointerProperty(type=WorldSettings, name="BSDE World")
 
 
 def unregister() -> None:
-    del bpy.types.Scene.bsde
     del bpy.types.Object.bsde
     _unregister_classes()

@@ -60,11 +60,11 @@ def add_wall():
 
 def add_ornaments():
     bpy.ops.object.text_add(location=(-0.75, 0, TOP + 0.012), rotation=(math.pi / 2, 0, 0))
-    text = make_solid("Text", paint("Enamel", (0.85, 0.85, 0.8), 0.4), density=700).data
+    text = make_solid("Text", paint("Enamel", (0.85, 0.85, 0.8), 0.4), density=700, solid_type="HULL").data
     text.body, text.align_x, text.extrude, text.size = "BSDE", "CENTER", 0.1, 1.1
 
     bpy.ops.mesh.primitive_monkey_add(size=0.9, location=(1.3, 0.05, TOP))
-    monkey = make_solid("Suzanne", paint("Gold", (0.9, 0.55, 0.08), 0.35))
+    monkey = make_solid("Suzanne", paint("Gold", (0.9, 0.55, 0.08), 0.35), solid_type="HULL")
     monkey.data.transform(Matrix.Rotation(-0.6, 4, "X"))  # She rests on her chin and the back of her head.
     monkey.location.z -= min(vertex.co.z for vertex in monkey.data.vertices)
 

@@ -1,5 +1,7 @@
 import bpy
 
-from . import bake, solids
+from . import bake, events, joints, presets, solids
 
-register, unregister = bpy.utils.register_classes_factory((*solids.CLASSES, *bake.CLASSES))
+register, unregister = bpy.utils.register_classes_factory(
+    [each for module in (solids, joints, events, presets, bake) for each in module.CLASSES]
+)

@@ -16,6 +16,22 @@ def chosen(context: Context) -> list[Object]:
     return [obj for obj in objects if not obj.library]
 
 
+def _meant_as_solids(context: Context) -> list[Object]:
+    """Select All takes in the camera, lights and joints. They count only if no geometry is selected with them."""
+    objects = chosen(context)
+    if not any(obj.type in solids.GEOMETRY_TYPES for obj in objects):
+        return objects
+    return [obj for obj in objects if obj.type in solids.GEOMETRY_TYPES or solids.is_solid(obj)]
+
+
+def select_only(context: Context, objects: list[Object]) -> None:
+    for obj in context.selected_objects:
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+    context.view_layer.objects.active = objects[-1]
+
+
 class BSDE_OT_add(Operator):
     """Make the selected objects BSDE solids"""
 
@@ -27,11 +43,11 @@ class BSDE_OT_add(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Select a mesh, text, curve, surface or metaball")
-        return any(obj.type in solids.GEOMETRY_TYPES for obj in chosen(context))
+        cls.poll_message_set("Select an object")
+        return bool(chosen(context))
 
     def execute(self, context: Context) -> set:
-        objects = [obj for obj in chosen(context) if obj.type in solids.GEOMETRY_TYPES]
+        objects = _meant_as_solids(context)
         if not self.properties.is_property_set("motion"):
             # Select All and a click on the button must not make the ground fall.
             objects = [obj for obj in objects if not solids.is_solid(obj)]
@@ -56,6 +72,23 @@ class BSDE_OT_remove(Operator):
         return {"FINISHED"}
 
 
+class BSDE_OT_copy_settings(Operator):
+    """Give the selected objects all the BSDE settings of the active solid"""
+
+    bl_idname = "bsde.copy_settings"
+    bl_label = "Copy Settings to Selected"
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Select the objects to change, and last the solid to copy")
+        return context.object is not None and solids.is_solid(context.object)
+
+    def execute(self, context: Context) -> set:
+        solids.copy_settings(context.object, _meant_as_solids(context))
+        return {"FINISHED"}
+
+
 class BSDE_OT_select(Operator):
     """Select this object"""
 
@@ -70,11 +103,8 @@ class BSDE_OT_select(Operator):
         if found is None:
             self.report({"WARNING"}, "The object is not in this view layer")
             return {"CANCELLED"}
-        for obj in context.selected_objects:
-            obj.select_set(False)
-        found.select_set(True)
-        context.view_layer.objects.active = found
+        select_only(context, [found])
         return {"FINISHED"}
 
 
-CLASSES = (BSDE_OT_add, BSDE_OT_remove, BSDE_OT_select)
+CLASSES = (BSDE_OT_add, BSDE_OT_remove, BSDE_OT_copy_settings, BSDE_OT_select)

@@ -1,14 +1,19 @@
+from pathlib import Path
+
 import bpy
 
-from . import menus, solid, world
+from . import joint, menus, solid, world
+
+PRESETS_HOME = str(Path(__file__).parents[1])
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (*solid.CLASSES, *world.CLASSES, *menus.CLASSES)
+    (*solid.CLASSES, *joint.CLASSES, *world.CLASSES, *menus.CLASSES)
 )
 
 
 def register() -> None:
     _register_classes()
+    bpy.utils.register_preset_path(PRESETS_HOME)
     for host, draw in menus.ADDITIONS:
         getattr(bpy.types, host).append(draw)
 
@@ -16,4 +21,5 @@ def register() -> None:
 def unregister() -> None:
     for host, draw in menus.ADDITIONS:
         getattr(bpy.types, host).remove(draw)
+    bpy.utils.unregister_preset_path(PRESETS_HOME)
     _unregister_classes()

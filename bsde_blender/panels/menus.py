@@ -14,6 +14,10 @@ class BSDE_MT_object(Menu):
         for motion, label, _, _ in MOTIONS:
             layout.operator("bsde.add", text=f"Add {label}").motion = motion
         layout.operator("bsde.remove", text="Remove")
+        layout.operator("bsde.copy_settings")
+        layout.separator()
+        layout.operator_menu_enum("bsde.connect", "type")
+        layout.operator("bsde.mark_events")
         layout.separator()
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("bsde.bake")
@@ -26,10 +30,13 @@ def draw_object_menu(menu: Menu, context: Context) -> None:
 
 
 def draw_physics_button(panel: Panel, context: Context) -> None:
+    row = panel.layout.grid_flow(row_major=True, even_columns=True)
     if solids.is_solid(context.object):
-        panel.layout.operator("bsde.remove", text="BSDE", icon="X")
-    elif context.object.type in solids.GEOMETRY_TYPES:
-        panel.layout.operator("bsde.add", text="BSDE", icon="RIGID_BODY")
+        row.operator("bsde.remove", text="BSDE", icon="X")
+    else:
+        row.operator("bsde.add", text="BSDE", icon="RIGID_BODY")
+    is_joint = solids.is_joint(context.object)
+    row.operator("bsde.toggle_joint", text="BSDE Joint", icon="X" if is_joint else "RIGID_BODY_CONSTRAINT")
 
 
 def draw_status_bar(header: Header, context: Context) -> None:

@@ -1,33 +1,58 @@
 """The active solid's settings, in the Physics tab."""
 
 import bpy
-from bpy.types import Context, Panel, UILayout
+from bl_ui.utils import PresetPanel
+from bpy.types import Context, Object, Panel, PropertyGroup, UILayout
 
 from ..scene import solids
 from ..scene.live import Live
-from .widgets import draw_note, draw_status, split_layout
+from ..scene.units import Units
+from .widgets import (
+    PhysicsPanel,
+    draw_events,
+    draw_note,
+    draw_own_problems,
+    draw_status,
+    draw_switched,
+    draw_with_unit,
+    named_row,
+    split_layout,
+)
 
-SHAPE_NAMES = {"OBB": "Box", "CCYLINDER": "Capsule", "HULL": "Convex Hull"}
+SHAPE_NAMES = {"OBB": "Box", "CCYLINDER": "Capsule", "HULL": "Convex Hull", "PLANE": "Endless Plane"}
 
 
-class SolidPanel(Panel):
-    bl_space_type = "PROPERTIES"
-    bl_region_type = "WINDOW"
-    bl_context = "physics"
+def _is_dynamic(settings: PropertyGroup) -> bool:
+    return settings.motion == "DYNAMIC" and not settings.fluid
 
+
+class SolidPanel(PhysicsPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return context.object is not None and solids.is_solid(context.object)
 
 
-def _named_row(layout: UILayout, name: str) -> UILayout:
-    """The right half of a row that lines up with the properties around it."""
-    row = layout.split(factor=0.4)
-    label = row.row()
-    label.alignment = "RIGHT"
-    label.label(text=name)
-    row.use_property_split = False
-    return row
+class SolidSubPanel(SolidPanel):
+    bl_parent_id = "BSDE_PT_solid"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) and not solids.whole_of(context.object) and cls.suits(context.object.bsde)
+
+
+class BSDE_PT_solid_presets(PresetPanel, Panel):
+    bl_label = "Material Presets"
+    preset_subdir = "bsde/solid"
+    preset_operator = "script.execute_preset"
+    preset_add_operator = "bsde.solid_preset_add"
+
+
+class BSDE_PT_fluid_presets(PresetPanel, Panel):
+    bl_label = "Fluid Presets"
+    preset_subdir = "bsde/fluid"
+    preset_operator = "script.execute_preset"
+    preset_add_operator = "bsde.fluid_preset_add"
 
 
 class BSDE_PT_solid(SolidPanel):
@@ -36,51 +61,85 @@ class BSDE_PT_solid(SolidPanel):
     def draw(self, context: Context) -> None:
         layout, obj = split_layout(self), context.object
         draw_status(layout, context)
-        simulation = Live.of(context.scene).simulation
-        for problem in simulation.problems if simulation else ():
-            if problem.uid == obj.session_uid:
-                draw_note(layout.box(), context, f"Left out: {problem.cause}.", "ERROR")
+        draw_own_problems(layout, context)
+        if whole := solids.whole_of(obj):
+            draw_note(layout, context, f"Part of {whole.name}, which includes its children.", "LINKED")
+            layout.prop(obj.bsde, "solid_type")
+            return
         layout.prop(obj.bsde, "motion_choice")
+        if obj.bsde.fluid and obj.bsde.motion == "DYNAMIC":
+            named_row(layout, "").label(text="A fluid does not fall")
         layout.prop(obj.bsde, "solid_type")
-        if simulation and (solid := simulation.solids.get(obj.session_uid)):
-            kind = solid.fit.shapes[0].kind.name
-            if obj.bsde.solid_type not in (kind, "AABB"):
-                _named_row(layout, "Collides As").label(text=SHAPE_NAMES.get(kind, kind.title()))
+        _draw_shape_in_use(layout, context, obj)
+        if obj.type not in solids.GEOMETRY_TYPES and not (obj.bsde.use_children or obj.bsde.collider):
+            layout.prop(*((obj, "empty_display_size") if obj.type == "EMPTY" else (obj.bsde, "radius")), text="Radius")
         if solids.is_baked(obj):
             draw_note(layout, context, "Baked. Changes show after the next bake.", "KEYTYPE_KEYFRAME_VEC")
             row = layout.row(align=True)
             row.operator("bsde.bake", text="Bake Again")
             row.operator("bsde.clear_bake")
+        if len(context.selected_objects) > 1:
+            layout.operator("bsde.copy_settings")
 
 
-class BSDE_PT_material(SolidPanel):
+def _draw_shape_in_use(layout: UILayout, context: Context, obj: Object) -> None:
+    simulation = Live.of(context.scene).simulation
+    if simulation and (solid := simulation.solids.get(obj.session_uid)):
+        shapes, kind = solid.fit.shapes, solid.fit.shapes[0].kind.name
+        if len(shapes) > 1:
+            named_row(layout, "Collides As").label(text=f"{len(shapes)} Parts")
+        elif kind == "MESH" and solid.motion == "DYNAMIC":
+            named_row(layout, "Collides As").label(text="Convex Pieces")
+        elif obj.bsde.solid_type not in (kind, "AABB"):
+            named_row(layout, "Collides As").label(text=SHAPE_NAMES.get(kind, kind.title()))
+
+
+class BSDE_PT_material(SolidSubPanel):
     bl_label = "Material"
-    bl_parent_id = "BSDE_PT_solid"
+    bl_options = set()
+
+    def draw_header_preset(self, context: Context) -> None:
+        (BSDE_PT_fluid_presets if context.object.bsde.fluid else BSDE_PT_solid_presets).draw_panel_header(self.layout)
 
     def draw(self, context: Context) -> None:
-        layout, obj = split_layout(self), context.object
-        if obj.bsde.motion == "DYNAMIC":
+        layout, settings = split_layout(self), context.object.bsde
+        layout.prop(settings, "fluid")
+        if settings.fluid:
+            draw_with_unit(layout, settings, "density", "kg/m³")
+            draw_with_unit(layout, settings, "viscosity", "Pa·s")
+            layout.prop(settings, "current")
+            return
+        if settings.motion == "DYNAMIC":
             row = layout.row()
-            row.active = not obj.bsde.mass
-            _named_row(row, "Density").prop(obj.bsde, "density", text="kg/m³")
-            layout.prop(obj.bsde, "mass", text="Mass Override")
+            row.active = not settings.mass
+            draw_with_unit(row, settings, "density", "kg/m³")
+            layout.prop(settings, "mass", text="Mass Override")
             simulation = Live.of(context.scene).simulation
-            if simulation and (solid := simulation.solids.get(obj.session_uid)) and solid.mass:
-                units = context.scene.unit_settings
-                system = "IMPERIAL" if units.system == "IMPERIAL" else "METRIC"
-                kilograms = solid.mass * (1 if units.system == "NONE" else units.scale_length**3)
-                _named_row(layout, "Mass").label(text=bpy.utils.units.to_string(system, "MASS", kilograms, precision=4))
-        layout.prop(obj.bsde, "elastic")
-        layout.prop(obj.bsde, "friction")
+            if simulation and (solid := simulation.solids.get(context.object.session_uid)) and solid.mass:
+                system = "IMPERIAL" if context.scene.unit_settings.system == "IMPERIAL" else "METRIC"
+                kilograms = solid.mass * Units.of(context.scene).mass
+                named_row(layout, "Mass").label(text=bpy.utils.units.to_string(system, "MASS", kilograms, precision=4))
+        layout.prop(settings, "elastic")
+        layout.prop(settings, "friction")
+        if settings.motion == "DYNAMIC":
+            layout.prop(settings, "rolling_friction", text="Rolling")
 
 
-class BSDE_PT_start(SolidPanel):
+class BSDE_PT_parts(SolidSubPanel):
+    bl_label = "Shape Source"
+
+    def draw(self, context: Context) -> None:
+        layout = split_layout(self)
+        layout.prop(context.object.bsde, "collider")
+        layout.prop(context.object.bsde, "use_children")
+
+
+class BSDE_PT_start(SolidSubPanel):
     bl_label = "Starting Velocity"
-    bl_parent_id = "BSDE_PT_solid"
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return super().poll(context) and context.object.bsde.motion != "STATIC"
+    @staticmethod
+    def suits(settings: PropertyGroup) -> bool:
+        return _is_dynamic(settings) or settings.motion == "SEMISTATIC"
 
     def draw(self, context: Context) -> None:
         layout = split_layout(self)
@@ -88,17 +147,71 @@ class BSDE_PT_start(SolidPanel):
         layout.prop(context.object.bsde, "angular_velocity", text="Spin / s")
 
 
-class BSDE_PT_flags(SolidPanel):
+class BSDE_PT_forces(SolidSubPanel):
+    bl_label = "Force and Torque"
+    suits = staticmethod(_is_dynamic)
+
+    def draw(self, context: Context) -> None:
+        layout = split_layout(self)
+        layout.prop(context.object.bsde, "force", text="Force (N)")
+        layout.prop(context.object.bsde, "torque", text="Torque (N·m)")
+
+
+class BSDE_PT_life(SolidSubPanel):
+    bl_label = "Appear and Expire"
+
+    def draw(self, context: Context) -> None:
+        layout, settings = split_layout(self), context.object.bsde
+        draw_switched(layout, settings, "use_appear", "appear_frame", "Appear On")
+        draw_switched(layout, settings, "use_lifetime", "lifetime", "Lifetime")
+        layout.prop(context.scene.bsde, "show_absent", text="Show Absent")
+
+
+class BSDE_PT_trigger(SolidSubPanel):
+    bl_label = "Trigger"
+
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(context.object.bsde, "trigger", text="")
+
+    def draw(self, context: Context) -> None:
+        layout, settings = split_layout(self), context.object.bsde
+        layout.active = settings.trigger
+        layout.prop(settings, "nonsolid")
+        if settings.trigger:
+            draw_events(layout, context, context.object)
+
+
+class BSDE_PT_behaviour(SolidSubPanel):
+    bl_label = "Behaviour"
+
+    def draw(self, context: Context) -> None:
+        layout, settings = split_layout(self), context.object.bsde
+        layout.prop(settings, "behaviour", text="Name")
+        layout.prop(settings, "thinks")
+        draw_note(layout, context, "Its data are the object's Custom Properties.", "INFO")
+
+
+class BSDE_PT_flags(SolidSubPanel):
     bl_label = "Options"
-    bl_parent_id = "BSDE_PT_solid"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         column, settings = split_layout(self).column(align=True), context.object.bsde
-        for flag in ("nospin", "nomove", "nogravity") if settings.motion == "DYNAMIC" else ():
+        for flag in ("nospin", "nomove", "nogravity") if _is_dynamic(settings) else ():
             column.prop(settings, flag)
-        column.prop(settings, "nonsolid")
-        column.prop(settings, "hidden")
+        for flag in ("nonsolid", "hidden", "collides", "physical"):
+            column.prop(settings, flag)
 
 
-CLASSES = (BSDE_PT_solid, BSDE_PT_material, BSDE_PT_start, BSDE_PT_flags)
+CLASSES = (
+    BSDE_PT_solid_presets,
+    BSDE_PT_fluid_presets,
+    BSDE_PT_solid,
+    BSDE_PT_material,
+    BSDE_PT_parts,
+    BSDE_PT_start,
+    BSDE_PT_forces,
+    BSDE_PT_life,
+    BSDE_PT_trigger,
+    BSDE_PT_behaviour,
+    BSDE_PT_flags,
+)

@@ -3,14 +3,27 @@
 import textwrap
 from typing import Any
 
-from bpy.types import Context, Panel, UILayout
+from bpy.types import Context, Object, Panel, PropertyGroup, UILayout
 
-from ..scene import live
+from ..scene import events, live
 from ..scene.compiling import kernels
 
 # In pixels at a resolution scale of one.
 LETTER_WIDTH = 6.2
 MARGINS = 80
+MOST_EVENTS_LISTED = 8
+EVENT_ICONS: Any = {"BEGIN": "IMPORT", "END": "EXPORT", "BREAK": "UNLINKED"}
+
+
+class PhysicsPanel(Panel):
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "physics"
+
+    @staticmethod
+    def suits(settings: PropertyGroup) -> bool:
+        """Whether the panel has anything to offer with these settings."""
+        return True
 
 
 def split_layout(panel: Panel) -> UILayout:
@@ -19,12 +32,66 @@ def split_layout(panel: Panel) -> UILayout:
     return layout
 
 
+def named_row(layout: UILayout, name: str) -> UILayout:
+    """The right half of a row that lines up with the properties around it."""
+    row = layout.split(factor=0.4)
+    label = row.row()
+    label.alignment = "RIGHT"
+    label.label(text=name)
+    row.use_property_split = False
+    return row
+
+
+def draw_with_unit(layout: UILayout, settings: PropertyGroup, name: str, unit: str) -> None:
+    """For the units that Blender does not have."""
+    named_row(layout, settings.bl_rna.properties[name].name).prop(settings, name, text=unit)
+
+
+def draw_switched(layout: UILayout, settings: PropertyGroup, switch: str, name: str, heading: str) -> None:
+    row = layout.row(align=True, heading=heading)
+    row.prop(settings, switch, text="")
+    value = row.row(align=True)
+    value.active = getattr(settings, switch)
+    value.prop(settings, name, text="")
+
+
 def draw_note(layout: UILayout, context: Context, text: str, icon: Any) -> None:
     """A label that wraps, where Blender's own would lose its middle."""
     letters = (context.region.width / context.preferences.system.ui_scale - MARGINS) / LETTER_WIDTH
     column = layout.column(align=True)
     for number, line in enumerate(textwrap.wrap(text, max(int(letters), 12))):
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+
+
+def draw_problem(layout: UILayout, context: Context, problem: Any) -> None:
+    draw_note(layout, context, f"{problem.verdict.removeprefix('is ').capitalize()}: {problem.cause}.", "ERROR")
+
+
+def draw_own_problems(layout: UILayout, context: Context) -> None:
+    simulation = live.Live.of(context.scene).simulation
+    for problem in simulation.problems if simulation else ():
+        if problem.uid == context.object.session_uid:
+            draw_problem(layout.box(), context, problem)
+
+
+def draw_events(layout: UILayout, context: Context, trigger: Object | None = None) -> None:
+    """The events around the playhead, of one trigger or of the whole scene."""
+    scene = context.scene
+    found = [e for e in events.so_far(scene, live.Live.of(scene).simulation) if trigger in (None, e.object)]
+    past = sum(event.frame <= scene.frame_current for event in found)
+    first = max(min(past - MOST_EVENTS_LISTED // 2, len(found) - MOST_EVENTS_LISTED), 0)
+    column = layout.box().column(align=True)
+    for event in found[first : first + MOST_EVENTS_LISTED]:
+        row = column.split(factor=0.28)
+        row.active = event.frame <= scene.frame_current
+        row.label(text=f"{event.frame:.1f}", icon=EVENT_ICONS[event.kind])
+        blow = f", {event.impulse:,.{0 if event.impulse >= 100 else 2}f} N·s" if event.impulse else ""
+        row.label(text=event.other.name + blow if trigger else str(event), translate=False)
+    if not found:
+        column.label(text="None in the frames played so far")
+    elif len(found) > MOST_EVENTS_LISTED:
+        column.label(text=f"{len(found)} in all")
+    layout.operator("bsde.mark_events", icon="MARKER_HLT")
 
 
 def draw_status(layout: UILayout, context: Context) -> None:

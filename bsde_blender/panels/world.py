@@ -3,9 +3,10 @@
 from bpy.types import Context, Panel
 
 from ..scene.live import Live
-from .widgets import draw_note, draw_status, split_layout
+from .widgets import draw_events, draw_note, draw_problem, draw_status, split_layout
 
 MOST_PROBLEMS_LISTED = 8
+MOST_STRAINED_NAMED = 5
 
 
 class WorldPanel(Panel):
@@ -27,9 +28,13 @@ class BSDE_PT_world(WorldPanel):
             box.operator(
                 "bsde.select", text=problem.name, icon="RESTRICT_SELECT_OFF", translate=False
             ).uid = problem.uid
-            draw_note(box, context, f"Left out: {problem.cause}.", "ERROR")
+            draw_problem(box, context, problem)
         if len(problems) > MOST_PROBLEMS_LISTED:
-            layout.label(text=f"{len(problems) - MOST_PROBLEMS_LISTED} more are left out")
+            layout.label(text=f"{len(problems) - MOST_PROBLEMS_LISTED} more have problems")
+        if names := simulation.strained if simulation else []:
+            more = f" and {len(names) - MOST_STRAINED_NAMED} more" * (len(names) > MOST_STRAINED_NAMED)
+            note = f"{', '.join(names[:MOST_STRAINED_NAMED])}{more} may sink or stretch. Lower Min Step under Advanced."
+            draw_note(layout.box(), context, f"A finer step is needed: {note}", "ERROR")
         column = layout.column()
         column.active = scene.use_gravity
         column.prop(scene, "gravity")
@@ -59,6 +64,15 @@ class BSDE_PT_bake(WorldPanel):
             draw_note(layout, context, "Nothing moves yet. Select objects and press BSDE in the Physics tab.", "INFO")
 
 
+class BSDE_PT_events(WorldPanel):
+    bl_label = "Events"
+    bl_parent_id = "BSDE_PT_world"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        draw_events(self.layout, context)
+
+
 class BSDE_PT_steps(WorldPanel):
     bl_label = "Advanced"
     bl_parent_id = "BSDE_PT_world"
@@ -66,8 +80,8 @@ class BSDE_PT_steps(WorldPanel):
 
     def draw(self, context: Context) -> None:
         layout = split_layout(self)
-        for name in ("max_step", "min_step", "max_frame", "threads"):
+        for name in ("max_step", "min_step", "max_frame", "threads", "show_absent"):
             layout.prop(context.scene.bsde, name)
 
 
-CLASSES = (BSDE_PT_world, BSDE_PT_bake, BSDE_PT_steps)
+CLASSES = (BSDE_PT_world, BSDE_PT_bake, BSDE_PT_events, BSDE_PT_steps)

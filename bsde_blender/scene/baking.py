@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bpy.types import Action, Object, Scene
 
-from . import curves, display, solids, swap
+from . import curves, display, events, presence, solids, swap
 from .compiling import kernels
 from .live import PATIENCE, Live
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .keys import Curve
     from .simulation import Simulation
 
-LINEAR = 1  # Keyframe.interpolation, as foreach_set takes it
+CONSTANT, LINEAR = 0, 1  # Keyframe.interpolation, as foreach_set takes it
 SIMULATING_SHARE = 0.7  # of the progress bar
 
 
@@ -43,6 +43,7 @@ def bake(scene: Scene) -> Outcome:
 def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Outcome]:
     """Yields its progress. If it is closed early or fails, the file is as it was."""
     objects = [obj for obj in solids.in_order(scene) if solids.is_simulated(obj) or solids.is_baked(obj)]
+    objects = list(dict.fromkeys(objects + presence.followers(scene)))
     _check(objects)
     while not (wait or kernels.load_in_background() or kernels.error):
         yield 0.0
@@ -62,6 +63,8 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
                 problems = simulation.problems if simulation else []
                 raise BakeError("\n".join(["There is no moving solid to bake", *map(str, problems)]))
             yield from _make_actions(scene, simulation, [o for o in objects if o.session_uid in simulation.rows], made)
+            _key_presence(scene, live, made)
+            events.store(scene, simulation)
         except BaseException:
             swap.discard(list(made.values()))
             made = {obj: action for obj, action in earlier.items() if action}
@@ -74,7 +77,7 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
                 action.name = f"{obj.name} Bake"
             display.remove_unused_anchors()
             live.doubt_everything()
-    return Outcome(len(made), scene.frame_end - scene.frame_start + 1, list(map(str, simulation.problems)))
+    return Outcome(len(simulation.rows), scene.frame_end - scene.frame_start + 1, list(map(str, simulation.problems)))
 
 
 def clear(scene: Scene, objects: Iterable[Object]) -> int:
@@ -83,6 +86,8 @@ def clear(scene: Scene, objects: Iterable[Object]) -> int:
     swap.discard([swap.take_off(obj) for obj in baked])
     for obj in baked:
         solids.prepare(obj, scene)
+    if not any(map(solids.is_baked, scene.objects)):
+        scene.bsde.baked_events.clear()
     Live.of(scene).doubt_everything()
     return len(baked)
 
@@ -104,6 +109,8 @@ def _make_actions(
     last = scene.frame_end - scene.frame_start
     while not simulation.simulate_to(last, time.perf_counter() + PATIENCE / 2):
         yield SIMULATING_SHARE * simulation.reached / last
+    if simulation.cache.run.failure:
+        raise BakeError(str(simulation.cache.run.failure))
     placements: dict[int, Any] = {}
     for _ in read_placements(scene, objects, placements):
         yield SIMULATING_SHARE
@@ -113,13 +120,22 @@ def _make_actions(
         yield SIMULATING_SHARE + (1 - SIMULATING_SHARE) * done / len(objects)
 
 
-def _write(action: Action, keyed: Iterable["Curve"]) -> None:
-    channels, paths = curves.channels_of(action), set()
+def _key_presence(scene: Scene, live: Live, made: dict[Object, Action]) -> None:
+    from .keys import visibility_curves
+
+    for obj, keyed in visibility_curves(scene, live.vanished).items():
+        if obj not in made:
+            made[obj] = curves.action_for(obj, f"{obj.name} Bake")
+        _write(made[obj], keyed, CONSTANT)
+
+
+def _write(action: Action, keyed: Iterable["Curve"], interpolation: int = LINEAR) -> None:
+    channels, paths = curves.channels_of(action), set(action.get(swap.BAKED_PATHS, "").split())
     for path, component, points in keyed:
         paths.add(path)
         curve = curves.replace(channels, path, component)
         curve.keyframe_points.add(len(points))
         curve.keyframe_points.foreach_set("co", points.astype("f4").ravel())
-        curve.keyframe_points.foreach_set("interpolation", [LINEAR] * len(points))
+        curve.keyframe_points.foreach_set("interpolation", [interpolation] * len(points))
         curve.update()
     action[swap.BAKED_PATHS] = " ".join(sorted(paths))

@@ -1,6 +1,7 @@
 """Blender's events, and the timer that finishes in the background what the interface would not wait for."""
 
 import inspect
+import sys
 import threading
 from typing import Any
 
@@ -9,8 +10,8 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene, ViewLayer
 from mathutils import Matrix
 
-from . import display, solids, stage
-from .compiling import kernels
+from . import display, presence, solids, stage
+from .compiling import EXTENSION, kernels
 from .live import Live, activity
 
 # The kinds of data whose edits can change a shot. The scene's own settings are compared on every frame instead.
@@ -20,6 +21,7 @@ POLL = 0.1
 
 _edited_before_frame: dict[int, bool] = {}
 _offsets_while_saving: dict[int, Matrix] = {}
+_concealed_while_saving: dict[int, tuple[bool, ...]] = {}
 _status_drawn: tuple[str, float] | None = None
 
 
@@ -41,8 +43,10 @@ def before_frame(scene: Scene, *_: Any) -> None:
     # After the frame is evaluated, a script's edit could not be told from what animation has moved.
     if not Live.busy:
         edited = _edited_before_frame[scene.session_uid] = _has_edits(_watched_layer(scene).depsgraph)
-        if edited or Live.of(scene).stale:
+        live = Live.of(scene)
+        if edited or live.stale:
             display.keep_last(scene.objects)
+        live.show_presence(scene, edited or live.stale)  # Blender evaluates only what is visible.
 
 
 @persistent
@@ -62,6 +66,7 @@ def after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     by_hand = watched and not bpy.app.background and here is not None and here.f_back is None
     if not live.show(scene, depsgraph, wait=not by_hand or _is_running("RENDER_OT_opengl")):
         schedule()
+    live.show_presence(scene)  # A behaviour may have hidden its solid.
 
 
 @persistent
@@ -86,6 +91,8 @@ def before_save(*_: Any) -> None:
     stage.sweep()
     for scene in bpy.data.scenes:
         solids.in_order(scene)  # Once the file is closed, a copy cannot be told from its original.
+        solids.joints_in_order(scene)
+    _concealed_while_saving.update(presence.reveal(bpy.data.objects))
     _offsets_while_saving.update(display.reset(bpy.data.objects))
 
 
@@ -93,6 +100,8 @@ def before_save(*_: Any) -> None:
 def after_save(*_: Any) -> None:
     display.restore(bpy.data.objects, _offsets_while_saving)
     _offsets_while_saving.clear()
+    presence.restore(bpy.data.objects, _concealed_while_saving)
+    _concealed_while_saving.clear()
 
 
 @persistent
@@ -110,11 +119,13 @@ def after_load(*_: Any) -> None:
 
 
 def show_current(wait: bool) -> bool:
-    context = bpy.context
+    context, live = bpy.context, Live.of(bpy.context.scene)
     display.keep_last(context.scene.objects)
+    live.show_presence(context.scene, live.stale)
     depsgraph = context.evaluated_depsgraph_get()
     with Live.undisturbed():
-        done = Live.of(context.scene).show(context.scene, depsgraph, wait)
+        done = live.show(context.scene, depsgraph, wait)
+        live.show_presence(context.scene)
         context.view_layer.update()  # Or our own writes would come back as edits.
     return done
 
@@ -136,7 +147,7 @@ def catch_up() -> float | None:
     redraw()
     if kernels.error or (compiled and done):
         return None
-    return 0.0 if kernels.loaded else POLL
+    return 0.0 if kernels.loaded and not Live.of(bpy.context.scene).cutting else POLL
 
 
 def redraw() -> None:
@@ -178,5 +189,8 @@ def unregister() -> None:
     if bpy.app.timers.is_registered(catch_up):
         bpy.app.timers.unregister(catch_up)
     kernels.cancel()
+    if pieces := sys.modules.get(f"{EXTENSION}.engine.geometry.pieces"):
+        pieces.cancel()
     display.reset(bpy.data.objects)
+    presence.reveal(bpy.data.objects)
     before_load()

@@ -1,16 +1,17 @@
 """The keyframes that make one object move as playback shows it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 from mathutils import Euler, Quaternion
 
 from ..engine.geometry import frames
-from . import angles, curves
+from . import angles, curves, presence
 from .placement import Placement, matrices_at
 from .simulation import Simulation
+from .stage import staged
 
 # Radians between keys. Beyond this, straight interpolation visibly leaves the true path in motion blur.
 LARGEST_TURN = 0.5
@@ -112,6 +113,38 @@ class Keyer:
         if mode == "QUATERNION":
             return np.array(Quaternion(values["delta_rotation_quaternion"][0]).normalized().to_matrix())
         return np.array(Euler(values["delta_rotation_euler"][0], mode).to_matrix())
+
+
+def visibility_curves(scene: Scene, vanished: Callable[[float], frozenset[int]]) -> dict[Object, list[Curve]]:
+    """Keys that hide each object while it is absent, and whenever the artist hides it."""
+    timetable, times = presence.timetable(scene), np.arange(scene.frame_start, scene.frame_end + 1)
+    absent = [presence.absent(scene, timetable, frame, vanished(frame)) for frame in times.tolist()]
+    ever = set().union(*absent)
+    objects = [obj for obj in scene.objects if obj.session_uid in ever]
+    presence.reveal(objects)
+    keyed: dict[Object, list[Curve]] = {obj: [] for obj in objects}
+    for obj, own in _own_hiding(scene, objects, times).items():
+        hidden = own | np.array([obj.session_uid in uids for uids in absent])[:, None]
+        for path, values in zip(presence.PATHS, hidden.T, strict=True):
+            changes = np.concatenate([[True], values[1:] != values[:-1]])
+            keyed[obj].append(Curve(path, 0, np.stack([times[changes], values[changes]], axis=1)))
+    return keyed
+
+
+def _own_hiding(scene: Scene, objects: list[Object], times: np.ndarray) -> dict[Object, np.ndarray]:
+    """The artist's two visibility settings on each frame, or once if they hold still."""
+    own = {obj: np.array([[getattr(obj, path) for path in presence.PATHS]]) for obj in objects}
+    samples: dict[Object, list] = {obj: [] for obj in objects if obj.animation_data}
+    if samples:
+        with staged(scene, list(samples)) as stage:
+            for frame in times.tolist():
+                depsgraph = stage.at(frame)
+                for obj, rows in samples.items():
+                    rows.append([getattr(obj.evaluated_get(depsgraph), path) for path in presence.PATHS])
+    for obj, rows in samples.items():
+        # The stage shows an object that is hidden without keys.
+        own[obj] = np.array(rows) | (own[obj] & ~np.any(rows, axis=0))
+    return own
 
 
 def _lerp(series: np.ndarray, times: np.ndarray) -> np.ndarray:

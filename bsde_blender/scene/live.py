@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from bpy.types import Depsgraph, Object, Scene
 
-from . import display, solids
+from . import display, presence, solids
 from .compiling import kernels
 
 if TYPE_CHECKING:
@@ -36,9 +36,10 @@ class Live:
         self.stale = True
         self.baked_count = 0
         self._changed: set[int] = set()
-        self._solids: set[int] = set()
-        self._unwatched: set[int] = set()  # hidden solids, whose edits the depsgraph does not list
+        self._inputs: set[int] = set()  # the objects that the shot was read from
+        self._unwatched: set[int] = set()  # those that can be hidden, whose edits the depsgraph does not list
         self._object_count = 0
+        self._timetable: presence.Timetable = {}
 
     @classmethod
     def of(cls, scene: Scene) -> "Live":
@@ -57,7 +58,7 @@ class Live:
 
     def doubt_everything(self) -> None:
         self.stale = True
-        self._changed |= self._solids
+        self._changed |= self._inputs
 
     def note_edits(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> None:
         """Take the depsgraph's updates as a hint of what to read again."""
@@ -65,7 +66,7 @@ class Live:
         for update in depsgraph.updates:
             if update.is_updated_transform or update.is_updated_geometry:
                 obj = update.id.original
-                if isinstance(obj, Object) and (obj.session_uid in self._solids or solids.is_solid(obj)):
+                if isinstance(obj, Object) and (obj.session_uid in self._inputs or _is_input(obj)):
                     changed.add(obj.session_uid)
         self._changed |= changed
         if changed or depsgraph.id_type_updated("COLLECTION") or len(scene.objects) != self._object_count:
@@ -73,7 +74,7 @@ class Live:
 
     def refresh(self, scene: Scene, wait: bool = True) -> bool:
         """Bring `simulation` up to date. False if the engine is not ready and we are not to `wait` for it."""
-        if not self.stale and (self.simulation is None or self.simulation.has_conditions_of(scene)):
+        if not self.stale and (self.simulation is None or self.simulation.is_current(scene)):
             return True
         objects = solids.in_order(scene)
         if any(map(solids.is_simulated, objects)):
@@ -86,9 +87,10 @@ class Live:
             self.simulation = None
         moving = self.simulation.rows if self.simulation else {}
         display.reset(obj for obj in scene.objects if obj.session_uid not in moving)
-        self._solids = {obj.session_uid for obj in objects}
-        layer = scene.view_layers[0]
-        self._unwatched = {obj.session_uid for obj in objects if not obj.visible_get(view_layer=layer)}
+        self._inputs = {*(obj.session_uid for obj in objects), *(self.simulation.helpers if self.simulation else ())}
+        self._timetable, layer = presence.timetable(scene), scene.view_layers[0]
+        seen = {obj.session_uid for obj in scene.objects if obj.visible_get(view_layer=layer)}
+        self._unwatched = self._inputs - (seen - self._timetable.keys())
         self._object_count = len(scene.objects)
         self.baked_count = sum(map(solids.is_baked, scene.objects))
         self.stale = False
@@ -107,14 +109,36 @@ class Live:
         if not (self.simulation and self.simulation.simulated):
             return True
         goal = self.simulation.time_of(frame)
-        exact = self.simulation.simulate_to(goal, math.inf if wait else time.perf_counter() + PATIENCE)
-        if not exact:
-            self.activity = ("Simulating", self.simulation.reached / goal)
+        exact = False
+        if wait or not self.cutting:
+            exact = self.simulation.simulate_to(goal, math.inf if wait else time.perf_counter() + PATIENCE)
+            self.activity = None if exact else ("Simulating", self.simulation.reached / goal)
         if Live.last_shown is not self:
             self.simulation.forget_shown()
             Live.last_shown = self
         self.simulation.show(scene, depsgraph, min(goal, self.simulation.reached))
         return exact
+
+    def show_presence(self, scene: Scene, edited: bool = False) -> None:
+        """Hide the solids that are not there on the current frame, and show the rest again."""
+        if edited:
+            self._timetable = presence.timetable(scene)
+        if self._timetable:
+            frame = scene.frame_current_final
+            presence.show(scene, presence.absent(scene, self._timetable, frame, self.vanished(frame)), self._timetable)
+
+    def vanished(self, frame: float) -> frozenset[int]:
+        """The solids that their behaviours have taken away."""
+        if self.simulation is None:
+            return frozenset()
+        return self.simulation.cache.vanished[min(int(self.simulation.time_of(frame)), self.simulation.reached)]
+
+    @property
+    def cutting(self) -> tuple[str, float] | None:
+        """How far the concave meshes are, unless all are cut."""
+        cuts = self.simulation.cache.run.cuts if self.simulation else ()
+        done = sum(cut.done() for cut in cuts)
+        return (f"Cutting concave meshes ({done} of {len(cuts)})", done / len(cuts)) if done < len(cuts) else None
 
     def _read(self, scene: Scene, objects: list[Object]) -> None:
         from .simulation import Simulation
@@ -128,8 +152,12 @@ class Live:
                 self.simulation.reread(scene, objects, self._changed)
 
 
+def _is_input(obj: Object) -> bool:
+    return solids.is_solid(obj) or solids.is_joint(obj) or solids.whole_of(obj) is not None
+
+
 def activity(scene: Scene) -> tuple[str, float] | None:
     """What the artist is waiting for, and how far it is."""
     if kernels.progress is not None:
         return "Compiling the engine (once only)", kernels.progress
-    return Live.of(scene).activity
+    return Live.of(scene).cutting or Live.of(scene).activity

@@ -1,6 +1,7 @@
 """Meshes as arrays, and their collision shapes, shared between all solids that look alike."""
 
 import hashlib
+import itertools
 from typing import Any, NamedTuple
 
 import bpy
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..engine.geometry import frames
 from ..engine.geometry.fit import Fit, fit
+from ..engine.geometry.mass import combine
 
 # A float32 matrix holds a scale to 23 bits, less what turning it cost. Dropping the rest lets turned copies share.
 STRETCH_BITS = 20
@@ -26,6 +28,13 @@ class Mesh(NamedTuple):
             source.attributes["position"].data.foreach_get("vector", vertices.ravel())
             source.loop_triangles.foreach_get("vertices", triangles.ravel())
         return cls(vertices, triangles, hashlib.blake2b(vertices.tobytes() + triangles.tobytes()).digest())
+
+    @classmethod
+    def of_marker(cls, obj: bpy.types.Object) -> "Mesh":
+        """The corners of a cube that gives a size to an object without geometry."""
+        radius = obj.empty_display_size if obj.type == "EMPTY" else obj.bsde.radius
+        corners = np.array(list(itertools.product((-radius, radius), repeat=3)), np.float32)
+        return cls(corners, np.empty((0, 3), np.int32), corners.tobytes())
 
     @classmethod
     def read_evaluated(cls, obj: bpy.types.Object) -> "Mesh":
@@ -53,6 +62,16 @@ class Fitted(NamedTuple):
     reach: float
 
 
+class Part(NamedTuple):
+    """A mesh in the rigid frame of its solid."""
+
+    mesh: Mesh
+    stretch: np.ndarray
+    solid_type: str
+    offset: tuple[float, ...] = (0.0, 0.0, 0.0)
+    turn: np.ndarray | None = None  # the part's own axes, which come after the stretch
+
+
 class Fitter:
     """Remembers the shapes of one reading of the scene for the next."""
 
@@ -63,13 +82,30 @@ class Fitter:
     def begin_reading(self) -> None:
         self._earlier, self._current = self._current, {}
 
-    def fit(self, mesh: Mesh, stretch: np.ndarray, axes: np.ndarray, solid_type: str, dynamic: bool) -> Fitted:
-        key = (mesh.digest, stretch.tobytes(), solid_type, dynamic, axes.tobytes() if solid_type == "AABB" else None)
+    def fit(self, parts: list[Part], axes: np.ndarray, dynamic: bool, fluid: bool) -> Fitted:
+        """The shapes of a solid that stands with these `axes` in the world."""
+        fitted = [self._fit_part(part, axes, dynamic, fluid) for part in parts]
+        if len(fitted) == 1:
+            return fitted[0]
+        keys, fits, reaches = zip(*fitted, strict=True)
+        shapes = tuple(shape for each in fits for shape in each.shapes)
+        mass = combine([each.mass_properties for each in fits]) if dynamic else None
+        return Fitted(keys, Fit(shapes, mass), max(reaches))
+
+    def _fit_part(self, part: Part, axes: np.ndarray, dynamic: bool, fluid: bool) -> Fitted:
+        mesh, stretch, solid_type, offset, turn = part
+        upright = axes.tobytes() if solid_type == "AABB" or fluid else None
+        placing = None if turn is None else (offset, turn.tobytes())
+        key = (mesh.digest, stretch.tobytes(), solid_type, dynamic, fluid, upright, placing)
         fitted = self._current.get(key) or self._earlier.get(key)
         if fitted is None:
             with np.errstate(invalid="ignore"):  # fit names vertices that are not finite
                 vertices = frames.transform(stretch, mesh.vertices)
-            shapes = fit(vertices, mesh.triangles, solid_type, dynamic=dynamic, world_axes=axes.T)
+                if turn is not None:
+                    vertices = frames.transform(turn, vertices) + offset
+            shapes = fit(
+                vertices, mesh.triangles, solid_type, dynamic=dynamic, fluid=fluid, world_axes=axes.T, own_axes=turn
+            )
             fitted = Fitted(key, shapes, float(frames.length(vertices).max()))
         self._current[key] = fitted
         return fitted

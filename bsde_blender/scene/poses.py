@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .. import engine
 from ..engine.geometry import frames
-from .shot import Shot, Solid
+from .run import Run
+from .shot import Shot
 
 STATE = np.dtype([("position", "f8", 3), ("rotation", "f4", 4), ("velocity", "f4", 3), ("angular_velocity", "f4", 3)])
 
@@ -13,62 +13,27 @@ class PoseCache:
     """The states of a shot's simulated solids, one row each, on whole frames counted from the first."""
 
     def __init__(self, shot: Shot) -> None:
-        self._conditions = conditions = shot.conditions
-        self._world = engine.World(
-            gravity=conditions.gravity[0],
-            max_step=conditions.max_step,
-            min_step=conditions.min_step,
-            max_frame=conditions.max_frame,
-            threads=conditions.threads,
-        )
-        self.problems: dict[int, str] = {}  # why the engine refused or stopped a solid, by uid
-        added = self._add(shot.solids)
-        self._uids = {body.index: solid.uid for solid, body in added}
-        simulated = [body for solid, body in added if solid.simulated]
-        self.uids = [self._uids[body.index] for body in simulated]  # of each row
+        self._conditions = shot.conditions
+        self.run = Run(shot)
+        self.uids = [solid.uid for solid in shot.solids if solid.simulated and solid.uid in self.run.bodies]  # by row
+        simulated = [self.run.bodies[uid] for uid in self.uids]
         self._simulated = np.array([body.index for body in simulated], np.int64)
         self._mass_offsets = np.array([body.mass_offset for body in simulated]).reshape(-1, 3)
-        tracks = {body.index: solid.track for solid, body in added if len(solid.track) > 1}
-        self._driven = np.array(list(tracks), np.int64)
-        if tracks:
-            path = np.stack(list(tracks.values()), axis=1)
-            self._driven_positions, self._driven_rotations = path[..., :3, 3], frames.to_quaternions(path[..., :3, :3])
         self._states = np.empty((16, len(simulated)), STATE)
+        self.vanished: list[frozenset[int]] = []  # on each frame, the solids with a behaviour that are not there
         self.reached = 0
         self._record(0)
 
-    def _add(self, solids: list[Solid]) -> list[tuple[Solid, "engine.Solid"]]:
-        added = []
-        starts = np.array([solid.track[0] for solid in solids]).reshape(-1, 4, 4)
-        for solid, start, rotation in zip(solids, starts, frames.to_quaternions(starts[:, :3, :3]), strict=True):
-            try:
-                body = self._world.add(
-                    solid.fit.shapes,
-                    position=start[:3, 3].tolist(),
-                    rotation=rotation.tolist(),
-                    motion=engine.Motion[solid.motion],
-                    mass_properties=solid.fit.mass_properties,
-                    **solid.options,
-                )
-            except ValueError as error:
-                self.problems[solid.uid] = "its " + str(error).removeprefix("solid: ")
-            else:
-                added.append((solid, body))
-        return added
-
     def advance(self) -> None:
         """Simulate one more frame."""
-        frame, conditions = self.reached + 1, self._conditions
-        if len(conditions.gravity) > 1:
-            self._world.gravity = conditions.gravity[frame - 1]
-        if len(self._driven):
-            goal = self._driven_positions[frame], self._driven_rotations[frame]
-            self._world.drive(self._driven, *goal, conditions.frame_time)
-        self._world.step(conditions.frame_time)
-        for body in self._world.stopped:
-            self.problems.setdefault(self._uids[body.index], f"it blew up on frame {conditions.first_frame + frame}")
-        self._record(frame)
-        self.reached = frame
+        self.run.step_to(self.reached + 1)
+        self._record(self.reached + 1)
+        self.reached += 1
+
+    def velocities(self, frame: int, row: int) -> np.ndarray:
+        """Linear and angular, as two rows."""
+        state = self._states[frame, row]
+        return np.array([state["velocity"], state["angular_velocity"]], np.float64)
 
     def turns(self, row: int, last: int) -> np.ndarray:
         """About how many radians a solid turns during each frame up to `last`."""
@@ -105,7 +70,12 @@ class PoseCache:
     def _record(self, frame: int) -> None:
         if frame == len(self._states):
             self._states = np.concatenate([self._states, np.empty_like(self._states)])
-        states = self._world.states(self._simulated)
+        self.vanished.append(self.run.vanished())
+        if self.run.failure:
+            self._states[frame] = self._states[max(frame - 1, 0)]
+            self._states["velocity"][frame] = self._states["angular_velocity"][frame] = 0
+            return
+        states = self.run.world.states(self._simulated)
         for name in STATE.names or ():
             self._states[name][frame] = getattr(states, name)
 

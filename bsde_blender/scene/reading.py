@@ -1,19 +1,21 @@
 """Read a shot from a scene."""
 
 from collections.abc import Iterable
-from typing import cast
+from typing import Any, cast
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
 from ..engine.geometry import frames
-from . import curves, solids, transforms
-from .meshes import Fitter, Mesh, is_plain_mesh, stretches
+from . import behaviours, curves, joints, parts, presence, solids, transforms
+from .meshes import Fitter, Mesh, Part, is_plain_mesh, stretches
 from .shot import Conditions, Problem, Shot, Solid
 from .stage import staged
+from .units import Units
 
-COPIED_SETTINGS = ("density", "elastic", "friction", "nospin", "nomove", "nogravity", "nonsolid")
+MATERIAL = ("density", "elastic", "friction", "rolling_friction")
+FLAGS = ("nospin", "nomove", "nogravity", "nonsolid", "fluid", "trigger", "collides", "physical")
 SHORTEST_FRAME = 1e-6  # seconds
 
 
@@ -30,7 +32,7 @@ def read_conditions(scene: Scene) -> Conditions:
     frame_time = max(frame_time, SHORTEST_FRAME)
     # The engine saves up frames shorter than its least step, which would make extreme slow motion stutter.
     steps = world.max_step, min(world.min_step, world.max_step, frame_time), world.max_frame
-    return Conditions(first, last, frame_time, tuple(gravity), *steps, world.threads)
+    return Conditions(first, last, frame_time, tuple(gravity), *steps, world.threads, Units.of(scene))
 
 
 class ShotReader:
@@ -41,6 +43,7 @@ class ShotReader:
         self._matrices: dict[int, np.ndarray] = {}  # (frames, 4, 4), for objects that are not plain
         self._timing: tuple[float, ...] = ()
         self._fitter = Fitter()
+        self.helpers: list[int] = []  # the uids of joints, parts and stand-ins
 
     def forget(self, uids: Iterable[int]) -> None:
         for uid in uids:
@@ -51,19 +54,46 @@ class ShotReader:
         """The shot made by `objects`, which are the scene's solids in order."""
         conditions = read_conditions(scene)
         timing = (scene.frame_start, scene.frame_end, scene.render.fps, scene.render.fps_base)
-        present = {obj.session_uid for obj in objects} if timing == self._timing else set()
-        self.forget(self._meshes.keys() - present)
-        self._timing = timing
-
         problems, usable = [], []
         for obj in objects:
+            if obj.bsde.hidden or solids.whole_of(obj):
+                continue
             if cause := _obstacle(obj, scene):
                 problems.append(Problem(obj.session_uid, obj.name, cause))
-            elif not obj.bsde.hidden:
+            else:
                 usable.append(obj)
+        assembly, joint_objects = parts.Assembly(scene, usable), solids.joints_in_order(scene)
+        markers = [marker for obj in joint_objects for marker in (obj, obj.bsde_joint.end) if marker]
+        self.helpers = [obj.session_uid for obj in (*assembly.helpers, *markers)]
+        present = {*(obj.session_uid for obj in objects), *self.helpers} if timing == self._timing else set()
+        self.forget({*self._meshes, *self._matrices} - present)
+        self._timing = timing
         plain = [transforms.is_plain(obj) for obj in usable]
-        self._evaluate(scene, usable, plain)
+        unplain = [obj for obj, is_plain in zip(usable, plain, strict=True) if not is_plain]
+        placed = [obj for obj in (*assembly.helpers, *markers) if not transforms.is_plain(obj)]
+        self._evaluate(scene, [*usable, *assembly.helpers], unplain, placed)
 
+        found = self._solids(usable, plain, assembly, conditions, problems)
+        links = joints.read(scene, joint_objects, found, self._start, problems)
+        return Shot(conditions, found, links, problems)
+
+    def _start(self, obj: Object) -> np.ndarray:
+        """The world matrix on the first frame."""
+        if transforms.is_plain(obj):
+            return np.array(transforms.plain_matrix(obj), np.float64)
+        return self._matrices[obj.session_uid][0]
+
+    def _mesh(self, obj: Object) -> Mesh:
+        return self._meshes[obj.session_uid] if obj.type in solids.GEOMETRY_TYPES else Mesh.of_marker(obj)
+
+    def _solids(
+        self,
+        usable: list[Object],
+        plain: list[bool],
+        assembly: parts.Assembly,
+        conditions: Conditions,
+        problems: list[Problem],
+    ) -> list[Solid]:
         starts = np.array(
             [
                 transforms.plain_matrix(obj) if is_plain else self._matrices[obj.session_uid][0]
@@ -83,19 +113,23 @@ class ShotReader:
             try:
                 if not (finite[row] and sized[row]):
                     raise ValueError("its scale is zero" if finite[row] else "its transform is not finite")
-                found.append(self._solid(obj, poses[row], stretch[row], plain[row]))
+                own = Part(self._mesh(obj), stretch[row], parts.solid_type(obj))
+                pieces = assembly.parts(obj, own, poses[row], self._mesh, self._start)
+                found.append(self._solid(obj, poses[row], pieces, plain[row], conditions))
             except ValueError as error:
                 problems.append(Problem(obj.session_uid, obj.name, str(error)))
-        return Shot(conditions, found, problems)
+            if (name := behaviours.name_of(obj)) and name not in behaviours.registered:
+                cause = f"no script has registered {name!r}"
+                problems.append(Problem(obj.session_uid, obj.name, cause, "moves without its behaviour"))
+        return found
 
-    def _evaluate(self, scene: Scene, objects: list[Object], plain: list[bool]) -> None:
-        """Fill in the meshes and matrices that are not known."""
+    def _evaluate(self, scene: Scene, meshes: list[Object], tracked: list[Object], helpers: list[Object]) -> None:
+        """Fill in the meshes and matrices that are not known. Only the first frame of `helpers` matters."""
         shared: dict[int, Mesh] = {}
-        shaped, placed = [], []
-        for obj, is_plain in zip(objects, plain, strict=True):
-            if not is_plain and obj.session_uid not in self._matrices:
-                placed.append(obj)
-            if obj.session_uid in self._meshes:
+        shaped = []
+        placed = [obj for obj in (*tracked, *helpers) if obj.session_uid not in self._matrices]
+        for obj in meshes:
+            if obj.session_uid in self._meshes or obj.type not in solids.GEOMETRY_TYPES:
                 continue
             if is_plain_mesh(obj):
                 if obj.data.session_uid not in shared:
@@ -110,7 +144,7 @@ class ShotReader:
             for obj in shaped:
                 self._meshes[obj.session_uid] = Mesh.read_evaluated(obj.evaluated_get(depsgraph))
             tracks = {obj: [obj.evaluated_get(depsgraph).matrix_world.copy()] for obj in placed}
-            colliders = [obj for obj in placed if not solids.is_simulated(obj)]
+            colliders = [obj for obj in dict.fromkeys(tracked) if obj in tracks and not solids.is_simulated(obj)]
             # One frame more than the range, because motion blur looks past the last.
             for frame in range(scene.frame_start + 1, scene.frame_end + 2) if colliders else ():
                 depsgraph = stage.at(frame)
@@ -118,7 +152,7 @@ class ShotReader:
                     tracks[obj].append(obj.evaluated_get(depsgraph).matrix_world.copy())
         self._matrices.update({obj.session_uid: np.array(track, np.float64) for obj, track in tracks.items()})
 
-    def _solid(self, obj: Object, pose: np.ndarray, stretch: np.ndarray, plain: bool) -> Solid:
+    def _solid(self, obj: Object, pose: np.ndarray, pieces: list[Part], plain: bool, conditions: Conditions) -> Solid:
         settings, uid, simulated = obj.bsde, obj.session_uid, solids.is_simulated(obj)
         track = pose[None]
         if not (plain or simulated) and (self._matrices[uid] != self._matrices[uid][0]).any():
@@ -127,20 +161,14 @@ class ShotReader:
             track = frames.rigid_part(self._matrices[uid])
         # Whatever the artist animates pushes with its true velocity, be it called static or an earlier bake.
         motion = settings.motion if simulated else "SEMISTATIC" if len(track) > 1 else "STATIC"
-        fitted = self._fitter.fit(self._meshes[uid], stretch, pose[:3, :3], settings.solid_type, motion == "DYNAMIC")
-
-        options = {name: getattr(settings, name) for name in COPIED_SETTINGS}
-        options["nospin"] |= settings.solid_type == "AABB"
-        options["mass"] = settings.mass or None
-        if simulated:
-            options |= {"velocity": tuple(settings.velocity), "angular_velocity": tuple(settings.angular_velocity)}
+        fitted = self._fitter.fit(pieces, pose[:3, :3], motion == "DYNAMIC", settings.fluid)
         carrier = _carrier(obj)
         return Solid(
             uid=uid,
             name=obj.name,
             motion=motion,
             simulated=simulated,
-            options=options,
+            options=_options(obj, simulated, conditions),
             fingerprint=(fitted.key, track.tobytes()),
             fit=fitted.fit,
             track=track,
@@ -150,14 +178,30 @@ class ShotReader:
         )
 
 
+def _options(obj: Object, simulated: bool, conditions: Conditions) -> dict[str, Any]:
+    settings, units = obj.bsde, conditions.units
+    options = {name: getattr(settings, name) for name in (*MATERIAL, *FLAGS)}
+    options["nospin"] |= settings.solid_type == "AABB"
+    options["mass"] = None if options["fluid"] else settings.mass or None
+    if options["fluid"]:
+        options |= {"viscosity": settings.viscosity / units.viscosity, "current": settings.current[:]}
+    if simulated:
+        options |= {"velocity": settings.velocity[:], "angular_velocity": settings.angular_velocity[:]}
+        for name, unit in (("force", units.force), ("torque", units.torque)):
+            if any(load := getattr(settings, name)):
+                options[name] = tuple(part / unit for part in load)
+    if settings.use_appear or settings.use_lifetime:
+        first, end = presence.span(obj, conditions.first_frame)
+        options |= {"created": conditions.time_of(first), "lifetime": (end - first) * conditions.frame_time}
+    return options | behaviours.options_of(obj)
+
+
 def _carrier(obj: Object) -> Object | None:
     return next(filter(solids.is_simulated, transforms.ancestors(obj)), None)
 
 
 def _obstacle(obj: Object, scene: Scene) -> str | None:
     """What keeps an object out of the simulation whatever its mesh is."""
-    if obj.type not in solids.GEOMETRY_TYPES:
-        return "it has no geometry"
     if not solids.is_simulated(obj):
         carrier = _carrier(obj)
         return f"it cannot be a collider while it rides on {carrier.name!r}" if carrier else None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine.geometry.fit import Fit
+from .units import Units
 
 
 class Conditions(NamedTuple):
@@ -17,6 +18,13 @@ class Conditions(NamedTuple):
     min_step: float
     max_frame: float
     threads: int
+    units: Units
+
+    def time_of(self, frame: float) -> float:
+        return (frame - self.first_frame) * self.frame_time
+
+    def frame_of(self, time: float) -> float:
+        return self.first_frame + time / self.frame_time
 
 
 @dataclass(frozen=True)
@@ -40,19 +48,30 @@ class Solid:
         return self.options["mass"] or self.options["density"] * self.fit.mass_properties.volume
 
 
+@dataclass(frozen=True)
+class Joint:
+    uid: int
+    name: str = field(compare=False)
+    type: str
+    solids: tuple[int, int | None]  # uids; None is the world
+    options: dict[str, Any]  # for World.add_joint
+
+
 class Problem(NamedTuple):
-    """Why an object is left out of the simulation."""
+    """Why an object is not simulated as the artist asked."""
 
     uid: int
     name: str
     cause: str
+    verdict: str = "is left out"
 
     def __str__(self) -> str:
-        return f"{self.name!r} is left out: {self.cause}"
+        return f"{self.name!r} {self.verdict}: {self.cause}"
 
 
 @dataclass(frozen=True)
 class Shot:
     conditions: Conditions
     solids: list[Solid]
+    joints: list[Joint]
     problems: list[Problem] = field(compare=False)

@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Object, Scene
 from mathutils import Matrix
 
 from ..engine.geometry import frames
-from . import display
+from . import behaviours, display
 from .poses import PoseCache
 from .reading import ShotReader, read_conditions
 from .shot import Problem, Shot
@@ -27,15 +27,32 @@ class Simulation:
         self._reader.forget(changed)
         shot = self._reader.read(scene, objects)
         if shot != self.shot:
-            self.cache = PoseCache(shot)
+            earlier, self.cache = self.cache, PoseCache(shot)
+            for cut in earlier.run.cuts - self.cache.run.cuts:
+                cut.cancel()  # or each step of reshaping a mesh would have to be waited for
         self._take(shot)
 
-    def has_conditions_of(self, scene: Scene) -> bool:
-        return read_conditions(scene) == self.shot.conditions
+    def is_current(self, scene: Scene) -> bool:
+        """Compare the inputs whose edits Blender does not report."""
+        if self._scripted:
+            objects = {obj.session_uid: obj for obj in scene.objects}
+            for uid, options in self._scripted.items():
+                if uid not in objects or behaviours.options_of(objects[uid]) != options:
+                    return False
+        return self._behaviours == behaviours.registered and read_conditions(scene) == self.shot.conditions
+
+    @property
+    def helpers(self) -> list[int]:
+        return self._reader.helpers
+
+    @property
+    def strained(self) -> list[str]:
+        """The names of the solids that needed a finer step than Min Step allows."""
+        return [self.names[uid] for uid in self.cache.run.strained()]
 
     @property
     def problems(self) -> list[Problem]:
-        late = [Problem(uid, self.solids[uid].name, cause) for uid, cause in self.cache.problems.items()]
+        late = [problem._replace(name=self.names[problem.uid]) for problem in self.cache.run.problems]
         return self.shot.problems + late
 
     @property
@@ -48,7 +65,9 @@ class Simulation:
         return max(frame - first, 0) if frame < last + 1 else last - first
 
     def simulate_to(self, goal: float, deadline: float = math.inf) -> bool:
-        """Whether the cache reaches `goal`, after simulating until then or `deadline`, but one frame at least."""
+        """Whether the cache reaches `goal`, after simulating until then or `deadline`."""
+        if self.reached < goal and not self.cache.run.finish_cutting(deadline):
+            return False
         while self.reached < goal:
             self.cache.advance()
             if time.perf_counter() > deadline:
@@ -76,6 +95,13 @@ class Simulation:
     def _take(self, shot: Shot) -> None:
         self.shot = shot
         self.solids = {solid.uid: solid for solid in shot.solids}
+        self.names = {each.uid: each.name for group in (shot.solids, shot.joints) for each in group}
+        self._behaviours = dict(behaviours.registered)
+        self._scripted = {
+            solid.uid: {name: solid.options[name] for name in behaviours.OPTIONS}
+            for solid in shot.solids
+            if "data" in solid.options
+        }
         self.simulated = [self.solids[uid] for uid in self.cache.uids]
         self.rows = {solid.uid: row for row, solid in enumerate(self.simulated)}
         self._start_inverses = frames.rigid_inverse(np.array([s.track[0] for s in self.simulated]).reshape(-1, 4, 4))

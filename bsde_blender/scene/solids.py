@@ -1,10 +1,11 @@
-"""Which objects are solids, in what order, and what they need to be shown moving."""
+"""Which objects are solids and joints, in what order, and what they need to be shown moving."""
 
 from collections.abc import Iterable
 
 from bpy.types import Object, PropertyGroup, Scene
 
 from . import display
+from .transforms import ancestors
 
 FORMAT_VERSION = 1
 GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
@@ -19,17 +20,29 @@ def is_solid(obj: Object) -> bool:
     return obj.is_property_set("bsde") and obj.bsde.enabled
 
 
+def is_joint(obj: Object) -> bool:
+    return obj.is_property_set("bsde_joint") and obj.bsde_joint.enabled
+
+
+def whole_of(obj: Object) -> Object | None:
+    """The solid that includes this object as one of its children."""
+    if obj.parent is None:
+        return None
+    wholes = [above for above in ancestors(obj) if is_solid(above) and above.bsde.use_children]
+    return wholes[-1] if wholes else None
+
+
 def is_baked(obj: Object) -> bool:
     return obj.is_property_set("bsde") and obj.bsde.is_property_set("bake") and obj.bsde.bake.is_baked
 
 
 def is_simulated(obj: Object) -> bool:
     """Whether the engine moves the object, rather than the artist or a bake."""
-    if not is_solid(obj) or is_baked(obj) or obj.bsde.hidden:
+    if not is_solid(obj) or is_baked(obj) or obj.bsde.hidden or whole_of(obj):
         return False
     settings = obj.bsde
     launched = settings.motion == "SEMISTATIC" and (any(settings.velocity) or any(settings.angular_velocity))
-    return settings.motion == "DYNAMIC" or launched
+    return (settings.motion == "DYNAMIC" and not settings.fluid) or launched
 
 
 def set_motion(settings: PropertyGroup, motion: str) -> None:
@@ -48,6 +61,14 @@ def add(objects: Iterable[Object], motion: str) -> None:
         obj.bsde.enabled = True
 
 
+def copy_settings(source: Object, objects: Iterable[Object]) -> None:
+    names = [each.identifier for each in source.bsde.bl_rna.properties if each.is_runtime and each.is_overridable]
+    for obj in sorted(objects, key=lambda obj: obj.session_uid):
+        if obj not in (source, source.bsde.collider):
+            for name in names:
+                setattr(obj.bsde, name, getattr(source.bsde, name))
+
+
 def remove(objects: Iterable[Object]) -> None:
     for obj in objects:
         obj.bsde.enabled = False
@@ -57,7 +78,9 @@ def remove(objects: Iterable[Object]) -> None:
 def prepare(obj: Object, scene: Scene) -> None:
     """Bring the object's helper data in line with its settings. Done with the edit, it is part of that undo step."""
     if is_solid(obj) and not obj.bsde.id:
-        _number(obj, scene)
+        _number(obj.bsde, scene)
+    if is_joint(obj) and not obj.bsde_joint.id:
+        _number(obj.bsde_joint, scene)
     if is_simulated(obj):
         display.attach(obj)
     else:
@@ -65,29 +88,37 @@ def prepare(obj: Object, scene: Scene) -> None:
 
 
 def in_order(scene: Scene) -> list[Object]:
-    """The scene's solids by ID. Of two with the same ID, the newer is a copy and gets its own."""
-    found = sorted(filter(is_solid, scene.objects), key=lambda obj: (obj.bsde.id, obj.session_uid))
+    return _by_id(scene, filter(is_solid, scene.objects), "bsde")
+
+
+def joints_in_order(scene: Scene) -> list[Object]:
+    return _by_id(scene, filter(is_joint, scene.objects), "bsde_joint")
+
+
+def _by_id(scene: Scene, objects: Iterable[Object], group: str) -> list[Object]:
+    """Of two with the same ID, the newer is a copy and gets its own."""
+    found = sorted((getattr(obj, group).id, obj.session_uid, obj) for obj in objects)
     if not found:
-        return found
+        return []
     _adopt(scene)
-    if scene.bsde.last_id < found[-1].bsde.id:
-        scene.bsde.last_id = found[-1].bsde.id
+    if scene.bsde.last_id < found[-1][0]:
+        scene.bsde.last_id = found[-1][0]
     taken = {0}
     numbered: list[Object] = []
     copies: list[Object] = []
-    for obj in found:
-        (copies if obj.bsde.id in taken else numbered).append(obj)
-        taken.add(obj.bsde.id)
+    for number, _, obj in found:
+        (copies if number in taken else numbered).append(obj)
+        taken.add(number)
     copies.sort(key=lambda obj: obj.session_uid)
     for obj in copies:
-        _number(obj, scene)
+        _number(getattr(obj, group), scene)
     return numbered + copies
 
 
-def _number(obj: Object, scene: Scene) -> None:
+def _number(settings: PropertyGroup, scene: Scene) -> None:
     _adopt(scene)
     scene.bsde.last_id += 1
-    obj.bsde.id = scene.bsde.last_id
+    settings.id = scene.bsde.last_id
 
 
 def _adopt(scene: Scene) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import bpy
 from bpy.types import Action, Constraint, FCurve, Object
 
-from . import curves, display
+from . import curves, display, presence
 
 # An action's custom property: the data paths that the bake keyed.
 BAKED_PATHS = "bsde_baked_paths"
@@ -19,11 +19,14 @@ OVERRIDING = {"action_blend_type": "REPLACE", "action_extrapolation": "HOLD", "a
 def put_on(obj: Object, baked: Action) -> None:
     record, animation = obj.bsde.bake, obj.animation_data_create()
     record.action, record.action_slot_handle = animation.action, curves.slot_handle(obj)
-    for path in KEPT_TRANSFORM:
+    record.only_visibility = "location" not in baked[BAKED_PATHS].split()
+    presence.reveal([obj])
+    for path in (*KEPT_TRANSFORM, *presence.PATHS):
         setattr(record, path, getattr(obj, path))
     for name, value in OVERRIDING.items():
         setattr(record, name, getattr(animation, name))
-        setattr(animation, name, value)
+        if not record.only_visibility:
+            setattr(animation, name, value)
     display.detach(obj)
     for driver in animation.drivers:
         if driver.data_path in baked[BAKED_PATHS].split():
@@ -41,14 +44,14 @@ def take_off(obj: Object) -> Action | None:
     record, animation = obj.bsde.bake, obj.animation_data_create()
     baked = animation.action
     if baked is None or baked.get(BAKED_PATHS):
-        keyed_paths = set(baked[BAKED_PATHS].split()) if baked else {"matrix_parent_inverse"}
+        keyed_paths = set(baked[BAKED_PATHS].split()) if baked else {"matrix_parent_inverse", *presence.PATHS}
         _give_back_action(obj, keyed_paths)
     else:
-        baked, keyed_paths = None, set()
+        baked, keyed_paths = None, set(presence.PATHS)
         _shelve(record.action)
-    for path in KEPT_TRANSFORM:
-        # Unless the bake keyed them, the artist may have changed these two since.
-        if path in keyed_paths or path not in ("scale", "matrix_parent_inverse"):
+    for path in (*KEPT_TRANSFORM, *presence.PATHS):
+        # Unless the bake keyed them, the artist may have changed the others since.
+        if path in keyed_paths or (path.startswith(("location", "rotation")) and not record.only_visibility):
             setattr(obj, path, getattr(record, path))
     for name in OVERRIDING:
         setattr(animation, name, getattr(record, name))
@@ -100,7 +103,7 @@ def _shelve(action: Action | None) -> None:
 
 def _rivals(obj: Object) -> Iterator[tuple[str, Constraint | FCurve]]:
     """What would move the object off its baked keys. The keys already hold its effect."""
-    for constraint in obj.constraints:
+    for constraint in () if obj.bsde.bake.only_visibility else obj.constraints:
         yield f"constraint {constraint.name}", constraint
     for driver in obj.animation_data.drivers:
         if driver.data_path.startswith(PARKED):

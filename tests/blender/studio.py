@@ -22,10 +22,13 @@ def simulation():
     return live.simulation
 
 
-def make_solid(obj, **settings):
-    obj.bsde.enabled = True
+def configure(group, **settings):
     for name, value in settings.items():
-        setattr(obj.bsde, name, value)
+        setattr(group, name, value)
+
+
+def make_solid(obj, **settings):
+    configure(obj.bsde, enabled=True, **settings)
     return obj
 
 
@@ -56,6 +59,17 @@ def tumbler(location=(1, 2, 3)):
 def empty(location=(0, 0, 0)):
     bpy.ops.object.empty_add(location=location)
     return bpy.context.object
+
+
+def joint(kind, a, b=None, location=(0, 0, 0), rotation=(0, 0, 0), **settings):
+    obj = empty(location)
+    obj.rotation_euler = rotation
+    configure(obj.bsde_joint, enabled=True, type=kind, solid_a=a, solid_b=b, **settings)
+    return obj
+
+
+def problems():
+    return [str(problem) for problem in simulation().problems]
 
 
 def key(obj, path, values_by_frame):

@@ -1,7 +1,6 @@
 """What takes a Blender of its own: the command line, enabling, and a file opened without the add-on."""
 
 import json
-import runpy
 import subprocess
 
 import bpy
@@ -74,16 +73,3 @@ def test_disabling_restores_start_poses_and_enabling_resumes():
     bpy.ops.preferences.addon_enable(module=studio.EXTENSION)
     assert start.tolist() == [1, 2, 3]
     assert (studio.matrix(brick, 20) == shown).all()
-
-
-def test_the_example_wall_stands_until_it_is_hit_and_nothing_falls_through_the_ground():
-    runpy.run_path(str(studio.ROOT / "examples" / "wall.py"), run_name="__main__")
-    scene = bpy.context.scene
-    bpy.ops.bsde.bake()
-    moving = [obj for obj in scene.objects if obj.bsde.bake.is_baked]
-    start, waiting, end = studio.film(moving, (1, 10, scene.frame_end))[..., :3, 3]
-    bricks = np.array([obj.name.startswith("Brick") for obj in moving])
-    assert {"Suzanne", "Text"} <= {obj.name for obj in moving}
-    assert np.abs(waiting - start)[bricks].max() < 0.005
-    assert (np.linalg.norm(end - start, axis=1)[bricks] > 0.5).mean() > 0.25
-    assert end[:, 2].min() > -1

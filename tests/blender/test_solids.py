@@ -44,7 +44,8 @@ def test_choosing_static_in_the_panel_changes_only_untouched_surface_values():
 
 
 def test_every_setting_has_a_tooltip_and_limits():
-    for group in (cube().bsde, bpy.context.scene.bsde):
+    box = cube()
+    for group in (box.bsde, box.bsde_joint, box.bsde_joint.linear_x, box.bsde_joint.angular_x, bpy.context.scene.bsde):
         for setting in group.bl_rna.properties:
             if setting.is_runtime and setting.type != "POINTER" and setting.identifier != "name":
                 assert setting.description, setting.identifier
@@ -59,8 +60,8 @@ def test_every_setting_has_a_tooltip_and_limits():
         ("cylinder", "CYLINDER", "CYLINDER"),
         ("ico_sphere", "HULL", "HULL"),
         ("cone", "HULL", "HULL"),
-        ("monkey", "HULL", "MESH"),
-        ("torus", "HULL", "MESH"),
+        ("monkey", "MESH", "MESH"),
+        ("torus", "MESH", "MESH"),
         ("plane", "HULL", "MESH"),
     ],
 )

@@ -93,7 +93,8 @@ def test_faceted_and_squashed_meshes_are_hulls(mesh):
 
 def test_a_concave_mesh_is_exact_when_static_and_weighs_what_it_encloses_when_dynamic():
     assert kind(ring(), dynamic=False) == SolidType.MESH
-    assert kind(ring()) == kind(ring(), "MESH") == SolidType.HULL
+    assert kind(ring()) == kind(ring(), "MESH") == SolidType.MESH
+    assert kind(ring(), "HULL") == SolidType.HULL
     assert fit(*ring()).mass_properties.volume == approx(6)
 
 

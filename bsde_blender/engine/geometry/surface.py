@@ -11,6 +11,8 @@ from .mass import MassProperties, polyhedron_mass
 WELD = 2.0**-20
 # Holes are capped while the caps need at most this share of the surface's area: a bowl has a volume, a sheet none.
 LARGEST_CAPS = 0.6
+# Holes that need caps of more than this share of the area are openings, as in a cup; smaller ones are flaws.
+SMALLEST_OPENING = 0.05
 # Less volume than this, per area^1.5, is rounding error in a flat mesh. A sheet of A4 paper has 1.4e-4.
 SMALLEST_VOLUME = 1e-6
 
@@ -62,21 +64,46 @@ class Surface:
         return len(self.triangles) > 0 and not (self._edges[2] % 2).any()
 
     @cached_property
-    def mass_properties(self) -> MassProperties | None:
-        """Those of the enclosed volume, or None if the mesh does not enclose one."""
-        if not len(self.triangles):
-            return None
+    def _capped(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Vertices, triangles and the shell of each, with the caps of all holes last."""
         triangles, shells = self._wound_alike()
         vertices, caps, cap_shells = self._caps(triangles, shells)
-        if length(area_vectors(vertices[caps])).sum() > LARGEST_CAPS * self.area:
+        return vertices, np.concatenate([triangles, caps]), np.concatenate([shells, cap_shells])
+
+    @cached_property
+    def hole_area(self) -> float:
+        if not len(self.triangles):
+            return 0.0
+        vertices, triangles, _ = self._capped
+        return float(length(area_vectors(vertices[triangles[len(self.triangles) :]])).sum())
+
+    @property
+    def has_opening(self) -> bool:
+        return self.hole_area > SMALLEST_OPENING * self.area
+
+    @property
+    def mended(self) -> tuple[np.ndarray, np.ndarray]:
+        """Vertices and triangles that are wound alike, with holes capped unless they are openings."""
+        vertices, triangles, _ = self._capped
+        return vertices, triangles[: len(self.triangles)] if self.has_opening else triangles
+
+    @cached_property
+    def sealed(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Vertices and triangles that face outwards and leave no hole, or None if the mesh encloses no volume."""
+        if not len(self.triangles) or self.hole_area > LARGEST_CAPS * self.area:
             return None
-        triangles, shells = np.concatenate([triangles, caps]), np.concatenate([shells, cap_shells])
+        vertices, triangles, shells = self._capped
         corners = vertices[triangles] - vertices[0]
         volumes = np.bincount(shells, dot(corners[:, 0], cross(corners[:, 1], corners[:, 2]))) / 6
         signs = self._outward_signs(volumes, shells, corners)
         if (volumes * signs).sum() <= SMALLEST_VOLUME * self.area * np.sqrt(self.area):
             return None
-        return polyhedron_mass(vertices, np.where(signs[shells, None] < 0, triangles[:, ::-1], triangles))
+        return vertices, np.where(signs[shells, None] < 0, triangles[:, ::-1], triangles)
+
+    @cached_property
+    def mass_properties(self) -> MassProperties | None:
+        """Those of the enclosed volume, or None if the mesh does not enclose one."""
+        return polyhedron_mass(*self.sealed) if self.sealed else None
 
     def _wound_alike(self) -> tuple[np.ndarray, np.ndarray]:
         """The triangles, turned over to agree with most of their connected shell, and the shell of each."""

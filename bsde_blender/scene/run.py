@@ -1,0 +1,155 @@
+"""A shot as a world of the engine, stepped a frame at a time, and what happens in it besides motion."""
+
+import concurrent.futures
+import copy
+import math
+import time
+import traceback
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import engine
+from ..engine.geometry import frames
+from .shot import Joint, Problem, Shot, Solid
+
+
+class Happening(NamedTuple):
+    kind: str  # BEGIN or END of a touch, or BREAK
+    frame: float
+    uids: tuple[int, int]  # the trigger and what touches it, or the joint and its first solid
+    point: tuple[float, ...]
+    impulse: float  # N s
+
+
+class Run:
+    def __init__(self, shot: Shot) -> None:
+        self._conditions = conditions = shot.conditions
+        self.world = engine.World(
+            gravity=conditions.gravity[0],
+            max_step=conditions.max_step,
+            min_step=conditions.min_step,
+            max_frame=conditions.max_frame,
+            threads=conditions.threads,
+        )
+        self.bodies: dict[int, engine.Solid] = {}  # by uid
+        self.happenings: list[Happening] = []
+        self.problems: list[Problem] = []  # what the engine refused or stopped
+        self.failure: Problem | None = None  # why the whole world has stopped
+        self._add_solids(shot.solids)
+        self._solids = {self.bodies[solid.uid]: solid for solid in shot.solids if solid.uid in self.bodies}
+        self._breakable: dict[engine.Joint, Joint] = {}
+        for joint in shot.joints:
+            self._add_joint(joint)
+        self._scripted = [body for body, solid in self._solids.items() if "data" in solid.options]
+        self.cuts = {cut for solid in self._solids.values() for cut in _cuts_of(solid)}
+        self._unchecked = list(self.cuts)
+        driven = [body for body, solid in self._solids.items() if len(solid.track) > 1]
+        self._driven = np.array([body.index for body in driven], np.int64)
+        self._waiting = [(row, body) for row, body in enumerate(driven) if body.created > 0]
+        if driven:
+            path = np.stack([self._solids[body].track for body in driven], axis=1)
+            self._driven_positions, self._driven_rotations = path[..., :3, 3], frames.to_quaternions(path[..., :3, :3])
+
+    def finish_cutting(self, deadline: float) -> bool:
+        """Whether every concave mesh has its pieces, after waiting for them until `deadline`."""
+        patience = None if deadline == math.inf else max(deadline - time.perf_counter(), 0)
+        if concurrent.futures.wait(self._unchecked, patience).not_done:
+            return False
+        failed = {cut: cut.exception() for cut in self._unchecked if cut.exception()}
+        self._unchecked = []
+        for body, solid in self._solids.items() if failed else ():
+            if errors := [failed[cut] for cut in _cuts_of(solid) if cut in failed]:
+                body.configure(physical=False, collides=False)
+                self._report(body, f"{errors[0]}; give it another Shape", "is left out")
+        return True
+
+    def step_to(self, frame: int) -> None:
+        """Simulate the frame that ends `frame` frames after the first."""
+        if self.failure:
+            return
+        conditions, stopped = self._conditions, len(self.world.stopped)
+        if len(conditions.gravity) > 1:
+            self.world.gravity = conditions.gravity[frame - 1]
+        if len(self._driven):
+            self._drive(self._driven_positions[frame], self._driven_rotations[frame])
+        when = f"on frame {conditions.first_frame + frame}"
+        try:
+            self.world.step(conditions.frame_time)
+        except engine.CallbackError as error:
+            self.failure = self._report(error.solid, _describe(error), f"stopped the simulation {when}")
+        for body in self.world.stopped[stopped:]:
+            self._report(body, f"it blew up {when}", "is left out")
+        self._collect()
+
+    def vanished(self) -> frozenset[int]:
+        return frozenset(self._solids[body].uid for body in self._scripted if not body.visible)
+
+    def strained(self) -> list[int]:
+        return [self._solids[body].uid for body in self.world.strained]
+
+    def _add_solids(self, solids: list[Solid]) -> None:
+        starts = np.array([solid.track[0] for solid in solids]).reshape(-1, 4, 4)
+        for solid, start, rotation in zip(solids, starts, frames.to_quaternions(starts[:, :3, :3]), strict=True):
+            own = {"data": copy.deepcopy(solid.options["data"])} if "data" in solid.options else {}
+            try:
+                _cuts_of(solid)
+                self.bodies[solid.uid] = self.world.add(
+                    solid.fit.shapes,
+                    name=solid.name,
+                    position=start[:3, 3].tolist(),
+                    rotation=rotation.tolist(),
+                    motion=engine.Motion[solid.motion],
+                    mass_properties=solid.fit.mass_properties,
+                    **solid.options | own,
+                )
+            except ValueError as error:
+                cause = str(error).replace(f"solid {solid.name!r}: ", "its ", 1)
+                self.problems.append(Problem(solid.uid, solid.name, cause))
+
+    def _add_joint(self, joint: Joint) -> None:
+        ends = [self.bodies.get(uid) for uid in joint.solids if uid is not None]
+        try:
+            if None in ends:
+                raise ValueError("solid is left out")
+            added = self.world.add_joint(joint.type, *ends, **joint.options)
+        except ValueError as error:
+            self.problems.append(Problem(joint.uid, joint.name, "its " + str(error).removeprefix("joint: ")))
+        else:
+            if "break_force" in joint.options:
+                self._breakable[added] = joint
+
+    def _drive(self, positions: np.ndarray, rotations: np.ndarray) -> None:
+        # An animated solid that has yet to appear must do so where its keys have taken it.
+        self._waiting = [(row, body) for row, body in self._waiting if not body.active]
+        for row, body in self._waiting:
+            body.configure(position=positions[row], rotation=rotations[row])
+        self.world.drive(self._driven, positions, rotations, self._conditions.frame_time)
+
+    def _report(self, body: "engine.Solid", cause: str, verdict: str) -> Problem:
+        self.problems.append(Problem(self._solids[body].uid, self._solids[body].name, cause, verdict))
+        return self.problems[-1]
+
+    def _collect(self) -> None:
+        conditions, found = self._conditions, []
+        for begins, moment, trigger, other, point, impulse in self.world.events:
+            uids, kind = (self._solids[trigger].uid, self._solids[other].uid), "BEGIN" if begins else "END"
+            found.append(Happening(kind, conditions.frame_of(moment), uids, point[:], impulse * conditions.units.force))
+        self.world.events.clear()
+        for broken in [joint for joint in self._breakable if joint.break_time is not None]:
+            joint, frame = self._breakable.pop(broken), conditions.frame_of(broken.break_time)
+            found.append(Happening("BREAK", frame, (joint.uid, joint.solids[0]), broken.anchor_b[:], 0.0))
+        self.happenings += sorted(found, key=lambda happening: happening.frame)
+
+
+def _cuts_of(solid: Solid) -> list[concurrent.futures.Future]:
+    """Starts those that have not been started."""
+    shapes = solid.fit.shapes if solid.motion == "DYNAMIC" else ()
+    return [shape.start_cutting() for shape in shapes if isinstance(shape, engine.TriangleMesh)]
+
+
+def _describe(error: "engine.CallbackError") -> str:
+    cause = error.__cause__
+    place = traceback.extract_tb(cause.__traceback__)[:2][-1]  # The first is the engine's call.
+    return f"its behaviour raised {cause!r} at line {place.lineno} of {Path(place.filename).name}"

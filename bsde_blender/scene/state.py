@@ -1,0 +1,75 @@
+"""One solid on one frame, for scripts to read."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import engine
+from ..engine.geometry import frames
+from ..engine.geometry.mass import combine
+from .placement import matrices_at
+from .simulation import Simulation
+
+# What the engine works out from a solid's shapes and pose.
+DERIVED = frozenset(
+    "position rotation euler matrix inverse_matrix solid_type shapes radius extents bbox_local bbox_world vertices "
+    "faces convex_hulls volume density mass mass_offset center_of_mass inertia".split()
+)
+
+
+class State:
+    """In Blender's units and simulated seconds, with the names of `engine.Solid`. Changing it changes nothing."""
+
+    def __init__(self, simulation: Simulation, uid: int, frame: float) -> None:
+        self._simulation, self._solid = simulation, simulation.solids[uid]
+        conditions, options, shapes = simulation.shot.conditions, self._solid.options, self._solid.fit.shapes
+        elapsed = min(simulation.time_of(frame), conditions.last_frame - conditions.first_frame)
+        pose, whole = self._pose(elapsed), int(elapsed)
+        own = self._solid.fit.mass_properties or combine([shape.mass_properties for shape in shapes])
+        self._body = engine.World(threads=1).add(
+            shapes,
+            motion=engine.Motion.STATIC,
+            position=pose[:3, 3],
+            rotation=frames.to_quaternions(pose[:3, :3]),
+            mass_properties=own if own.volume else None,
+            density=options["density"],
+            mass=options["mass"],
+        )
+        self.name, self.delta_time = self._solid.name, conditions.frame_time
+        self.time = elapsed * self.delta_time - options.get("created", 0.0)
+        self.active = bool(0 <= self.time + 1e-9 < options.get("lifetime", np.inf))
+        self.visible = self.active and uid not in simulation.cache.vanished[min(whole, simulation.reached)]
+
+        now, share = self._velocities(whole), elapsed - whole
+        change = self._velocities(whole + 1) - now if share else now - self._velocities(max(whole - 1, 0))
+        self.velocity, self.angular_velocity = now + share * change
+        self.acceleration, self.angular_acceleration = change / self.delta_time
+        inertia = pose[:3, :3] @ self._body.inertia @ pose[:3, :3].T
+        self.net_force = self._body.mass * self.acceleration
+        spin = self.angular_velocity
+        self.net_torque = inertia @ self.angular_acceleration + np.cross(spin, inertia @ spin)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in DERIVED:
+            raise AttributeError(f"a solid's state has no {name!r}")
+        return getattr(self._body, name)
+
+    def __dir__(self) -> list[str]:
+        return [*DERIVED, *vars(self)]
+
+    def _pose(self, elapsed: float) -> np.ndarray:
+        if self._solid.simulated:
+            return self._simulation.cache.poses(np.array([elapsed]), np.array(self._simulation.rows[self._solid.uid]))[
+                0
+            ]
+        return matrices_at(self._solid.track, np.array([float(elapsed)]))[0]
+
+    def _velocities(self, elapsed: int) -> np.ndarray:
+        if self._solid.simulated:
+            return self._simulation.cache.velocities(elapsed, self._simulation.rows[self._solid.uid])
+        times = max(elapsed - 1, 0), min(elapsed + 1, max(len(self._solid.track) - 2, 1))
+        before, after = map(self._pose, times)
+        shift = (after - before) @ (*self._body.mass_offset, 1)
+        turn = frames.to_quaternions(after[:3, :3] @ before[:3, :3].T)
+        angle = 2 * np.arctan2(frames.length(turn[:3]), abs(turn[3])) * np.copysign(1, turn[3])
+        return np.array([shift[:3], frames.unit(turn[:3]) * angle]) / (max(times[1] - times[0], 1) * self.delta_time)
