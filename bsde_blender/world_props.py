@@ -46,7 +46,7 @@ class WorldSettings(PropertyGroup):
     baked_events: CollectionProperty(type=EventRecord, description="The events of the last bake")
     markers: CollectionProperty(type=MarkerRecord, description="The markers made from events")
     show_absent: BoolProperty(
-        name="Show Absent Solids",
+        name="Show Absent",
         description="Show solids in the viewport before they appear and after they expire, so that you can edit them",
         options=set(),
         update=lambda self, context: None,  # so that Blender reports the edit

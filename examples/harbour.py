@@ -18,7 +18,9 @@ def add(kind, name, color, location, scale=(1, 1, 1), rotation=(0, 0, 0), **sett
     obj = bpy.context.object
     obj.name, obj.scale = name, scale
     obj.active_material = bpy.data.materials.new(name)
-    obj.active_material.diffuse_color = obj.color = color
+    obj.active_material.diffuse_color = color
+    if tree := obj.active_material.node_tree:  # from Blender 5.0
+        next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED").inputs[0].default_value = color
     obj.bsde.enabled = True
     for setting, value in settings.items():
         setattr(obj.bsde, setting, value)
@@ -26,7 +28,7 @@ def add(kind, name, color, location, scale=(1, 1, 1), rotation=(0, 0, 0), **sett
 
 
 def add_harbour():
-    add("plane", "Sea", (0.03, 0.2, 0.3, 1), (0, 0, 0), (60, 60, 1), fluid=True, density=1025, current=(0.35, -0.1, 0))
+    add("plane", "Sea", (0.03, 0.2, 0.3, 1), (0, 0, 0), (60, 60, 1), fluid=True, density=1025, current=(0.1, -0.1, 0))
     stone = {"motion": "STATIC", "elastic": 1, "friction": 1}
     add("plane", "Bed", (0.3, 0.25, 0.15, 1), (0, 0, -DEPTH), (60, 60, 1), **stone)
     add("cube", "Quay", (0.4, 0.38, 0.35, 1), (-8, 0, -1.5), (3, 12, 2.5), **stone)
@@ -76,11 +78,14 @@ def build():
     add_raft()
     place = Vector((7, -13, 6.5))
     bpy.ops.object.camera_add(
-        location=place, rotation=(Vector((-1.5, 0, 0.6)) - place).to_track_quat("-Z", "Y").to_euler()
+        location=place, rotation=(Vector((-1, 0, 0.4)) - place).to_track_quat("-Z", "Y").to_euler()
     )
     scene.camera = bpy.context.object
+    scene.camera.data.lens = 36
+    scene.world = bpy.data.worlds.new("Sky")
+    scene.view_settings.view_transform = "Standard"
     bpy.ops.object.light_add(type="SUN", rotation=(0.8, 0.3, 0.4))
-    bpy.context.object.data.energy = 4
+    bpy.context.object.data.energy = 3
 
 
 if __name__ == "__main__":

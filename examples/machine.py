@@ -21,6 +21,8 @@ def add_part(kind, name, color, place, half_size, axis=Z, **settings):
     part = bpy.context.object
     part.name, part.scale, part.active_material = name, half_size, bpy.data.materials.new(name)
     part.active_material.diffuse_color = color
+    if tree := part.active_material.node_tree:  # from Blender 5.0
+        next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED").inputs[0].default_value = color
     for setting, value in {"enabled": True, **settings}.items():
         setattr(part.bsde, setting, value)
     return part
@@ -67,7 +69,7 @@ def add_piston(crank):
 def add_target():
     fixed = {"motion": "STATIC", "elastic": 1, "friction": 1}
     add_part("plane", "Floor", (0.35, 0.33, 0.3, 1), (0, 0, 0), (40, 40, 1), **fixed)
-    add_part("cube", "Table", GREY, (2.4, -0.15, 0.62), (1.1, 0.4, 0.62), **fixed)
+    add_part("cube", "Table", GREY, (2.85, -0.15, 0.62), (0.65, 0.4, 0.62), **fixed)
     add_part("uv_sphere", "Ball", (0.05, 0.25, 0.7, 1), (2.75, -0.15, 1.49), (0.25, 0.25, 0.25)).data.shade_smooth()
     gate = add_part("cube", "Gate", GREY, (4.6, -0.15, 0.4), (1, 1, 0.4), trigger=True, nonsolid=True, **fixed)
     gate.display_type, gate.hide_render = "WIRE", True
@@ -79,10 +81,12 @@ def build():
     scene.timeline_markers.new("Still", frame=34)
     add_piston(add_drive())
     add_target()
-    bpy.ops.object.camera_add(location=(-1.6, -7.6, 4), rotation=(1.25, 0, -0.43))
+    bpy.ops.object.camera_add(location=(-3.2, -8.6, 4.4), rotation=(1.26, 0, -0.53))
     scene.camera = bpy.context.object
     bpy.ops.object.light_add(type="SUN", rotation=(0.9, 0, -0.6))
-    bpy.context.object.data.energy = 4
+    bpy.context.object.data.energy = 3
+    scene.world = bpy.data.worlds.new("Sky")
+    scene.view_settings.view_transform = "Standard"
     bpy.ops.bsde.mark_events()
 
 

@@ -153,8 +153,9 @@ class BSDE_PT_forces(SolidSubPanel):
 
     def draw(self, context: Context) -> None:
         layout = split_layout(self)
-        layout.prop(context.object.bsde, "force", text="Force (N)")
-        layout.prop(context.object.bsde, "torque", text="Torque (N·m)")
+        layout.prop(context.object.bsde, "force")
+        layout.prop(context.object.bsde, "torque")
+        named_row(layout, "").label(text="In N and N·m")
 
 
 class BSDE_PT_life(SolidSubPanel):
@@ -164,7 +165,7 @@ class BSDE_PT_life(SolidSubPanel):
         layout, settings = split_layout(self), context.object.bsde
         draw_switched(layout, settings, "use_appear", "appear_frame", "Appear On")
         draw_switched(layout, settings, "use_lifetime", "lifetime", "Lifetime")
-        layout.prop(context.scene.bsde, "show_absent", text="Show Absent")
+        layout.prop(context.scene.bsde, "show_absent")
 
 
 class BSDE_PT_trigger(SolidSubPanel):

@@ -25,7 +25,7 @@ _concealed_while_saving: dict[int, tuple[bool, ...]] = {}
 _status_drawn: tuple[str, float] | None = None
 
 
-def _watched_layer(scene: Scene) -> ViewLayer:
+def watched_layer(scene: Scene) -> ViewLayer:
     return bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
 
 
@@ -42,7 +42,7 @@ def _is_running(operator_prefix: str) -> bool:
 def before_frame(scene: Scene, *_: Any) -> None:
     # After the frame is evaluated, a script's edit could not be told from what animation has moved.
     if not Live.busy:
-        edited = _edited_before_frame[scene.session_uid] = _has_edits(_watched_layer(scene).depsgraph)
+        edited = _edited_before_frame[scene.session_uid] = _has_edits(watched_layer(scene).depsgraph)
         live = Live.of(scene)
         if edited or live.stale:
             display.keep_last(scene.objects)
@@ -54,7 +54,7 @@ def after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     if Live.busy:
         return
     live = Live.of(scene)
-    watched = depsgraph == _watched_layer(scene).depsgraph
+    watched = depsgraph == watched_layer(scene).depsgraph
     if watched:
         edited = _edited_before_frame.pop(scene.session_uid, True)
         if edited:
@@ -74,7 +74,7 @@ def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if not Live.busy and depsgraph.mode == "VIEWPORT":
         live = Live.of(scene)
         live.note_edits(scene, depsgraph, _has_edits(depsgraph))
-        if live.stale or live.simulation:
+        if live.stale or live.simulation or live.has_timed_solids:
             schedule()
 
 

@@ -39,6 +39,12 @@ def read(
     return joints
 
 
+def tied_end(obj: Object) -> Object | None:
+    """The object at whose origin a rope, rod or spring holds its solid."""
+    settings = obj.bsde_joint
+    return (settings.end or settings.solid_a or settings.solid_b) if settings.type in RADIAL else None
+
+
 def _ends(settings: PropertyGroup, in_scene: set[Object], motions: dict[int, str]) -> list[Object]:
     ends = []
     for label, obj, was_set in (("A", settings.solid_a, settings.has_a), ("B", settings.solid_b, settings.has_b)):
@@ -68,7 +74,7 @@ def _placement(obj: Object, start_of: Callable[[Object], np.ndarray]) -> dict[st
     origin = tuple(matrix[:3, 3].tolist())
     if settings.type not in RADIAL:
         return {"anchor": origin, "rotation": tuple(frames.to_quaternions(frames.axes_of(matrix)).tolist())}
-    near = start_of(settings.end or settings.solid_a or settings.solid_b)[:3, 3]
+    near = start_of(tied_end(obj))[:3, 3]
     return {"anchor_a": tuple(near.tolist()), "anchor_b": origin, "length": settings.length or None}
 
 

@@ -127,6 +127,10 @@ class Live:
             frame = scene.frame_current_final
             presence.show(scene, presence.absent(scene, self._timetable, frame, self.vanished(frame)), self._timetable)
 
+    @property
+    def has_timed_solids(self) -> bool:
+        return bool(self._timetable)
+
     def vanished(self, frame: float) -> frozenset[int]:
         """The solids that their behaviours have taken away."""
         if self.simulation is None:

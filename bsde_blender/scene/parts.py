@@ -41,9 +41,10 @@ class Assembly:
         if not self.helpers or not (obj.bsde.use_children or _stand_in(obj)):
             return [own]
         children = [child for child in self._children[obj] if child not in self._users]
-        found = [self._part(child, pose, mesh_of, start_of) for child in children]
+        placed = ((child, self._part(child, pose, mesh_of, start_of)) for child in children)
+        found = [part for child, part in placed if _is_tangible(child, part)]
         # By shape and place, because names and Blender's order of objects must not change a result.
-        found = sorted((p for p in found if len(p.mesh.vertices)), key=lambda part: (part.offset, part.mesh.digest))
+        found.sort(key=lambda part: (part.offset, part.mesh.digest, part.stretch.tobytes(), part.turn.tobytes()))
         if _stand_in(obj):
             return [self._part(obj, pose, mesh_of, start_of), *found]
         is_only_handle = obj.type not in solids.GEOMETRY_TYPES or not len(own.mesh.vertices)
@@ -84,6 +85,11 @@ def _stand_in(obj: Object) -> Object | None:
 
 def _has_shape(obj: Object) -> bool:
     return not obj.bsde.hidden if solids.is_solid(obj) else obj.type in solids.GEOMETRY_TYPES
+
+
+def _is_tangible(obj: Object, part: Part) -> bool:
+    """A guide curve, or a child scaled to nothing, is not seen and so is not felt."""
+    return bool(part.stretch.any() and (len(part.mesh.triangles) or obj.type not in solids.GEOMETRY_TYPES))
 
 
 def _product(a: np.ndarray, b: np.ndarray) -> np.ndarray:

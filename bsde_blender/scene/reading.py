@@ -63,7 +63,7 @@ class ShotReader:
             else:
                 usable.append(obj)
         assembly, joint_objects = parts.Assembly(scene, usable), solids.joints_in_order(scene)
-        markers = [marker for obj in joint_objects for marker in (obj, obj.bsde_joint.end) if marker]
+        markers = [marker for obj in joint_objects for marker in (obj, joints.tied_end(obj)) if marker]
         self.helpers = [obj.session_uid for obj in (*assembly.helpers, *markers)]
         present = {*(obj.session_uid for obj in objects), *self.helpers} if timing == self._timing else set()
         self.forget({*self._meshes, *self._matrices} - present)

@@ -1,11 +1,13 @@
 """What scripts can ask of the simulation. Each call waits for the frames that it needs."""
 
+import threading
 from typing import TYPE_CHECKING
 
 from bpy.types import Object, Scene
 
 from . import events, solids
 from .compiling import kernels
+from .handlers import watched_layer
 from .live import Live
 
 if TYPE_CHECKING:
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
 
 
 def simulated_to(scene: Scene, frame: float) -> "Simulation | None":
-    scene.view_layers[0].update()  # so that the script's edits are reported
+    if threading.current_thread() is threading.main_thread():  # A render's thread must leave the viewport alone.
+        watched_layer(scene).update()  # so that the script's edits are reported
     live = Live.of(scene)
     live.refresh(scene)
     if live.simulation:

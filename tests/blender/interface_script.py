@@ -95,6 +95,12 @@ def first_minutes():
         yield from press("Z", ctrl=True)
     assert is_at(0)() and not cube().constraints
 
+    call(bpy.ops.mesh.primitive_torus_add, location=(5, 0, 0))
+    call(bpy.ops.bsde.add)
+    bpy.context.scene.frame_current = 60
+    ring = bpy.data.objects["Torus"]  # It is cut in the background, and then the picture catches up by itself.
+    yield from until(lambda: abs(ring.matrix_world.translation.z + 2.75) < 0.03)
+
 
 def step(steps):
     try:
