@@ -42,10 +42,14 @@ class BSDE_OT_connect(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Select the objects to join, in Object Mode")
-        return context.mode == "OBJECT" and bool(_joinable(context))
+        # The redo panel polls too, when the selection is the new joints, so the selection is checked later.
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode == "OBJECT"
 
     def execute(self, context: Context) -> set:
+        if not _joinable(context):
+            self.report({"ERROR"}, "Select the objects to join")
+            return {"CANCELLED"}
         context.view_layer.update()
         pivot = context.scene.cursor.location.copy() if self.pivot == "CURSOR" else self.pivot
         collection = context.collection if context.collection.is_editable else context.scene.collection

@@ -101,6 +101,14 @@ def first_minutes():
     ring = bpy.data.objects["Torus"]  # It is cut in the background, and then the picture catches up by itself.
     yield from until(lambda: abs(ring.matrix_world.translation.z + 2.75) < 0.03)
 
+    call(bpy.ops.bsde.connect, type="HINGE")
+    yield
+    bpy.context.window_manager.operators[-1].properties.type = "ROPE"  # as the redo panel does
+    with bpy.context.temp_override(window=window(), area=area("VIEW_3D"), region=area("VIEW_3D").regions[-1]):
+        bpy.ops.ed.undo_redo()
+    yield
+    assert [obj.bsde_joint.type for obj in bpy.context.scene.objects if obj.type == "EMPTY"] == ["ROPE"]
+
 
 def step(steps):
     try:
