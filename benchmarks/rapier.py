@@ -1,9 +1,10 @@
-"""BSDE at its defaults beside Rapier at film quality: time per step, and the error that each ends with.
+"""BSDE at its defaults beside Rapier at film quality: time per step, and the error of each.
 
-Both errors are measured by Rapier's own collision detection, from the final poses alone.
+Both errors are measured by Rapier's own collision detection, from the poses alone.
 """
 
 import argparse
+import functools
 import math
 import platform
 import time
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import rapier3d as rp
+from scipy.spatial.transform import Rotation
 
 from bsde_blender.engine import Box, Capsule, Hull, Motion, Sphere, TriangleMesh, World
 
@@ -24,15 +26,20 @@ class Bsde:
 
     def __init__(self, scene: Scene, threads: int) -> None:
         self.world = World(threads=threads, sleep=False)
+        primitive = functools.cache(lambda kind, dimensions: self.SHAPES[kind](*dimensions))
         for item in scene.items:
+            make = primitive.__wrapped__ if item.kind in ("hull", "mesh") else primitive
             self.world.add(
-                self.SHAPES[item.kind](*item.dimensions),
+                make(item.kind, item.dimensions),
                 position=item.position,
                 rotation=item.rotation,
                 motion=Motion.DYNAMIC if item.moves else Motion.STATIC,
                 friction=math.sqrt(FRICTION),
                 elastic=0.0,
             )
+        solids = self.world.solids
+        for a, b in scene.ball_joints:
+            self.world.add_joint("BALL", solids[a], solids[b])
 
     def step(self) -> None:
         self.world.step(STEP)
@@ -56,6 +63,10 @@ class Rapier:
             body = body.position(rp.Isometry3(tuple(map(float, position)), rp.Rotation3.from_quaternion(w, x, y, z)))
             collider = self.collider(item).density(1000.0).friction(FRICTION).restitution(0.0)
             self.bodies.append(self.world.add_body(body, colliders=[collider]))
+        for a, b in scene.ball_joints:
+            joint = rp.SphericalJoint.builder().contacts_enabled(False)
+            joint = joint.local_anchor1(tuple(scene.half_way(a, b))).local_anchor2(tuple(scene.half_way(b, a)))
+            self.world.impulse_joints.insert(self.bodies[a], self.bodies[b], joint.build())
 
     @staticmethod
     def collider(item: Item) -> Any:
@@ -79,9 +90,14 @@ class Rapier:
 
 
 def error_of(scene: Scene, poses: Poses) -> float:
-    """In metres: the sag of the top body, or the 99th percentile of the overlap of touching pairs."""
+    """In metres: the top body's sag, the widest gap of a joint, or the 99th percentile of overlaps."""
     if scene.error == "sag":
         return float(np.linalg.norm(poses[0][-1] - scene.items[-1].position))
+    if scene.error == "gap":
+        ends = [end for a, b in scene.ball_joints for end in ((a, b), (b, a))]
+        owners, arms = [own for own, _ in ends], [scene.half_way(*end) for end in ends]
+        anchors = poses[0][owners] + Rotation.from_quat(poses[1][owners]).apply(arms)
+        return float(np.linalg.norm(anchors[::2] - anchors[1::2], axis=1).max())
     judge = Rapier(scene, 1, poses).world
     judge.detect_collisions()
     depths = [
@@ -92,15 +108,18 @@ def error_of(scene: Scene, poses: Poses) -> float:
 
 
 def measure(engine: Any, scene: Scene, threads: int, runs: int) -> tuple[float, float]:
-    """The best run's seconds per step, and the error."""
-    best = math.inf
+    """The best run's seconds per step, and the error: at the end, or for a net, which swings on, the worst seen."""
+    best, errors = math.inf, []
     for _ in range(runs):
-        simulation = engine(scene, threads)
-        began = time.perf_counter()
-        for _ in range(STEPS):
+        simulation, seconds = engine(scene, threads), 0.0
+        for done in range(1, STEPS + 1):
+            began = time.perf_counter()
             simulation.step()
-        best = min(best, (time.perf_counter() - began) / STEPS)
-    return best, error_of(scene, simulation.poses())
+            seconds += time.perf_counter() - began
+            if done == STEPS or (scene.error == "gap" and done % 15 == 0):
+                errors.append(error_of(scene, simulation.poses()))
+        best = min(best, seconds / STEPS)
+    return best, max(errors)
 
 
 def main() -> None:

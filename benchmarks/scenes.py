@@ -29,6 +29,10 @@ class Scene:
     error: str  # sag, overlap or gap
     ball_joints: list[tuple[int, int]] = field(default_factory=list)  # anchored midway between two items
 
+    def half_way(self, a: int, b: int) -> Any:
+        """From item a to its joint with b, as they start."""
+        return (np.array(self.items[b].position) - self.items[a].position) / 2
+
 
 def floor(half_width: float) -> Item:
     return Item("box", ((half_width, half_width, 1.0),), (0.0, 0.0, -1.0), moves=False)
@@ -87,4 +91,18 @@ def terrain(cells: int = 224) -> Scene:
     return Scene([Item("mesh", (vertices, triangles), moves=False), *grid(1000, mixed_shape, 3.0)[0]], "overlap")
 
 
-SCENES: dict[str, Callable[[], Scene]] = {"pyramid": pyramid, "pile": pile, "hulls": hulls, "terrain": terrain}
+def net(side: int = 50) -> Scene:
+    """Released level, with one row fixed."""
+    cells = [divmod(index, side) for index in range(side * side)]
+    items = [Item("sphere", (0.2,), (0.5 * x, 0.5 * y, 0.0), moves=x > 0) for x, y in cells]
+    along = [(index, index - side) for index, (x, _) in enumerate(cells) if x > 0]
+    return Scene(items, "gap", along + [(index, index - 1) for index, (x, y) in enumerate(cells) if x > 0 and y > 0])
+
+
+SCENES: dict[str, Callable[[], Scene]] = {
+    "pyramid": pyramid,
+    "pile": pile,
+    "hulls": hulls,
+    "terrain": terrain,
+    "net": net,
+}

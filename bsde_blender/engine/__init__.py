@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .joints.types import Axis, JointType
     from .solid import Solid
     from .state import Motion
-    from .world import CallbackError, Contacts, States, World
+    from .world import CallbackError, Contacts, CrowdingError, States, World
 
 __all__ = [
     "AlignedBox",
@@ -21,6 +21,7 @@ __all__ = [
     "CallbackError",
     "Capsule",
     "Contacts",
+    "CrowdingError",
     "Cylinder",
     "Hull",
     "Joint",

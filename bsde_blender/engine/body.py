@@ -91,4 +91,4 @@ def write_material(body: Any, settings: Settings) -> None:
     body["tumbles"] = turns and not _is_even(inertia)
     body["nonsolid"] = settings["nonsolid"] or not settings["physical"]
     body["is_fluid"] = settings["fluid"] and settings["physical"]
-    body["watched"] = settings["trigger"] or settings.get("collide") is not None
+    body["watched"] = settings["trigger"] or settings["collide"] is not None

@@ -171,13 +171,16 @@ class Joint(Configurable):
             if direction := changes.pop(f"local_axis_{side}", None):
                 local = compose(shortest_turn(rotate(local, self._pin(side)), direction), local)
             changes[f"frame_{side}"] = local
+        settings = self._settings | changes
+        if self.type in RADIAL and settings.get("length") is None:
+            a, b = (self._pose(s)[0] + rotate(self._pose(s)[1], settings[f"local_anchor_{s}"]) for s in "ab")
+            settings["length"] = changes["length"] = checks.not_negative("length", length(a - b))
+        changes["all_axes"] = axes_for(self.type, settings)
 
     def _apply(self, changes: dict[str, Any]) -> None:
         record, settings = self._record, self._settings
         settings |= changes
-        if self.type in RADIAL and settings.get("length") is None:
-            settings["length"] = length(self.anchor_a - self.anchor_b)
-        axes = axes_for(self.type, settings)
+        axes = settings["all_axes"]
         shift = gimbal_shift(axes) if self.type != JointType.BALL else 0
         for side, end in (("a", record["part"]), ("b", record["base"])):
             frame = settings[f"frame_{side}"]

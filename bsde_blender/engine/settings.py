@@ -21,6 +21,28 @@ class Setting(Generic[T]):
         owner.configure(**{self.name: value})
 
 
+class Values(dict[str, Any]):
+    """Holds only the settings that differ from their defaults, which in a large world is most of its memory saved."""
+
+    __slots__ = ("defaults",)
+
+    def __init__(self, defaults: dict[str, Any]) -> None:
+        self.defaults = defaults
+
+    def __missing__(self, name: str) -> Any:
+        return self.defaults.get(name)
+
+    def store(self, changes: dict[str, Any]) -> None:
+        for name, value in changes.items():
+            if value is self.defaults.get(name):
+                self.pop(name, None)
+            else:
+                self[name] = value
+
+    def after(self, changes: dict[str, Any]) -> dict[str, Any]:
+        return {**self.defaults, **self, **changes}
+
+
 class Configurable:
     SETTINGS: ClassVar[dict[str, Setting[Any]]]
     DEFAULTS: ClassVar[dict[str, Any]]

@@ -15,7 +15,7 @@ from .geometry.records import SolidType
 from .geometry.shapes import Shape
 from .kernel.vectors import IDENTITY, ZERO, Quat, Symmetric, Vec3, cross, in_world, rotate
 from .readings import Readings
-from .settings import Configurable, Setting
+from .settings import Configurable, Setting, Values
 from .state import Motion
 from .storage import Storage
 
@@ -95,8 +95,8 @@ class Solid(Configurable, Readings):
 
     def __init__(self, storage: Storage, name: str, settings: dict[str, Any]) -> None:
         self.name, self.data = name, settings.pop("data", {})
-        self._settings = {**self.DEFAULTS, "created": storage.time, "active": False}
-        changes = self._settings | self._checked(settings)
+        self._settings = Values(self.DEFAULTS)
+        changes = {**self.DEFAULTS, "created": storage.time, **self._checked(settings)}
         self._storage: Storage | None = storage
         self.index, self.id = storage.new_body(), next(storage.ids)
         self._apply(changes)
@@ -134,7 +134,7 @@ class Solid(Configurable, Readings):
                 return Vec3(*properties.center.tolist())
             case "inertia":
                 return properties.inertia * density
-        return self._settings.get(name)
+        return self._settings[name]
 
     def _reconcile(self, changes: dict[str, Any]) -> None:
         if "scale" in changes:
@@ -143,7 +143,7 @@ class Solid(Configurable, Readings):
             changes["shapes"] = tuple(shape.scaled(factors) for shape in changes.get("shapes") or self.shapes)
         elif "shapes" in changes:
             changes["scale"] = self.DEFAULTS["scale"]
-        settings = self._settings | changes
+        settings = self._settings.after(changes)
         if settings["motion"] == Motion.DYNAMIC and not settings["fluid"]:
             if any(shape.kind == SolidType.PLANE for shape in settings["shapes"]):
                 raise ValueError("a plane must be static or semistatic")
@@ -175,12 +175,12 @@ class Solid(Configurable, Readings):
     def _apply(self, changes: dict[str, Any]) -> None:
         storage, body, settings = self._memory, self._body, self._settings
         if changes.keys() & {"created", "lifetime"}:
-            changes["active"] = storage.timetable.enter(self.index, settings | changes, storage.time)
+            changes["active"] = storage.timetable.enter(self.index, settings.after(changes), storage.time)
         if changes.keys() & DISPLACING:
             for name in ("position", "rotation", "velocity", "angular_velocity"):
                 changes[name] = changes[name] if name in changes else self._read(name)
             withdraw(storage.state, self.index)
-        settings |= changes
+        settings.store(changes)
         if changes.keys() & REBUILDING:
             records.write_extent(body, settings["shapes"], settings["mass_properties"])
             self._write_colliders(lazily=True)
@@ -189,7 +189,7 @@ class Solid(Configurable, Readings):
             body["rotation"] = changes["rotation"]
         if changes.keys() - MOVING:
             records.write_material(body, settings)
-            storage.note_behaviour(self.index, any(map(settings.get, CALLBACKS)), bool(body["watched"]))
+            storage.note_behaviour(self.index, not CALLBACKS.isdisjoint(settings), bool(body["watched"]))
         self._write_motion(changes)
         if settings["active"] and not settings["hidden"]:
             rouse(storage.state, self.index)
@@ -204,8 +204,9 @@ class Solid(Configurable, Readings):
             body["spin"] = 0.0
         if body["motion"] == Motion.STATIC:
             body["velocity"] = body["spin"] = body["speed"] = 0.0
-        if settings["motion"] == Motion.STATIC:
-            settings["velocity"] = settings["angular_velocity"] = ZERO
+        if settings["motion"] == body["motion"]:
+            settings.store({"velocity": ZERO, "angular_velocity": ZERO})
+        settings.store({"position": ZERO, "rotation": IDENTITY})  # the record has them
 
     def _write_colliders(self, lazily: bool) -> None:
         """Cutting a mesh into pieces takes seconds, so it waits for a step in which the mesh is still dynamic."""

@@ -24,6 +24,17 @@ class Motion(IntEnum):
 DYNAMIC, SEMISTATIC, STATIC = Motion.DYNAMIC, Motion.SEMISTATIC, Motion.STATIC
 
 
+class Stage(IntEnum):
+    PAIRS = 0
+    COLLISION = 1
+    ISLANDS = 2
+    SOLVING = 3
+    TRIGGERS = 4
+
+
+PAIRS, COLLISION, ISLANDS, SOLVING, TRIGGERS = Stage
+
+
 class Touch(Record):
     """What the last collision of a pair found, in brief."""
 
@@ -165,6 +176,8 @@ class State(Record):
     duration: float  # of the step under way
     clock: float  # when it began
     steps: int
+    last_tick: int
+    stage_ticks: Annotated[Array[int], len(Stage)]
     watching: bool  # some body is or was watched
     events: Table[Event]
 
@@ -174,6 +187,8 @@ class State(Record):
     ground: Body  # what a joint to the world holds on to
     pairs: Table[Pair]
     free_pairs: Table[I32]
+    max_pairs: int
+    crowded_body: int
     tree: Tree
     planes: Table[I32]  # colliders too large for the tree
 

@@ -10,30 +10,46 @@ from .collision.pairs import update_pairs
 from .collision.triggers import watch_triggers
 from .dynamics.islands import find_islands, recruit
 from .dynamics.solver import solve_islands
-from .kernel.primitives import append
+from .kernel.primitives import append, ticks
 from .kernel.program import entry, kernel
-from .state import DYNAMIC, State
+from .state import COLLISION, DYNAMIC, ISLANDS, PAIRS, SOLVING, TRIGGERS, State
 
 
 @entry
-def step(state: State, duration: float) -> None:
+def step(state: State, duration: float) -> bool:
+    """False if it was given up because too many shapes overlap."""
     begin_step(state, duration)
     while state.active.count > 0:
         while state.fresh.count > 0:
-            update_pairs(state)
+            if not update_pairs(state):
+                return abandon_step(state)
+            charge(state, PAIRS)
             collide(state)
             recruit(state)
+            charge(state, COLLISION)
         find_islands(state)
+        charge(state, ISLANDS)
         solve_islands(state)
+        charge(state, SOLVING)
         if state.watching:
             watch_triggers(state)
+            charge(state, TRIGGERS)
         keep_unfinished(state)
     end_step(state)
+    return True
+
+
+@kernel
+def charge(state: State, stage: int) -> None:
+    """Put the time since the last stage down to this one."""
+    now = ticks()
+    state.stage_ticks[stage] += now - state.last_tick
+    state.last_tick = now
 
 
 @kernel
 def begin_step(state: State, duration: float) -> None:
-    state.duration, state.steps = duration, state.steps + 1
+    state.duration, state.steps, state.last_tick = duration, state.steps + 1, ticks()
     state.active.count = state.fresh.count = 0
     for index in state.awake:
         if state.bodies[index].awake:
@@ -70,3 +86,10 @@ def end_step(state: State) -> None:
             kept += 1
     state.awake.count = kept
     state.clock += state.duration
+
+
+@kernel
+def abandon_step(state: State) -> bool:
+    for index in state.active:
+        state.bodies[index].time_left = 0.0
+    return False

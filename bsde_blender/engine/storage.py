@@ -17,6 +17,7 @@ from .kernel.vectors import IDENTITY
 from .state import STATIC, Body, Collider, State
 from .timetable import Timetable
 
+SPARE_PAIRS, PAIRS_PER_SHAPE = 200_000, 100  # a heap has about 8 for each shape, and a heap of sticks 50
 BODIES_PER_THREAD = 48  # with fewer, waking a thread takes longer than it saves
 
 
@@ -85,6 +86,7 @@ class Storage:
     def new_collider(self) -> int:
         if self.collider_slots.count == len(self.colliders):
             self._grow(colliders=len(self.colliders) * 5 // 4)
+        self.state["max_pairs"] = SPARE_PAIRS + PAIRS_PER_SHAPE * self.collider_slots.count
         return self.collider_slots.take()
 
     def new_joint(self) -> int:

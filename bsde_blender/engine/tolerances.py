@@ -30,9 +30,8 @@ BOUNCE_SPEED = 0.1  # a slower impact would hop by less than half a percent of t
 # Effort
 MIN_SUBSTEPS = 6  # in a step, for bodies in contact
 MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm start build up over a round
-MEAN_SQUEEZE = (
-    0.0012  # sinking under load, with each contact weighted by its own. A tower of 20 cubes buckles from 0.003.
-)
+MEAN_SQUEEZE = 0.0016  # sinking under load, with each contact weighted by its own
+TOWER_LEVELS = 8  # taller towers get more: one buckles once squeeze × levels² reaches 1.3 (Greenhill, 1881)
 MAX_SQUEEZE = MARGIN  # the same at the worst contact
 JOINT_STRETCH = 0.004  # of a link's length, in a chain or tree
 NET_STRETCH = 0.04  # the same where joints form loops, which share out the load

@@ -4,6 +4,7 @@ import math
 import threading
 from collections import deque
 from collections.abc import Sequence
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ from .kernel.layout import I32, dtype_of
 from .kernel.memory import items
 from .kernel.team import MAX_THREADS
 from .solid import Solid
-from .state import Motion
+from .state import Motion, Stage
 from .step import step
 from .storage import Storage
 from .timetable import is_due
@@ -43,6 +44,14 @@ class CallbackError(RuntimeError):
     """A solid's callback raised; that error is the cause."""
 
     def __init__(self, solid: Solid, message: str) -> None:
+        super().__init__(message)
+        self.solid = solid
+
+
+class CrowdingError(ValueError):
+    """So many solids overlap that a step would take minutes. The world can go on once they are parted."""
+
+    def __init__(self, solid: Solid | None, message: str) -> None:
         super().__init__(message)
         self.solid = solid
 
@@ -89,7 +98,7 @@ class World:
         state = self._storage.state
         self._has_broken, self._has_broken_joints = state["has_broken"], state["has_broken_joints"]
         self._event_count = state["events"]["count"]
-        self._carried = 0.0
+        self._carried = self._seconds_stepping = 0.0
         self.real_time = 0.0  # s asked for
         self.events: list[TouchEvent] = []  # of all triggers, in order of time, until cleared
         self.stopped: list[Solid] = []  # hidden by the engine, because their motion stopped being finite
@@ -131,6 +140,12 @@ class World:
             for index in np.flatnonzero(self._storage.bodies["strained"]).tolist()
             if index in self._solids
         ]
+
+    @property
+    def timings(self) -> dict[str, float]:
+        """The seconds of computing that each stage has taken so far."""
+        ticks = self._storage.state["stage_ticks"].tolist()
+        return {stage.name.lower(): self._seconds_stepping * ticks[stage] / (sum(ticks) or 1) for stage in Stage}
 
     @property
     def joints(self) -> list[Joint]:
@@ -203,7 +218,12 @@ class World:
             self._call_each("physics", duration)
         for index in list(storage.uncut):
             self._solids[index]._write_colliders(lazily=False)
-        step(storage.state, duration)
+        began = perf_counter()
+        is_done = step(storage.state, duration)
+        self._seconds_stepping += perf_counter() - began
+        if not is_done:
+            solid, limit = self._solids.get(int(storage.state["crowded_body"])), int(storage.state["max_pairs"])
+            raise CrowdingError(solid, f"too many solids lie inside each other around {solid}: over {limit:,} pairs")
         if self._has_broken:
             self._stop_broken()
         if self._has_broken_joints:

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 from stage import Stage, floors
 
-from bsde_blender.engine import Box, Motion, Plane, Sphere
+from bsde_blender.engine import Box, CrowdingError, Motion, Plane, Sphere
 
 
 def poured(threads=1, count=500, before=lambda world: None):
@@ -126,10 +126,45 @@ def test_a_removed_solid_cannot_reach_the_one_that_takes_its_slot():
     assert new.position == (0, 0, 0)
 
 
+def test_ten_thousand_solids_at_one_spot_are_refused_until_they_are_parted():
+    world, ball = Stage(), Sphere(0.1)
+    world.add_floor()
+    heap = [world.add(ball, position=(0, 0, 0.2), name="Marble") for _ in range(10_000)]
+    for _ in range(2):
+        with pytest.raises(CrowdingError, match="inside each other around solid 'Marble'"):
+            world.step(1 / 24)
+    for solid in heap[1:]:
+        world.remove(solid)
+    world.play(1)
+    assert heap[0].position[2] == approx(0.1, abs=1e-3)
+
+
+def test_a_solid_that_blows_up_is_stopped_and_named_and_the_rest_go_on():
+    world = Stage()
+    cubes = stack(world)
+    rocket = world.add_ball(0.001, (5, 0, 1), force=(0, 0, 1e12))
+    world.play(1)
+    assert world.stopped == [rocket]
+    assert rocket.position == (5, 0, 1)
+    assert cubes[-1].position[2] == approx(1.75, abs=0.005)
+
+
+def test_solids_that_min_step_holds_back_are_named():
+    for min_step, count in ((1e-4, 0), (1 / 500, 2)):
+        world = Stage(min_step=min_step)
+        world.add_floor()
+        pair = [world.add_cube(0.1, (0, 0, 0.05)), world.add_cube(0.1, (0, 0, 0.15), density=1e6)]
+        world.add_cube(1, (5, 0, 0.5))
+        world.play(0.25)
+        assert world.strained == pair[:count]
+
+
 def test_kernels_stay_within_bounds():
+    here = os.path.dirname(__file__)
     tests = [
         f"{__file__}::test_any_number_of_threads_gives_the_same_bits",
-        os.path.dirname(__file__) + "/test_shapes.py",
+        f"{here}/test_shapes.py",
+        f"{here}/test_any_calls.py",
     ]
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests]
     result = subprocess.run(command, env={**os.environ, "NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True)

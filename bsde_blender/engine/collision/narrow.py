@@ -49,7 +49,7 @@ def load_shape(shape: Placed, body: Body, collider: Collider, elapsed: float) ->
 
 @kernel
 def lead_of(probe: Probe, pair: Pair, last_span: float) -> float:
-    """Shapes that bear on each other are met as they will be halfway through the round.
+    """A round shape that bears a load is met as it will be halfway through the round.
 
     A contact keeps its place and normal for a round. Taken from the start, they would lag behind anything that rocks
     or rolls, and the lag would feed it energy.
@@ -58,7 +58,8 @@ def lead_of(probe: Probe, pair: Pair, last_span: float) -> float:
     for manifold in pair.manifolds:
         for index in range(manifold.count):
             load += manifold.points[index].force
-    if load == 0.0 or probe.speed == 0.0:
+    is_round = probe.a.geometry.rolling_radius + probe.b.geometry.rolling_radius > 0.0
+    if load == 0.0 or probe.speed == 0.0 or not is_round:
         return 0.0
     return 0.5 * min(probe.horizon, last_span, SAFE_TRAVEL * probe.size / probe.speed)
 

@@ -136,8 +136,26 @@ def end_parted_pairs(state: State, worker: int, start: int, stop: int) -> None:
 @task
 def search_tree(state: State, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
-        state.colliders[state.moved[index]].finder = worker
-        find_partners(state, state.workers[worker], state.moved[index])
+        collider = state.colliders[state.moved[index]]
+        collider.finder, collider.first_partner, collider.last_partner = worker, 0, 0
+        if state.workers[worker].partners.count <= state.max_pairs:
+            find_partners(state, state.workers[worker], state.moved[index])
+
+
+@kernel
+def is_crowded(state: State) -> bool:
+    """Whether the pairs just found are too many. If so, names the worst body, and leaves them to be found again."""
+    total, most = state.pairs.count - state.free_pairs.count, 0
+    for worker in state.workers:
+        total += worker.partners.count
+    if total <= state.max_pairs:
+        return False
+    for shape in state.moved:
+        collider = state.colliders[shape]
+        collider.low, collider.high = splat(HUGE), splat(-HUGE)
+        if state.bodies[collider.body].motion == DYNAMIC and collider.last_partner - collider.first_partner >= most:
+            state.crowded_body, most = collider.body, collider.last_partner - collider.first_partner
+    return True
 
 
 @kernel
@@ -213,8 +231,8 @@ def leave_tree(state: State, collider: Collider) -> None:
 
 
 @entry
-def update_pairs(state: State) -> None:
-    """Bring the bounds and pairs of the fresh bodies up to date."""
+def update_pairs(state: State) -> bool:
+    """Bring the bounds and pairs of the fresh bodies up to date. False if there would be too many."""
     state.collision_pass += 1
     share(state.team, bound_bodies, address(state), 0, state.fresh.count, 128)
     share(state.team, end_parted_pairs, address(state), 0, state.fresh.count, 128)
@@ -236,7 +254,10 @@ def update_pairs(state: State) -> None:
     for worker in state.workers:
         worker.partners.count = 0
     share(state.team, search_tree, address(state), 0, state.moved.count, 32)
+    if is_crowded(state):
+        return False
     for shape in state.moved:
         collider = state.colliders[shape]
         for place in range(collider.first_partner, collider.last_partner):
             add_pair(state, shape, state.workers[collider.finder].partners[place])
+    return True

@@ -4,22 +4,16 @@ from ..geometry.records import PLANE
 from ..kernel.layout import Table
 from ..kernel.primitives import append, push
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, Vec3, across, cross, dot, length, squared, unit
+from ..kernel.vectors import HUGE, Vec3, across, cross, dot, squared, unit
 from ..tolerances import MARGIN, PRECISION, SLOW_TRAVEL, TOUCH_DISTANCE
 from .convex import feature, place, signed, support
 from .records import Probe
-from .separation import separate
+from .separation import closing_bound, gap_at_end, margin, separate
 
 MAX_ADVANCES = 16
 FACING = 0.3  # cosine; a face that is turned further from the normal is too steep to measure against
 FLUSH = 0.9999  # cosine; a face this near to the normal lends its own, which is exact
 PARALLEL = 0.98  # cosine; two lines that cross at a wider angle touch in one point
-
-
-@kernel
-def margin(probe: Probe) -> float:
-    """The gap that counts as near, allowing for either body to fall on the other."""
-    return MARGIN * probe.size + abs(dot(probe.fall, probe.normal))
 
 
 @kernel
@@ -36,18 +30,16 @@ def approach(probe: Probe) -> bool:
 
     False if they miss. A fast body thus gets its contact from where it will hit, and none from what it flies past.
     """
-    a, b = probe.a, probe.b
+    is_slow = probe.speed * probe.horizon < SLOW_TRAVEL * probe.size
     for advances in range(MAX_ADVANCES + 1):
-        time_left = probe.horizon - probe.time
-        separate(probe, MARGIN * probe.size + length(probe.fall) + probe.speed * time_left)
-        closing = max(dot(a.velocity - b.velocity, probe.normal) + a.swing + b.swing, 0.0)
-        gap_at_end = probe.separation - closing * time_left
-        if gap_at_end > margin(probe):
+        separate(probe)
+        left = gap_at_end(probe, probe.normal, probe.separation)
+        if left > margin(probe, probe.normal):
             return False
-        is_slow = probe.speed * probe.horizon < SLOW_TRAVEL * probe.size
-        if is_slow or gap_at_end > 0.0 or probe.separation < TOUCH_DISTANCE * probe.size or advances == MAX_ADVANCES:
+        if is_slow or left > 0.0 or probe.separation < TOUCH_DISTANCE * probe.size or advances == MAX_ADVANCES:
             break
-        move_to(probe, probe.time + (probe.separation - 0.5 * TOUCH_DISTANCE * probe.size) / closing)
+        way = probe.separation - 0.5 * TOUCH_DISTANCE * probe.size
+        move_to(probe, probe.time + way / closing_bound(probe, probe.normal))
     return True
 
 
@@ -58,7 +50,7 @@ def offer(probe: Probe, point: Vec3, gap: float) -> None:
     closing = dot(
         a.velocity + cross(a.spin, point - a.center) - b.velocity - cross(b.spin, point - b.center), probe.normal
     )
-    if gap - max(closing, 0.0) * (probe.horizon - probe.time) <= margin(probe) or gap <= probe.separation:
+    if gap - max(closing, 0.0) * (probe.horizon - probe.time) <= margin(probe, probe.normal) or gap <= probe.separation:
         found = push(probe.candidates)
         found.place, found.closing = point + probe.normal * (0.5 * gap), closing
         found.normal, found.arm, found.offset = probe.normal, point - a.center, a.center - b.center

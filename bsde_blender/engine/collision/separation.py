@@ -102,9 +102,26 @@ def extend(simplex: Simplex, probe: Probe, direction: Vec3) -> float:
     return dot(simplex.points[simplex.count], direction)
 
 
+@kernel
+def margin(probe: Probe, normal: Vec3) -> float:
+    """The gap that counts as near, allowing for either body to fall on the other."""
+    return MARGIN * probe.size + abs(dot(probe.fall, normal))
+
+
+@kernel
+def closing_bound(probe: Probe, normal: Vec3) -> float:
+    return max(dot(probe.a.velocity - probe.b.velocity, normal) + probe.a.swing + probe.b.swing, 0.0)
+
+
+@kernel
+def gap_at_end(probe: Probe, normal: Vec3, gap: float) -> float:
+    """The least that can be left at the horizon of a gap along a normal."""
+    return gap - closing_bound(probe, normal) * (probe.horizon - probe.time)
+
+
 @entry
-def descend(probe: Probe, limit: float) -> None:
-    """Improve on `probe.normal`, and stop early once the shapes are known to be more than `limit` apart."""
+def descend(probe: Probe) -> None:
+    """Improve on `probe.normal`. Any direction will do that shows that the shapes stay apart."""
     simplex = local(Simplex)
     simplex.count = 0
     rounding, tolerance = probe.a.rounding + probe.b.rounding, PRECISION * probe.size
@@ -113,7 +130,7 @@ def descend(probe: Probe, limit: float) -> None:
     simplex.count, simplex.weights[0] = 1, 1.0
     stand_off = max(least + STAND_OFF * probe.size, 0.0)
     for _ in range(MAX_ITERATIONS):
-        if -least - rounding > limit:
+        if gap_at_end(probe, best, -least - rounding) > margin(probe, best):
             break
         way = reduce(simplex, aim * stand_off)
         if squared(way) < tolerance * tolerance:
@@ -195,7 +212,7 @@ def try_faces(probe: Probe, shape: Placed) -> None:
 
 
 @entry
-def separate(probe: Probe, limit: float) -> None:
+def separate(probe: Probe) -> None:
     """Set the probe's normal, separation and witness. The normal holds a guess, or zero for shapes with no past."""
     if separate_directly(probe):
         return
@@ -203,9 +220,9 @@ def separate(probe: Probe, limit: float) -> None:
     if not has_past:
         offset = probe.b.origin - probe.a.origin
         probe.normal = unit(offset) if length(offset) > PRECISION * probe.size else Z_AXIS
-    descend(probe, limit)
+    descend(probe)
     if not has_past and probe.separation < -MARGIN * probe.size:
         # Descent finds a near way out; for shapes that begin deep inside each other, look for the shortest.
         try_faces(probe, probe.a)
         try_faces(probe, probe.b)
-        descend(probe, limit)
+        descend(probe)

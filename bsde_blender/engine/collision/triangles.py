@@ -18,8 +18,9 @@ from ..kernel.vectors import (
 )
 from ..tolerances import MARGIN, PRECISION, TOUCH_DISTANCE
 from .convex import signed, support
-from .patch import approach, is_sheltered, margin, move_to, offer, touch, touch_features, touch_sheltered
+from .patch import approach, is_sheltered, move_to, offer, touch, touch_features, touch_sheltered
 from .records import Placed, Probe
+from .separation import gap_at_end, margin
 
 LEAN = 1e-5  # radians that a normal may lean over an edge that should not be felt
 
@@ -77,7 +78,7 @@ def touch_face_only(probe: Probe, up: Vec3) -> None:
     for _ in range(2):
         face_triangle(probe, up)
         gap = probe.separation
-        probe.separation = min(gap, margin(probe))
+        probe.separation = min(gap, margin(probe, probe.normal))
         touch_features(probe, deepest_allowed)
         if probe.a.kind == SPHERE and gap >= deepest_allowed and lies_over(probe, probe.witness, up):
             offer(probe, probe.witness + probe.normal * (0.5 * gap), gap)
@@ -89,14 +90,13 @@ def touch_face_only(probe: Probe, up: Vec3) -> None:
 
 @kernel
 def collide_triangle(probe: Probe, triangle: Triangle) -> None:
-    a, b = probe.a, probe.b
+    b = probe.b
     for side in range(3):
         b.corners[side] = b.geometry.vertices[triangle.corners[side]]
     up = unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))
     move_to(probe, probe.lead)
     face_triangle(probe, up)
-    closing = max(dot(a.velocity - b.velocity, probe.normal) + a.swing + b.swing, 0.0)
-    if probe.separation - closing * probe.horizon > margin(probe):
+    if gap_at_end(probe, probe.normal, probe.separation) > margin(probe, probe.normal):
         return
     if probe.separation < TOUCH_DISTANCE * probe.size and lies_over(probe, probe.witness, up):
         if probe.separation > -MARGIN * probe.size:

@@ -63,8 +63,8 @@ def solve_points(batch: ContactBatch, m: Motions, springy: bool) -> Motions:
     c, spin_a, spin_b = batch.lanes, m.spin_a, m.spin_b
     parting_before = dot(c.normal, m.velocity_b - m.velocity_a)
     inverse_mass, total = c.inverse_mass_a + c.inverse_mass_b, c.rate * 0.0
-    for index in range(batch.points):
-        point = c.points[index]
+    for index in range(batch.count):
+        point = batch.points[index]
         parting = parting_before + total * inverse_mass + (dot(point.lever_b, spin_b) - dot(point.lever_a, spin_a))
         if springy:
             is_open = point.gap > 0.0
@@ -80,14 +80,19 @@ def solve_points(batch: ContactBatch, m: Motions, springy: bool) -> Motions:
 
 
 @kernel
+def normal_load(batch: ContactBatch) -> tuple[float, float]:
+    """The sum of the points' impulses, and of each times its radius of twist."""
+    load, leverage = batch.points[0].impulse, batch.points[0].impulse * batch.points[0].twist_radius
+    for index in range(1, batch.count):
+        point = batch.points[index]
+        load, leverage = load + point.impulse, leverage + point.impulse * point.twist_radius
+    return load, leverage
+
+
+@kernel
 def solve_friction(batch: ContactBatch, m: Motions) -> Motions:
     c = batch.lanes
-    load, leverage = c.points[0].impulse, c.points[0].impulse * c.points[0].twist_radius
-    for index in range(1, batch.points):
-        load, leverage = (
-            load + c.points[index].impulse,
-            leverage + c.points[index].impulse * c.points[index].twist_radius,
-        )
+    load, leverage = normal_load(batch)
     c.total_impulse += load
     c.idle_substeps += select(c.total_impulse > 0.0, 0.0, 1.0)
 
@@ -116,8 +121,8 @@ def warm_start_contacts(solver: Solver, worker: int, start: int, stop: int) -> N
         torque = c.normal * c.twist_impulse + c.roll_impulse
         velocity_a, spin_a = m.velocity_a, m.spin_a - c.inverse_inertia_a @ torque
         velocity_b, spin_b = m.velocity_b, m.spin_b + c.inverse_inertia_b @ torque
-        for each in range(batch.points):
-            point = c.points[each]
+        for each in range(batch.count):
+            point = batch.points[each]
             velocity_a -= c.normal * (point.impulse * c.inverse_mass_a)
             velocity_b += c.normal * (point.impulse * c.inverse_mass_b)
             spin_a, spin_b = spin_a - point.response_a * point.impulse, spin_b + point.response_b * point.impulse
@@ -139,8 +144,8 @@ def measure_gaps(rows: Table[Row], batch: ContactBatch) -> None:
     c, a, b = batch.lanes, batch.lanes.row_a, batch.lanes.row_b
     parted = dot(c.normal, gather(rows, b, SHIFT) - gather(rows, a, SHIFT))
     turn_a, turn_b = gather(rows, a, TURN), gather(rows, b, TURN)
-    for index in range(batch.points):
-        point = c.points[index]
+    for index in range(batch.count):
+        point = batch.points[index]
         point.gap = point.start_gap + (parted + (dot(point.lever_b, turn_b) - dot(point.lever_a, turn_a)))
 
 

@@ -24,6 +24,7 @@ from ..tolerances import (
     SPRING_ANGLE,
     SUBSTEP_TURN,
     SWING_STEP,
+    TOWER_LEVELS,
 )
 from .records import PART, Bond, Island, Member
 
@@ -34,12 +35,16 @@ LOOPED = 1.25  # joints for each body; a tree has at most 1, and a bridge hung a
 SWING_LOAD = 3.5  # times its weight: a pendulum let go from level pulls with 3, and a chain's whip adds to that
 MAX_SWEEPS = 32
 STRAINED = 1.25  # times the highest rate allowed; sinking is then half as deep again as it should be
+TOWER_WIDTH = 6  # bodies on a level, at most
 SUBSTEPS_PER_PASS = 2.0  # at least
 
 
 @kernel
 def rests_on(state: State, member: Member, bond: Bond) -> bool:
-    return bond.lift > 0 and (bond.other < 0 or 0 <= state.members[bond.other].rank < member.rank)
+    if bond.lift <= 0 or bond.other < 0:
+        return bond.lift > 0
+    other = state.members[bond.other]
+    return 0 <= other.rank < member.rank and (bond.lift < PART or other.depth < member.depth)
 
 
 @kernel
@@ -51,20 +56,24 @@ def rank_from_the_ground(state: State, island: Island, order: Table[I32]) -> Non
         for index in range(member.first_bond, member.last_bond):
             is_grounded |= (state.bonds[index].lift > 0) & (state.bonds[index].other < 0)
         if is_grounded:
-            member.rank = order.count
+            member.rank, member.depth = order.count, 0
             append(order, position)
     for position in order:
         for index in range(state.members[position].first_bond, state.members[position].last_bond):
             bond = state.bonds[index]
             if (bond.lift < 0 or bond.lift >= PART) and bond.other >= 0 and state.members[bond.other].rank == NONE:
-                state.members[bond.other].rank = order.count
-                state.members[bond.other].free_standing &= state.members[position].free_standing
+                other, member = state.members[bond.other], state.members[position]
+                other.rank, other.depth = order.count, member.depth + 1
+                other.free_standing &= member.free_standing
                 append(order, bond.other)
 
 
 @kernel
 def overhang_factor(state: State, member: Member, bond: Bond, size: float) -> float:
-    """How much more a contact gives when all the load is on one face, off centre: by 1 + d² / k², as a plate's edge."""
+    """How much more it matters that a contact gives when all the load is on one face, a distance d off centre.
+
+    It sinks more, by 1 + 12 d² / size² as a plate's edge does, and the tilt moves the load by an arm of 2 d.
+    """
     offset = member.moment * reciprocal(member.load)
     farthest = squared(offset)
     if bond.other >= 0:
@@ -72,7 +81,8 @@ def overhang_factor(state: State, member: Member, bond: Bond, size: float) -> fl
         offset += across(apart, unit(state.gravity))
         state.members[bond.other].moment += offset * member.load
         farthest = max(farthest, squared(offset))
-    return 1.0 + 12.0 * min(farthest / (size * size), MAX_OVERHANG * MAX_OVERHANG)
+    leverage = min(farthest / (size * size), MAX_OVERHANG * MAX_OVERHANG)
+    return (1.0 + 12.0 * leverage) * (1.0 + 4.0 * leverage)
 
 
 @kernel
@@ -104,6 +114,9 @@ def rates_for_joints(state: State, island: Island) -> tuple[float, float]:
 def rate_for_load(state: State, island: Island, order: Table[I32]) -> float:
     rank_from_the_ground(state, island, order)
     total, weighted, worst = 0.0, 0.0, 0.0
+    levels = state.members[order[order.count - 1]].depth + 1 if order.count > 0 else 0
+    # The stiffness that keeps a tower from buckling grows as its height cubed, and its load only as its height.
+    slenderness = max(levels / TOWER_LEVELS, 1.0) if order.count <= TOWER_WIDTH * levels else 1.0
     while order.count > 0:
         member, supports = state.members[pop(order)], 0
         for index in range(member.first_bond, member.last_bond):
@@ -123,7 +136,7 @@ def rate_for_load(state: State, island: Island, order: Table[I32]) -> float:
                 if member.free_standing and supports == 1 and state.bonds[index].points > 2:
                     squeeze *= overhang_factor(state, member, state.bonds[index], size)
                 total, weighted, worst = total + squeeze, weighted + squeeze * squeeze, max(worst, squeeze)
-    return sqrt(max(weighted * reciprocal(total) / MEAN_SQUEEZE, worst / MAX_SQUEEZE)) / SPRING_ANGLE
+    return slenderness * sqrt(max(weighted * reciprocal(total) / MEAN_SQUEEZE, worst / MAX_SQUEEZE)) / SPRING_ANGLE
 
 
 @kernel

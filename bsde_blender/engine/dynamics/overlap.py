@@ -21,8 +21,8 @@ LOAD_MARGIN = 2.0  # a load may waver by this factor without the spring's depth 
 def find_excess(solver: Solver, batch: ContactBatch, size: float) -> None:
     c = batch.lanes
     step = minimum(c.push_out_speed * reciprocal(c.rate) * (EASING_SPEED * solver.substeps), size * EASING_STEP)
-    for index in range(batch.points):
-        point = c.points[index]
+    for index in range(batch.count):
+        point = batch.points[index]
         sinking = point.impulse * reciprocal(point.mass * c.rate) * (LEAK / ((1.0 - LEAK) * RECOVERY))
         point.deepest_gap = -(sinking * LOAD_MARGIN + size * SPRUNG_OVERLAP)
         excess = select(point.mass > 0.0, point.deepest_gap - point.start_gap, 0.0)
@@ -48,8 +48,8 @@ def ease_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
             gather(rows, b, TURN),
         )
         for _ in range(2):  # a second time evens out the tilt that the first point gave
-            for each in range(batch.points):
-                point = c.points[each]
+            for each in range(batch.count):
+                point = batch.points[each]
                 parted = dot(c.normal, shift_b - shift_a) + (dot(point.lever_b, turn_b) - dot(point.lever_a, turn_a))
                 change = maximum(point.mass * (point.easing - parted), -point.eased)
                 point.eased += change
@@ -69,8 +69,8 @@ def hide_excess(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         batch = solver.batches[index]
         measure_gaps(solver.rows, batch)
-        for each in range(batch.points):
-            point = batch.lanes.points[each]
+        for each in range(batch.count):
+            point = batch.points[each]
             point.hidden = maximum(point.deepest_gap - point.gap, 0.0)
             point.start_gap, point.gap = point.start_gap + point.hidden, point.gap + point.hidden
 

@@ -11,6 +11,7 @@ from ..kernel.vectors import (
     Symmetric,
     Vec3,
     across,
+    clamp,
     cross,
     dot,
     length,
@@ -18,12 +19,14 @@ from ..kernel.vectors import (
     perpendicular,
     reciprocal,
     select,
+    shortened,
     sqrt,
 )
 from ..state import world_of
 from ..tolerances import PUSH_OUT_SPEED, REFERENCE_GRAVITY, TOUCH_DISTANCE
+from .contacts import LEAK, normal_load
 from .overlap import find_excess
-from .records import MAX_POINTS, ContactBatch, ContactLanes, Link, Manifold, Solver
+from .records import MAX_POINTS, ContactBatch, Link, Solver
 
 FETCHED_BATCHES = 16
 UNLOADED_WEIGHT = 0.01  # what a touching point with no force counts for, in finding the centre of pressure
@@ -40,7 +43,8 @@ class Draft(WideRecord):
 
 
 @kernel
-def load_lane(solver: Solver, link: Link, manifold: Manifold, contact: ContactLanes, draft: Draft) -> None:
+def load_lane(solver: Solver, link: Link, batch: ContactBatch, drafts: Draft, each: int) -> None:
+    manifold, contact, draft = batch.manifolds[each], lane(batch.lanes, each), lane(drafts, each)
     a, b = solver.movers[link.row_a], solver.movers[link.row_b]
     manifold.row_a = contact.row_a = link.row_a
     manifold.row_b = contact.row_b = link.row_b
@@ -53,9 +57,8 @@ def load_lane(solver: Solver, link: Link, manifold: Manifold, contact: ContactLa
     contact.slide_impulse, draft.torque = manifold.friction_force, manifold.friction_torque
     draft.offset, draft.size, draft.count = manifold.offset, manifold.size, manifold.count
     for index in range(manifold.count):
-        point = manifold.points[index]
-        draft.arms[index] = point.arm
-        contact.points[index].start_gap, contact.points[index].impulse = point.separation, point.force
+        point, lanes = manifold.points[index], lane(batch.points[index], each)
+        draft.arms[index], lanes.start_gap, lanes.impulse = point.arm, point.separation, point.force
 
 
 @formula
@@ -72,15 +75,17 @@ def plane_response(inverse_inertia: Symmetric, u: Vec3, v: Vec3) -> Vec3:
 
 
 @kernel
-def prepare_points(c: ContactLanes, draft: Draft, count: int) -> None:
+def prepare_points(batch: ContactBatch, draft: Draft) -> None:
+    c, count = batch.lanes, batch.count
+    c.push_out_speed = sqrt(draft.size * REFERENCE_GRAVITY) * PUSH_OUT_SPEED
     substep = reciprocal(c.rate)
-    total, deepest = c.points[0].impulse, c.points[0].start_gap
+    total, deepest = batch.points[0].impulse, batch.points[0].start_gap
     for index in range(1, count):
-        total += c.points[index].impulse
-        deepest = select(draft.count > index, minimum(deepest, c.points[index].start_gap), deepest)
+        total += batch.points[index].impulse
+        deepest = select(draft.count > index, minimum(deepest, batch.points[index].start_gap), deepest)
     center, weights = c.arm_a, c.slide_mass  # both zero so far
     for index in range(count):
-        point, arm, is_used = c.points[index], draft.arms[index], draft.count > index
+        point, arm, is_used = batch.points[index], draft.arms[index], draft.count > index
         point.lever_a, point.lever_b = cross(arm, c.normal), cross(arm + draft.offset, c.normal)
         point.response_a, point.response_b = c.inverse_inertia_a @ point.lever_a, c.inverse_inertia_b @ point.lever_b
         turning = dot(point.lever_a, point.response_a) + dot(point.lever_b, point.response_b)
@@ -88,15 +93,21 @@ def prepare_points(c: ContactLanes, draft: Draft, count: int) -> None:
         height = (point.start_gap - deepest) * reciprocal(TOUCH_DISTANCE * draft.size)
         weight = select(is_used, point.impulse * reciprocal(total) + UNLOADED_WEIGHT / (1.0 + height * height), 0.0)
         center, weights = center + arm * weight, weights + weight
-        point.gap, point.impulse = point.start_gap, point.impulse * substep
+        # No spring can keep up more than this. A larger force is left from an impact or a jam, and would only kick.
+        point.gap, point.impulse = (
+            point.start_gap,
+            minimum(point.impulse * substep, point.mass * c.push_out_speed / LEAK),
+        )
     c.arm_a = select(draft.count > 1.0, center * reciprocal(weights), draft.arms[0])
     c.arm_b = c.arm_a + draft.offset
     for index in range(count):
-        c.points[index].twist_radius = length(across(draft.arms[index] - c.arm_a, c.normal)) + c.rolling
+        batch.points[index].twist_radius = length(across(draft.arms[index] - c.arm_a, c.normal)) + c.rolling
 
 
 @kernel
-def prepare_friction(c: ContactLanes, draft: Draft) -> None:
+def prepare_friction(batch: ContactBatch, draft: Draft) -> None:
+    c = batch.lanes
+    load, leverage = normal_load(batch)
     substep = reciprocal(c.rate)
     u = perpendicular(c.normal)
     v = cross(c.normal, u)
@@ -107,10 +118,9 @@ def prepare_friction(c: ContactLanes, draft: Draft) -> None:
     c.slide_mass = stiffest_mass(slide.x + linear, slide.y, slide.z + linear)
     c.roll_mass = stiffest_mass(roll.x, roll.y, roll.z)
     c.twist_mass = reciprocal(dot(c.normal, c.inverse_inertia_a @ c.normal + c.inverse_inertia_b @ c.normal))
-    c.slide_impulse = across(c.slide_impulse, c.normal) * substep
-    c.twist_impulse = dot(draft.torque, c.normal) * substep
-    c.roll_impulse = across(draft.torque, c.normal) * select(c.rolling > 0.0, substep, 0.0)
-    c.push_out_speed = sqrt(draft.size * REFERENCE_GRAVITY) * PUSH_OUT_SPEED
+    c.slide_impulse = shortened(across(c.slide_impulse, c.normal) * substep, c.friction * load)
+    c.twist_impulse = clamp(dot(draft.torque, c.normal) * substep, -c.friction * leverage, c.friction * leverage)
+    c.roll_impulse = shortened(across(draft.torque, c.normal) * substep, c.rolling * load)
 
 
 @kernel
@@ -132,15 +142,18 @@ def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None
             for ahead in range(index, min(index + FETCHED_BATCHES, stop)):
                 fetch_manifolds(solver, ahead)
         batch = solver.batches[index]
-        batch.points, batch.rolls = 0, False
-        clear(batch.lanes)
-        clear(draft)
+        batch.count, batch.rolls = 0, False
         for each in range(batch.used):
-            manifold, link = batch.manifolds[each], solver.contacts.links[solver.contacts.slots[index * LANES + each]]
-            batch.points, batch.rolls = max(batch.points, manifold.count), batch.rolls | (manifold.rolling > 0.0)
-            load_lane(solver, link, manifold, lane(batch.lanes, each), lane(draft, each))
-        prepare_points(batch.lanes, draft, batch.points)
-        prepare_friction(batch.lanes, draft)
+            manifold = batch.manifolds[each]
+            batch.count, batch.rolls = max(batch.count, manifold.count), batch.rolls | (manifold.rolling > 0.0)
+        clear(draft)
+        clear(batch.lanes)
+        for each in range(batch.count):
+            clear(batch.points[each])
+        for each in range(batch.used):
+            load_lane(solver, solver.contacts.links[solver.contacts.slots[index * LANES + each]], batch, draft, each)
+        prepare_points(batch, draft)
+        prepare_friction(batch, draft)
         find_excess(solver, batch, draft.size)
 
 
@@ -153,7 +166,7 @@ def store_lanes(batch: ContactBatch) -> None:
         manifold.friction_force = contact.slide_impulse * contact.rate
         manifold.friction_torque = (contact.normal * contact.twist_impulse + contact.roll_impulse) * contact.rate
         for index in range(manifold.count):
-            point = contact.points[index]
+            point = lane(batch.points[index], each)
             manifold.points[index].separation, manifold.points[index].force = (
                 point.gap - point.hidden,
                 point.impulse * contact.rate,

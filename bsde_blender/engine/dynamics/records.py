@@ -47,6 +47,7 @@ class Member(Record):
     first_bond: I32
     last_bond: I32
     rank: I32  # in the order from the ground up
+    depth: I32  # bodies between it and the ground
     inverse_mass: F32
     size: F32
     load: F32  # N that it passes on to its supports
@@ -172,7 +173,6 @@ class ContactLanes(WideRecord):
     total_impulse: float  # over the round
     idle_substeps: float  # before the first of it
     roll_impulse: Vec3
-    points: Annotated[Array[PointLanes], MAX_POINTS]
 
 
 class ContactBatch(Record):
@@ -180,10 +180,10 @@ class ContactBatch(Record):
 
     manifolds: Annotated[Array[Ref[Manifold]], LANES]
     used: I32
-    points: I32
+    count: I32  # of points
     rolls: bool
-    padding: int
     lanes: ContactLanes
+    points: Annotated[Array[PointLanes], MAX_POINTS]
 
 
 class Link(Record):

@@ -21,6 +21,8 @@ from .records import CUT, WATERLINE, WETTED, Shard
 from .surface import build_surface, cut_surface
 
 SPIN_DRAG = 10.0 / 3.0  # a ball's spin dies this much faster than its speed: 8 π μ r³ / I against 6 π μ r / m
+MAX_CUTS = 8
+ALIKE = 0.9  # cosine
 BEARING = 0.5  # cosine; a boundary that faces up by more is a water line
 
 
@@ -104,6 +106,25 @@ def add_boundary(probe: Probe, normal: Vec3, point: Vec3) -> None:
 
 
 @kernel
+def cut_to_boundaries(probe: Probe, up: Vec3) -> None:
+    """Cut by the plane that takes off most, and pass over those much like it: each cut multiplies the shards."""
+    shape, planes = probe.a, probe.polygons[0]
+    for _ in range(MAX_CUTS):
+        normal, point, deepest = ZERO, ZERO, 0.0
+        for index in range(0, planes.count, 2):
+            depth = dot(support(shape, planes[index]) - planes[index + 1], planes[index]) + shape.rounding
+            if depth > deepest and squared(planes[index]) > 0.0:
+                normal, point, deepest = planes[index], planes[index + 1], depth
+        if deepest == 0.0:
+            return
+        lid = WATERLINE if dot(normal, up) > BEARING else CUT
+        cut_surface(probe.surface, probe.spare, normal, dot(point - shape.center, normal), lid)
+        for index in range(0, planes.count, 2):
+            if dot(planes[index], normal) > ALIKE:
+                planes[index] = ZERO
+
+
+@kernel
 def measure(surface: Table[Shard]) -> tuple[float, Vec3, float]:
     """The volume, its first moment, and the wetted area."""
     volume, moment, area = 0.0, ZERO, 0.0
@@ -140,12 +161,7 @@ def immerse(state: State, worker: Worker, body: Body, fluid: Body, volume: float
         return
     build_surface(probe.a, up, probe.surface)
     whole_volume, _, whole_area = measure(probe.surface)
-    planes = probe.polygons[0]
-    for index in range(0, planes.count, 2):
-        lid = WATERLINE if dot(planes[index], up) > BEARING else CUT
-        cut_surface(
-            probe.surface, probe.spare, planes[index], dot(planes[index + 1] - body.position, planes[index]), lid
-        )
+    cut_to_boundaries(probe, up)
     wet_volume, moment, wet_area = measure(probe.surface)
     if not wet_volume > 0.0:
         return

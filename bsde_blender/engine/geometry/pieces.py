@@ -74,11 +74,7 @@ def _standard(vertices: Floats, triangles: Any) -> Part:
 
 
 def _parts(vertices: Floats, triangles: Any) -> list[Part]:
-    surface = Surface(vertices, triangles.astype(np.int64))
-    vertices, (triangles, shells) = surface.vertices, surface._wound_alike()
-    if surface.mass_properties:  # its holes are small enough to be flaws, not openings
-        vertices, caps, _ = surface._caps(triangles, shells)
-        triangles = np.concatenate([triangles, caps])
+    vertices, triangles = Surface(vertices, triangles.astype(np.int64)).mended
     labels = label_components(len(vertices), triangles.ravel(), triangles[:, [1, 2, 0]].ravel())[triangles[:, 0]]
     order = np.argsort(labels, kind="stable")
     groups = np.split(triangles[order], np.flatnonzero(np.diff(labels[order])) + 1)

@@ -314,9 +314,10 @@ class TriangleMesh(Polyhedron):
 
     def start_cutting(self) -> Future[list[Floats]]:
         """Have the convex pieces made in the background, unless they are known. `convex_pieces` waits for this."""
-        if self._cutting is None or (self._cutting.done() and isinstance(self._cutting.exception(), CancelledError)):
-            self._cutting = start_cutting(self.vertices, self.triangles)
-        return self._cutting
+        before = self._cutting
+        if not before or before.cancelled() or (before.done() and isinstance(before.exception(), CancelledError)):
+            self._cutting = before = start_cutting(self.vertices, self.triangles)
+        return before
 
     @cached_property
     def convex_pieces(self) -> tuple[Shape, ...]:

@@ -34,7 +34,6 @@ from ..kernel.vectors import (
 )
 from .records import AXES, AxisLanes, JointBatch, JointLanes
 
-LARGEST_TURN = 0.5  # radians of error that are corrected at once
 GIMBAL_LOCK = 0.01  # the least cosine of the middle angle that is reckoned with
 DEPENDENT = 1e-11  # an axis that keeps less of its inverse mass than this is already held by the locked ones
 ROUNDER = 1.5 * 2**23  # adding this leaves a float32 no fraction
@@ -44,6 +43,11 @@ ROUNDER = 1.5 * 2**23  # adding this leaves a float32 no fraction
 def continued(angle: float, before: float) -> float:
     """The angle, plus the whole turns that bring it nearest to what it was before."""
     return angle + (((before - angle) * (0.5 / math.pi) + ROUNDER) - ROUNDER) * (2.0 * math.pi)
+
+
+@kernel
+def correction(c: JointLanes, error: float, unit_length: float) -> float:
+    return clamp(error * (c.recovery * c.rate), -c.closing_rate * unit_length, c.closing_rate * unit_length)
 
 
 @kernel
@@ -66,7 +70,7 @@ def measure_distances(c: JointLanes, m: Motions, axes: Mat3, apart: Vec3) -> Non
     # The acceleration that turning alone gives. Left out, the joint would stretch on every curve and lose energy.
     in_frame = cross(m.spin_a, cross(m.spin_a, lever) + slip * 2.0)
     on_line = cross(m.spin_a, cross(m.spin_a, c.base.arm))
-    on_line -= outward * (squared(across(slip, outward)) / maximum(length(apart), 0.01 * c.largest_error + TINY))
+    on_line -= outward * (squared(across(slip, outward)) / maximum(length(apart), 0.01 * c.span + TINY))
     curving = cross(m.spin_b, cross(m.spin_b, c.part.arm)) - select(is_radial, on_line, in_frame)
     for index, direction in enumerate((axes.x, axes.y, outward)):
         axis = c.axes[index]
@@ -76,8 +80,8 @@ def measure_distances(c: JointLanes, m: Motions, axes: Mat3, apart: Vec3) -> Non
             cross(lever, direction),
         )
         axis.position = dot(apart, direction)
-        error = clamp(axis.position - axis.lower, -c.largest_error, c.largest_error)
-        axis.bias = dot(curving, direction) * (0.5 * reciprocal(c.rate)) + axis.locked * error * (c.recovery * c.rate)
+        axis.bias = dot(curving, direction) * (0.5 * reciprocal(c.rate))
+        axis.bias += axis.locked * correction(c, axis.position - axis.lower, c.span)
 
 
 @kernel
@@ -108,7 +112,7 @@ def measure_angles(batch: JointBatch, base_frame: Quat, part_frame: Quat) -> Non
         axis.angular_part = axis.angular_base = directions[index]
         axis.linear = directions[index] * 0.0
         axis.position = continued(angles[index], select(axis.locked > 0.0, axis.lower, axis.position))
-        axis.bias = axis.locked * clamp(axis.position - axis.lower, -LARGEST_TURN, LARGEST_TURN) * (c.recovery * c.rate)
+        axis.bias = axis.locked * correction(c, axis.position - axis.lower, 1.0)
 
 
 @kernel

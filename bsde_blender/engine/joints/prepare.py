@@ -10,11 +10,11 @@ from ..kernel.primitives import clear, lane
 from ..kernel.program import kernel, task
 from ..kernel.vectors import Vec3, compose, length, rotate
 from ..state import State, joined_body, joint_span, world_of
-from ..tolerances import SPRING_ANGLE
+from ..tolerances import REFERENCE_GRAVITY, SPRING_ANGLE
 from .axes import measure_joints
 from .records import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd, Wrench
 
-LARGEST_ERROR = 0.25  # of the shorter body's length; a joint that starts further apart closes at a steady speed
+CLOSING_SPEED = 2.0  # times √(g · span): a joint that starts apart, or fights another, is pulled together no faster
 PEAK_MEMORY = 4.0  # s; a stiffness that followed each swing of the force would pump the swing up
 STIFFEST_SPRING = 1.0  # ω h; an explicit spring blows up from 2
 
@@ -58,7 +58,8 @@ def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None
     part = load_end(state, solver, joint.part, link.row_a, c.part)
     c.offset = part - load_end(state, solver, joint.base, link.row_b, c.base)
     c.rate, c.intact, c.radial, c.swivel = 1.0 / substep, 1.0, 1.0 * joint.radial, 1.0 * joint.swivel
-    c.largest_error = LARGEST_ERROR * joint_span(state, joint)
+    c.span = span = joint_span(state, joint)
+    c.closing_rate = CLOSING_SPEED * math.sqrt(REFERENCE_GRAVITY / span)
     c.break_impulse, c.break_moment = joint.break_force * substep, joint.break_torque * substep
     c.borne = Wrench(joint.force * substep, joint.torque * substep)
     angle = SPRING_ANGLE * math.sqrt(0.5 * (solver.joint_sweeps + 1))

@@ -110,7 +110,8 @@ class JointLanes(WideRecord):
     rate: float
     recovery: float  # as for contacts, but stiffer with more sweeps
     leak: float
-    largest_error: float  # m that are corrected at once
+    span: float  # m
+    closing_rate: float  # spans or radians per second, at most, by which an error is corrected
     radial: float
     swivel: float
     intact: float

@@ -4,7 +4,7 @@ from ..dynamics.contacts import RECOVERY, Motions, read, write
 from ..dynamics.records import Solver
 from ..kernel.program import entry, kernel, task
 from ..kernel.vectors import TINY, clamp, cross, dot, length, maximum, minimum, reciprocal, select, sqrt
-from .axes import measure_joints
+from .axes import correction, measure_joints
 from .records import AXES, AxisLanes, JointBatch, JointLanes, Wrench
 
 RELAXING = -1
@@ -39,18 +39,21 @@ def share_of(c: JointLanes, axis: AxisLanes, wrench: Wrench) -> float:
 
 
 @kernel
-def warm_start(batch: JointBatch, m: Motions) -> Motions:
-    """The bodies have repeated the last substep's change of speed. Apply its impulse at the anchor's new place.
+def repeat_load(batch: JointBatch, m: Motions, with_locks: bool) -> Motions:
+    """The bodies have repeated the last substep's change of speed; aim it as the axes point now.
 
-    The impulse keeps its direction in the world: one that turned with a link would make a loaded chain flutter.
+    A sweep finds the impulses of the locks from nothing, exactly, so it needs only the rest.
     """
     c = batch.lanes
     m = take_back(c, m, 1.0)
     for index in range(AXES):
         if batch.active >> index & 1:
             axis = c.axes[index]
-            axis.hold = select(axis.locked > 0.0, share_of(c, axis, c.borne), axis.hold)
-            m = push_axis(c, axis, m, axis.hold + axis.spring + axis.motor)
+            axis.hold = select(axis.locked > 0.0, 0.0, axis.hold)
+            if with_locks:
+                axis.hold += axis.locked * share_of(c, axis, c.borne)
+            if with_locks or batch.extras >> index & 1:
+                m = push_axis(c, axis, m, axis.hold + axis.spring + axis.motor)
     return m
 
 
@@ -72,13 +75,13 @@ def drive(c: JointLanes, axis: AxisLanes, rate: float, springy: bool) -> float:
 
 
 @kernel
-def hold_at_limit(c: JointLanes, axis: AxisLanes, rate: float, springy: bool) -> float:
+def hold_at_limit(c: JointLanes, axis: AxisLanes, rate: float, unit_length: float, springy: bool) -> float:
     """The nearer limit acts like a contact."""
     above, below = axis.position - axis.lower, axis.upper - axis.position
     side, gap = select(above < below, 1.0, -1.0), minimum(above, below)
     allowed = maximum(gap, 0.0) * c.rate
     if springy:
-        allowed += clamp(gap, -c.largest_error, 0.0) * (c.recovery * c.rate)
+        allowed += correction(c, minimum(gap, 0.0), unit_length)
     impulse = axis.hold - axis.mass * (rate + side * allowed)
     if springy:
         impulse -= select(gap > 0.0, 0.0, impulse * c.leak)
@@ -104,7 +107,7 @@ def sweep_joints(solver: Solver, batch: JointBatch, sweep: int) -> None:
     c, springy = batch.lanes, sweep != RELAXING
     m = read(solver.rows, c.base.row, c.part.row)
     if sweep == 0:
-        m = warm_start(batch, m)
+        m = repeat_load(batch, m, False)
     for index in range(AXES):
         if batch.active >> index & 1:
             axis = c.axes[index]
@@ -117,9 +120,9 @@ def sweep_joints(solver: Solver, batch: JointBatch, sweep: int) -> None:
                 hold -= hold * c.leak
             if batch.extras >> index & 1:
                 added = drive(c, axis, rate, springy)
-                hold = select(
-                    axis.locked > 0.0, hold, hold_at_limit(c, axis, rate + added * reciprocal(axis.mass), springy)
-                )
+                rate += added * reciprocal(axis.mass)
+                limited = hold_at_limit(c, axis, rate, select(index < 3, c.span, 1.0), springy)
+                hold = select(axis.locked > 0.0, hold, limited)
             else:
                 hold = select(axis.locked > 0.0, hold, 0.0)
             m = push_axis(c, axis, m, added + (hold - axis.hold))
@@ -136,7 +139,7 @@ def warm_start_joints(solver: Solver, worker: int, start: int, stop: int) -> Non
     for index in range(start, stop):
         batch = solver.joint_batches[index]
         base, part = batch.lanes.base.row, batch.lanes.part.row
-        write(solver.rows, base, part, warm_start(batch, read(solver.rows, base, part)))
+        write(solver.rows, base, part, repeat_load(batch, read(solver.rows, base, part), True))
 
 
 @task

@@ -36,7 +36,13 @@ class Axis:
 
     def __post_init__(self) -> None:
         number, not_negative = checks.optional(checks.number), checks.optional(checks.not_negative)
-        kinds = (checks.flag, checks.optional(checks.interval), checks.not_negative, checks.not_negative, checks.number)
+        kinds: Any = (
+            checks.flag,
+            checks.optional(checks.interval),
+            checks.not_negative,
+            checks.not_negative,
+            checks.number,
+        )
         for field, check in zip(fields(self), (*kinds, number, number, not_negative), strict=True):
             object.__setattr__(self, field.name, check(field.name, getattr(self, field.name)))
 

@@ -121,6 +121,12 @@ def atomic_add(counter: Counter, amount: int) -> int:
 
 
 @primitive
+def ticks() -> int:
+    """The processor's counter of time, in a unit of its own."""
+    raise NotImplementedError
+
+
+@primitive
 def yield_thread() -> None:
     """Let the operating system run another thread."""
 

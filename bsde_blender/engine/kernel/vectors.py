@@ -1,6 +1,7 @@
 """Vectors, quaternions and matrices. One source serves floats in Python, and scalars and SIMD lanes in kernels."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 from .program import formula
@@ -15,17 +16,28 @@ class Vec3(NamedTuple):
     y: float
     z: float
 
-    def __add__(self, other: "Vec3") -> "Vec3":  # type: ignore[override]
-        return Vec3(self.x + other.x, self.y + other.y, self.z + other.z)
+    def __add__(self, other: Iterable[float]) -> "Vec3":  # type: ignore[override]
+        x, y, z = other
+        return Vec3(self.x + x, self.y + y, self.z + z)
 
-    def __sub__(self, other: "Vec3") -> "Vec3":
-        return Vec3(self.x - other.x, self.y - other.y, self.z - other.z)
+    def __radd__(self, other: Iterable[float]) -> "Vec3":
+        return self + other
+
+    def __sub__(self, other: Iterable[float]) -> "Vec3":
+        x, y, z = other
+        return Vec3(self.x - x, self.y - y, self.z - z)
+
+    def __rsub__(self, other: Iterable[float]) -> "Vec3":
+        return -self + other
 
     def __neg__(self) -> "Vec3":
         return Vec3(-self.x, -self.y, -self.z)
 
     def __mul__(self, scale: float) -> "Vec3":  # type: ignore[override]
         return Vec3(self.x * scale, self.y * scale, self.z * scale)
+
+    def __rmul__(self, scale: float) -> "Vec3":  # type: ignore[override]
+        return self * scale
 
     def __truediv__(self, divisor: float) -> "Vec3":
         return self * (1.0 / divisor)

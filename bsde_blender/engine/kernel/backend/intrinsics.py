@@ -40,7 +40,7 @@ def _set_count(builder: Any, view: View, table: Any, count: Any) -> None:
     capacity_pointer = typed(builder, table, I64, HEADER_FIELDS["capacity"])
     capacity = builder.load(capacity_pointer)
     with builder.if_then(builder.icmp_signed(">", count, capacity), likely=False):
-        wanted = builder.add(count, builder.ashr(capacity, I64(1)))
+        wanted = builder.add(count, builder.ashr(capacity, I64(2)))
         data_pointer = typed(builder, table, POINTER)
         data = _system(builder, "realloc", POINTER, builder.load(data_pointer), builder.mul(wanted, size))
         fail_if(builder, cgutils.is_null(builder, data), I32(OUT_OF_MEMORY))
@@ -230,3 +230,12 @@ def atomic_add(counter: View, amount: Any) -> Resolved:
 
 def yield_thread() -> Resolved:
     return types.void, lambda context, builder, *_: _system(builder, "yield", I32)
+
+
+def ticks() -> Resolved:
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, ir.FunctionType(I64, []), "llvm.readcyclecounter"), []
+        )
+
+    return types.int64, emit
