@@ -29,7 +29,7 @@ def test_the_machines_piston_travels_twice_the_cranks_throw_and_the_ball_trips_t
     assert kinds == {"BALL", "HINGE", "SLIDER", "UNIVERSAL", "FIXED"}
     travel = studio.film([scene.objects["Piston"]])[:, 0, 0, 3]
     assert np.ptp(travel) == approx(1, abs=0.005)
-    assert travel[48:] == approx(travel[:-48], abs=0.15)  # a turn takes two seconds
+    assert travel[48:] == approx(travel[:-48], abs=0.02)  # a turn takes two seconds
     assert "Ball touches Gate" in scene.timeline_markers
 
 

@@ -29,6 +29,15 @@ def test_a_tower_of_twenty_cubes_stands(edge, twist, jitter, sleep):
     assert world.farthest_move(60) < 0.003 * height
 
 
+@pytest.mark.parametrize("count", [2, 7, 12, 30, 45])
+@pytest.mark.parametrize("edge", [0.05, 2])
+def test_towers_of_other_heights_stand(edge, count):
+    world = Stage(sleep=False)
+    world.fix(floors(10 * edge)["mesh"])
+    height = tower(world, edge, count, twist=31, jitter=0.03)
+    assert world.farthest_move(30) < 0.003 * height
+
+
 @pytest.mark.parametrize("floor", ["box", "mesh"])
 def test_a_small_tower_stands_far_from_the_origin_beside_a_giant(floor):
     world, base = Stage(sleep=False), np.array((7000.0, -7000.0, 1000.0))
@@ -47,20 +56,20 @@ def test_a_small_tower_stands_on_a_giant():
 
 
 @pytest.mark.parametrize("sleep", [True, False])
-@pytest.mark.parametrize("heading", [0, 33])
-def test_a_block_tower_stands(heading, sleep):
+@pytest.mark.parametrize(("heading", "levels"), [(0, 18), (33, 18), (10, 28)])
+def test_a_block_tower_stands(heading, levels, sleep):
     world, block = Stage(sleep=sleep), Box((0.0375, 0.0125, 0.0075))
     world.add_floor()
-    for level in range(18):
+    for level in range(levels):
         angle = math.radians(heading + 90 * (level % 2))
         for side in (-0.025, 0, 0.025):
             place = (-math.sin(angle) * side, math.cos(angle) * side, 0.015 * (level + 0.5))
             world.add(block, position=place, rotation=turn((0, 0, 1), math.degrees(angle)))
-    assert world.farthest_move(60) < 0.003 * 0.27
+    assert world.farthest_move(60) < 0.003 * 0.015 * levels
 
 
-@pytest.mark.parametrize("length", [0.02, 0.215, 3.0])
-@pytest.mark.parametrize(("share", "stands"), [(0.97, True), (1.03, False)])
+@pytest.mark.parametrize("length", [0.04, 0.215, 3.0])
+@pytest.mark.parametrize(("share", "stands"), [(0.9, True), (0.98, True), (1.02, False)])
 def test_overhanging_bricks_stand_just_inside_balance_only(share, stands, length):
     world, height = Stage(sleep=False), 0.3 * length
     world.fix(Box((length, length, length), center=(-length, 0, -length)))

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.special import ellipk
 from stage import G, Stage, axes, norm, turn
 
-from bsde_blender.engine import Axis, Box, Capsule, Motion, Sphere
+from bsde_blender.engine import Axis, Box, Capsule, Cylinder, Motion, Sphere
 
 ALONG_Y = (0, 1, 0)
 
@@ -88,6 +88,15 @@ def test_a_universal_joint_turns_its_output_as_hooke_found():
     world.play(0.5)
     speeds = [norm(driven.angular_velocity) for _ in world.frames(4)]
     assert (min(speeds), max(speeds)) == approx((math.cos(bend), 1 / math.cos(bend)), rel=0.005)
+
+
+def test_a_flywheel_on_a_thin_shaft_follows_its_motor_without_ringing():
+    world = Stage(gravity=(0, 0, 0))
+    shaft, wheel = world.add(Cylinder(0.07, 1.2)), world.add(Cylinder(0.62, 0.1), position=(0, 0, 0.6))
+    world.add_joint("HINGE", shaft, motor_speed=3.0)
+    world.add_joint("FIXED", wheel, shaft)
+    world.play(0.4)
+    assert [wheel.angular_velocity[2] for _ in world.frames(1)] == approx([3.0] * 24, rel=0.01)
 
 
 def door(world, **settings):

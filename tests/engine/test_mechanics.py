@@ -65,6 +65,15 @@ def test_a_cube_that_lands_flat_bounces_flat():
     assert norm(cube.angular_velocity) < 0.01
 
 
+def test_a_table_lands_on_its_four_legs_at_once():
+    world = Stage()
+    world.fix(floors(9.0)["mesh"])
+    legs = [Box((0.1, 0.1, 0.5), center=(x, y, 0.5)) for x in (-1, 1) for y in (-1, 1)]
+    table = world.add([Box((1.5, 1.5, 0.1), center=(0, 0, 1.1)), *legs], position=(0, 0, 0.4))
+    world.play(2)
+    assert table.position == approx((0, 0, 0), abs=1e-3)
+
+
 @pytest.mark.parametrize("incoming", [1, 2, 3])
 @pytest.mark.parametrize("speed", [0.2, 1.0, 5.0])
 def test_newtons_cradle_sends_off_as_many_as_came_in(incoming, speed):

@@ -36,6 +36,15 @@ def test_a_mug_holds_a_ball_and_weighs_what_its_mesh_does():
     assert cup.mass == approx(1000 * polygon * (0.04**2 * 0.1 - 0.036**2 * 0.094))
 
 
+def test_a_cup_with_no_thickness_holds_a_ball():
+    world = Stage()
+    world.add_floor()
+    world.add(lathe([(0, 0), (0.5, 0), (0.5, 1)], 16), position=(0, 0, 0.1))
+    ball = world.add_ball(0.2, (0, 0, 2))
+    world.play(3)
+    assert ball.position[2] == approx(0.2, abs=0.08)
+
+
 @pytest.mark.parametrize(("width", "weight"), [(0.02, 1), (1.0, 50), (0.2, 10)])
 def test_ten_linked_rings_hang_and_swing_without_parting(width, weight):
     world, radius, tube = Stage(), 0.42 * width, 0.08 * width

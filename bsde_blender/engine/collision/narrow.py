@@ -15,6 +15,7 @@ from ..tolerances import (
     PRECISION,
     REFERENCE_GRAVITY,
     REUSE_DISTANCE,
+    RIM_REUSE_DISTANCE,
     SAFE_FALL,
     SAFE_TRAVEL,
     SAFE_TURN,
@@ -211,7 +212,9 @@ def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, resul
     result.patches = pair.manifolds.count
     limit_span(state, probe, result)
     describe_contact(state, probe, pair, result)
-    return REUSE_DISTANCE * probe.size if probe.speed * horizon < REUSE_DISTANCE * probe.size else -HUGE
+    has_rim = probe.a.kind == CYLINDER or probe.b.kind == CYLINDER
+    slack = (RIM_REUSE_DISTANCE if has_rim else REUSE_DISTANCE) * probe.size
+    return slack if probe.speed * horizon < slack else -HUGE
 
 
 @kernel

@@ -10,7 +10,7 @@ from typing import Annotated
 from ..collision.convex import spun
 from ..collision.narrow import bounce_threshold
 from ..kernel.layout import Array, Record
-from ..kernel.primitives import append, local
+from ..kernel.primitives import address, append, local
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import (
     HUGE,
@@ -28,11 +28,13 @@ from ..kernel.vectors import (
 )
 from ..state import DYNAMIC, State
 from ..tolerances import TOUCH_DISTANCE
-from .records import MAX_POINTS, Manifold, Mover, Row, Solver
+from .records import ContactPoint, Manifold, Mover, Row, Solver
 
 MAX_BOUNCES = 8  # of one manifold in one substep
 EARLY = 1.01  # so that rounding never lets the contact solver meet an impact first
-SWEEPS = 24  # at most, to share an impact between a manifold's points
+SAME_PLANE = 0.9999  # cosine
+MAX_STRIKING = 32
+SWEEPS = 24  # at most, to share an impact between its points
 
 
 class Side(Record):
@@ -49,9 +51,9 @@ class Side(Record):
 class Impact(Record):
     a: Side
     b: Side
-    gaps: Annotated[Array[float], MAX_POINTS]
-    closing: Annotated[Array[float], MAX_POINTS]
-    impulses: Annotated[Array[float], MAX_POINTS]
+    count: int
+    arms: Annotated[Array[Vec3], MAX_STRIKING]  # of the points that strike together
+    impulses: Annotated[Array[float], MAX_STRIKING]
 
 
 @kernel
@@ -61,21 +63,47 @@ def falling(mover: Mover) -> Vec3:
 
 
 @kernel
-def time_of_impact(solver: Solver, manifold: Manifold, impact: Impact, threshold: float) -> float:
-    """When in this substep the first point hits hard enough to bounce; HUGE if none does."""
+def gap_and_closing(solver: Solver, manifold: Manifold, point: ContactPoint) -> tuple[float, float]:
     a, b, normal = solver.rows[manifold.row_a], solver.rows[manifold.row_b], manifold.normal
-    pull = dot(falling(solver.movers[manifold.row_a]) - falling(solver.movers[manifold.row_b]), normal)
+    lever_a, lever_b = cross(point.arm, normal), cross(point.arm + manifold.offset, normal)
+    gap = point.separation + dot(b.shift - a.shift, normal) + dot(lever_b, b.turn) - dot(lever_a, a.turn)
+    return max(gap, 0.0), dot(a.velocity - b.velocity, normal) + dot(lever_a, a.spin) - dot(lever_b, b.spin)
+
+
+@kernel
+def time_of_impact(solver: Solver, manifold: Manifold, threshold: float) -> float:
+    """When in this substep the first point hits hard enough to bounce; HUGE if none does."""
+    pull = dot(falling(solver.movers[manifold.row_a]) - falling(solver.movers[manifold.row_b]), manifold.normal)
     h, first = solver.movers[manifold.row_a].substep, HUGE
     for index in range(manifold.count):
-        point = manifold.points[index]
-        lever_a, lever_b = cross(point.arm, normal), cross(point.arm + manifold.offset, normal)
-        gap = max(point.separation + dot(b.shift - a.shift, normal) + dot(lever_b, b.turn) - dot(lever_a, a.turn), 0.0)
-        closing = dot(a.velocity - b.velocity, normal) + dot(lever_a, a.spin) - dot(lever_b, b.spin)
-        impact.gaps[index], impact.closing[index] = gap, closing
+        gap, closing = gap_and_closing(solver, manifold, manifold.points[index])
         speed = sqrt(max(closing * closing + 2.0 * pull * gap, 0.0))
         if closing > 0.0 and speed > threshold and gap <= (closing + max(pull, 0.0) * h) * h * EARLY:
             first = min(first, 2.0 * gap / (closing + speed))
     return first
+
+
+@kernel
+def add_striking(solver: Solver, manifold: Manifold, impact: Impact, time: float) -> None:
+    pull = dot(falling(solver.movers[manifold.row_a]) - falling(solver.movers[manifold.row_b]), manifold.normal)
+    for index in range(manifold.count):
+        gap, closing = gap_and_closing(solver, manifold, manifold.points[index])
+        if gap - (closing + 0.5 * pull * time) * time < TOUCH_DISTANCE * manifold.size and impact.count < MAX_STRIKING:
+            impact.arms[impact.count], impact.impulses[impact.count] = manifold.points[index].arm, 0.0
+            impact.count += 1
+
+
+@kernel
+def gather_striking(state: State, solver: Solver, manifold: Manifold, impact: Impact, time: float) -> None:
+    """All points at which the two bodies meet on this plane now, so that a table lands on four legs at once."""
+    impact.count = 0
+    add_striking(solver, manifold, impact, time)
+    for edge in state.bodies[solver.movers[manifold.row_a].body].edges:
+        if edge.leads and edge.touch.patches > 0:
+            for other in state.pairs[edge.pair].manifolds:
+                is_alike = dot(other.normal, manifold.normal) > SAME_PLANE and other.elastic == manifold.elastic
+                if is_alike and other.row_b == manifold.row_b and address(other) != address(manifold):
+                    add_striking(solver, other, impact, time)
 
 
 @kernel
@@ -109,24 +137,17 @@ def strike(impact: Impact, arm_a: Vec3, arm_b: Vec3, impulse: Vec3) -> None:
 
 
 @kernel
-def rebound(manifold: Manifold, impact: Impact, time: float) -> None:
+def rebound(manifold: Manifold, impact: Impact) -> None:
     normal, total, center = manifold.normal, 0.0, ZERO
-    for index in range(manifold.count):
-        impact.impulses[index] = 0.0
     for _ in range(SWEEPS):
         largest = 0.0
-        for index in range(manifold.count):
-            if (
-                impact.gaps[index] - impact.closing[index] * time < TOUCH_DISTANCE * manifold.size
-                or manifold.count == 1
-            ):
-                arm_a = manifold.points[index].arm
-                arm_b = arm_a + manifold.offset
-                change = dot(approach_at(impact, arm_a, arm_b), normal) * mass_along(impact, arm_a, arm_b, normal)
-                change = max(change, -impact.impulses[index])
-                strike(impact, arm_a, arm_b, normal * change)
-                impact.impulses[index] += change
-                total, center, largest = total + change, center + arm_a * change, max(largest, abs(change))
+        for index in range(impact.count):
+            arm_a, arm_b = impact.arms[index], impact.arms[index] + manifold.offset
+            change = dot(approach_at(impact, arm_a, arm_b), normal) * mass_along(impact, arm_a, arm_b, normal)
+            change = max(change, -impact.impulses[index])
+            strike(impact, arm_a, arm_b, normal * change)
+            impact.impulses[index] += change
+            total, center, largest = total + change, center + arm_a * change, max(largest, abs(change))
         if largest <= 1e-6 * total:
             break
     arm_a = center * reciprocal(total)
@@ -174,13 +195,14 @@ def bounce(state: State, solver: Solver, substep: int) -> None:
         manifold.watched, manifold.bounces = True, 0
         watch(solver, manifold)
     for manifold in solver.queue:
-        time = time_of_impact(solver, manifold, impact, bounce_threshold(state, manifold.size))
+        time = time_of_impact(solver, manifold, bounce_threshold(state, manifold.size))
         manifold.queued = False
         if time < HUGE:
             manifold.bounces += 1
             load_side(impact.a, solver.rows[manifold.row_a], solver.movers[manifold.row_a], manifold.yield_a, time)
             load_side(impact.b, solver.rows[manifold.row_b], solver.movers[manifold.row_b], manifold.yield_b, time)
-            rebound(manifold, impact, time)
+            gather_striking(state, solver, manifold, impact, time)
+            rebound(manifold, impact)
             manifold.first_push = min(manifold.first_push, substep * solver.movers[manifold.row_a].substep + time)
             pass_on(state, solver, manifold.row_a, impact.a, time)
             pass_on(state, solver, manifold.row_b, impact.b, time)

@@ -12,7 +12,7 @@ from ..joints.records import JointState
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import kernel, task
-from ..kernel.vectors import ZERO, across, clamp, dot, length, reciprocal, sqrt, squared, unit
+from ..kernel.vectors import ZERO, across, clamp, dot, length, reciprocal, sqrt, squared, trace, unit
 from ..state import State, joined_body, joint_span
 from ..tolerances import (
     JOINT_STRETCH,
@@ -33,6 +33,7 @@ MAX_OVERHANG = 1.5  # sizes; further off centre, the contact is on a wide body w
 FREE_STANDING = 3  # a body with more neighbours is steadied by them
 LOOPED = 1.25  # joints for each body; a tree has at most 1, and a bridge hung at both ends hardly more
 SWING_LOAD = 3.5  # times its weight: a pendulum let go from level pulls with 3, and a chain's whip adds to that
+RINGING = 0.4  # substeps in a step for each unit of a ratio of inertias: ringing then dies within a few steps
 MAX_SWEEPS = 32
 STRAINED = 1.25  # times the highest rate allowed; sinking is then half as deep again as it should be
 TOWER_WIDTH = 6  # bodies on a level, at most
@@ -86,6 +87,15 @@ def overhang_factor(state: State, member: Member, bond: Bond, size: float) -> fl
 
 
 @kernel
+def inertia_ratio(state: State, joint: JointState) -> float:
+    """Of a body to a lighter one that passes its torque on to a further joint. Their ringing lasts that many sweeps."""
+    light, heavy = joined_body(state, joint.part), joined_body(state, joint.base)
+    if trace(light.inverse_inertia) < trace(heavy.inverse_inertia):
+        light, heavy = heavy, light
+    return trace(light.inverse_inertia) * reciprocal(trace(heavy.inverse_inertia)) * (light.joints.count > 1)
+
+
+@kernel
 def rates_for_joint(state: State, joint: JointState, has_loops: bool) -> tuple[float, float]:
     """One rate keeps its stretch small. The other follows its swing, and its links as tension whips them sideways."""
     inverse_mass, whip, span = 0.0, 0.0, joint_span(state, joint)
@@ -93,9 +103,13 @@ def rates_for_joint(state: State, joint: JointState, has_loops: bool) -> tuple[f
         body = joined_body(state, end)
         arm, turning = end.anchor - body.mass_offset, body.inverse_inertia
         inverse_mass += body.inverse_mass
-        whip += length(arm) * 0.5 * (turning.xx + turning.yy + turning.zz - dot(unit(arm), turning @ unit(arm)))
+        whip += length(arm) * 0.5 * (trace(turning) - dot(unit(arm), turning @ unit(arm)))
     load = max(joint.peak, joint.weight * (1.0 if has_loops else SWING_LOAD))
     for_stretch = sqrt(load * inverse_mass / ((NET_STRETCH if has_loops else JOINT_STRETCH) * span)) / SPRING_ANGLE
+    if joint.axes[3].locked or joint.axes[4].locked or joint.axes[5].locked:
+        for_stretch = max(
+            for_stretch, min(RINGING * inertia_ratio(state, joint) / state.duration, 2.0 / state.min_step)
+        )
     return for_stretch, max(sqrt(load * whip), sqrt(length(state.gravity) / span) / SWING_STEP, joint.least_rate)
 
 
@@ -132,7 +146,7 @@ def rate_for_load(state: State, island: Island, order: Table[I32]) -> float:
                     joint = state.joints[state.bonds[index].pair]
                     joint.weight = load
                     continue
-                squeeze = load * inverse_mass / size  # times ω²
+                squeeze = load * inverse_mass * member.leverage / size  # times ω²
                 if member.free_standing and supports == 1 and state.bonds[index].points > 2:
                     squeeze *= overhang_factor(state, member, state.bonds[index], size)
                 total, weighted, worst = total + squeeze, weighted + squeeze * squeeze, max(worst, squeeze)

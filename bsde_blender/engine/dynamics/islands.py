@@ -3,10 +3,12 @@
 from ..geometry.records import NONE
 from ..kernel.primitives import append, clear, push
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, length, sqrt
+from ..kernel.vectors import HUGE, ZERO, clamp, length, sqrt
 from ..state import DYNAMIC, Body, State, far_end, holds, joined_body
 from ..tolerances import REFERENCE_GRAVITY, SAFE_BOBBING, SAFE_TRAVEL, SLEEP_TIME
 from .records import DRIVEN, FIXED, PART, Bond, Island
+
+CUBE_REACH = 0.75**0.5  # for an edge of 1
 
 
 @kernel
@@ -117,6 +119,7 @@ def flood(state: State, seed: int) -> None:
         member = state.members[island.stop]
         member.first_bond, member.last_bond = first_bond, state.bonds.count
         member.inverse_mass, member.size = body.inverse_mass, body.size
+        member.leverage = clamp(body.reach / (CUBE_REACH * body.size), 1.0, 2.5)
         member.load = length(state.gravity) * body.gravity_scale * body.mass + length(body.force)
         island.time_left, island.rate = max(island.time_left, body.time_left), max(island.rate, body.rate)
         island.spin = max(island.spin, length(body.spin))

@@ -50,6 +50,7 @@ class Member(Record):
     depth: I32  # bodies between it and the ground
     inverse_mass: F32
     size: F32
+    leverage: F32  # a flat or long body gives more at its rim than a cube at its corner
     load: F32  # N that it passes on to its supports
     free_standing: bool  # it and all below it have no neighbours to steady them
     moment: Vec3f  # that load times its horizontal offset from the centre of mass

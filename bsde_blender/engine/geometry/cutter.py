@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 
-CONCAVITY = 0.04  # in CoACD's measure, for a mesh 2 long
+CONCAVITY = 0.05  # in CoACD's measure, for a mesh 2 long
 DENSE = 20_000  # triangles; a denser mesh is remeshed first, which is quicker but swells it by about 1%
 
 
@@ -22,7 +22,7 @@ def main() -> None:
         coacd.Mesh(vertices, triangles),
         threshold=CONCAVITY,
         preprocess_mode="on" if len(triangles) > DENSE else "auto",
-        preprocess_resolution=80,
+        preprocess_resolution=50,
         resolution=1000,
         mcts_nodes=10,
         mcts_iterations=40,

@@ -306,6 +306,11 @@ def in_world(q: Quat, tensor: Symmetric) -> Symmetric:
 
 
 @formula
+def trace(m: Symmetric) -> float:
+    return m.xx + m.yy + m.zz
+
+
+@formula
 def inverse(m: Symmetric) -> Symmetric:
     """The inverse of a positive definite matrix, or zero for a singular one."""
     xx, xy, xz = m.yy * m.zz - m.yz * m.yz, m.xz * m.yz - m.xy * m.zz, m.xy * m.yz - m.xz * m.yy
