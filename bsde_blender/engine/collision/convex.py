@@ -111,16 +111,18 @@ def box_face(shape: Placed, d: Vec3, polygon: Table[Vec3]) -> Vec3:
 
 
 @kernel
-def cylinder_feature(shape: Placed, d: Vec3, flatness: float, polygon: Table[Vec3]) -> Vec3:
+def cylinder_feature(shape: Placed, d: Vec3, other: Vec3, flatness: float, polygon: Table[Vec3]) -> Vec3:
     radius, end = shape.geometry.half.x, Z_AXIS * signed(shape.geometry.half.z, d.z)
     lean = Vec3(d.x, d.y, 0.0)
     if abs(d.z) < DIAGONAL:
         append(polygon, unit(lean) * radius + end)
         append(polygon, unit(lean) * radius - end)
         return ZERO
-    # A cap that lies flat keeps its corners where they were, rather than chase the noise in its tilt.
-    drop = length(lean) * radius
-    lowest = spoke = (X_AXIS if drop < 0.1 * flatness else unit(lean)) * radius
+    # A cap that lies flat has a corner towards the other body, where the load would tip it, and ignores its tilt.
+    drop, aside = length(lean) * radius, Vec3(other.x, other.y, 0.0)
+    if drop < 2.0 * flatness:
+        lean, drop = aside if length(aside) > 0.1 * radius else X_AXIS, 0.0
+    lowest = spoke = unit(lean) * radius
     # On a tilted cap the lowest point runs round the rim faster than steps can follow. Two corners close beside it
     # catch the rocking.
     cosine = 1.0 - flatness / max(drop, flatness)
@@ -134,7 +136,7 @@ def cylinder_feature(shape: Placed, d: Vec3, flatness: float, polygon: Table[Vec
 
 
 @entry
-def feature(shape: Placed, direction: Vec3, near: Vec3, flatness: float, polygon: Table[Vec3]) -> Vec3:
+def feature(shape: Placed, other: Placed, direction: Vec3, near: Vec3, flatness: float, polygon: Table[Vec3]) -> Vec3:
     """Fill `polygon` with the face, or the straight line, of the surface at `near` that looks along `direction`.
 
     Returns the face's normal, or zero for a line. A sphere has neither. Heights within `flatness` count as level.
@@ -157,7 +159,7 @@ def feature(shape: Placed, direction: Vec3, near: Vec3, flatness: float, polygon
         for point in shape.corners:
             append(polygon, point)
     elif shape.kind == CYLINDER:
-        normal = cylinder_feature(shape, d, flatness, polygon)
+        normal = cylinder_feature(shape, d, into(shape.axes, other.center - shape.origin), flatness, polygon)
     elif shape.kind == CAPSULE and geometry.half.z > PRECISION * shape.rounding:
         append(polygon, d * shape.rounding + geometry.half)
         append(polygon, d * shape.rounding - geometry.half)

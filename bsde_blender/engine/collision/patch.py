@@ -114,10 +114,10 @@ def touch_features(probe: Probe, deepest_allowed: float) -> float:
     """Offer the corners of the patch in which the two facing features overlap. Returns the least gap among them."""
     a, b, on_a, on_b = probe.a, probe.b, probe.polygons[0], probe.polygons[1]
     flatness = TOUCH_DISTANCE * probe.size
-    normal_a = feature(a, probe.normal, probe.witness, flatness, on_a)
+    normal_a = feature(a, b, probe.normal, probe.witness, flatness, on_a)
     if on_a.count == 0:
         return HUGE
-    normal_b = feature(b, -probe.normal, probe.witness + probe.normal * probe.separation, flatness, on_b)
+    normal_b = feature(b, a, -probe.normal, probe.witness + probe.normal * probe.separation, flatness, on_b)
     if b.kind == PLANE:
         normal_b = b.axes.z
     elif on_b.count == 0:

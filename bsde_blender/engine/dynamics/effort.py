@@ -130,7 +130,8 @@ def rate_for_load(state: State, island: Island, order: Table[I32]) -> float:
     total, weighted, worst = 0.0, 0.0, 0.0
     levels = state.members[order[order.count - 1]].depth + 1 if order.count > 0 else 0
     # The stiffness that keeps a tower from buckling grows as its height cubed, and its load only as its height.
-    slenderness = max(levels / TOWER_LEVELS, 1.0) if order.count <= TOWER_WIDTH * levels else 1.0
+    is_tower = order.count <= TOWER_WIDTH * levels
+    slenderness = max(levels / TOWER_LEVELS, 1.0) if is_tower else 1.0
     while order.count > 0:
         member, supports = state.members[pop(order)], 0
         for index in range(member.first_bond, member.last_bond):
@@ -147,7 +148,7 @@ def rate_for_load(state: State, island: Island, order: Table[I32]) -> float:
                     joint.weight = load
                     continue
                 squeeze = load * inverse_mass * member.leverage / size  # times ω²
-                if member.free_standing and supports == 1 and state.bonds[index].points > 2:
+                if is_tower and member.free_standing and supports == 1 and state.bonds[index].points > 2:
                     squeeze *= overhang_factor(state, member, state.bonds[index], size)
                 total, weighted, worst = total + squeeze, weighted + squeeze * squeeze, max(worst, squeeze)
     return slenderness * sqrt(max(weighted * reciprocal(total) / MEAN_SQUEEZE, worst / MAX_SQUEEZE)) / SPRING_ANGLE
