@@ -10,7 +10,6 @@ REFERENCE_GRAVITY = 9.81  # m/s², sets the pace where the world's own gravity c
 # Collision
 MARGIN = 0.02  # surfaces this near get a contact, which only acts once they meet
 REUSE_DISTANCE = 0.5 * MARGIN  # a pair that has moved less keeps its contacts: nothing new can have come into reach
-RIM_REUSE_DISTANCE = 0.002  # the same for a cylinder, whose lowest point runs far for a small tilt
 TOUCH_DISTANCE = 0.002  # surfaces this near count as meeting
 PRECISION = 1e-6  # of a distance between two shapes
 BOUNDS_PADDING = 0.1  # a shape moves this far before the tree has to hear of it

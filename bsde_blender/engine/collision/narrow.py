@@ -7,7 +7,7 @@ from ..kernel.layout import I32, Table
 from ..kernel.primitives import address, prefetch
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
-from ..kernel.vectors import HUGE, ZERO, Vec3, across, clamp, cross, dot, length, sqrt, squared
+from ..kernel.vectors import HUGE, Z_AXIS, ZERO, Vec3, across, clamp, compose, cross, dot, length, rotate, sqrt, squared
 from ..state import DYNAMIC, Body, Collider, Edge, Pair, State, Touch, Worker, far_end, holds, joined_body
 from ..tolerances import (
     BOUNCE_SPEED,
@@ -15,7 +15,6 @@ from ..tolerances import (
     PRECISION,
     REFERENCE_GRAVITY,
     REUSE_DISTANCE,
-    RIM_REUSE_DISTANCE,
     SAFE_FALL,
     SAFE_TRAVEL,
     SAFE_TURN,
@@ -49,6 +48,13 @@ def load_shape(shape: Placed, body: Body, collider: Collider, elapsed: float) ->
 
 
 @kernel
+def rolls(shape: Placed, normal: Vec3) -> bool:
+    if shape.kind != CYLINDER:
+        return shape.rounding > 0.0
+    return abs(dot(rotate(compose(shape.start_rotation, shape.geometry.rotation), Z_AXIS), normal)) < DIAGONAL
+
+
+@kernel
 def lead_of(probe: Probe, pair: Pair, last_span: float) -> float:
     """A round shape that bears a load is met as it will be halfway through the round.
 
@@ -59,8 +65,9 @@ def lead_of(probe: Probe, pair: Pair, last_span: float) -> float:
     for manifold in pair.manifolds:
         for index in range(manifold.count):
             load += manifold.points[index].force
-    is_round = probe.a.geometry.rolling_radius + probe.b.geometry.rolling_radius > 0.0
-    if load == 0.0 or probe.speed == 0.0 or not is_round:
+    if load == 0.0 or probe.speed == 0.0:
+        return 0.0
+    if not (rolls(probe.a, pair.manifolds[0].normal) or rolls(probe.b, pair.manifolds[0].normal)):
         return 0.0
     return 0.5 * min(probe.horizon, last_span, SAFE_TRAVEL * probe.size / probe.speed)
 
@@ -119,6 +126,7 @@ def rim_resistance(probe: Probe, normal: Vec3, span: float) -> float:
         tilt = length(cross(shape.axes.z, normal))
         if shape.kind == CYLINDER and tilt < DIAGONAL:
             turn = length(across(probe.a.spin - probe.b.spin, normal)) * span
+            turn = max(turn, REUSE_DISTANCE * probe.size / shape.geometry.reach)
             arm = max(arm, shape.geometry.rolling_radius * min(0.5 * turn / max(tilt, 0.05), 0.25))
     return arm
 
@@ -212,9 +220,7 @@ def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, resul
     result.patches = pair.manifolds.count
     limit_span(state, probe, result)
     describe_contact(state, probe, pair, result)
-    has_rim = probe.a.kind == CYLINDER or probe.b.kind == CYLINDER
-    slack = (RIM_REUSE_DISTANCE if has_rim else REUSE_DISTANCE) * probe.size
-    return slack if probe.speed * horizon < slack else -HUGE
+    return REUSE_DISTANCE * probe.size if probe.speed * horizon < REUSE_DISTANCE * probe.size else -HUGE
 
 
 @kernel
