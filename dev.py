@@ -13,6 +13,8 @@ from devtools.blender import INSIDE, OLDEST, Blender, get_blender
 from devtools.host import ROOT, project_python, requirements, run, say
 from devtools.routes import ROUTES
 
+ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = ("rapier", "scaling"), ("builtin", "accuracy")
+
 
 def blender_with_extension(options: argparse.Namespace) -> Blender:
     blender = get_blender(options.blender, options.route)
@@ -52,10 +54,14 @@ def test(options: argparse.Namespace, extra: list[str]) -> None:
 
 
 def bench(options: argparse.Namespace, extra: list[str]) -> None:
-    if options.only != "builtin":
-        run(project_python("dev", "bench"), "-m", "benchmarks.rapier", *extra)
-    if options.only != "rapier":
-        blender_with_extension(options).run(ROOT / "benchmarks" / "builtin.py", *(extra if options.only else []))
+    chosen = [options.only] if options.only else [*ENGINE_BENCHMARKS, *BLENDER_BENCHMARKS]
+    blender = blender_with_extension(options) if set(chosen) & set(BLENDER_BENCHMARKS) else None
+    for name in chosen:
+        arguments = extra if name == chosen[0] else []
+        if blender and name in BLENDER_BENCHMARKS:
+            blender.run(ROOT / "benchmarks" / f"{name}.py", *arguments)
+        else:
+            run(project_python("dev", "bench"), "-m", f"benchmarks.{name}", *arguments)
 
 
 def script(options: argparse.Namespace, extra: list[str]) -> None:
@@ -84,7 +90,7 @@ def main() -> None:
         parsers[name] = commands.add_parser(name, parents=[shared], help=purpose, allow_abbrev=False)
         parsers[name].set_defaults(action=action)
     parsers["test"].add_argument("--only", choices=("lint", "engine", "blender"))
-    parsers["bench"].add_argument("--only", choices=("rapier", "builtin"))
+    parsers["bench"].add_argument("--only", choices=ENGINE_BENCHMARKS + BLENDER_BENCHMARKS)
     parsers["run"].add_argument("script", type=Path)
     options, extra = parser.parse_known_args()
     if extra and options.action is demo:

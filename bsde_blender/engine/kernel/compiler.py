@@ -18,7 +18,6 @@ from pathlib import Path
 from typing import Any
 
 ENGINE = Path(__file__).parents[1]
-PREBUILT = ENGINE / "kernel" / "prebuilt"
 CHECK_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 
 _folder = Path.home() / ".cache" / "bsde" / "kernels"
@@ -98,7 +97,7 @@ def read_bundle(bundle: Path) -> dict[str, bytes] | None:
 
 
 def _find() -> dict[str, bytes] | None:
-    return read_bundle(PREBUILT / bundle_name()) or read_bundle(_cached_bundle())
+    return read_bundle(_cached_bundle())
 
 
 def is_ready() -> bool:
