@@ -121,6 +121,7 @@ class Body(Record):
     reach: float  # bounding radius about the centre of mass
     lever: float  # how far the surface moves per radian: the reach, or 0 for a ball
     first_shape: I32
+    recruited: I32  # the collision pass after which it was last made fresh
     rebounded: I32  # the collision pass in which the bounds of one of its shapes last changed
     rest_time: float
     held: bool  # by a constraint, when its last round ended

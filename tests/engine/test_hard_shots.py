@@ -158,6 +158,24 @@ def test_nothing_fast_passes_through_a_thin_wall(missile, wall):
                 break
 
 
+@pytest.mark.parametrize("on_ice", [False, True])
+def test_a_moving_wall_does_not_overtake_a_spinning_ball_that_needs_finer_steps(on_ice):
+    random = np.random.default_rng(1)
+    for _ in range(30):
+        world = Stage()
+        wall = world.add(Box((0.005, 1, 1)), velocity=(-5, 0, 0), density=8000, friction=0.7 * (not on_ice))
+        world.add_floor(position=(0, 0, -1 if on_ice else -100))
+        velocity, spin = (
+            random.uniform(10, 60) * np.array((1, *random.uniform(-0.1, 0.1, 2))),
+            900 * random.normal(size=3),
+        )
+        ball = world.add_ball(
+            0.005, (-0.4, 0, 0), velocity=velocity, angular_velocity=spin, elastic=random.uniform(0, 0.3)
+        )
+        for _ in world.frames(0.1, fps=60):
+            assert ball.position[0] < wall.position[0]
+
+
 @pytest.mark.parametrize("wall", ["static", "mesh"])
 @pytest.mark.parametrize("clearance", [0.0002, 0.003, 0.05])
 def test_a_near_miss_is_a_miss(clearance, wall):

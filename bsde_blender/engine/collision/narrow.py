@@ -36,15 +36,25 @@ def bounce_threshold(state: State, size: float) -> float:
 
 
 @kernel
-def load_shape(shape: Placed, body: Body, collider: Collider, elapsed: float) -> None:
-    """Semistatic bodies move only when the step ends, so they are brought forward by the time `elapsed`."""
-    geometry = collider.geometry
+def time_ahead(state: State, body: Body, time_left: float) -> float:
+    """How far a dynamic body's last round has taken it past the moment with this much of the step left."""
+    return clamp(time_left - body.time_left, 0.0, body.last_span) if body.stepped == state.steps else 0.0
+
+
+@kernel
+def load_shape(state: State, shape: Placed, collider: Collider, time_left: float) -> None:
+    """As it is when this much of the step is left. Semistatic bodies move only when the step ends."""
+    geometry, body = collider.geometry, state.bodies[collider.body]
     shape.geometry, shape.kind, shape.rounding = geometry, geometry.kind, geometry.rounding
     shape.offset, shape.velocity, shape.spin = geometry.center - body.mass_offset, body.velocity, body.spin
     shape.start, shape.start_rotation = body.position, body.rotation
-    if body.motion != DYNAMIC and elapsed > 0.0 and body.speed > 0.0:
-        shape.start += body.velocity * elapsed
-        shape.start_rotation = spun(body.rotation, body.spin * elapsed)
+    velocity, spin, time = body.velocity, body.spin, (state.duration - time_left) * (body.speed > 0.0)
+    if body.motion == DYNAMIC:
+        if time_left == body.time_left:
+            return
+        velocity, spin, time = body.mean_velocity, body.mean_spin, -time_ahead(state, body, time_left)
+    if time != 0.0:
+        shape.start, shape.start_rotation = body.position + velocity * time, spun(body.rotation, spin * time)
 
 
 @kernel
@@ -92,9 +102,8 @@ def aim_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
 
 @kernel
 def load_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
-    collider_a, collider_b = state.colliders[pair.shape_a], state.colliders[pair.shape_b]
-    load_shape(probe.a, state.bodies[collider_a.body], collider_a, 0.0)
-    load_shape(probe.b, state.bodies[collider_b.body], collider_b, state.duration - horizon)
+    load_shape(state, probe.a, state.colliders[pair.shape_a], horizon)
+    load_shape(state, probe.b, state.colliders[pair.shape_b], horizon)
     aim_probe(state, probe, pair, horizon)
 
 
@@ -234,6 +243,8 @@ def update_edge(state: State, worker: Worker, body: Body, edge: Edge, horizon: f
         state.pairs[edge.pair].manifolds.count = edge.touch.patches = 0
     else:
         slack = collide_pair(state, worker, state.pairs[edge.pair], horizon, edge.touch)
+        if other.motion == DYNAMIC and other.time_left != body.time_left:  # one odometer has run ahead
+            slack -= (body.speed + other.speed) * abs(other.time_left - body.time_left)
     edge.touch.wading = (body.is_fluid and other.motion == DYNAMIC) or (other.is_fluid and body.motion == DYNAMIC)
     edge.touch.due = body.odometer + other.odometer + slack
     mirror.touch = edge.touch
@@ -299,11 +310,11 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
                 wade(state, state.workers[worker], body, edge)
             if edge.touch.patches > 0:
                 fixed_touches += not is_dynamic
-                if is_dynamic and other.time_left == 0.0:
+                if is_dynamic and other.time_left != body.time_left:
                     state.recruiting = True
         for listed in body.joints:
             other = joined_body(state, far_end(state, listed))
-            if holds(state, listed) and other.motion == DYNAMIC and other.time_left == 0.0:
+            if holds(state, listed) and other.motion == DYNAMIC and other.time_left != body.time_left:
                 state.recruiting = True
         if fixed_touches > 1 and has_changed:
             smooth_seams(state, state.workers[worker], body)

@@ -4,7 +4,6 @@ from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot
 from ..state import DYNAMIC, Pair, State
 from ..tolerances import MARGIN, TOUCH_DISTANCE
-from .convex import spun
 from .narrow import aim_probe, find_candidates, is_sensed_only, load_shape
 from .pairs import record_event
 from .records import Placed
@@ -32,18 +31,11 @@ def follow_contact(state: State, pair: Pair, start: float, span: float) -> None:
 @kernel
 def retrace(state: State, shape: Placed, index: int, time: float, way: float) -> None:
     """Place a shape as it was at `time` of the step, moving forwards (1) or backwards (−1) as it did on average."""
-    collider = state.colliders[index]
-    body = state.bodies[collider.body]
-    load_shape(shape, body, collider, 0.0)
-    velocity, spin, now = body.velocity, body.spin, 0.0
-    if body.motion == DYNAMIC:
-        moved = 1.0 * (body.stepped == state.steps)
-        velocity, spin, now = body.mean_velocity * moved, body.mean_spin * moved, state.duration - body.time_left
-    shape.start, shape.start_rotation = (
-        body.position + velocity * (time - now),
-        spun(body.rotation, spin * (time - now)),
-    )
-    shape.velocity, shape.spin = velocity * way, spin * way
+    load_shape(state, shape, state.colliders[index], state.duration - time)
+    body = state.bodies[state.colliders[index].body]
+    if body.motion == DYNAMIC and body.stepped == state.steps:
+        shape.velocity, shape.spin = body.mean_velocity, body.mean_spin
+    shape.velocity, shape.spin = shape.velocity * way, shape.spin * way
 
 
 @entry

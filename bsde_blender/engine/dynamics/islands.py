@@ -1,5 +1,8 @@
 """Islands: which bodies must be solved together, waking those that are touched, and putting still ones to sleep."""
 
+from ..collision.convex import spun
+from ..collision.narrow import time_ahead
+from ..collision.pairs import acceleration_of
 from ..geometry.records import NONE
 from ..kernel.primitives import append, clear, push
 from ..kernel.program import entry, kernel
@@ -22,18 +25,34 @@ def wake(state: State, index: int) -> None:
 
 @kernel
 def activate(state: State, index: int, time_left: float) -> None:
+    """Bring a body to the clock of one that touches it: out of sleep, or back along the round that it last took."""
     body = state.bodies[index]
-    if body.motion == DYNAMIC and body.time_left == 0.0:
-        body.time_left = time_left
-        wake(state, index)
+    if body.motion != DYNAMIC or body.time_left >= time_left:
+        return
+    back = time_ahead(state, body, time_left)
+    if back > 0.0:
+        pull = ZERO if body.held else acceleration_of(state, body)
+        body.position -= (body.mean_velocity + pull * (0.5 * (body.last_span - back))) * back
+        body.rotation, body.velocity = spun(body.rotation, body.mean_spin * -back), body.velocity - pull * back
+        body.odometer += (length(body.mean_velocity) + length(body.mean_spin) * body.lever) * back
+        body.last_span -= back
+    if body.time_left == 0.0:
         append(state.active, index)
+    body.time_left = time_left
+    wake(state, index)
+    if body.recruited != state.collision_pass:
+        body.recruited = state.collision_pass
+        append(state.fresh, index)
 
 
 @kernel
-def recruit_neighbours(state: State, body: Body) -> None:
+def recruit_neighbours(state: State, index: int) -> None:
+    body = state.bodies[index]
     for edge in body.edges:
         if edge.touch.patches > 0 or edge.touch.wading:
             activate(state, edge.other, body.time_left)
+            if state.bodies[edge.other].motion == DYNAMIC:
+                activate(state, index, state.bodies[edge.other].time_left)
     for listed in body.joints:
         if holds(state, listed) and far_end(state, listed).body != NONE:
             activate(state, far_end(state, listed).body, body.time_left)
@@ -41,21 +60,15 @@ def recruit_neighbours(state: State, body: Body) -> None:
 
 @entry
 def recruit(state: State) -> None:
-    """Make active, and fresh, whatever the fresh bodies touch, directly or through others.
-
-    A body that has already finished the step runs on with the one that hit it: it gains a part of a step in time,
-    but nothing in energy, and is never put back to a place that it has left.
-    """
-    first = state.active.count
+    """The next fresh bodies are those that these touch, directly or through others, and that were not keeping time."""
+    collided = state.fresh.count
     if state.recruiting:
         state.recruiting = False
         for index in state.fresh:
-            recruit_neighbours(state, state.bodies[index])
-    state.fresh.count = 0
-    while first < state.active.count:
-        append(state.fresh, state.active[first])
-        recruit_neighbours(state, state.bodies[state.active[first]])
-        first += 1
+            recruit_neighbours(state, index)
+    for place in range(collided, state.fresh.count):
+        state.fresh[place - collided] = state.fresh[place]
+    state.fresh.count -= collided
 
 
 @kernel
