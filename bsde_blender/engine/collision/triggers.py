@@ -4,8 +4,9 @@ from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot
 from ..state import DYNAMIC, Pair, State
 from ..tolerances import MARGIN, TOUCH_DISTANCE
-from .narrow import aim_probe, find_candidates, is_sensed_only, load_shape
+from .narrow import is_sensed_only
 from .pairs import record_event
+from .probing import aim_probe, find_candidates, load_shape
 from .records import Placed
 
 

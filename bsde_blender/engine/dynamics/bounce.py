@@ -8,7 +8,7 @@ gains energy. Whatever is too slow to bounce, or bounces too often, is left to t
 from typing import Annotated
 
 from ..collision.convex import spun
-from ..collision.narrow import bounce_threshold
+from ..collision.summary import bounce_threshold
 from ..kernel.layout import Array, Record
 from ..kernel.primitives import address, append, local
 from ..kernel.program import entry, kernel

@@ -1,8 +1,8 @@
 """Islands: which bodies must be solved together, waking those that are touched, and putting still ones to sleep."""
 
 from ..collision.convex import spun
-from ..collision.narrow import time_ahead
 from ..collision.pairs import acceleration_of
+from ..collision.probing import time_ahead
 from ..geometry.records import NONE
 from ..kernel.primitives import append, clear, push
 from ..kernel.program import entry, kernel

@@ -1,0 +1,80 @@
+"""What follows from a pair's manifolds: their materials, how long they can be trusted, and which body bears which."""
+
+from ..geometry.records import CYLINDER
+from ..kernel.program import kernel
+from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, sqrt, squared
+from ..state import DYNAMIC, Pair, State, Touch
+from ..tolerances import (
+    BOUNCE_SPEED,
+    REFERENCE_GRAVITY,
+    REUSE_DISTANCE,
+    SAFE_FALL,
+    SAFE_TRAVEL,
+    SAFE_TURN,
+)
+from .convex import DIAGONAL
+from .records import Probe
+
+BEARING = 0.1  # the least cosine between a normal and gravity at which one body counts as bearing the other
+
+
+@kernel
+def bounce_threshold(state: State, size: float) -> float:
+    return BOUNCE_SPEED * sqrt(max(length(state.gravity), 1e-4 * REFERENCE_GRAVITY) * size)
+
+
+@kernel
+def rim_resistance(probe: Probe, normal: Vec3, span: float) -> float:
+    """The arm of a torque that makes up for holding a point of contact still while it should run round a rim.
+
+    A cap tilted by τ rolls like a wheel of radius r / τ. Turning by θ about a fixed point, it sinks by r θ² / 2τ,
+    and the energy would keep a heap of coins rattling for ever.
+    """
+    arm = 0.0
+    for shape in (probe.a, probe.b):
+        tilt = length(cross(shape.axes.z, normal))
+        if shape.kind == CYLINDER and tilt < DIAGONAL:
+            turn = length(across(probe.a.spin - probe.b.spin, normal)) * span
+            turn = max(turn, REUSE_DISTANCE * probe.size / shape.geometry.reach)
+            arm = max(arm, shape.geometry.rolling_radius * min(0.5 * turn / max(tilt, 0.05), 0.25))
+    return arm
+
+
+@kernel
+def limit_span(state: State, probe: Probe, result: Touch) -> None:
+    meeting = HUGE
+    for candidate in probe.candidates:
+        meeting = min(meeting, candidate.time - probe.lead)
+    turning = max(length(probe.a.spin) * (probe.a.swing > 0.0), length(probe.b.spin) * (probe.b.swing > 0.0))
+    result.haste = max(probe.speed / (SAFE_TRAVEL * probe.size), turning / SAFE_TURN, 1.0 / HUGE)
+    if probe.speed * probe.horizon >= REUSE_DISTANCE * probe.size:
+        result.haste = max(result.haste, sqrt(length(state.gravity) / probe.size) / SAFE_FALL)
+    # A body that turns much before it hits stops short first, so that the solver meets it with its true inertia.
+    result.safe_time = meeting if meeting * turning > SAFE_TURN else meeting + 1.0 / result.haste
+
+
+@kernel
+def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> None:
+    """Give the manifolds their materials, and sum them up for the stages that walk the graph."""
+    a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
+    friction, elastic = clamp(a.friction * b.friction, 0.0, 1.0), clamp(a.elastic * b.elastic, 0.0, 1.0)
+    rolling = min(a.rolling_friction, friction) * probe.a.geometry.rolling_radius
+    if b.motion == DYNAMIC:
+        on_b = min(b.rolling_friction, friction) * probe.b.geometry.rolling_radius
+        rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
+    threshold = bounce_threshold(state, probe.size) if elastic > 0.0 else HUGE
+    for manifold in pair.manifolds:
+        manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, probe.size
+        if a.edges.count > 1:  # a coin alone comes to rest without, and keeps its wobble
+            manifold.rolling += rim_resistance(probe, manifold.normal, min(probe.horizon, 1.0 / result.haste))
+        manifold.yield_a, manifold.yield_b = not b.nonsolid, not a.nonsolid
+        result.points = max(result.points, manifold.count)
+        downward = dot(manifold.normal, state.gravity)
+        if result.lift == 0 and downward * downward > BEARING * BEARING * squared(state.gravity):
+            result.lift = 1 if downward > 0.0 else -1
+        for index in range(manifold.count):
+            point = manifold.points[index]
+            sliding = a.velocity + cross(a.spin, point.arm) - b.velocity - cross(b.spin, point.arm + manifold.offset)
+            closing = dot(sliding, manifold.normal)
+            gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
+            result.bouncy |= closing * abs(closing) + gain > threshold * threshold
