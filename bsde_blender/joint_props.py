@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 from bpy.types import Context, Object, PropertyGroup
 
-from .props import setting
+from .props import keyable, record, setting
 from .scene import scripting
 
 JOINT_TYPES = (
@@ -29,30 +29,30 @@ MOTORS = (
 
 
 def _strength(name: str, description: str, default: float = 0.0) -> Any:
-    return FloatProperty(**setting(name, description), default=default, min=0.0, max=1e12, step=1000, precision=1)
+    return FloatProperty(**keyable(name, description), default=default, min=0.0, max=1e12, step=1000, precision=1)
 
 
 def _axis_group(name: str, unit: str, speed_unit: str, force: str, typical: float) -> type:
     """The settings of one way of moving. Sliding and turning differ only in their units."""
 
     def amount(label: str, description: str, default: float = 0.0, unit: Any = unit) -> Any:
-        return FloatProperty(**setting(label, description), default=default, unit=unit, min=-1e6, max=1e6, step=100)
+        return FloatProperty(**keyable(label, description), default=default, unit=unit, min=-1e6, max=1e6, step=100)
 
     properties = {
         "locked": BoolProperty(**setting("Locked", "A generic joint does not move this way at all"), default=True),
-        "use_limits": BoolProperty(**setting("Limits", "Stop the movement at two ends")),
+        "use_limits": BoolProperty(**keyable("Limits", "Stop the movement at two ends")),
         "lower": amount("Lower", "One end of the movement, measured from how the solids start", -typical),
         "upper": amount("Upper", "The other end of the movement, measured from how the solids start", typical),
-        "use_spring": BoolProperty(**setting("Spring", "Swing back towards a resting place")),
+        "use_spring": BoolProperty(**keyable("Spring", "Swing back towards a resting place")),
         "spring_frequency": FloatProperty(
-            **setting("Frequency", "Swings per second, whatever the mass. Higher is stiffer"),
+            **keyable("Frequency", "Swings per second, whatever the mass. Higher is stiffer"),
             default=1.0,
             min=0.01,
             max=400.0,
             soft_max=30.0,
         ),
         "spring_damping": FloatProperty(
-            **setting("Damping", "At 0 the spring swings for ever; at 1 it returns without swinging"),
+            **keyable("Damping", "At 0 the spring swings for ever; at 1 it returns without swinging"),
             default=0.2,
             subtype="FACTOR",
             min=0.0,
@@ -60,7 +60,7 @@ def _axis_group(name: str, unit: str, speed_unit: str, force: str, typical: floa
             soft_max=1.0,
         ),
         "spring_rest": amount("Rest", "Where the spring pulls to, measured from how the solids start"),
-        "motor": EnumProperty(**setting("Motor", "What drives Solid A against Solid B", items=MOTORS)),
+        "motor": EnumProperty(**keyable("Motor", "What drives Solid A against Solid B", items=MOTORS)),
         "motor_speed": amount("Speed", "Movement per second; the top speed towards a target", 2 * typical, speed_unit),
         "motor_target": amount("Target", "Where the motor moves to, measured from how the solids start"),
         "motor_force": _strength("Strength", f"The most {force} that the motor has. At zero nothing can stop it"),
@@ -86,27 +86,27 @@ def _solid(name: str, side: str, description: str) -> Any:
 
 class JointSettings(PropertyGroup):
     enabled: BoolProperty(**setting("Joint", "Join two solids at this object's origin"))
-    id: IntProperty(name="ID", description="The joint's place in the simulation's order", options={"HIDDEN"})
+    id: IntProperty(**record("The joint's place in the simulation's order"))
     type: EnumProperty(**setting("Type", "How the solids can move against each other", items=JOINT_TYPES))
     solid_a: _solid("Solid A", "a", "The solid that is held")
     solid_b: _solid("Solid B", "b", "The solid that it is held to. Leave this empty for the world")
     has_a: BoolProperty(**setting("Has Solid A", "Expect a Solid A. Switch this off if it was deleted on purpose"))
     has_b: BoolProperty(**setting("Has Solid B", "Expect a Solid B. Switch this off to hold Solid A to the world"))
-    collide: BoolProperty(**setting("Collide", "The two solids bump into each other instead of passing through"))
+    collide: BoolProperty(**keyable("Collide", "The two solids bump into each other instead of passing through"))
 
     end: PointerProperty(
         **setting("Tied At", "An object that marks where the line is tied to Solid A. If empty, that solid's origin"),
         type=Object,
     )
     length: FloatProperty(
-        **setting("Length", "The length of the rope, rod or relaxed spring. At zero it is as long as it starts"),
+        **keyable("Length", "The length of the rope, rod or relaxed spring. At zero it is as long as it starts"),
         unit="LENGTH",
         min=0.0,
         max=1e6,
     )
-    use_cone: BoolProperty(**setting("Cone", "Limit how far the joint swings from its Z axis"))
+    use_cone: BoolProperty(**keyable("Cone", "Limit how far the joint swings from its Z axis"))
     cone_angle: FloatProperty(
-        **setting("Cone Angle", "How far the joint can swing from its Z axis"),
+        **keyable("Cone Angle", "How far the joint can swing from its Z axis"),
         default=math.pi / 4,
         subtype="ANGLE",
         min=0.0,
@@ -120,7 +120,7 @@ class JointSettings(PropertyGroup):
     angular_y: _axis(AngularAxis, "About Y")
     angular_z: _axis(AngularAxis, "About Z")
 
-    use_breaking: BoolProperty(**setting("Breakable", "The joint lets go when it is loaded too hard"))
+    use_breaking: BoolProperty(**keyable("Breakable", "The joint lets go when it is loaded too hard"))
     break_force: _strength("Force", "The pull or push that breaks the joint, in newtons. At zero none does", 1e5)
     break_torque: _strength("Torque", "The twist or bend that breaks the joint, in newton metres. At zero none does")
 

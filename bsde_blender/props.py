@@ -48,41 +48,55 @@ def setting(name: str, description: str, **details: Any) -> dict[str, Any]:
     return {"name": name, "description": description, **common, **details}
 
 
-def _speed(name: str, description: str) -> dict[str, Any]:
+def keyable(name: str, description: str, **details: Any) -> dict[str, Any]:
+    """Arguments for a setting that keys and drivers can change during the shot."""
+    return setting(name, description, options={"ANIMATABLE"}, **details)
+
+
+def record(description: str) -> dict[str, Any]:
+    """Arguments for what the add-on notes on an object, which must also be saved on a library override."""
+    return {"description": description, "options": {"HIDDEN"}, "override": {"LIBRARY_OVERRIDABLE"}}
+
+
+def _speed(name: str, description: str, **details: Any) -> dict[str, Any]:
     limits = {"min": -1e6, "max": 1e6, "soft_min": -100.0, "soft_max": 100.0}
-    return setting(name, description, subtype="VELOCITY", unit="VELOCITY", step=10, **limits)
+    return setting(name, description, subtype="VELOCITY", unit="VELOCITY", step=10, **limits, **details)
 
 
 def _load(name: str, description: str) -> dict[str, Any]:
-    return setting(name, description, subtype="XYZ", min=-1e12, max=1e12, step=1000, precision=1)
+    return keyable(name, description, subtype="XYZ", min=-1e12, max=1e12, step=1000, precision=1)
 
 
 class BakeRecord(PropertyGroup):
     """What a bake replaced on an object, for Clear Bake."""
 
-    is_baked: BoolProperty(name="Baked", description="The object plays keyframes that Bake wrote", options=set())
-    only_visibility: BoolProperty(description="The bake keyed when the object shows, and not how it moves")
-    hide_viewport: BoolProperty(description="Whether it was disabled in viewports before the bake")
-    hide_render: BoolProperty(description="Whether it was disabled in renders before the bake")
-    action: PointerProperty(type=bpy.types.Action, name="Action", description="The action from before the bake")
-    action_slot_handle: IntProperty(description="That action's slot")
-    action_blend_type: StringProperty(description="How that action blended with the NLA")
-    action_extrapolation: StringProperty(description="What that action did outside its range")
-    action_influence: FloatProperty(description="That action's weight in the NLA")
-    location: FloatVectorProperty(description="The location from before the bake")
-    rotation_euler: FloatVectorProperty(description="The Euler rotation from before the bake")
-    rotation_quaternion: FloatVectorProperty(size=4, description="The quaternion from before the bake")
-    rotation_axis_angle: FloatVectorProperty(size=4, description="The axis and angle from before the bake")
-    scale: FloatVectorProperty(description="The scale from before the bake")
+    is_baked: BoolProperty(**record("The object plays keyframes that Bake wrote"))
+    only_visibility: BoolProperty(**record("The bake keyed when the object shows, and not how it moves"))
+    hide_viewport: BoolProperty(**record("Whether it was disabled in viewports before the bake"))
+    hide_render: BoolProperty(**record("Whether it was disabled in renders before the bake"))
+    action: PointerProperty(type=bpy.types.Action, **record("The action from before the bake"))
+    action_slot_handle: IntProperty(**record("That action's slot"))
+    action_blend_type: StringProperty(**record("How that action blended with the NLA"))
+    action_extrapolation: StringProperty(**record("What that action did outside its range"))
+    action_influence: FloatProperty(**record("That action's weight in the NLA"))
+    location: FloatVectorProperty(**record("The location from before the bake"))
+    rotation_euler: FloatVectorProperty(**record("The Euler rotation from before the bake"))
+    rotation_quaternion: FloatVectorProperty(size=4, **record("The quaternion from before the bake"))
+    rotation_axis_angle: FloatVectorProperty(size=4, **record("The axis and angle from before the bake"))
+    scale: FloatVectorProperty(**record("The scale from before the bake"))
     matrix_parent_inverse: FloatVectorProperty(
-        size=(4, 4), subtype="MATRIX", description="The parent inverse from before the bake"
+        size=(4, 4), subtype="MATRIX", **record("The parent inverse from before the bake")
     )
-    muted: CollectionProperty(type=PropertyGroup, description="The constraints and drivers that the bake muted")
+    muted: CollectionProperty(
+        type=PropertyGroup,
+        description="The constraints and drivers that the bake muted",
+        override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"},
+    )
 
 
 class SolidSettings(PropertyGroup):
     enabled: BoolProperty(**setting("Solid", "Take part in the BSDE simulation"))
-    id: IntProperty(name="ID", description="The solid's place in the simulation's order", options={"HIDDEN"})
+    id: IntProperty(**record("The solid's place in the simulation's order"))
     motion: EnumProperty(**setting("Motion", "What moves this solid", items=MOTIONS))
     # The panel edits `motion` through this, which stores nothing itself.
     motion_choice: EnumProperty(
@@ -106,7 +120,7 @@ class SolidSettings(PropertyGroup):
     )
 
     density: FloatProperty(
-        **setting("Density", "Kilograms per cubic metre: cork 240, wood 700, water 1000, stone 2600, steel 7800"),
+        **keyable("Density", "Kilograms per cubic metre: cork 240, wood 700, water 1000, stone 2600, steel 7800"),
         default=1000.0,
         min=0.001,
         max=1e9,
@@ -116,7 +130,7 @@ class SolidSettings(PropertyGroup):
         precision=1,
     )
     mass: FloatProperty(
-        **setting("Mass", "A fixed mass, whatever the size. At zero the mass comes from the density and the volume"),
+        **keyable("Mass", "A fixed mass, whatever the size. At zero the mass comes from the density and the volume"),
         unit="MASS",
         min=0.0,
         max=1e18,
@@ -124,14 +138,14 @@ class SolidSettings(PropertyGroup):
         step=100,
     )
     elastic: FloatProperty(
-        **setting("Elastic", "The share of its speed kept in a bounce. The values of both solids are multiplied"),
+        **keyable("Elastic", "The share of its speed kept in a bounce. The values of both solids are multiplied"),
         default=solids.DYNAMIC_SURFACE["elastic"],
         subtype="FACTOR",
         min=0.0,
         max=1.0,
     )
     friction: FloatProperty(
-        **setting("Friction", "Grip: 0 slides for ever, 1 holds on a 45° slope. Both solids' values are multiplied"),
+        **keyable("Friction", "Grip: 0 slides for ever, 1 holds on a 45° slope. Both solids' values are multiplied"),
         default=solids.DYNAMIC_SURFACE["friction"],
         subtype="FACTOR",
         min=0.0,
@@ -139,7 +153,7 @@ class SolidSettings(PropertyGroup):
         soft_max=1.0,
     )
     rolling_friction: FloatProperty(
-        **setting("Rolling Friction", "How soon a round shape stops rolling: about the steepest slope it rests on"),
+        **keyable("Rolling Friction", "How soon a round shape stops rolling: about the steepest slope it rests on"),
         default=0.005,
         min=0.0,
         max=1.0,
@@ -148,14 +162,16 @@ class SolidSettings(PropertyGroup):
         precision=3,
     )
     viscosity: FloatProperty(
-        **setting("Viscosity", "How thick the fluid is, in pascal seconds: water 0.001, oil 0.08, honey 10"),
+        **keyable("Viscosity", "How thick the fluid is, in pascal seconds: water 0.001, oil 0.08, honey 10"),
         default=0.001,
         min=0.0,
         max=1e6,
         soft_max=100.0,
         precision=4,
     )
-    current: FloatVectorProperty(**_speed("Current", "The flow that carries things along, on the world's axes"))
+    current: FloatVectorProperty(
+        **_speed("Current", "The flow that carries things along, on the world's axes", options={"ANIMATABLE"})
+    )
 
     velocity: FloatVectorProperty(
         **_speed("Velocity", "How fast the solid travels on its first frame, along the world's axes")
@@ -173,17 +189,17 @@ class SolidSettings(PropertyGroup):
     force: FloatVectorProperty(**_load("Force", "A steady push at the centre of mass: newtons along the world's axes"))
     torque: FloatVectorProperty(**_load("Torque", "A steady twist: newton metres about the world's axes"))
 
-    nospin: BoolProperty(**setting("No Spin", "The solid slides and falls but never turns"))
-    nomove: BoolProperty(**setting("No Move", "Pushes and gravity do not move the solid, though it can still turn"))
-    nogravity: BoolProperty(**setting("No Gravity", "The solid floats until something hits it"))
+    nospin: BoolProperty(**keyable("No Spin", "The solid slides and falls but never turns"))
+    nomove: BoolProperty(**keyable("No Move", "Pushes and gravity do not move the solid, though it can still turn"))
+    nogravity: BoolProperty(**keyable("No Gravity", "The solid floats until something hits it"))
     nonsolid: BoolProperty(
-        **setting("Non-Solid", "The solid is pushed by others but pushes nothing, like light debris")
+        **keyable("Non-Solid", "The solid is pushed by others but pushes nothing, like light debris")
     )
     hidden: BoolProperty(**setting("Sit Out", "Leave the solid out of the simulation but keep its settings"))
     fluid: BoolProperty(**setting("Fluid", "Solids float or sink in this shape. A flat mesh is an endless sea's level"))
     trigger: BoolProperty(**setting("Trigger", "List what begins and ends touching this solid, and when"))
-    collides: BoolProperty(**setting("Collides", "Off, the solid passes through everything"), default=True)
-    physical: BoolProperty(**setting("Physical", "Off, the solid stays put and pushes nothing"), default=True)
+    collides: BoolProperty(**keyable("Collides", "Off, the solid passes through everything"), default=True)
+    physical: BoolProperty(**keyable("Physical", "Off, the solid stays put and pushes nothing"), default=True)
 
     use_appear: BoolProperty(**setting("Appear", "The solid waits unseen and untouchable until a frame"))
     appear_frame: IntProperty(
@@ -201,7 +217,7 @@ class SolidSettings(PropertyGroup):
     )
     thinks: BoolProperty(**setting("Thinks", "Off, the solid moves without its behaviour"), default=True)
 
-    bake: PointerProperty(type=BakeRecord)
+    bake: PointerProperty(type=BakeRecord, **record("What the bake replaced"))
 
     def state(self, frame: float | None = None) -> Any:
         """The solid's motion, mass and bounds on `frame`, or on the current one."""

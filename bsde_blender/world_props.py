@@ -59,7 +59,6 @@ class WorldSettings(PropertyGroup):
         min=0.001,
         max=100.0,
         soft_max=4.0,
-        options=set(),
     )
     max_step: FloatProperty(
         **_duration("Max Step", "The longest step of the simulation. Shorter is more exact and slower"),
@@ -84,6 +83,18 @@ class WorldSettings(PropertyGroup):
         description="Processor threads to simulate on; 0 uses all. The result is the same on any number",
         min=0,
         max=256,
+        options=set(),
+    )
+
+    cache_limit: IntProperty(
+        name="Cache Limit",
+        description="Megabytes of memory for poses. Beyond this the earliest frames are dropped, and simulated again "
+        "when you go back to them",
+        default=2048,
+        min=1,
+        max=2**20,
+        soft_min=64,
+        soft_max=2**16,
         options=set(),
     )
 

@@ -1,14 +1,14 @@
 """Bake and Clear Bake."""
 
-import time
+from collections.abc import Generator
 
 import bpy
 from bpy.props import BoolProperty
-from bpy.types import Context, Event, Operator
+from bpy.types import Context, Operator
 
 from ..scene import baking, handlers
-from ..scene.compiling import kernels
-from ..scene.live import PATIENCE, Live
+from ..scene.live import Live
+from .jobs import Job
 from .solids import chosen
 
 
@@ -17,74 +17,25 @@ def _in_object_mode(operator: type[Operator], context: Context) -> bool:
     return context.mode in ("OBJECT", "POSE") and not Live.busy
 
 
-class BSDE_OT_bake(Operator):
+class BSDE_OT_bake(Job):
     """Turn the simulation into keyframes that play without the add-on. Esc cancels"""
 
     bl_idname = "bsde.bake"
     bl_label = "Bake to Keyframes"
     bl_options = {"UNDO"}
+    doing = "Baking"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         return _in_object_mode(cls, context)
 
-    def execute(self, context: Context) -> set:
-        try:
-            return self._succeed(baking.bake(context.scene))
-        except baking.BakeError as error:
-            return self._fail(error)
+    def steps(self, context: Context, wait: bool) -> Generator[float, None, baking.Outcome]:
+        return baking.bake_in_steps(context.scene, wait)
 
-    def invoke(self, context: Context, event: Event) -> set:
-        if context.screen.is_animation_playing:
-            bpy.ops.screen.animation_cancel(restore_frame=False)
-        self._steps = baking.bake_in_steps(context.scene)
-        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
-
-    def modal(self, context: Context, event: Event) -> set:
-        """Takes every event, so that nothing is edited under the bake."""
-        result = {"RUNNING_MODAL"}
-        try:
-            if event.type == "ESC":
-                self.report({"INFO"}, "Bake cancelled")
-                result = {"CANCELLED"}
-            elif event.type == "TIMER":
-                self._work(context)
-        except StopIteration as end:
-            result = self._succeed(end.value)
-        except baking.BakeError as error:
-            result = self._fail(error)
-        except BaseException:
-            self.cancel(context)
-            raise
-        if "RUNNING_MODAL" not in result:
-            self.cancel(context)
-        handlers.redraw()
-        return result
-
-    def cancel(self, context: Context) -> None:
-        self._steps.close()
-        context.window_manager.event_timer_remove(self._timer)
-        Live.of(context.scene).activity = None
-        handlers.schedule()
-
-    def _work(self, context: Context) -> None:
-        deadline = time.perf_counter() + PATIENCE
-        progress = next(self._steps)
-        while kernels.loaded and time.perf_counter() < deadline:
-            progress = next(self._steps)
-        Live.of(context.scene).activity = ("Baking (Esc cancels)", progress)
-
-    def _succeed(self, outcome: baking.Outcome) -> set:
+    def finish(self, context: Context, outcome: baking.Outcome) -> None:
         self.report({"INFO"}, str(outcome))
         for problem in outcome.problems:
             self.report({"WARNING"}, problem)
-        return {"FINISHED"}
-
-    def _fail(self, error: baking.BakeError) -> set:
-        self.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
 
 
 class BSDE_OT_clear_bake(Operator):

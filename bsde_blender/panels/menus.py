@@ -17,9 +17,9 @@ class BSDE_MT_object(Menu):
         layout.operator("bsde.copy_settings")
         layout.separator()
         layout.operator_menu_enum("bsde.connect", "type")
+        layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("bsde.mark_events")
         layout.separator()
-        layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("bsde.bake")
         layout.operator("bsde.clear_bake")
 

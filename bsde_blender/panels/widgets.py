@@ -28,7 +28,7 @@ class PhysicsPanel(Panel):
 
 def split_layout(panel: Panel) -> UILayout:
     layout = panel.layout
-    layout.use_property_split, layout.use_property_decorate = True, False
+    layout.use_property_split = True
     return layout
 
 
@@ -44,7 +44,7 @@ def named_row(layout: UILayout, name: str) -> UILayout:
 
 def draw_with_unit(layout: UILayout, settings: PropertyGroup, name: str, unit: str) -> None:
     """For the units that Blender does not have."""
-    named_row(layout, settings.bl_rna.properties[name].name).prop(settings, name, text=unit)
+    layout.prop(settings, name, text=f"{settings.bl_rna.properties[name].name} ({unit})")
 
 
 def draw_switched(layout: UILayout, settings: PropertyGroup, switch: str, name: str, heading: str) -> None:
@@ -70,7 +70,7 @@ def draw_problem(layout: UILayout, context: Context, problem: Any) -> None:
 def draw_own_problems(layout: UILayout, context: Context) -> None:
     simulation = live.Live.of(context.scene).simulation
     for problem in simulation.problems if simulation else ():
-        if problem.uid == context.object.session_uid:
+        if problem.uid in (0, context.object.session_uid):
             draw_problem(layout.box(), context, problem)
 
 

@@ -1,9 +1,10 @@
 """The world and the bake, in the Scene tab."""
 
+import bpy
 from bpy.types import Context, Panel
 
-from ..scene.live import Live
-from .widgets import draw_events, draw_note, draw_problem, draw_status, split_layout
+from ..scene.live import MEGABYTE, Live
+from .widgets import draw_events, draw_note, draw_problem, draw_status, named_row, split_layout
 
 MOST_PROBLEMS_LISTED = 8
 MOST_STRAINED_NAMED = 5
@@ -25,13 +26,14 @@ class BSDE_PT_world(WorldPanel):
         problems = simulation.problems if simulation else []
         for problem in problems[:MOST_PROBLEMS_LISTED]:
             box = layout.box()
-            box.operator(
-                "bsde.select", text=problem.name, icon="RESTRICT_SELECT_OFF", translate=False
-            ).uid = problem.uid
+            if problem.uid:
+                button = box.operator("bsde.select", text=problem.name, icon="RESTRICT_SELECT_OFF", translate=False)
+                button.uid = problem.uid
             draw_problem(box, context, problem)
         if len(problems) > MOST_PROBLEMS_LISTED:
             layout.label(text=f"{len(problems) - MOST_PROBLEMS_LISTED} more have problems")
-        if names := simulation.strained if simulation else []:
+        # A render steps the engine on its own thread.
+        if names := simulation.strained if simulation and not bpy.app.is_job_running("RENDER") else []:
             more = f" and {len(names) - MOST_STRAINED_NAMED} more" * (len(names) > MOST_STRAINED_NAMED)
             note = f"{', '.join(names[:MOST_STRAINED_NAMED])}{more} may sink or stretch. Lower Min Step under Advanced."
             draw_note(layout.box(), context, f"A finer step is needed: {note}", "ERROR")
@@ -56,8 +58,9 @@ class BSDE_PT_bake(WorldPanel):
         column.prop(scene, "frame_start", text="Frame Start")
         column.prop(scene, "frame_end", text="End")
         if live.simulation:
-            cached = min(scene.frame_start + live.simulation.reached, scene.frame_end)
-            draw_note(layout, context, f"{len(live.simulation.rows)} moving, cached to {cached}", "PLAY")
+            (first, last), size = live.simulation.cached_frames, live.simulation.cache.history.size / MEGABYTE
+            cached = f"frames {first} to {last} cached in {size:,.1f} MB"
+            draw_note(layout, context, f"{len(live.simulation.rows):,} moving; {cached}", "PLAY")
         if live.baked_count:
             draw_note(layout, context, f"{live.baked_count} baked", "KEYTYPE_KEYFRAME_VEC")
         elif not live.simulation and not live.stale:
@@ -80,8 +83,25 @@ class BSDE_PT_steps(WorldPanel):
 
     def draw(self, context: Context) -> None:
         layout = split_layout(self)
-        for name in ("max_step", "min_step", "max_frame", "threads", "show_absent"):
+        for name in ("max_step", "min_step", "max_frame", "threads", "cache_limit", "show_absent"):
             layout.prop(context.scene.bsde, name)
 
 
-CLASSES = (BSDE_PT_world, BSDE_PT_bake, BSDE_PT_events, BSDE_PT_steps)
+class BSDE_PT_timings(WorldPanel):
+    bl_label = "Timings"
+    bl_parent_id = "BSDE_PT_world"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        simulation, column = Live.of(context.scene).simulation, self.layout.column(align=True)
+        if not (simulation and simulation.reached):
+            column.label(text="Play some frames first")
+            return
+        timings = simulation.cache.run.world.timings
+        for stage, seconds in (*timings.items(), ("each frame", sum(timings.values()))):
+            named_row(column, stage.replace("_", " ").title()).label(
+                text=f"{1000 * seconds / simulation.reached:.2f} ms"
+            )
+
+
+CLASSES = (BSDE_PT_world, BSDE_PT_bake, BSDE_PT_events, BSDE_PT_steps, BSDE_PT_timings)

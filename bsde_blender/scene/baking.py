@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bpy.types import Action, Object, Scene
 
-from . import curves, display, events, presence, solids, swap
+from . import curves, display, events, limits, presence, solids, swap
 from .compiling import kernels
 from .live import PATIENCE, Live
 
@@ -45,6 +45,12 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
     objects = [obj for obj in solids.in_order(scene) if solids.is_simulated(obj) or solids.is_baked(obj)]
     objects = list(dict.fromkeys(objects + presence.followers(scene)))
     _check(objects)
+    frames = scene.frame_end - scene.frame_start + 1
+    if frames * len(objects) > limits.LARGEST_BAKE:
+        raise BakeError(
+            f"{len(objects):,} solids over {frames:,} frames are more than a bake can hold, which is "
+            f"{limits.LARGEST_BAKE:,} solids × frames; shorten the range"
+        )
     while not (wait or kernels.load_in_background() or kernels.error):
         yield 0.0
     if kernels.error:
@@ -77,7 +83,7 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
                 action.name = f"{obj.name} Bake"
             display.remove_unused_anchors()
             live.doubt_everything()
-    return Outcome(len(simulation.rows), scene.frame_end - scene.frame_start + 1, list(map(str, simulation.problems)))
+    return Outcome(len(simulation.rows), frames, list(map(str, simulation.problems)))
 
 
 def clear(scene: Scene, objects: Iterable[Object]) -> int:
@@ -107,10 +113,10 @@ def _make_actions(
     from .placement import read_placements
 
     last = scene.frame_end - scene.frame_start
-    while not simulation.simulate_to(last, time.perf_counter() + PATIENCE / 2):
+    while not simulation.simulate_to(last, time.perf_counter() + PATIENCE / 2, keep_all=True):
         yield SIMULATING_SHARE * simulation.reached / last
-    if simulation.cache.run.failure:
-        raise BakeError(str(simulation.cache.run.failure))
+    if simulation.failure:
+        raise BakeError(str(simulation.failure))
     placements: dict[int, Any] = {}
     for _ in read_placements(scene, objects, placements):
         yield SIMULATING_SHARE

@@ -1,5 +1,6 @@
 """F-curves in actions, before and after Blender 4.4 gave actions slots."""
 
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,10 @@ HAS_SLOTS = bpy.app.version >= (4, 4)
 OWN_PATHS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 TRANSFORM_PATHS = frozenset((*OWN_PATHS, *DELTA_PATHS, "matrix_parent_inverse"))
+STRIP_SETTINGS = (
+    *("action_frame_start", "action_frame_end", "scale", "repeat", "frame_start_ui"),
+    *("blend_type", "extrapolation", "blend_in", "blend_out", "use_reverse", "mute"),
+)
 
 
 def slot_handle(owner: ID) -> int:
@@ -28,6 +33,41 @@ def in_slot(action: Action | None, handle: int) -> Sequence[FCurve]:
 
 def playing_on(owner: ID) -> Sequence[FCurve]:
     return in_slot(owner.animation_data and owner.animation_data.action, slot_handle(owner))
+
+
+def affecting(owner: ID) -> list[FCurve]:
+    """The keys and drivers that can change the owner, those in NLA strips included."""
+    animation = owner.animation_data
+    if animation is None:
+        return []
+    found = [*playing_on(owner), *animation.drivers]
+    strips = [strip for track in animation.nla_tracks if not track.mute for strip in track.strips]
+    for strip in strips:
+        strips += strip.strips  # of a meta strip
+        found += in_slot(strip.action, strip.action_slot_handle if HAS_SLOTS else 0)
+    return [curve for curve in found if not curve.mute and (curve.driver or not curve.is_empty)]
+
+
+def outline(curve: FCurve) -> tuple[Any, ...]:
+    """Like `describe`, but fast and blind to handles and modifiers."""
+    points = array("f", bytes(8 * len(curve.keyframe_points)))
+    curve.keyframe_points.foreach_get("co", points)
+    return points, curve.driver and curve.driver.expression
+
+
+def copy_animation(source: ID, copy: ID) -> None:
+    original, animation = source.animation_data, copy.animation_data_create()
+    assign(copy, original.action, slot_handle(source))
+    for name in ("action_blend_type", "action_extrapolation", "action_influence", "use_nla"):
+        setattr(animation, name, getattr(original, name))
+    for driver in original.drivers:
+        animation.drivers.from_existing(src_driver=driver)
+    for track in [track for track in original.nla_tracks if not track.mute]:
+        strips = animation.nla_tracks.new().strips
+        for strip in [strip for strip in track.strips if strip.action]:
+            added = strips.new(strip.name, int(strip.frame_start), strip.action)
+            for name in ("action_slot",) * HAS_SLOTS + STRIP_SETTINGS:
+                setattr(added, name, getattr(strip, name))
 
 
 def action_for(owner: ID, name: str) -> Action:

@@ -80,9 +80,19 @@ def restore(objects: Iterable[Object], offsets: dict[int, Matrix]) -> None:
 
 def remove_unused_anchors() -> None:
     """Only for operators: undo cannot account for an object removed outside one of its steps."""
-    used = {constraint.target for obj in bpy.data.objects for constraint in obj.constraints if is_ours(constraint)}
-    for anchor in [obj for obj in bpy.data.objects if _is_anchor(obj) and obj not in used and not obj.library]:
+    for anchor in _unused_anchors():
         bpy.data.objects.remove(anchor)
+
+
+def release_unused_anchors() -> None:
+    """Keep them out of the saved file, as after the last solid was deleted."""
+    for anchor in _unused_anchors():
+        anchor.use_fake_user = False
+
+
+def _unused_anchors() -> list[Object]:
+    used = {constraint.target for obj in bpy.data.objects for constraint in obj.constraints if is_ours(constraint)}
+    return [obj for obj in bpy.data.objects if _is_anchor(obj) and obj not in used and not obj.library]
 
 
 def _is_anchor(obj: Object) -> bool:

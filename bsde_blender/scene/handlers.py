@@ -2,15 +2,15 @@
 
 import inspect
 import sys
-import threading
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Depsgraph, Scene, ViewLayer
+from bpy.types import Depsgraph, Object, Scene, ViewLayer
 from mathutils import Matrix
 
-from . import display, presence, solids, stage
+from . import display, gestures, presence, solids, stage, threads
 from .compiling import EXTENSION, kernels
 from .live import Live, activity
 
@@ -29,6 +29,10 @@ def watched_layer(scene: Scene) -> ViewLayer:
     return bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
 
 
+def _selected(scene: Scene) -> Iterable[Object]:
+    return watched_layer(scene).objects.selected
+
+
 def _has_edits(depsgraph: Depsgraph | None) -> bool:
     return depsgraph is None or any(map(depsgraph.id_type_updated, SHOT_DATA))
 
@@ -44,9 +48,10 @@ def before_frame(scene: Scene, *_: Any) -> None:
     if not Live.busy:
         edited = _edited_before_frame[scene.session_uid] = _has_edits(watched_layer(scene).depsgraph)
         live = Live.of(scene)
-        if edited or live.stale:
-            display.keep_last(scene.objects)
-        live.show_presence(scene, edited or live.stale)  # Blender evaluates only what is visible.
+        with threads.writing(scene):
+            if edited or live.stale:
+                display.keep_last(scene.objects)
+            live.show_presence(scene, edited or live.stale)  # Blender evaluates only what is visible.
 
 
 @persistent
@@ -64,9 +69,12 @@ def after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     # Renders and exporters have their own depsgraph, and a script is further up the stack.
     here = inspect.currentframe()
     by_hand = watched and not bpy.app.background and here is not None and here.f_back is None
-    if not live.show(scene, depsgraph, wait=not by_hand or _is_running("RENDER_OT_opengl")):
-        schedule()
-    live.show_presence(scene)  # A behaviour may have hidden its solid.
+    with threads.writing(scene):
+        if not live.show(scene, depsgraph, wait=not by_hand or _is_running("RENDER_OT_opengl")):
+            schedule()
+        live.show_presence(scene)  # A behaviour may have hidden its solid.
+    if watched and live.simulation:
+        live.gestures.remember(_selected(scene))
 
 
 @persistent
@@ -74,6 +82,8 @@ def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if not Live.busy and depsgraph.mode == "VIEWPORT":
         live = Live.of(scene)
         live.note_edits(scene, depsgraph, _has_edits(depsgraph))
+        if live.simulation:
+            live.gestures.after_edit(scene, _selected(scene))
         if live.stale or live.simulation or live.has_timed_solids:
             schedule()
 
@@ -82,6 +92,8 @@ def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
 def after_undo(*_: Any) -> None:
     for live in Live.scenes.values():
         live.doubt_everything()
+    scene = bpy.context.scene
+    Live.of(scene).gestures.after_undo(scene, _selected(scene))
     schedule()
 
 
@@ -92,6 +104,9 @@ def before_save(*_: Any) -> None:
     for scene in bpy.data.scenes:
         solids.in_order(scene)  # Once the file is closed, a copy cannot be told from its original.
         solids.joints_in_order(scene)
+    for obj in bpy.data.objects:
+        solids.prepare_override(obj)
+    display.release_unused_anchors()
     _concealed_while_saving.update(presence.reveal(bpy.data.objects))
     _offsets_while_saving.update(display.reset(bpy.data.objects))
 
@@ -127,18 +142,20 @@ def show_current(wait: bool) -> bool:
         done = live.show(context.scene, depsgraph, wait)
         live.show_presence(context.scene)
         context.view_layer.update()  # Or our own writes would come back as edits.
+    live.gestures.remember(_selected(context.scene))
     return done
 
 
 def schedule() -> None:
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    if not bpy.app.background and on_main_thread and not bpy.app.timers.is_registered(catch_up):
+    if not bpy.app.background and threads.on_main_thread() and not bpy.app.timers.is_registered(catch_up):
         bpy.app.timers.register(catch_up, first_interval=POLL / 2, persistent=True)
 
 
 def catch_up() -> float | None:
-    if Live.busy or bpy.app.is_job_running("RENDER") or _is_running("TRANSFORM_OT"):
+    if Live.busy or bpy.app.is_job_running("RENDER") or gestures.is_dragging():
         return POLL
+    scene = bpy.context.scene
+    Live.of(scene).gestures.after_pause(scene, _selected(scene))
     stage.sweep()
     compiled = kernels.compile_in_background()
     # Reading the scene after every stroke would slow modelling; leaving the mode is an edit that brings us back.
@@ -156,9 +173,9 @@ def redraw() -> None:
     status_changed, _status_drawn = status != _status_drawn, status
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type == "PROPERTIES":
+            if area.type in ("PROPERTIES", "DOPESHEET_EDITOR"):
                 area.tag_redraw()
-        if status_changed and all(op.bl_idname == "BSDE_OT_bake" for op in window.modal_operators):
+        if status_changed and all(op.bl_idname.startswith("BSDE_OT") for op in window.modal_operators):
             with bpy.context.temp_override(window=window):
                 window.workspace.status_text_set(None)  # The one way to redraw the bar; it would wipe a tool's hints.
 

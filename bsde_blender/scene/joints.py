@@ -11,6 +11,7 @@ from .. import engine
 from ..engine.geometry import frames
 from . import solids
 from .joint_types import AXES, KINDS, RADIAL
+from .options import Schedule
 from .shot import Joint, Problem, Solid
 from .units import Units
 
@@ -20,6 +21,7 @@ def read(
     objects: list[Object],
     found: list[Solid],
     start_of: Callable[[Object], np.ndarray],
+    schedules: dict[int, Schedule],
     problems: list[Problem],
 ) -> list[Joint]:
     """The joints that hold a dynamic solid. Those that cannot work are added to `problems`."""
@@ -30,12 +32,13 @@ def read(
             ends = _ends(obj.bsde_joint, in_scene, motions)
             if any(end.bsde.hidden for end in ends) or all(motions[end.session_uid] != "DYNAMIC" for end in ends):
                 continue
-            options = _placement(obj, start_of) | _options(obj.bsde_joint, units)
+            start, changes = schedules.get(obj.session_uid) or (lasting(obj.bsde_joint, units), {})
+            options = _placement(obj, start_of) | start
         except ValueError as error:
             problems.append(Problem(obj.session_uid, obj.name, str(error)))
         else:
             pair = ends[0].session_uid, ends[1].session_uid if len(ends) == 2 else None
-            joints.append(Joint(obj.session_uid, obj.name, obj.bsde_joint.type, pair, options))
+            joints.append(Joint(obj.session_uid, obj.name, obj.bsde_joint.type, pair, options, changes))
     return joints
 
 
@@ -75,10 +78,11 @@ def _placement(obj: Object, start_of: Callable[[Object], np.ndarray]) -> dict[st
     if settings.type not in RADIAL:
         return {"anchor": origin, "rotation": tuple(frames.to_quaternions(frames.axes_of(matrix)).tolist())}
     near = start_of(tied_end(obj))[:3, 3]
-    return {"anchor_a": tuple(near.tolist()), "anchor_b": origin, "length": settings.length or None}
+    return {"anchor_a": tuple(near.tolist()), "anchor_b": origin}
 
 
-def _options(settings: PropertyGroup, units: Units) -> dict[str, Any]:
+def lasting(settings: PropertyGroup, units: Units) -> dict[str, Any]:
+    """The options that can change during the shot."""
     options: dict[str, Any] = {"collide": settings.collide}
     kind = KINDS[settings.type]
     if settings.type == "GENERIC":
@@ -88,6 +92,8 @@ def _options(settings: PropertyGroup, units: Units) -> dict[str, Any]:
         )
     elif kind.axis:
         options |= _axis(settings, kind.axis, units)
+    if settings.type in RADIAL:
+        options["length"] = settings.length or None
     if settings.type == "BALL" and settings.use_cone:
         options["cone_limit"] = settings.cone_angle
     if settings.use_breaking:

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from mathutils import Euler, Quaternion
 
 from ..engine.geometry import frames
-from . import angles, curves, presence
+from . import angles, curves, presence, transforms
 from .placement import Placement, matrices_at
 from .simulation import Simulation
 from .stage import staged
@@ -24,8 +24,6 @@ ROUNDING = 2e-5
 # Channels other than location and rotation are thinned only where they hold their value this closely.
 UNCHANGED = 1e-7
 
-ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
-
 
 class Curve(NamedTuple):
     path: str
@@ -39,10 +37,10 @@ class Keyer:
         self._row = simulation.rows[obj.session_uid]
         self._solid = simulation.simulated[self._row]
         self._placement = placements[obj.session_uid]
-        self._rotation_path = ROTATION_PATHS.get(obj.rotation_mode, "rotation_euler")
+        self._rotation_path = transforms.rotation_path(obj)
 
     def curves(self, metres_per_unit: float) -> Iterator[Curve]:
-        first, last = self._simulation.shot.conditions[:2]
+        first, last = self._simulation.shot.conditions.first_frame, self._simulation.shot.conditions.last_frame
         times, channels = self._sample(last - first)
         allowed = min(THINNING / metres_per_unit, THINNING_SHARE * self._solid.reach)
         magnification = frames.length(self._placement.parent_space[:, :3, :3].swapaxes(1, 2)).max()
@@ -71,7 +69,7 @@ class Keyer:
 
     def _channels(self, times: np.ndarray) -> dict[str, np.ndarray]:
         obj, values = self._obj, self._placement.values
-        poses = self._simulation.cache.poses(times, np.array(self._row))
+        poses = self._simulation.cache.path(self._row, times)
         unturned = frames.rigid_inverse(frames.rigid_part(self._placement.world)) @ self._placement.world
         local_poses = np.linalg.pinv(self._parent_space(times)) @ poses
         local = local_poses @ matrices_at(unturned, times)
@@ -103,7 +101,7 @@ class Keyer:
         if carrier is None or carrier not in self._simulation.rows:
             return matrices_at(space, times)
         on_carrier = frames.rigid_inverse(frames.rigid_part(self._placements[carrier].world)) @ space
-        carrier_poses = self._simulation.cache.poses(times, np.array(self._simulation.rows[carrier]))
+        carrier_poses = self._simulation.cache.path(self._simulation.rows[carrier], times)
         return carrier_poses @ matrices_at(on_carrier, times)
 
     def _delta_rotation(self) -> np.ndarray:

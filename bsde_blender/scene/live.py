@@ -11,14 +11,16 @@ from typing import TYPE_CHECKING, ClassVar
 
 from bpy.types import Depsgraph, Object, Scene
 
-from . import display, presence, solids
+from . import curves, display, presence, solids
 from .compiling import kernels
+from .gestures import Gestures
 
 if TYPE_CHECKING:
     from .simulation import Simulation
 
 # Seconds that the interface gives to simulating before it draws and takes input again.
 PATIENCE = 0.1
+MEGABYTE = 2**20
 
 
 class Live:
@@ -35,9 +37,10 @@ class Live:
         self.activity: tuple[str, float] | None = None  # a long job and how far it is
         self.stale = True
         self.baked_count = 0
+        self.gestures = Gestures()
         self._changed: set[int] = set()
         self._inputs: set[int] = set()  # the objects that the shot was read from
-        self._unwatched: set[int] = set()  # those that can be hidden, whose edits the depsgraph does not list
+        self._unwatched: set[int] = set()  # those, hidden or with keyed settings, whose edits the depsgraph omits
         self._object_count = 0
         self._timetable: presence.Timetable = {}
 
@@ -64,9 +67,11 @@ class Live:
         """Take the depsgraph's updates as a hint of what to read again."""
         changed = set(self._unwatched) if edited_data else set()
         for update in depsgraph.updates:
-            if update.is_updated_transform or update.is_updated_geometry:
-                obj = update.id.original
-                if isinstance(obj, Object) and (obj.session_uid in self._inputs or _is_input(obj)):
+            obj = update.id.original
+            if isinstance(obj, Object) and (
+                update.is_updated_transform or update.is_updated_geometry or _is_keyed(obj)
+            ):
+                if obj.session_uid in self._inputs or _is_input(obj):
                     changed.add(obj.session_uid)
         self._changed |= changed
         if changed or depsgraph.id_type_updated("COLLECTION") or len(scene.objects) != self._object_count:
@@ -74,8 +79,14 @@ class Live:
 
     def refresh(self, scene: Scene, wait: bool = True) -> bool:
         """Bring `simulation` up to date. False if the engine is not ready and we are not to `wait` for it."""
-        if not self.stale and (self.simulation is None or self.simulation.is_current(scene)):
-            return True
+        if self.stale or (self.simulation and not self.simulation.is_current(scene)):
+            if not self._renew(scene, wait):
+                return False
+        if self.simulation:
+            self.simulation.budget = scene.bsde.cache_limit * MEGABYTE
+        return True
+
+    def _renew(self, scene: Scene, wait: bool) -> bool:
         objects = solids.in_order(scene)
         if any(map(solids.is_simulated, objects)):
             if wait:
@@ -91,6 +102,9 @@ class Live:
         self._timetable, layer = presence.timetable(scene), scene.view_layers[0]
         seen = {obj.session_uid for obj in scene.objects if obj.visible_get(view_layer=layer)}
         self._unwatched = self._inputs - (seen - self._timetable.keys())
+        if self.simulation:
+            self._unwatched |= self.simulation.keyed
+            self._inputs.add(scene.session_uid)
         self._object_count = len(scene.objects)
         self.baked_count = sum(map(solids.is_baked, scene.objects))
         self.stale = False
@@ -118,6 +132,14 @@ class Live:
             Live.last_shown = self
         self.simulation.show(scene, depsgraph, min(goal, self.simulation.reached))
         return exact
+
+    def simulate_in_steps(self, scene: Scene) -> Iterator[float]:
+        """Simulate the whole range, yielding the progress often."""
+        while not (self.refresh(scene, wait=False) or kernels.error):
+            yield 0.0
+        last = scene.frame_end - scene.frame_start
+        while self.simulation and not self.simulation.simulate_to(last, time.perf_counter() + PATIENCE / 2):
+            yield self.simulation.reached / last
 
     def show_presence(self, scene: Scene, edited: bool = False) -> None:
         """Hide the solids that are not there on the current frame, and show the rest again."""
@@ -158,6 +180,10 @@ class Live:
 
 def _is_input(obj: Object) -> bool:
     return solids.is_solid(obj) or solids.is_joint(obj) or solids.whole_of(obj) is not None
+
+
+def _is_keyed(obj: Object) -> bool:
+    return any(curve.data_path.startswith("bsde") for curve in curves.affecting(obj))
 
 
 def activity(scene: Scene) -> tuple[str, float] | None:

@@ -10,6 +10,7 @@ import numpy as np
 from ..engine.geometry import frames
 from ..engine.geometry.fit import Fit, fit
 from ..engine.geometry.mass import combine
+from . import limits
 
 # A float32 matrix holds a scale to 23 bits, less what turning it cost. Dropping the rest lets turned copies share.
 STRETCH_BITS = 20
@@ -19,22 +20,25 @@ class Mesh(NamedTuple):
     vertices: np.ndarray
     triangles: np.ndarray
     digest: bytes
+    triangle_count: int  # The arrays of a mesh beyond the limit are left empty.
 
     @classmethod
     def read(cls, source: bpy.types.Mesh | None) -> "Mesh":
+        count = len(source.loops) - 2 * len(source.polygons) if source else 0
+        source = source if count <= limits.MOST_TRIANGLES else None
         vertices = np.empty((len(source.vertices) if source else 0, 3), np.float32)
         triangles = np.empty((len(source.loop_triangles) if source else 0, 3), np.int32)
         if source and len(vertices):
             source.attributes["position"].data.foreach_get("vector", vertices.ravel())
             source.loop_triangles.foreach_get("vertices", triangles.ravel())
-        return cls(vertices, triangles, hashlib.blake2b(vertices.tobytes() + triangles.tobytes()).digest())
+        return cls(vertices, triangles, hashlib.blake2b(vertices.tobytes() + triangles.tobytes()).digest(), count)
 
     @classmethod
     def of_marker(cls, obj: bpy.types.Object) -> "Mesh":
         """The corners of a cube that gives a size to an object without geometry."""
         radius = obj.empty_display_size if obj.type == "EMPTY" else obj.bsde.radius
         corners = np.array(list(itertools.product((-radius, radius), repeat=3)), np.float32)
-        return cls(corners, np.empty((0, 3), np.int32), corners.tobytes())
+        return cls(corners, np.empty((0, 3), np.int32), corners.tobytes(), 0)
 
     @classmethod
     def read_evaluated(cls, obj: bpy.types.Object) -> "Mesh":
@@ -94,6 +98,9 @@ class Fitter:
 
     def _fit_part(self, part: Part, axes: np.ndarray, dynamic: bool, fluid: bool) -> Fitted:
         mesh, stretch, solid_type, offset, turn = part
+        most = limits.MOST_DYNAMIC_TRIANGLES if dynamic else limits.MOST_TRIANGLES
+        if mesh.triangle_count > most:
+            raise ValueError(f"it has {mesh.triangle_count:,} triangles, and the limit is {most:,}; use a Stand-In")
         upright = axes.tobytes() if solid_type == "AABB" or fluid else None
         placing = None if turn is None else (offset, turn.tobytes())
         key = (mesh.digest, stretch.tobytes(), solid_type, dynamic, fluid, upright, placing)

@@ -89,7 +89,7 @@ def _has_shape(obj: Object) -> bool:
 
 def _is_tangible(obj: Object, part: Part) -> bool:
     """A guide curve, or a child scaled to nothing, is not seen and so is not felt."""
-    return bool(part.stretch.any() and (len(part.mesh.triangles) or obj.type not in solids.GEOMETRY_TYPES))
+    return bool(part.stretch.any() and (part.mesh.triangle_count or obj.type not in solids.GEOMETRY_TYPES))
 
 
 def _product(a: np.ndarray, b: np.ndarray) -> np.ndarray:

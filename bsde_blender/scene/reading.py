@@ -8,31 +8,10 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..engine.geometry import frames
-from . import behaviours, curves, joints, parts, presence, solids, transforms
+from . import behaviours, conditions, joints, limits, options, parts, solids, transforms
 from .meshes import Fitter, Mesh, Part, is_plain_mesh, stretches
 from .shot import Conditions, Problem, Shot, Solid
 from .stage import staged
-from .units import Units
-
-MATERIAL = ("density", "elastic", "friction", "rolling_friction")
-FLAGS = ("nospin", "nomove", "nogravity", "nonsolid", "fluid", "trigger", "collides", "physical")
-SHORTEST_FRAME = 1e-6  # seconds
-
-
-def read_conditions(scene: Scene) -> Conditions:
-    first, last, world = scene.frame_start, scene.frame_end, scene.bsde
-    gravity = [scene.gravity[:] if scene.use_gravity else (0.0, 0.0, 0.0)]
-    keyed = {c.array_index: c for c in curves.playing_on(scene) if c.data_path == "gravity" and not c.mute}
-    if keyed and scene.use_gravity:
-        gravity = [
-            tuple(keyed[axis].evaluate(frame + 0.5) if axis in keyed else gravity[0][axis] for axis in range(3))
-            for frame in range(first, last + 1)
-        ]
-    frame_time = min(world.time_scale * scene.render.fps_base / scene.render.fps, world.max_frame)
-    frame_time = max(frame_time, SHORTEST_FRAME)
-    # The engine saves up frames shorter than its least step, which would make extreme slow motion stutter.
-    steps = world.max_step, min(world.min_step, world.max_step, frame_time), world.max_frame
-    return Conditions(first, last, frame_time, tuple(gravity), *steps, world.threads, Units.of(scene))
 
 
 class ShotReader:
@@ -41,41 +20,66 @@ class ShotReader:
     def __init__(self) -> None:
         self._meshes: dict[int, Mesh] = {}
         self._matrices: dict[int, np.ndarray] = {}  # (frames, 4, 4), for objects that are not plain
-        self._timing: tuple[float, ...] = ()
+        self._schedules: dict[tuple[int, str], options.Schedule] = {}  # by uid and group of settings
+        self._timing: tuple[Any, ...] = ()
+        self._conditions: Conditions | None = None
+        self._scene_uid = 0
+        self.signature: tuple[Any, ...] = ()  # of the conditions
         self._fitter = Fitter()
         self.helpers: list[int] = []  # the uids of joints, parts and stand-ins
+        self.keyed: set[int] = set()  # the uids of the objects, and the scene, whose settings are animated
 
     def forget(self, uids: Iterable[int]) -> None:
         for uid in uids:
             self._meshes.pop(uid, None)
             self._matrices.pop(uid, None)
+            self._schedules.pop((uid, "bsde"), None)
+            self._schedules.pop((uid, "bsde_joint"), None)
+            if uid == self._scene_uid:
+                self._conditions = None
 
     def read(self, scene: Scene, objects: list[Object]) -> Shot:
         """The shot made by `objects`, which are the scene's solids in order."""
-        conditions = read_conditions(scene)
-        timing = (scene.frame_start, scene.frame_end, scene.render.fps, scene.render.fps_base)
-        problems, usable = [], []
-        for obj in objects:
-            if obj.bsde.hidden or solids.whole_of(obj):
-                continue
-            if cause := _obstacle(obj, scene):
-                problems.append(Problem(obj.session_uid, obj.name, cause))
-            else:
-                usable.append(obj)
+        world = self._read_conditions(scene)
+        timing = (scene.frame_start, scene.frame_end, scene.render.fps, scene.render.fps_base, world.units)
+        problems: list[Problem] = []
+        if refusal := _refusal(scene, objects):
+            return Shot(world, [], [], [Problem(0, scene.name, refusal, "is not simulated")])
+        usable = _usable(scene, objects, problems)
         assembly, joint_objects = parts.Assembly(scene, usable), solids.joints_in_order(scene)
         markers = [marker for obj in joint_objects for marker in (obj, joints.tied_end(obj)) if marker]
         self.helpers = [obj.session_uid for obj in (*assembly.helpers, *markers)]
         present = {*(obj.session_uid for obj in objects), *self.helpers} if timing == self._timing else set()
-        self.forget({*self._meshes, *self._matrices} - present)
+        self.forget({*self._meshes, *self._matrices, *(uid for uid, _ in self._schedules)} - present)
         self._timing = timing
         plain = [transforms.is_plain(obj) for obj in usable]
         unplain = [obj for obj, is_plain in zip(usable, plain, strict=True) if not is_plain]
         placed = [obj for obj in (*assembly.helpers, *markers) if not transforms.is_plain(obj)]
         self._evaluate(scene, [*usable, *assembly.helpers], unplain, placed)
 
-        found = self._solids(usable, plain, assembly, conditions, problems)
-        links = joints.read(scene, joint_objects, found, self._start, problems)
-        return Shot(conditions, found, links, problems)
+        self._read_schedules(scene, usable, "bsde", options.lasting)
+        schedules = self._read_schedules(scene, joint_objects, "bsde_joint", joints.lasting)
+
+        found = self._solids(usable, plain, assembly, world, problems)
+        links = joints.read(scene, joint_objects, found, self._start, schedules, problems)
+        return Shot(world, found, links, problems)
+
+    def _read_conditions(self, scene: Scene) -> Conditions:
+        signature, self._scene_uid = conditions.signature(scene), scene.session_uid
+        if self._conditions is None or signature != self.signature:
+            self._conditions, self.signature = conditions.read(scene), signature
+        self.keyed = {scene.session_uid} if conditions.is_keyed(scene) else set()
+        return self._conditions
+
+    def _read_schedules(
+        self, scene: Scene, objects: list[Object], group: str, options_of: Any
+    ) -> dict[int, options.Schedule]:
+        keyed = {obj.session_uid: obj for obj in objects if options.is_keyed(obj, group)}
+        unknown = [obj for uid, obj in keyed.items() if (uid, group) not in self._schedules]
+        for uid, schedule in options.read_schedules(scene, unknown, group, options_of).items():
+            self._schedules[uid, group] = schedule
+        self.keyed |= keyed.keys()
+        return {uid: self._schedules[uid, group] for uid in keyed}
 
     def _start(self, obj: Object) -> np.ndarray:
         """The world matrix on the first frame."""
@@ -91,7 +95,7 @@ class ShotReader:
         usable: list[Object],
         plain: list[bool],
         assembly: parts.Assembly,
-        conditions: Conditions,
+        world: Conditions,
         problems: list[Problem],
     ) -> list[Solid]:
         starts = np.array(
@@ -115,7 +119,7 @@ class ShotReader:
                     raise ValueError("its scale is zero" if finite[row] else "its transform is not finite")
                 own = Part(self._mesh(obj), stretch[row], parts.solid_type(obj))
                 pieces = assembly.parts(obj, own, poses[row], self._mesh, self._start)
-                found.append(self._solid(obj, poses[row], pieces, plain[row], conditions))
+                found.append(self._solid(obj, poses[row], pieces, plain[row], world))
             except ValueError as error:
                 problems.append(Problem(obj.session_uid, obj.name, str(error)))
             if (name := behaviours.name_of(obj)) and name not in behaviours.registered:
@@ -152,7 +156,7 @@ class ShotReader:
                     tracks[obj].append(obj.evaluated_get(depsgraph).matrix_world.copy())
         self._matrices.update({obj.session_uid: np.array(track, np.float64) for obj, track in tracks.items()})
 
-    def _solid(self, obj: Object, pose: np.ndarray, pieces: list[Part], plain: bool, conditions: Conditions) -> Solid:
+    def _solid(self, obj: Object, pose: np.ndarray, pieces: list[Part], plain: bool, world: Conditions) -> Solid:
         settings, uid, simulated = obj.bsde, obj.session_uid, solids.is_simulated(obj)
         track = pose[None]
         if not (plain or simulated) and (self._matrices[uid] != self._matrices[uid][0]).any():
@@ -163,12 +167,14 @@ class ShotReader:
         motion = settings.motion if simulated else "SEMISTATIC" if len(track) > 1 else "STATIC"
         fitted = self._fitter.fit(pieces, pose[:3, :3], motion == "DYNAMIC", settings.fluid)
         carrier = _carrier(obj)
+        lasting, changes = self._schedules.get((uid, "bsde")) or (options.lasting(settings, world.units), {})
         return Solid(
             uid=uid,
             name=obj.name,
             motion=motion,
             simulated=simulated,
-            options=_options(obj, simulated, conditions),
+            options=lasting | options.initial(obj, simulated, world),
+            changes=changes,
             fingerprint=(fitted.key, track.tobytes()),
             fit=fitted.fit,
             track=track,
@@ -178,26 +184,33 @@ class ShotReader:
         )
 
 
-def _options(obj: Object, simulated: bool, conditions: Conditions) -> dict[str, Any]:
-    settings, units = obj.bsde, conditions.units
-    options = {name: getattr(settings, name) for name in (*MATERIAL, *FLAGS)}
-    options["nospin"] |= settings.solid_type == "AABB"
-    options["mass"] = None if options["fluid"] else settings.mass or None
-    if options["fluid"]:
-        options |= {"viscosity": settings.viscosity / units.viscosity, "current": settings.current[:]}
-    if simulated:
-        options |= {"velocity": settings.velocity[:], "angular_velocity": settings.angular_velocity[:]}
-        for name, unit in (("force", units.force), ("torque", units.torque)):
-            if any(load := getattr(settings, name)):
-                options[name] = tuple(part / unit for part in load)
-    if settings.use_appear or settings.use_lifetime:
-        first, end = presence.span(obj, conditions.first_frame)
-        options |= {"created": conditions.time_of(first), "lifetime": (end - first) * conditions.frame_time}
-    return options | behaviours.options_of(obj)
-
-
 def _carrier(obj: Object) -> Object | None:
     return next(filter(solids.is_simulated, transforms.ancestors(obj)), None)
+
+
+def _refusal(scene: Scene, objects: list[Object]) -> str | None:
+    """Why the scene as a whole cannot be simulated."""
+    if scene.bsde.format_version > solids.FORMAT_VERSION:
+        return "it was saved by a newer BSDE Physics; update the add-on"
+    if len(objects) > limits.MOST_SOLIDS:
+        return f"it has {len(objects):,} solids, and the limit is {limits.MOST_SOLIDS:,}"
+    animated = sum(
+        options.is_keyed(obj, "bsde") or not (transforms.is_plain(obj) or solids.is_simulated(obj)) for obj in objects
+    )
+    animated += conditions.is_keyed(scene) + sum(options.is_keyed(obj, "bsde_joint") for obj in scene.objects)
+    return limits.animation_excess(scene.frame_end - scene.frame_start + 1, animated) if animated else None
+
+
+def _usable(scene: Scene, objects: list[Object], problems: list[Problem]) -> list[Object]:
+    usable = []
+    for obj in objects:
+        if obj.bsde.hidden or solids.whole_of(obj):
+            continue
+        if cause := _obstacle(obj, scene):
+            problems.append(Problem(obj.session_uid, obj.name, cause))
+        else:
+            usable.append(obj)
+    return usable
 
 
 def _obstacle(obj: Object, scene: Scene) -> str | None:

@@ -5,8 +5,9 @@ import copy
 import math
 import time
 import traceback
+from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,22 +30,24 @@ class Run:
         self.world = engine.World(
             gravity=conditions.gravity[0],
             max_step=conditions.max_step,
-            min_step=conditions.min_step,
             max_frame=conditions.max_frame,
-            threads=conditions.threads,
         )
         self.bodies: dict[int, engine.Solid] = {}  # by uid
         self.happenings: list[Happening] = []
         self.problems: list[Problem] = []  # what the engine refused or stopped
         self.failure: Problem | None = None  # why the whole world has stopped
+        self._changes: dict[int, list[tuple[Any, Solid | Joint]]] = defaultdict(list)  # by frame
         self._add_solids(shot.solids)
         self._solids = {self.bodies[solid.uid]: solid for solid in shot.solids if solid.uid in self.bodies}
+        for body, solid in self._solids.items():
+            self._schedule(body, solid)
         self._breakable: dict[engine.Joint, Joint] = {}
         for joint in shot.joints:
             self._add_joint(joint)
         self._scripted = [body for body, solid in self._solids.items() if "data" in solid.options]
         self.cuts = {cut for solid in self._solids.values() for cut in _cuts_of(solid)}
         self._unchecked = list(self.cuts)
+        self._uncut: set[engine.Solid] = set()
         driven = [body for body, solid in self._solids.items() if len(solid.track) > 1]
         self._driven = np.array([body.index for body in driven], np.int64)
         self._waiting = [(row, body) for row, body in enumerate(driven) if body.created > 0]
@@ -62,6 +65,7 @@ class Run:
         for body, solid in self._solids.items() if failed else ():
             if errors := [failed[cut] for cut in _cuts_of(solid) if cut in failed]:
                 body.configure(physical=False, collides=False)
+                self._uncut.add(body)
                 self._report(body, f"{errors[0]}; give it another Shape", "is left out")
         return True
 
@@ -72,13 +76,21 @@ class Run:
         conditions, stopped = self._conditions, len(self.world.stopped)
         if len(conditions.gravity) > 1:
             self.world.gravity = conditions.gravity[frame - 1]
+        duration, when = float(conditions.duration(frame - 1)), f"on frame {conditions.first_frame + frame}"
+        # The engine saves up frames shorter than its least step, which would make extreme slow motion stutter.
+        self.world.min_step = min(conditions.min_step, duration)
+        self._apply_keys(frame - 1)
         if len(self._driven):
-            self._drive(self._driven_positions[frame], self._driven_rotations[frame])
-        when = f"on frame {conditions.first_frame + frame}"
+            self._drive(self._driven_positions[frame], self._driven_rotations[frame], duration)
         try:
-            self.world.step(conditions.frame_time)
+            self.world.step(duration)
         except engine.CallbackError as error:
             self.failure = self._report(error.solid, _describe(error), f"stopped the simulation {when}")
+        except engine.CrowdingError as error:
+            cause = "too many solids lie inside each other around it; move them apart, or delete the copies"
+            self.failure = self._report(
+                error.solid or next(iter(self._solids)), cause, f"stopped the simulation {when}"
+            )
         for body in self.world.stopped[stopped:]:
             self._report(body, f"it blew up {when}", "is left out")
         self._collect()
@@ -117,15 +129,31 @@ class Run:
         except ValueError as error:
             self.problems.append(Problem(joint.uid, joint.name, "its " + str(error).removeprefix("joint: ")))
         else:
-            if "break_force" in joint.options:
+            self._schedule(added, joint)
+            if any("break_force" in options for options in (joint.options, *joint.changes.values())):
                 self._breakable[added] = joint
 
-    def _drive(self, positions: np.ndarray, rotations: np.ndarray) -> None:
+    def _schedule(self, item: Any, source: Solid | Joint) -> None:
+        for elapsed in source.changes:
+            self._changes[elapsed].append((item, source))
+
+    def _apply_keys(self, elapsed: int) -> None:
+        for item, source in self._changes.pop(elapsed, ()):
+            try:
+                if item not in self._uncut:
+                    item.configure(**source.changes[elapsed])
+            except ValueError as error:
+                if all(problem.uid != source.uid for problem in self.problems):
+                    verdict = f"ignores its keys on frame {self._conditions.first_frame + elapsed}"
+                    cause = "its " + str(error).removeprefix(f"{item}: ")
+                    self.problems.append(Problem(source.uid, source.name, cause, verdict))
+
+    def _drive(self, positions: np.ndarray, rotations: np.ndarray, duration: float) -> None:
         # An animated solid that has yet to appear must do so where its keys have taken it.
         self._waiting = [(row, body) for row, body in self._waiting if not body.active]
         for row, body in self._waiting:
             body.configure(position=positions[row], rotation=rotations[row])
-        self.world.drive(self._driven, positions, rotations, self._conditions.frame_time)
+        self.world.drive(self._driven, positions, rotations, duration)
 
     def _report(self, body: "engine.Solid", cause: str, verdict: str) -> Problem:
         self.problems.append(Problem(self._solids[body].uid, self._solids[body].name, cause, verdict))

@@ -1,11 +1,10 @@
 """What scripts can ask of the simulation. Each call waits for the frames that it needs."""
 
-import threading
 from typing import TYPE_CHECKING
 
 from bpy.types import Object, Scene
 
-from . import events, solids
+from . import events, solids, threads
 from .compiling import kernels
 from .handlers import watched_layer
 from .live import Live
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def simulated_to(scene: Scene, frame: float) -> "Simulation | None":
-    if threading.current_thread() is threading.main_thread():  # A render's thread must leave the viewport alone.
+    if threads.on_main_thread():  # A render's thread must leave the viewport alone.
         watched_layer(scene).update()  # so that the script's edits are reported
     live = Live.of(scene)
     live.refresh(scene)

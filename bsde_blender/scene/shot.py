@@ -1,6 +1,7 @@
 """A shot: everything that the simulation depends on, as plain values. Equal shots give equal results."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,23 +9,42 @@ import numpy as np
 from ..engine.geometry.fit import Fit
 from .units import Units
 
+# What keys and drivers make of an object's options, by the number of frames since the first.
+Changes = dict[int, dict[str, Any]]
 
-class Conditions(NamedTuple):
+
+@dataclass(frozen=True)
+class Conditions:
     first_frame: int
     last_frame: int
-    frame_time: float  # simulated seconds
-    gravity: tuple[tuple[float, ...], ...]  # one vector, or one for each frame
+    durations: tuple[float, ...]  # simulated seconds: one for all frames, or one for each
+    gravity: tuple[tuple[float, ...], ...]  # likewise
     max_step: float
     min_step: float
     max_frame: float
-    threads: int
     units: Units
+    threads: int = field(compare=False)
+
+    def duration(self, elapsed: Any) -> Any:
+        """Of the frame, or each of the frames, that begins `elapsed` whole frames after the first."""
+        return self._durations[np.minimum(elapsed, len(self.durations) - 1)]
 
     def time_of(self, frame: float) -> float:
-        return (frame - self.first_frame) * self.frame_time
+        elapsed = frame - self.first_frame
+        whole = int(min(max(elapsed, 0), len(self.durations) - 1))
+        return float(self._beginnings[whole] + (elapsed - whole) * self.durations[whole])
 
     def frame_of(self, time: float) -> float:
-        return self.first_frame + time / self.frame_time
+        whole = max(int(self._beginnings.searchsorted(time, "right")) - 1, 0)
+        return float(self.first_frame + whole + (time - self._beginnings[whole]) / self.durations[whole])
+
+    @cached_property
+    def _durations(self) -> np.ndarray:
+        return np.array(self.durations)
+
+    @cached_property
+    def _beginnings(self) -> np.ndarray:
+        return np.cumsum([0.0, *self.durations[:-1]])
 
 
 @dataclass(frozen=True)
@@ -34,6 +54,7 @@ class Solid:
     motion: str
     simulated: bool  # the engine moves it, so its poses are cached, shown and baked
     options: dict[str, Any]  # for World.add
+    changes: Changes
     fingerprint: tuple[Any, ...]  # stands for `fit` and `track`
     fit: Fit = field(compare=False)
     track: np.ndarray = field(compare=False)  # (frames, 4, 4) rigid poses if the artist animates it, else (1, 4, 4)
@@ -55,12 +76,13 @@ class Joint:
     type: str
     solids: tuple[int, int | None]  # uids; None is the world
     options: dict[str, Any]  # for World.add_joint
+    changes: Changes
 
 
 class Problem(NamedTuple):
     """Why an object is not simulated as the artist asked."""
 
-    uid: int
+    uid: int  # 0 for the scene as a whole
     name: str
     cause: str
     verdict: str = "is left out"

@@ -9,9 +9,9 @@ from bpy.types import Depsgraph, Object, Scene
 from mathutils import Matrix
 
 from ..engine.geometry import frames
-from . import behaviours, display
+from . import behaviours, conditions, display
 from .poses import PoseCache
-from .reading import ShotReader, read_conditions
+from .reading import ShotReader
 from .shot import Problem, Shot
 
 
@@ -20,6 +20,7 @@ class Simulation:
         self._reader = ShotReader()
         shot = self._reader.read(scene, objects)
         self.cache = PoseCache(shot)
+        self.budget = math.inf  # bytes for the cache
         self._take(shot)
 
     def reread(self, scene: Scene, objects: list[Object], changed: Iterable[int]) -> None:
@@ -39,16 +40,30 @@ class Simulation:
             for uid, options in self._scripted.items():
                 if uid not in objects or behaviours.options_of(objects[uid]) != options:
                     return False
-        return self._behaviours == behaviours.registered and read_conditions(scene) == self.shot.conditions
+        return self._behaviours == behaviours.registered and conditions.signature(scene) == self._reader.signature
 
     @property
     def helpers(self) -> list[int]:
         return self._reader.helpers
 
     @property
+    def keyed(self) -> set[int]:
+        return self._reader.keyed
+
+    @property
+    def cached_frames(self) -> tuple[int, int]:
+        first, history = self.shot.conditions.first_frame, self.cache.history
+        return first + history.first, min(first + history.last, self.shot.conditions.last_frame)
+
+    @property
     def strained(self) -> list[str]:
         """The names of the solids that needed a finer step than Min Step allows."""
         return [self.names[uid] for uid in self.cache.run.strained()]
+
+    @property
+    def failure(self) -> Problem | None:
+        """Why the whole world has stopped."""
+        return self.cache.run.failure
 
     @property
     def problems(self) -> list[Problem]:
@@ -64,12 +79,18 @@ class Simulation:
         first, last = self.shot.conditions.first_frame, self.shot.conditions.last_frame
         return max(frame - first, 0) if frame < last + 1 else last - first
 
-    def simulate_to(self, goal: float, deadline: float = math.inf) -> bool:
+    def simulate_to(self, goal: float, deadline: float = math.inf, keep_all: bool = False) -> bool:
         """Whether the cache reaches `goal`, after simulating until then or `deadline`."""
+        needed = 0 if keep_all else max(int(goal) - 1, 0)  # Motion blur and accelerations look one frame back.
+        if needed < self.cache.history.first:  # The same shot gives the same poses again.
+            self.cache = PoseCache(self.shot)
+        self.cache.run.world.threads = self.shot.conditions.threads
+        self.cache.history.trim(self.budget, needed)
         if self.reached < goal and not self.cache.run.finish_cutting(deadline):
             return False
         while self.reached < goal:
             self.cache.advance()
+            self.cache.history.trim(self.budget, min(needed, self.reached))
             if time.perf_counter() > deadline:
                 break
         return self.reached >= goal
@@ -81,7 +102,7 @@ class Simulation:
     def show(self, scene: Scene, depsgraph: Depsgraph, elapsed: float) -> None:
         objects = {obj.session_uid: obj for obj in scene.objects}
         if elapsed > 0:
-            poses = self.cache.poses(np.array(elapsed), np.arange(len(self.simulated)))
+            poses = self.cache.poses(elapsed)
             offsets = poses @ self._start_inverses
             if self._unfixed:
                 self._allow_for_movement(offsets, poses, objects, depsgraph)

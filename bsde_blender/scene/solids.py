@@ -62,7 +62,8 @@ def add(objects: Iterable[Object], motion: str) -> None:
 
 
 def copy_settings(source: Object, objects: Iterable[Object]) -> None:
-    names = [each.identifier for each in source.bsde.bl_rna.properties if each.is_runtime and each.is_overridable]
+    own = (each for each in source.bsde.bl_rna.properties if each.is_runtime and each.is_overridable)
+    names = [each.identifier for each in own if each.identifier not in ("id", "bake")]
     for obj in sorted(objects, key=lambda obj: obj.session_uid):
         if obj not in (source, source.bsde.collider):
             for name in names:
@@ -87,6 +88,20 @@ def prepare(obj: Object, scene: Scene) -> None:
         display.detach(obj)
 
 
+def prepare_override(obj: Object) -> None:
+    """Blender 5 cannot save a group of settings on a library override unless the linked original has that group."""
+    reference = obj.override_library and obj.override_library.reference
+    for name in ("bsde", "bsde_joint") if reference else ():
+        if obj.is_property_set(name):
+            _copy_groups(getattr(obj, name), getattr(reference, name))
+
+
+def _copy_groups(settings: PropertyGroup, reference: PropertyGroup) -> None:
+    for each in settings.bl_rna.properties:
+        if each.type == "POINTER" and each.is_runtime and settings.is_property_set(each.identifier):
+            getattr(reference, each.identifier)  # Reading a group creates it.
+
+
 def in_order(scene: Scene) -> list[Object]:
     return _by_id(scene, filter(is_solid, scene.objects), "bsde")
 
@@ -96,11 +111,19 @@ def joints_in_order(scene: Scene) -> list[Object]:
 
 
 def _by_id(scene: Scene, objects: Iterable[Object], group: str) -> list[Object]:
+    """Linked objects come last and by file, because a new ID could not be saved on them."""
+    objects = list(objects)
+    if objects:
+        _adopt(scene)
+    linked = sorted((o.library.name, getattr(o, group).id, o.session_uid, o) for o in objects if o.library)
+    return _numbered(scene, [obj for obj in objects if not obj.library], group) + [entry[-1] for entry in linked]
+
+
+def _numbered(scene: Scene, objects: list[Object], group: str) -> list[Object]:
     """Of two with the same ID, the newer is a copy and gets its own."""
     found = sorted((getattr(obj, group).id, obj.session_uid, obj) for obj in objects)
     if not found:
         return []
-    _adopt(scene)
     if scene.bsde.last_id < found[-1][0]:
         scene.bsde.last_id = found[-1][0]
     taken = {0}

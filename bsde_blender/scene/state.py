@@ -25,6 +25,9 @@ class State:
         conditions, options, shapes = simulation.shot.conditions, self._solid.options, self._solid.fit.shapes
         elapsed = min(simulation.time_of(frame), conditions.last_frame - conditions.first_frame)
         pose, whole = self._pose(elapsed), int(elapsed)
+        for changed, changes in self._solid.changes.items():
+            if changed <= whole and changes.keys() & {"mass", "density"}:
+                options = options | {"mass": None} | changes
         own = self._solid.fit.mass_properties or combine([shape.mass_properties for shape in shapes])
         self._body = engine.World(threads=1).add(
             shapes,
@@ -35,15 +38,17 @@ class State:
             density=options["density"],
             mass=options["mass"],
         )
-        self.name, self.delta_time = self._solid.name, conditions.frame_time
-        self.time = elapsed * self.delta_time - options.get("created", 0.0)
+        self.name, self.delta_time = self._solid.name, float(conditions.duration(whole))
+        self.time = conditions.time_of(conditions.first_frame + elapsed) - options.get("created", 0.0)
         self.active = bool(0 <= self.time + 1e-9 < options.get("lifetime", np.inf))
         self.visible = self.active and uid not in simulation.cache.vanished[min(whole, simulation.reached)]
 
         now, share = self._velocities(whole), elapsed - whole
         change = self._velocities(whole + 1) - now if share else now - self._velocities(max(whole - 1, 0))
         self.velocity, self.angular_velocity = now + share * change
-        self.acceleration, self.angular_acceleration = change / self.delta_time
+        self.acceleration, self.angular_acceleration = change / conditions.duration(
+            whole if share else max(whole - 1, 0)
+        )
         inertia = pose[:3, :3] @ self._body.inertia @ pose[:3, :3].T
         self.net_force = self._body.mass * self.acceleration
         spin = self.angular_velocity
@@ -59,9 +64,7 @@ class State:
 
     def _pose(self, elapsed: float) -> np.ndarray:
         if self._solid.simulated:
-            return self._simulation.cache.poses(np.array([elapsed]), np.array(self._simulation.rows[self._solid.uid]))[
-                0
-            ]
+            return self._simulation.cache.poses(elapsed)[self._simulation.rows[self._solid.uid]]
         return matrices_at(self._solid.track, np.array([float(elapsed)]))[0]
 
     def _velocities(self, elapsed: int) -> np.ndarray:

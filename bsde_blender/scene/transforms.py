@@ -7,6 +7,8 @@ from mathutils import Matrix
 
 from . import curves, display
 
+ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+
 
 def ancestors(obj: Object) -> Iterator[Object]:
     while obj.parent:
@@ -16,12 +18,16 @@ def ancestors(obj: Object) -> Iterator[Object]:
 
 def is_plain(obj: Object) -> bool:
     """Whether the object's world matrix follows from its own and its parents' transforms, on every frame alike."""
-    if _is_animated(obj) or not all(map(display.is_ours, obj.constraints)):
+    if is_animated(obj) or not all(map(display.is_ours, obj.constraints)):
         return False
     parent = obj.parent
     if parent is None:
         return True
     return obj.parent_type == "OBJECT" and not (parent.type == "CURVE" and parent.data.use_path) and is_plain(parent)
+
+
+def rotation_path(obj: Object) -> str:
+    return ROTATION_PATHS.get(obj.rotation_mode, "rotation_euler")
 
 
 def parent_space(obj: Object) -> Matrix:
@@ -34,7 +40,7 @@ def plain_matrix(obj: Object) -> Matrix:
     return parent_space(obj) @ obj.matrix_basis
 
 
-def _is_animated(obj: Object) -> bool:
+def is_animated(obj: Object) -> bool:
     animation = obj.animation_data
     if animation is None:
         return False

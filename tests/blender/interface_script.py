@@ -1,47 +1,13 @@
 """Run by test_interface.py in a Blender with a window: an artist's first minutes, with simulated keys."""
 
-import os
 import sys
-import time
-import traceback
 from pathlib import Path
 
 import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import studio  # noqa: E402
-
-GIVE_UP_AFTER = 300  # seconds; a first compile must fit
-
-
-def window():
-    return bpy.context.window_manager.windows[0]
-
-
-def area(kind):
-    return next(area for area in window().screen.areas if area.type == kind)
-
-
-def press(key, **modifiers):
-    view = area("VIEW_3D")
-    spot = {"x": view.x + view.width // 2, "y": view.y + view.height // 2}
-    window().event_simulate("MOUSEMOVE", "NOTHING", **spot)
-    yield
-    for value in ("PRESS", "RELEASE"):
-        window().event_simulate(key, value, **spot, **modifiers)
-    yield
-
-
-def call(operator, **options):
-    with bpy.context.temp_override(window=window(), area=area("VIEW_3D")):
-        operator("INVOKE_DEFAULT", True, **options)
-
-
-def until(condition):
-    deadline = time.monotonic() + GIVE_UP_AFTER
-    while not condition():
-        assert time.monotonic() < deadline
-        yield
+from hands import area, call, play, press, redo, until, window  # noqa: E402
 
 
 def cube():
@@ -103,24 +69,8 @@ def first_minutes():
 
     call(bpy.ops.bsde.connect, type="HINGE")
     yield
-    bpy.context.window_manager.operators[-1].properties.type = "ROPE"  # as the redo panel does
-    with bpy.context.temp_override(window=window(), area=area("VIEW_3D"), region=area("VIEW_3D").regions[-1]):
-        bpy.ops.ed.undo_redo()
-    yield
+    yield from redo(type="ROPE")
     assert [obj.bsde_joint.type for obj in bpy.context.scene.objects if obj.type == "EMPTY"] == ["ROPE"]
 
 
-def step(steps):
-    try:
-        next(steps)
-        return 0.1
-    except StopIteration:
-        print("REACHED THE END")
-    except Exception:
-        traceback.print_exc()
-    sys.stdout.flush()
-    os._exit(0)
-
-
-minutes = first_minutes()
-bpy.app.timers.register(lambda: step(minutes), first_interval=1, persistent=True)
+play(first_minutes())

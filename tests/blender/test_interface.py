@@ -7,9 +7,12 @@ import pytest
 
 
 @pytest.mark.skipif(not (bpy.app.binary_path and shutil.which("xvfb-run")), reason="needs a blender and xvfb-run")
-def test_add_play_scrub_bake_cancel_and_undo_in_a_window():
-    script = Path(__file__).with_name("interface_script.py")
+@pytest.mark.parametrize("story", ["interface", "mid_shot", "render"])
+def test_an_artists_work_in_a_window(story, tmp_path):
+    script = Path(__file__).with_name(f"{story}_script.py")
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x900x24"]
-    command = [*screen, bpy.app.binary_path, "--enable-event-simulate", "--python", script]
+    command = [*screen, bpy.app.binary_path, "--enable-event-simulate", "--python", script, "--", tmp_path]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600)
-    assert "REACHED THE END" in result.stdout and "Traceback" not in result.stdout, result.stdout
+    # Cycles prints a traceback of its own when it is freed.
+    ours = result.stdout.count("Traceback") - result.stdout.count("<function CyclesRender.__del__")
+    assert "REACHED THE END" in result.stdout and not ours, result.stdout

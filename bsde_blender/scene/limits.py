@@ -1,0 +1,22 @@
+"""How much a scene may hold. Beyond these, Blender would stall for many minutes or run out of memory."""
+
+MOST_SOLIDS = 100_000
+MOST_TRIANGLES = 10_000_000  # in one mesh
+MOST_DYNAMIC_TRIANGLES = 2_000_000  # which are also welded, weighed and wrapped
+# Frames × solids. Blender takes about 500 bytes for the keys of one solid on one frame.
+LARGEST_BAKE = 20_000_000
+# Animated colliders and keyed settings are read for the whole range before the first step.
+MOST_ANIMATED_FRAMES = 100_000
+MOST_ANIMATED_SAMPLES = 5_000_000  # frames × objects
+
+
+def animation_excess(frames: int, objects: int) -> str | None:
+    """Why so much animation cannot be read, if it cannot."""
+    if frames > MOST_ANIMATED_FRAMES:
+        return f"it is animated over {frames:,} frames, and the limit is {MOST_ANIMATED_FRAMES:,}; shorten the range"
+    if frames * objects > MOST_ANIMATED_SAMPLES:
+        return (
+            f"{objects:,} objects are animated over {frames:,} frames, and the limit is {MOST_ANIMATED_SAMPLES:,} "
+            "objects × frames; shorten the range"
+        )
+    return None

@@ -1,0 +1,51 @@
+"""The pose cache keeps to its budget, and that changes no pose."""
+
+import bpy
+import numpy as np
+import studio
+from studio import cube, film, floor, tumbler
+
+STATE_BYTES = 64
+
+
+def crowd(original, count):
+    objects = [original.copy() for _ in range(count)]
+    for number, obj in enumerate(objects):
+        obj.location.xy = 3 * (number % 15) - 20, 3 * (number // 15) - 20
+        bpy.context.scene.collection.objects.link(obj)
+    bpy.data.objects.remove(original)
+    return objects
+
+
+def test_still_solids_cost_almost_nothing(scene):
+    scene.frame_end = 2000
+    floor()
+    crowd(cube((0, 0, 0.5)), 200)
+    cube((100, 0, 0))  # It falls all the time.
+    studio.go_to(200)
+    early = studio.simulation().cache.history.size
+    studio.go_to(2000)
+    assert studio.simulation().cache.history.size - early < 2 * 1800 * STATE_BYTES
+
+
+def test_frames_dropped_for_the_budget_come_back_the_same_and_can_be_baked(scene):
+    scene.frame_end = 300
+    watched = crowd(tumbler(), 100)[::25]
+    frames = [300, 299.5, 5, 161, 160.5, 290, 1, 33, 300]
+    unlimited = film(watched, frames)
+    assert studio.simulation().cached_frames == (1, 300)
+    scene.bsde.cache_limit = 1
+    assert (film(watched, frames) == unlimited).all()
+    first, last = studio.simulation().cached_frames
+    assert 100 < first < last == 300 and studio.simulation().cache.history.size <= 2**20
+    bpy.ops.bsde.bake()
+    assert np.abs(film(watched, [5, 33]) - unlimited[[2, 7]]).max() < 3e-4
+
+
+def test_the_limit_and_the_number_of_threads_keep_the_cache(scene):
+    cube()
+    studio.go_to(30)
+    cache = studio.simulation().cache
+    scene.bsde.threads, scene.bsde.cache_limit = 1, 100
+    studio.go_to(31)
+    assert studio.simulation().cache is cache and cache.run.world.threads == 1
