@@ -8,10 +8,11 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..engine.geometry import frames
-from . import behaviours, conditions, joints, limits, options, parts, solids, transforms
+from . import behaviours, conditions, joints, limits, options, parts, solids, tracks, transforms
 from .meshes import Fitter, Mesh, Part, is_plain_mesh, stretches
 from .shot import Conditions, Problem, Shot, Solid
 from .stage import staged
+from .tracks import Track
 
 
 class ShotReader:
@@ -19,7 +20,7 @@ class ShotReader:
 
     def __init__(self) -> None:
         self._meshes: dict[int, Mesh] = {}
-        self._matrices: dict[int, np.ndarray] = {}  # (frames, 4, 4), for objects that are not plain
+        self._tracks: dict[int, Track] = {}  # for objects that are not plain
         self._schedules: dict[tuple[int, str], options.Schedule] = {}  # by uid and group of settings
         self._timing: tuple[Any, ...] = ()
         self._conditions: Conditions | None = None
@@ -32,7 +33,7 @@ class ShotReader:
     def forget(self, uids: Iterable[int]) -> None:
         for uid in uids:
             self._meshes.pop(uid, None)
-            self._matrices.pop(uid, None)
+            self._tracks.pop(uid, None)
             self._schedules.pop((uid, "bsde"), None)
             self._schedules.pop((uid, "bsde_joint"), None)
             if uid == self._scene_uid:
@@ -50,7 +51,7 @@ class ShotReader:
         markers = [marker for obj in joint_objects for marker in (obj, joints.tied_end(obj)) if marker]
         self.helpers = [obj.session_uid for obj in (*assembly.helpers, *markers)]
         present = {*(obj.session_uid for obj in objects), *self.helpers} if timing == self._timing else set()
-        self.forget({*self._meshes, *self._matrices, *(uid for uid, _ in self._schedules)} - present)
+        self.forget({*self._meshes, *self._tracks, *(uid for uid, _ in self._schedules)} - present)
         self._timing = timing
         plain = [transforms.is_plain(obj) for obj in usable]
         unplain = [obj for obj, is_plain in zip(usable, plain, strict=True) if not is_plain]
@@ -85,7 +86,7 @@ class ShotReader:
         """The world matrix on the first frame."""
         if transforms.is_plain(obj):
             return np.array(transforms.plain_matrix(obj), np.float64)
-        return self._matrices[obj.session_uid][0]
+        return self._tracks[obj.session_uid].matrices[0]
 
     def _mesh(self, obj: Object) -> Mesh:
         return self._meshes[obj.session_uid] if obj.type in solids.GEOMETRY_TYPES else Mesh.of_marker(obj)
@@ -100,7 +101,7 @@ class ShotReader:
     ) -> list[Solid]:
         starts = np.array(
             [
-                transforms.plain_matrix(obj) if is_plain else self._matrices[obj.session_uid][0]
+                transforms.plain_matrix(obj) if is_plain else self._tracks[obj.session_uid].matrices[0]
                 for obj, is_plain in zip(usable, plain, strict=True)
             ],
             np.float64,
@@ -131,7 +132,7 @@ class ShotReader:
         """Fill in the meshes and matrices that are not known. Only the first frame of `helpers` matters."""
         shared: dict[int, Mesh] = {}
         shaped = []
-        placed = [obj for obj in (*tracked, *helpers) if obj.session_uid not in self._matrices]
+        placed = [obj for obj in (*tracked, *helpers) if obj.session_uid not in self._tracks]
         for obj in meshes:
             if obj.session_uid in self._meshes or obj.type not in solids.GEOMETRY_TYPES:
                 continue
@@ -147,22 +148,21 @@ class ShotReader:
             depsgraph = stage.at(scene.frame_start)
             for obj in shaped:
                 self._meshes[obj.session_uid] = Mesh.read_evaluated(obj.evaluated_get(depsgraph))
-            tracks = {obj: [obj.evaluated_get(depsgraph).matrix_world.copy()] for obj in placed}
-            colliders = [obj for obj in dict.fromkeys(tracked) if obj in tracks and not solids.is_simulated(obj)]
-            # One frame more than the range, because motion blur looks past the last.
-            for frame in range(scene.frame_start + 1, scene.frame_end + 2) if colliders else ():
-                depsgraph = stage.at(frame)
-                for obj in colliders:
-                    tracks[obj].append(obj.evaluated_get(depsgraph).matrix_world.copy())
-        self._matrices.update({obj.session_uid: np.array(track, np.float64) for obj, track in tracks.items()})
+            for obj in placed:
+                self._tracks[obj.session_uid] = Track(np.array([obj.evaluated_get(depsgraph).matrix_world], np.float64))
+            unread = set(placed)
+            colliders = [obj for obj in dict.fromkeys(tracked) if obj in unread and not solids.is_simulated(obj)]
+            self._tracks |= tracks.read(scene, stage, colliders)
 
     def _solid(self, obj: Object, pose: np.ndarray, pieces: list[Part], plain: bool, world: Conditions) -> Solid:
         settings, uid, simulated = obj.bsde, obj.session_uid, solids.is_simulated(obj)
-        track = pose[None]
-        if not (plain or simulated) and (self._matrices[uid] != self._matrices[uid][0]).any():
-            if not np.isfinite(self._matrices[uid]).all():
+        track, laps = pose[None], None
+        if not (plain or simulated):
+            matrices, laps = self._tracks[uid]
+            if not np.isfinite(matrices).all():
                 raise ValueError("its animation is not finite")
-            track = frames.rigid_part(self._matrices[uid])
+            if (matrices != matrices[0]).any():
+                track = frames.rigid_part(matrices)
         # Whatever the artist animates pushes with its true velocity, be it called static or an earlier bake.
         motion = settings.motion if simulated else "SEMISTATIC" if len(track) > 1 else "STATIC"
         fitted = self._fitter.fit(pieces, pose[:3, :3], motion == "DYNAMIC", settings.fluid)
@@ -175,9 +175,10 @@ class ShotReader:
             simulated=simulated,
             options=lasting | options.initial(obj, simulated, world),
             changes=changes,
-            fingerprint=(fitted.key, track.tobytes()),
+            fingerprint=(fitted.key, track.tobytes(), None if laps is None else laps.tobytes()),
             fit=fitted.fit,
             track=track,
+            laps=laps,
             reach=fitted.reach,
             fixed=plain and carrier is None,
             carrier=carrier.session_uid if carrier else None,

@@ -51,6 +51,7 @@ class Run:
         driven = [body for body, solid in self._solids.items() if len(solid.track) > 1]
         self._driven = np.array([body.index for body in driven], np.int64)
         self._waiting = [(row, body) for row, body in enumerate(driven) if body.created > 0]
+        self._lapping = [(body, laps) for body in driven if (laps := self._solids[body].laps) is not None]
         if driven:
             path = np.stack([self._solids[body].track for body in driven], axis=1)
             self._driven_positions, self._driven_rotations = path[..., :3, 3], frames.to_quaternions(path[..., :3, :3])
@@ -82,6 +83,8 @@ class Run:
         self._apply_keys(frame - 1)
         if len(self._driven):
             self._drive(self._driven_positions[frame], self._driven_rotations[frame], duration)
+        for body, laps in self._lapping:
+            body.angular_velocity = np.array(body.angular_velocity) + laps[frame - 1] / duration
         try:
             self.world.step(duration)
         except engine.CallbackError as error:

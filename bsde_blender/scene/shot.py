@@ -55,9 +55,10 @@ class Solid:
     simulated: bool  # the engine moves it, so its poses are cached, shown and baked
     options: dict[str, Any]  # for World.add
     changes: Changes
-    fingerprint: tuple[Any, ...]  # stands for `fit` and `track`
+    fingerprint: tuple[Any, ...]  # stands for `fit`, `track` and `laps`
     fit: Fit = field(compare=False)
     track: np.ndarray = field(compare=False)  # (frames, 4, 4) rigid poses if the artist animates it, else (1, 4, 4)
+    laps: np.ndarray | None = field(compare=False)  # whole turns between the frames of `track`
     reach: float = field(compare=False)  # from its origin to its farthest vertex
     fixed: bool = field(compare=False)  # without playback, its world matrix is the same on every frame
     carrier: int | None = field(compare=False)  # the uid of its nearest simulated ancestor

@@ -9,6 +9,7 @@ from ..engine.geometry import frames
 from ..engine.geometry.mass import combine
 from .placement import matrices_at
 from .simulation import Simulation
+from .tracks import turn_between
 
 # What the engine works out from a solid's shapes and pose.
 DERIVED = frozenset(
@@ -70,9 +71,9 @@ class State:
     def _velocities(self, elapsed: int) -> np.ndarray:
         if self._solid.simulated:
             return self._simulation.cache.velocities(elapsed, self._simulation.rows[self._solid.uid])
-        times = max(elapsed - 1, 0), min(elapsed + 1, max(len(self._solid.track) - 2, 1))
-        before, after = map(self._pose, times)
-        shift = (after - before) @ (*self._body.mass_offset, 1)
-        turn = frames.to_quaternions(after[:3, :3] @ before[:3, :3].T)
-        angle = 2 * np.arctan2(frames.length(turn[:3]), abs(turn[3])) * np.copysign(1, turn[3])
-        return np.array([shift[:3], frames.unit(turn[:3]) * angle]) / (max(times[1] - times[0], 1) * self.delta_time)
+        track, laps = self._solid.track, self._solid.laps
+        first, last = max(elapsed - 1, 0), min(elapsed + 1, max(len(track) - 2, 1))
+        poses = np.array([self._pose(time) for time in range(first, last + 1)])
+        shift = (poses[-1] - poses[0]) @ (*self._body.mass_offset, 1)
+        turns = turn_between(poses[:-1], poses[1:]) + (0 if laps is None else laps[first:last])
+        return np.array([shift[:3], turns.sum(axis=0)]) / (max(last - first, 1) * self.delta_time)

@@ -1,6 +1,7 @@
 """What takes a Blender of its own: the command line, enabling, and a file opened without the add-on."""
 
 import json
+import math
 import subprocess
 
 import bpy
@@ -57,6 +58,52 @@ def test_the_exit_code_says_what_happened(save, tmp_path):
     result = blender(save(), *bake, output)
     assert result.returncode == 3 and "'Cube.001' is left out: its scale is zero" in result.stderr
     assert output.exists()
+
+
+@needs_executable
+def test_an_unbaked_file_opens_at_its_start_without_the_add_on(save):
+    studio.matrix(studio.tumbler(), 40)
+    assert answer("bpy.data.objects['Cube'].matrix_world.translation[:]", "--factory-startup", save()) == [1, 2, 3]
+
+
+@needs_executable
+def test_a_failed_command_leaves_an_earlier_output_whole(save, tmp_path):
+    studio.cube()
+    (output := tmp_path / "out.blend").write_bytes(b"earlier")
+    (tmp_path / "out.blend@").mkdir()  # where Blender would write first
+    assert blender(save(), "-c", "bsde", "bake", "--output", output).returncode == 1
+    assert output.read_bytes() == b"earlier"
+
+
+@needs_executable
+def test_opening_and_baking_a_file_run_no_code_from_it(scene, save, tmp_path):
+    proof = tmp_path / "proof"
+    box, code = studio.cube(behaviour="script.py"), f"open({str(proof)!r}, 'w').close() or 1"
+    bpy.data.texts.new("script.py").write(code)
+    for driver in (box.bsde.driver_add("friction"), scene.bsde.driver_add("time_scale")):
+        driver.driver.expression = code
+    source = save()
+    proof.unlink(missing_ok=True)
+    assert blender(source, "-c", "bsde", "bake", "--output", tmp_path / "out.blend").returncode == 3
+    assert not proof.exists()
+
+
+@needs_executable
+def test_a_farm_renders_any_frame_cold_with_a_blur_that_follows_the_spin(scene, save, tmp_path):
+    """A bar that turns a whole time on each frame looks still on every frame, and is a disc in motion blur."""
+    scene.frame_end = 100
+    bar = studio.cube((-99, 0, 0), nogravity=True, velocity=(24, 0, 0), angular_velocity=(0, 0, 24 * math.tau))
+    bar.scale, bar.cycles.motion_steps = (20, 2, 1), 5
+    bpy.ops.object.camera_add(location=(0, 0, 5))
+    scene.camera = bpy.context.object
+    studio.configure(scene.camera.data, type="ORTHO", ortho_scale=15)
+    studio.configure(scene.render, engine="CYCLES", resolution_x=15, resolution_y=15, film_transparent=True)
+    studio.configure(scene.render, use_motion_blur=True, motion_blur_shutter=0.5)
+    studio.configure(scene.cycles, samples=256, use_denoising=False, use_adaptive_sampling=False)
+    assert blender(save(), "-o", f"{tmp_path}/", "-f", 100).returncode == 0
+    alpha = np.array(bpy.data.images.load(str(tmp_path / "0100.png")).pixels).reshape(15, 15, 4)[..., 3]
+    covered = 2 * math.asin(1 / 5) / math.pi  # of the time, at 5 m from the middle
+    assert [alpha[7, 7], alpha[12, 7], alpha[7, 12], alpha[3, 4]] == pytest.approx([1, *[covered] * 3], abs=0.04)
 
 
 @needs_executable

@@ -134,6 +134,15 @@ def test_editing_a_key_of_gravity_gives_a_new_result_and_playing_does_not(scene)
     assert position(box, 49)[2] == approx(-1.5, abs=0.02)
 
 
+@pytest.mark.parametrize("per_frame", [1, 4, -8])
+def test_a_keyed_wheel_drives_at_its_true_speed_even_beyond_half_a_turn_a_frame(per_frame):
+    wheel, load = cube(motion="SEMISTATIC"), cube((0, 0, 2))
+    wheel.driver_add("rotation_euler", 2).driver.expression = f"{per_frame} * (frame - 1)"
+    studio.joint("FIXED", load, wheel, location=(0, 0, 1))
+    for obj in (wheel, load):
+        assert obj.bsde.state(25).angular_velocity == approx([0, 0, 24 * per_frame], abs=0.5)
+
+
 def by_constraint(lift):
     handle = studio.empty()
     lift.constraints.new("COPY_LOCATION").target = handle
