@@ -122,8 +122,8 @@ class BuiltIn(Rig):
         self.scene.rigidbody_world.point_cache.frame_end = self.scene.frame_end
 
     def _make_solid(self, obj, static, *, mass, elastic, friction, velocity, spin, concave):
-        with bpy.context.temp_override(object=obj, active_object=obj):
-            bpy.ops.rigidbody.object_add(type="PASSIVE" if static else "ACTIVE")
+        bpy.context.view_layer.objects.active = obj
+        bpy.ops.rigidbody.object_add(type="PASSIVE" if static else "ACTIVE")
         body = obj.rigid_body
         body.mass, body.restitution, body.friction = mass, elastic, friction
         if concave:
@@ -146,6 +146,6 @@ class BuiltIn(Rig):
 
     def join(self, a, b, anchor):
         obj = self._object(None, anchor)
-        with bpy.context.temp_override(object=obj, active_object=obj):
-            bpy.ops.rigidbody.constraint_add(type="POINT")
+        bpy.context.view_layer.objects.active = obj
+        bpy.ops.rigidbody.constraint_add(type="POINT")
         obj.rigid_body_constraint.object1, obj.rigid_body_constraint.object2 = a, b

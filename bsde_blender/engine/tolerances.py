@@ -14,7 +14,7 @@ TOUCH_DISTANCE = 0.002  # surfaces this near count as meeting
 PRECISION = 1e-6  # of a distance between two shapes
 BOUNDS_PADDING = 0.1  # a shape moves this far before the tree has to hear of it
 SLOW_TRAVEL = 0.1  # a pair that moves less in a step is not traced along its path
-SAFE_TRAVEL = 0.45  # how far a touching pair moves before it is collided again: under half, so no centre passes a wall
+SAFE_TRAVEL = 0.45  # how far an impact may send a body before it is collided again: its centre passes no wall
 SAFE_FALL = 0.12  # likewise for time, in units of √(size / g): a small body rocks and rolls faster
 SAFE_BOBBING = 0.25  # the same for a body afloat
 SAFE_TURN = 0.5  # radians; likewise for turning, which contacts follow only to first order
@@ -28,7 +28,7 @@ SPRUNG_OVERLAP = 2e-5  # what a spring may see of an overlap beyond the part tha
 BOUNCE_SPEED = 0.1  # a slower impact would hop by less than half a percent of the size
 
 # Effort
-MIN_SUBSTEPS = 6  # in a step, for bodies in contact
+MIN_SUBSTEPS = 7  # in a step, for bodies in contact
 MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm start build up over a round
 MEAN_SQUEEZE = 0.0016  # sinking under load, with each contact weighted by its own
 TOWER_LEVELS = 8  # taller towers get more: one buckles once squeeze × levels² reaches 1.3 (Greenhill, 1881)

@@ -199,6 +199,20 @@ def test_a_fast_ball_stays_in_a_closed_mesh_box_and_knocks_no_other_out(speed):
         assert abs(world.states().position).max() < 0.1
 
 
+@pytest.mark.parametrize("elastic", [0.3, 1.0])
+def test_a_heavy_bat_knocks_no_ball_through_a_mesh_just_behind_it(elastic):
+    random = np.random.default_rng(0)
+    for _ in range(40):
+        world = Stage(gravity=(0, 0, 0))
+        WALLS["mesh"](world)
+        ball = world.add_ball(0.02, (-0.02 - random.uniform(0.001, 0.01), 0, 0), elastic=elastic)
+        velocity = random.uniform(1, 40) * np.array((0.6, 0.8, 0))
+        world.add_ball(
+            0.02, ball.position - velocity * random.uniform(0.05, 0.1), velocity=velocity, elastic=1, density=3e4
+        )
+        assert all(ball.position[0] < 0 or abs(ball.position[1]) > 0.9 for _ in world.frames(0.12, fps=60))
+
+
 def test_a_top_stands_and_precesses():
     world = Stage()
     world.add_floor()

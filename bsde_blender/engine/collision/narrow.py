@@ -58,7 +58,7 @@ def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, resul
         return (probe.separation if is_convex else MARGIN * probe.size) - TOUCH_DISTANCE * probe.size
     build_manifolds(probe, pair.manifolds)
     result.patches = pair.manifolds.count
-    limit_span(state, probe, result)
+    limit_span(state, probe, pair, result)
     describe_contact(state, probe, pair, result)
     return REUSE_DISTANCE * probe.size if probe.speed * horizon < REUSE_DISTANCE * probe.size else -HUGE
 

@@ -32,11 +32,12 @@ def approach(probe: Probe) -> bool:
     """
     is_slow = probe.speed * probe.horizon < SLOW_TRAVEL * probe.size
     for advances in range(MAX_ADVANCES + 1):
+        probe.advancing = not is_slow and advances < MAX_ADVANCES
         separate(probe)
         left = gap_at_end(probe, probe.normal, probe.separation)
         if left > margin(probe, probe.normal):
             return False
-        if is_slow or left > 0.0 or probe.separation < TOUCH_DISTANCE * probe.size or advances == MAX_ADVANCES:
+        if not probe.advancing or left > 0.0 or probe.separation <= TOUCH_DISTANCE * probe.size:
             break
         way = probe.separation - 0.5 * TOUCH_DISTANCE * probe.size
         move_to(probe, probe.time + way / closing_bound(probe, probe.normal))

@@ -67,6 +67,7 @@ class Probe(Record):
     speed: float  # a bound on how fast their surfaces move past each other
     shelter: Vec3  # the normal of another surface that A keeps to, or zero
     shelter_level: float  # shelter · x on that surface
+    advancing: bool  # shapes that will meet are to be moved on until they do
     lead: float  # s: the first moment to look at
 
     time: float  # the moment that a, b and the fields below are for

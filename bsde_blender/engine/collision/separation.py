@@ -28,11 +28,12 @@ from ..kernel.vectors import (
     unit,
     upper,
 )
-from ..tolerances import MARGIN, PRECISION
+from ..tolerances import MARGIN, PRECISION, TOUCH_DISTANCE
 from .convex import support
 from .records import Placed, Probe
 
 STAND_OFF = 1e-3  # of the pair's size: how far outside the target is put, so that directions to it are well defined
+ROUGHLY = 2.0  # a gap this many times its error is good enough to advance by
 MAX_ITERATIONS = 48
 
 
@@ -139,7 +140,14 @@ def descend(probe: Probe) -> None:
         depth = extend(simplex, probe, direction)
         if depth < least + 1e-3 * tolerance:
             best, least = direction, depth
-        if depth - dot(aim * stand_off - way, direction) > tolerance:
+        error, gap = depth - dot(aim * stand_off - way, direction), -least - rounding
+        if (
+            probe.advancing
+            and max(ROUGHLY * error, TOUCH_DISTANCE * probe.size) < gap
+            and gap_at_end(probe, best, gap) <= 0.0
+        ):
+            break
+        if error > tolerance:
             simplex.count += 1
         elif stand_off * length(cross(aim, best)) <= 10.0 * tolerance:
             break

@@ -2,8 +2,8 @@
 
 from ..geometry.records import CYLINDER
 from ..kernel.program import kernel
-from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, sqrt, squared
-from ..state import DYNAMIC, Pair, State, Touch
+from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, reciprocal, sqrt, squared
+from ..state import DYNAMIC, Body, Pair, State, Touch
 from ..tolerances import (
     BOUNCE_SPEED,
     REFERENCE_GRAVITY,
@@ -15,6 +15,7 @@ from ..tolerances import (
 from .convex import DIAGONAL
 from .records import Probe
 
+LEAST_DEFLECTION = 0.6  # sliding surfaces must not pass each other in a round either
 BEARING = 0.1  # the least cosine between a normal and gravity at which one body counts as bearing the other
 
 
@@ -41,12 +42,22 @@ def rim_resistance(probe: Probe, normal: Vec3, span: float) -> float:
 
 
 @kernel
-def limit_span(state: State, probe: Probe, result: Touch) -> None:
+def deflection(a: Body, b: Body) -> float:
+    """The most that an impact can change either velocity by, as a share of their relative speed."""
+    if b.motion != DYNAMIC and b.speed == 0.0:
+        return 1.0
+    lighter_share = max(a.inverse_mass, b.inverse_mass) * reciprocal(a.inverse_mass + b.inverse_mass)
+    return max((1.0 + clamp(a.elastic * b.elastic, 0.0, 1.0)) * lighter_share, LEAST_DEFLECTION)
+
+
+@kernel
+def limit_span(state: State, probe: Probe, pair: Pair, result: Touch) -> None:
+    a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
     meeting = HUGE
     for candidate in probe.candidates:
         meeting = min(meeting, candidate.time - probe.lead)
     turning = max(length(probe.a.spin) * (probe.a.swing > 0.0), length(probe.b.spin) * (probe.b.swing > 0.0))
-    result.haste = max(probe.speed / (SAFE_TRAVEL * probe.size), turning / SAFE_TURN, 1.0 / HUGE)
+    result.haste = max(probe.speed * deflection(a, b) / (SAFE_TRAVEL * probe.size), turning / SAFE_TURN, 1.0 / HUGE)
     if probe.speed * probe.horizon >= REUSE_DISTANCE * probe.size:
         result.haste = max(result.haste, sqrt(length(state.gravity) / probe.size) / SAFE_FALL)
     # A body that turns much before it hits stops short first, so that the solver meets it with its true inertia.
