@@ -1,4 +1,4 @@
-"""A strip along the foot of the timeline that shows which frames are cached."""
+"""A strip under the ruler of the timeline that shows which frames are cached."""
 
 from typing import Any
 
@@ -6,9 +6,8 @@ import bpy
 
 from ..scene.live import Live
 
-HEIGHT = 4  # pixels at a resolution scale of one
-# Blender draws its own caches in the lowest pixels, and its scroll bar over those.
-LIFT = 16
+# Pixels at a resolution scale of one. The foot is taken by markers, the scroll bar and Blender's own caches.
+RULER, HEIGHT = 23, 4
 RANGE, CACHED, STOPPED = (0.2, 0.75, 0.7, 0.2), (0.2, 0.75, 0.7, 0.9), (0.9, 0.25, 0.2, 0.9)
 
 _handles: list[Any] = []
@@ -23,7 +22,7 @@ def draw() -> None:
     from gpu_extras.batch import batch_for_shader
 
     shader, scale = gpu.shader.from_builtin("UNIFORM_COLOR"), context.preferences.system.ui_scale
-    low, high = LIFT * scale, (LIFT + HEIGHT) * scale
+    low, high = (context.region.height - depth * scale for depth in (RULER + HEIGHT, RULER))
     view: Any = context.region.view2d
     whole = context.scene.frame_start, context.scene.frame_end
     gpu.state.blend_set("ALPHA")

@@ -44,7 +44,10 @@ def named_row(layout: UILayout, name: str) -> UILayout:
 
 def draw_with_unit(layout: UILayout, settings: PropertyGroup, name: str, unit: str) -> None:
     """For the units that Blender does not have."""
-    layout.prop(settings, name, text=f"{settings.bl_rna.properties[name].name} ({unit})")
+    row = layout.row(align=True)
+    row.use_property_decorate = False
+    named_row(row, settings.bl_rna.properties[name].name).prop(settings, name, text=unit)
+    row.prop_decorator(settings, name)
 
 
 def draw_switched(layout: UILayout, settings: PropertyGroup, switch: str, name: str, heading: str) -> None:

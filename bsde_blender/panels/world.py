@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Context, Panel
 
 from ..scene.live import MEGABYTE, Live
-from .widgets import draw_events, draw_note, draw_problem, draw_status, named_row, split_layout
+from .widgets import draw_events, draw_note, draw_problem, draw_status, draw_with_unit, named_row, split_layout
 
 MOST_PROBLEMS_LISTED = 8
 MOST_STRAINED_NAMED = 5
@@ -59,7 +59,7 @@ class BSDE_PT_bake(WorldPanel):
         column.prop(scene, "frame_end", text="End")
         if live.simulation:
             (first, last), size = live.simulation.cached_frames, live.simulation.cache.history.size / MEGABYTE
-            cached = f"frames {first} to {last} cached in {size:,.1f} MB"
+            cached = f"frames {first} to {last} cached in {max(size, 1):,.0f} MB"
             draw_note(layout, context, f"{len(live.simulation.rows):,} moving; {cached}", "PLAY")
         if live.baked_count:
             draw_note(layout, context, f"{live.baked_count} baked", "KEYTYPE_KEYFRAME_VEC")
@@ -83,8 +83,10 @@ class BSDE_PT_steps(WorldPanel):
 
     def draw(self, context: Context) -> None:
         layout = split_layout(self)
-        for name in ("max_step", "min_step", "max_frame", "threads", "cache_limit", "show_absent"):
+        for name in ("max_step", "min_step", "max_frame", "threads"):
             layout.prop(context.scene.bsde, name)
+        draw_with_unit(layout, context.scene.bsde, "cache_limit", "MB")
+        layout.prop(context.scene.bsde, "show_absent")
 
 
 class BSDE_PT_timings(WorldPanel):

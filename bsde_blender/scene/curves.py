@@ -45,7 +45,8 @@ def affecting(owner: ID) -> list[FCurve]:
     for strip in strips:
         strips += strip.strips  # of a meta strip
         found += in_slot(strip.action, strip.action_slot_handle if HAS_SLOTS else 0)
-    return [curve for curve in found if not curve.mute and (curve.driver or not curve.is_empty)]
+    heard = (curve for curve in found if not (curve.mute or (curve.group and curve.group.mute)))
+    return [curve for curve in heard if curve.driver or not curve.is_empty]
 
 
 def outline(curve: FCurve) -> tuple[Any, ...]:

@@ -47,8 +47,10 @@ class Gestures:
         self._dragged = self._may_repeat = False
         self._last_tool = 0
 
-    def remember(self, selected: Iterable[Object]) -> None:
-        """Note the solids that playback has only now taken off their start."""
+    def remember(self, selected: Iterable[Object], edited: bool = False) -> None:
+        """Note the solids that playback has only now taken off their start, or all if a script has `edited` some."""
+        if edited and not self._dragged:
+            self._stances.clear()
         self._stances |= {obj.session_uid: Stance.of(obj) for obj in _displaced(selected, skip=self._stances)}
 
     def after_edit(self, scene: Scene, selected: Iterable[Object]) -> None:

@@ -60,11 +60,10 @@ def after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
         return
     live = Live.of(scene)
     watched = depsgraph == watched_layer(scene).depsgraph
-    if watched:
-        edited = _edited_before_frame.pop(scene.session_uid, True)
-        if edited:
-            live.note_edits(scene, depsgraph, edited_data=True)
-    elif depsgraph == depsgraph.view_layer.depsgraph:
+    edited = watched and _edited_before_frame.pop(scene.session_uid, True)
+    if edited:
+        live.note_edits(scene, depsgraph, edited_data=True)
+    elif not watched and depsgraph == depsgraph.view_layer.depsgraph:
         return  # Another view layer of the same frame change.
     # Renders and exporters have their own depsgraph, and a script is further up the stack.
     here = inspect.currentframe()
@@ -74,7 +73,7 @@ def after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
             schedule()
         live.show_presence(scene)  # A behaviour may have hidden its solid.
     if watched and live.simulation:
-        live.gestures.remember(_selected(scene))
+        live.gestures.remember(_selected(scene), edited)
 
 
 @persistent

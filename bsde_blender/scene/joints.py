@@ -11,7 +11,7 @@ from .. import engine
 from ..engine.geometry import frames
 from . import solids
 from .joint_types import AXES, KINDS, RADIAL
-from .options import Schedule
+from .schedules import Schedule
 from .shot import Joint, Problem, Solid
 from .units import Units
 

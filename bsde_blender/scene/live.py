@@ -39,8 +39,8 @@ class Live:
         self.baked_count = 0
         self.gestures = Gestures()
         self._changed: set[int] = set()
-        self._inputs: set[int] = set()  # the objects that the shot was read from
-        self._unwatched: set[int] = set()  # those, hidden or with keyed settings, whose edits the depsgraph omits
+        self._inputs: set[int] = set()  # the scene and objects that the shot was read from
+        self._unwatched: set[int] = set()  # those that can be hidden, whose edits the depsgraph does not list
         self._object_count = 0
         self._timetable: presence.Timetable = {}
 
@@ -102,9 +102,9 @@ class Live:
         self._timetable, layer = presence.timetable(scene), scene.view_layers[0]
         seen = {obj.session_uid for obj in scene.objects if obj.visible_get(view_layer=layer)}
         self._unwatched = self._inputs - (seen - self._timetable.keys())
-        if self.simulation:
-            self._unwatched |= self.simulation.keyed
-            self._inputs.add(scene.session_uid)
+        self._inputs.add(scene.session_uid)
+        if self.simulation and self.simulation.has_keyed_conditions:
+            self._unwatched.add(scene.session_uid)
         self._object_count = len(scene.objects)
         self.baked_count = sum(map(solids.is_baked, scene.objects))
         self.stale = False

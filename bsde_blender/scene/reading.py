@@ -7,8 +7,9 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ..engine import checks
 from ..engine.geometry import frames
-from . import behaviours, conditions, joints, limits, options, parts, solids, tracks, transforms
+from . import behaviours, conditions, joints, limits, options, parts, schedules, solids, tracks, transforms
 from .meshes import Fitter, Mesh, Part, is_plain_mesh, stretches
 from .shot import Conditions, Problem, Shot, Solid
 from .stage import staged
@@ -21,14 +22,14 @@ class ShotReader:
     def __init__(self) -> None:
         self._meshes: dict[int, Mesh] = {}
         self._tracks: dict[int, Track] = {}  # for objects that are not plain
-        self._schedules: dict[tuple[int, str], options.Schedule] = {}  # by uid and group of settings
+        self._schedules: dict[tuple[int, str], schedules.Schedule] = {}  # by uid and group of settings
         self._timing: tuple[Any, ...] = ()
         self._conditions: Conditions | None = None
         self._scene_uid = 0
         self.signature: tuple[Any, ...] = ()  # of the conditions
         self._fitter = Fitter()
         self.helpers: list[int] = []  # the uids of joints, parts and stand-ins
-        self.keyed: set[int] = set()  # the uids of the objects, and the scene, whose settings are animated
+        self.has_keyed_conditions = False
 
     def forget(self, uids: Iterable[int]) -> None:
         for uid in uids:
@@ -59,27 +60,26 @@ class ShotReader:
         self._evaluate(scene, [*usable, *assembly.helpers], unplain, placed)
 
         self._read_schedules(scene, usable, "bsde", options.lasting)
-        schedules = self._read_schedules(scene, joint_objects, "bsde_joint", joints.lasting)
+        keyed_joints = self._read_schedules(scene, joint_objects, "bsde_joint", joints.lasting)
 
         found = self._solids(usable, plain, assembly, world, problems)
-        links = joints.read(scene, joint_objects, found, self._start, schedules, problems)
+        links = joints.read(scene, joint_objects, found, self._start, keyed_joints, problems)
         return Shot(world, found, links, problems)
 
     def _read_conditions(self, scene: Scene) -> Conditions:
         signature, self._scene_uid = conditions.signature(scene), scene.session_uid
         if self._conditions is None or signature != self.signature:
             self._conditions, self.signature = conditions.read(scene), signature
-        self.keyed = {scene.session_uid} if conditions.is_keyed(scene) else set()
+        self.has_keyed_conditions = conditions.is_keyed(scene)
         return self._conditions
 
     def _read_schedules(
-        self, scene: Scene, objects: list[Object], group: str, options_of: Any
-    ) -> dict[int, options.Schedule]:
-        keyed = {obj.session_uid: obj for obj in objects if options.is_keyed(obj, group)}
+        self, scene: Scene, objects: list[Object], group: str, options_of: schedules.OptionsOf
+    ) -> dict[int, schedules.Schedule]:
+        keyed = {obj.session_uid: obj for obj in objects if schedules.is_keyed(obj, group)}
         unknown = [obj for uid, obj in keyed.items() if (uid, group) not in self._schedules]
-        for uid, schedule in options.read_schedules(scene, unknown, group, options_of).items():
+        for uid, schedule in schedules.read(scene, unknown, group, options_of).items():
             self._schedules[uid, group] = schedule
-        self.keyed |= keyed.keys()
         return {uid: self._schedules[uid, group] for uid in keyed}
 
     def _start(self, obj: Object) -> np.ndarray:
@@ -159,8 +159,8 @@ class ShotReader:
         track, laps = pose[None], None
         if not (plain or simulated):
             matrices, laps = self._tracks[uid]
-            if not np.isfinite(matrices).all():
-                raise ValueError("its animation is not finite")
+            if not (np.abs(matrices) <= checks.LARGEST).all():
+                raise ValueError("its animation is not finite, or leaves the engine's range")
             if (matrices != matrices[0]).any():
                 track = frames.rigid_part(matrices)
         # Whatever the artist animates pushes with its true velocity, be it called static or an earlier bake.
@@ -196,9 +196,9 @@ def _refusal(scene: Scene, objects: list[Object]) -> str | None:
     if len(objects) > limits.MOST_SOLIDS:
         return f"it has {len(objects):,} solids, and the limit is {limits.MOST_SOLIDS:,}"
     animated = sum(
-        options.is_keyed(obj, "bsde") or not (transforms.is_plain(obj) or solids.is_simulated(obj)) for obj in objects
+        schedules.is_keyed(obj, "bsde") or not (transforms.is_plain(obj) or solids.is_simulated(obj)) for obj in objects
     )
-    animated += conditions.is_keyed(scene) + sum(options.is_keyed(obj, "bsde_joint") for obj in scene.objects)
+    animated += conditions.is_keyed(scene) + sum(schedules.is_keyed(obj, "bsde_joint") for obj in scene.objects)
     return limits.animation_excess(scene.frame_end - scene.frame_start + 1, animated) if animated else None
 
 

@@ -28,7 +28,6 @@ class Run:
     def __init__(self, shot: Shot) -> None:
         self._conditions = conditions = shot.conditions
         self.world = engine.World(
-            gravity=conditions.gravity[0],
             max_step=conditions.max_step,
             max_frame=conditions.max_frame,
         )
@@ -74,26 +73,18 @@ class Run:
         """Simulate the frame that ends `frame` frames after the first."""
         if self.failure:
             return
-        conditions, stopped = self._conditions, len(self.world.stopped)
-        if len(conditions.gravity) > 1:
-            self.world.gravity = conditions.gravity[frame - 1]
-        duration, when = float(conditions.duration(frame - 1)), f"on frame {conditions.first_frame + frame}"
-        # The engine saves up frames shorter than its least step, which would make extreme slow motion stutter.
-        self.world.min_step = min(conditions.min_step, duration)
-        self._apply_keys(frame - 1)
-        if len(self._driven):
-            self._drive(self._driven_positions[frame], self._driven_rotations[frame], duration)
-        for body, laps in self._lapping:
-            body.angular_velocity = np.array(body.angular_velocity) + laps[frame - 1] / duration
+        stopped, when = len(self.world.stopped), f"on frame {self._conditions.first_frame + frame}"
+        verdict = f"stopped the simulation {when}"
         try:
-            self.world.step(duration)
+            self._step(frame - 1)
         except engine.CallbackError as error:
-            self.failure = self._report(error.solid, _describe(error), f"stopped the simulation {when}")
+            self.failure = self._report(error.solid, _describe(error), verdict)
         except engine.CrowdingError as error:
             cause = "too many solids lie inside each other around it; move them apart, or delete the copies"
-            self.failure = self._report(
-                error.solid or next(iter(self._solids)), cause, f"stopped the simulation {when}"
-            )
+            self.failure = self._report(error.solid or next(iter(self._solids)), cause, verdict)
+        except ValueError as error:
+            self.failure = Problem(0, "BSDE World", str(error), verdict)
+            self.problems.append(self.failure)
         for body in self.world.stopped[stopped:]:
             self._report(body, f"it blew up {when}", "is left out")
         self._collect()
@@ -103,6 +94,19 @@ class Run:
 
     def strained(self) -> list[int]:
         return [self._solids[body].uid for body in self.world.strained]
+
+    def _step(self, elapsed: int) -> None:
+        conditions, duration = self._conditions, float(self._conditions.duration(elapsed))
+        if elapsed < len(conditions.gravity):
+            self.world.gravity = conditions.gravity[elapsed]
+        # The engine saves up frames shorter than its least step, which would make extreme slow motion stutter.
+        self.world.min_step = min(conditions.min_step, duration)
+        self._apply_keys(elapsed)
+        if len(self._driven):
+            self._drive(self._driven_positions[elapsed + 1], self._driven_rotations[elapsed + 1], duration)
+        for body, laps in self._lapping:
+            body.angular_velocity = np.array(body.angular_velocity) + laps[elapsed] / duration
+        self.world.step(duration)
 
     def _add_solids(self, solids: list[Solid]) -> None:
         starts = np.array([solid.track[0] for solid in solids]).reshape(-1, 4, 4)

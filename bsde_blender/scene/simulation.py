@@ -47,8 +47,8 @@ class Simulation:
         return self._reader.helpers
 
     @property
-    def keyed(self) -> set[int]:
-        return self._reader.keyed
+    def has_keyed_conditions(self) -> bool:
+        return self._reader.has_keyed_conditions
 
     @property
     def cached_frames(self) -> tuple[int, int]:
@@ -67,7 +67,7 @@ class Simulation:
 
     @property
     def problems(self) -> list[Problem]:
-        late = [problem._replace(name=self.names[problem.uid]) for problem in self.cache.run.problems]
+        late = [problem._replace(name=self.names.get(problem.uid, problem.name)) for problem in self.cache.run.problems]
         return self.shot.problems + late
 
     @property

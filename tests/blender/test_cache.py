@@ -42,6 +42,25 @@ def test_frames_dropped_for_the_budget_come_back_the_same_and_can_be_baked(scene
     assert np.abs(film(watched, [5, 33]) - unlimited[[2, 7]]).max() < 3e-4
 
 
+def test_changing_friction_rebuilds_no_shape():
+    rock = studio.make_solid(studio.primitive("ico_sphere"))
+    before = studio.simulation().shot.solids[0]
+    rock.bsde.friction = 0.1
+    after = studio.simulation().shot.solids[0]
+    assert after.fit is before.fit and after.options["friction"] < before.options["friction"]
+
+
+def test_moving_the_camera_keeps_the_cache_of_a_shot_with_keyed_settings():
+    studio.key(cube().bsde, "friction", {1: 0, 49: 1})
+    bpy.ops.object.camera_add()
+    studio.go_to(30)
+    studio.key(bpy.context.scene.bsde, "time_scale", {1: 1, 49: 0.5})
+    cache = studio.simulation().cache
+    bpy.context.object.location.x = 5
+    studio.go_to(31)
+    assert studio.simulation().cache is cache
+
+
 def test_the_limit_and_the_number_of_threads_keep_the_cache(scene):
     cube()
     studio.go_to(30)

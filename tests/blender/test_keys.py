@@ -61,6 +61,16 @@ def test_adding_moving_and_deleting_a_key_each_give_a_new_result():
     assert position(box, 49)[2] == 0
 
 
+def test_a_setting_driven_by_a_controller_follows_edits_to_that():
+    box, controller = cube(nogravity=True, mass=1), studio.empty()
+    driver = box.bsde.driver_add("force", 0).driver
+    driver.expression = "var"
+    studio.configure(driver.variables.new().targets[0], id=controller, data_path="location.x")
+    for push in (2, 4):
+        controller.location.x = push
+        assert position(box, 25)[0] == approx(push / 2, abs=0.02)
+
+
 @pytest.mark.parametrize("keyed", ["box", "ground"])
 def test_a_box_asleep_on_a_slope_slides_when_friction_is_keyed_away(scene, keyed):
     scene.gravity, scene.frame_end = (2, 0, -G), 73
@@ -86,6 +96,23 @@ def test_a_keyed_motor_and_a_keyed_winch():
     studio.go_to(49)
     assert wheel.matrix_world.to_euler().z == approx(-1, abs=0.03)
     assert position(load, 49)[2] == approx(-1, abs=0.01)
+
+
+def test_curves_are_read_as_blender_evaluates_them_in_a_strip():
+    box = cube()
+    joint = studio.joint("HINGE", box)
+    key(box.bsde, "elastic", {1: 0, 20: 1})
+    studio.fcurves(box)[0].keyframe_points[1].co.y = 3  # beyond the setting's limit
+    key(box.bsde, "nospin", {5: True, 9: False})
+    box.bsde.keyframe_insert("torque", index=1, frame=1)
+    key(joint.bsde_joint.angular_z, "motor", {1: "NONE", 10: "POSITION", 20: "SPEED"})
+    key(joint.bsde_joint.angular_z, "motor_target", {1: 0, 49: 2})
+    direct = studio.simulation().shot
+    push_down(box), push_down(joint)
+    for obj in (box, joint):
+        obj.update_tag()
+    assert studio.simulation().shot is not direct and studio.simulation().shot == direct
+    assert direct.solids[0].changes and direct.joints[0].changes
 
 
 def test_a_joint_keyed_to_be_breakable_lets_go_then():

@@ -117,6 +117,15 @@ def test_a_mesh_whose_cut_fails_is_named_and_the_rest_goes_on(monkeypatch, tmp_p
     assert "'Torus' is left out: its mesh could not be cut" in studio.problems()[0]
 
 
+def test_absurd_animation_and_gravity_are_named(scene):
+    box, runaway = cube(), cube((5, 0, 0), motion="SEMISTATIC")
+    studio.key(runaway, "location", {1: (5, 0, 0), 49: (1e20, 0, 0)})
+    assert position(box, 25)[2] == approx(-G / 2, abs=0.03)
+    assert "'Cube.001' is left out: its animation" in studio.problems()[0]
+    scene.gravity.z = -1e30
+    assert position(box, 25)[2] == 0 and "stopped the simulation on frame 2: gravity" in studio.problems()[1]
+
+
 def copies(original, count):
     for _ in range(count):
         bpy.context.scene.collection.objects.link(original.copy())

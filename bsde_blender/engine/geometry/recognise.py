@@ -93,8 +93,12 @@ def _samples(surface: Surface) -> np.ndarray:
 
 
 def _box_axes(surface: Surface) -> Iterator[np.ndarray]:
-    yield np.eye(3)
     z = _largest(surface.area_vectors)
+    # Every face of a box lies along or across any other. Most meshes fail this, and are spared the rest.
+    along, areas = np.abs(dot(surface.area_vectors, z)), length(surface.area_vectors)
+    if np.minimum(along, areas - along).sum() > ROUND_TOLERANCE * surface.area:
+        return
+    yield np.eye(3)
     y = _largest(cross(surface.area_vectors, z))
     yield axes_of(np.stack([y, y, z], axis=-1))
 
