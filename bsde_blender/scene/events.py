@@ -45,7 +45,7 @@ def store(scene: Scene, simulation: "Simulation") -> None:
     for event in so_far(scene, simulation):
         record = scene.bsde.baked_events.add()
         record.kind, record.frame, record.point, record.impulse = event.kind, event.frame, event.point, event.impulse
-        record.ids = (event.object.bsde_joint if event.kind == "BREAK" else event.object.bsde).id, event.other.bsde.id
+        record.ids = _id(event.object, is_joint=event.kind == "BREAK"), _id(event.other)
 
 
 def mark(scene: Scene, events: Iterable[Event]) -> int:
@@ -62,11 +62,16 @@ def mark(scene: Scene, events: Iterable[Event]) -> int:
     return len(records)
 
 
+def _id(obj: Object, is_joint: bool = False) -> int:
+    """Negative for a linked object, which keeps the ID that it has in its own file."""
+    return int((obj.bsde_joint if is_joint else obj.bsde).id) * (-1 if obj.library else 1)
+
+
 def _baked(scene: Scene) -> list[Event]:
     # Newest first, so that an original wins over a copy that has no ID of its own yet.
     objects = sorted(scene.objects, key=lambda obj: -obj.session_uid)
-    bodies = {obj.bsde.id: obj for obj in objects if obj.is_property_set("bsde")}
-    joints = {obj.bsde_joint.id: obj for obj in objects if solids.is_joint(obj)}
+    bodies = {_id(obj): obj for obj in objects if obj.is_property_set("bsde")}
+    joints = {_id(obj, is_joint=True): obj for obj in objects if solids.is_joint(obj)}
     found = []
     for record in scene.bsde.baked_events:
         own, other = (joints if record.kind == "BREAK" else bodies).get(record.ids[0]), bodies.get(record.ids[1])

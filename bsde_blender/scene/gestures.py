@@ -60,6 +60,8 @@ class Gestures:
             return
         moved, self._dragged = self._has_new_move() or self._dragged, False
         earlier, self._stances = self._stances, {}
+        if moved and scene.tool_settings.use_transform_data_origin:
+            earlier = {}  # The mesh has stayed where it was, also at the start.
         # A copy that was made and moved in one go stood where its original does, whose ID it still has.
         by_id = {o.bsde.id: earlier[o.session_uid] for o in scene.objects if o.session_uid in earlier} if moved else {}
         for obj in _displaced(selected):
@@ -106,7 +108,7 @@ def _move_start(obj: Object, before: Stance, now: Stance) -> bool:
     shown = display.offset_of(obj) @ _shown_space(obj.parent, now)
     turn = (transforms.parent_space(obj).inverted_safe() @ shown).to_3x3()
     obj.location = Vector(before.location) + turn @ (Vector(now.location) - Vector(before.location))
-    if now.rotation != before.rotation:
+    if now.rotation != before.rotation and now.scale == before.scale:  # Mirroring changes both.
         axes, start = turn.to_quaternion(), _quaternion(before)
         rotation = axes @ _quaternion(now) @ start.inverted() @ axes.inverted() @ start
         if now.mode == "QUATERNION":

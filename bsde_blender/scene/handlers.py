@@ -30,7 +30,7 @@ def watched_layer(scene: Scene) -> ViewLayer:
 
 
 def _selected(scene: Scene) -> Iterable[Object]:
-    return watched_layer(scene).objects.selected
+    return filter(None, watched_layer(scene).objects.selected)  # A removed object lingers as None.
 
 
 def _has_edits(depsgraph: Depsgraph | None) -> bool:

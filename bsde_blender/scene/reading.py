@@ -126,6 +126,9 @@ class ShotReader:
             if (name := behaviours.name_of(obj)) and name not in behaviours.registered:
                 cause = f"no script has registered {name!r}"
                 problems.append(Problem(obj.session_uid, obj.name, cause, "moves without its behaviour"))
+            if not plain[row] and (leader := _simulated_target(obj)):
+                cause = f"a constraint aims at {leader.name!r}, which is simulated; use a joint instead"
+                problems.append(Problem(obj.session_uid, obj.name, cause, "may not collide where it is shown"))
         return found
 
     def _evaluate(self, scene: Scene, meshes: list[Object], tracked: list[Object], helpers: list[Object]) -> None:
@@ -187,6 +190,13 @@ class ShotReader:
 
 def _carrier(obj: Object) -> Object | None:
     return next(filter(solids.is_simulated, transforms.ancestors(obj)), None)
+
+
+def _simulated_target(obj: Object) -> Object | None:
+    constraints = (each for owner in (obj, *transforms.ancestors(obj)) for each in owner.constraints)
+    targets = (getattr(each, "target", None) for each in constraints if each.enabled and each.influence)
+    chains = (above for target in targets if target for above in (target, *transforms.ancestors(target)))
+    return next(filter(solids.is_simulated, chains), None)
 
 
 def _refusal(scene: Scene, objects: list[Object]) -> str | None:

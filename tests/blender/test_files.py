@@ -108,6 +108,18 @@ def test_a_plain_linked_prop_can_be_overridden_and_made_a_solid_and_a_joint(tmp_
         reopen(tmp_path / "shot.blend")
 
 
+def test_baked_events_tell_a_linked_trigger_from_a_local_solid_with_its_id(tmp_path):
+    shot = bpy.data.collections.new("Shot")
+    shot.objects.link(cube(motion="STATIC", trigger=True))
+    bpy.data.libraries.write(str(tmp_path / "set.blend"), {shot})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    studio.ball((0, 0, 2))
+    bring_in(str(tmp_path / "set.blend"), "link")
+    bpy.ops.bsde.bake()
+    reopen(tmp_path / "shot.blend")
+    assert str(bpy.context.scene.bsde.events()[0]) == "Sphere touches Cube"
+
+
 def test_baking_a_linked_solid_is_refused_by_name(library):
     bring_in(library[0], "link")
     with pytest.raises(RuntimeError, match="'Brick' is linked"):

@@ -126,6 +126,12 @@ def test_absurd_animation_and_gravity_are_named(scene):
     assert position(box, 25)[2] == 0 and "stopped the simulation on frame 2: gravity" in studio.problems()[1]
 
 
+def test_a_collider_constrained_to_a_simulated_solid_is_named():
+    leader, follower = cube(), cube(motion="SEMISTATIC", collides=False)
+    follower.constraints.new("COPY_LOCATION").target = leader
+    assert "'Cube.001' may not collide where it is shown: a constraint aims at 'Cube'" in studio.problems()[0]
+
+
 def copies(original, count):
     for _ in range(count):
         bpy.context.scene.collection.objects.link(original.copy())

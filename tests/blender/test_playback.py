@@ -91,6 +91,17 @@ def test_edits_that_do_not_matter_keep_the_cache():
     assert studio.simulation().cache is cache
 
 
+def test_a_modifier_gives_a_new_result_when_added_changed_and_switched_off():
+    ground, dropped = floor(), cube((0, 0, 2))
+    assert position(dropped, 49)[2] == approx(0.5, abs=0.005)
+    modifier = ground.modifiers.new("Lift", "DISPLACE")
+    assert position(dropped, 49)[2] == approx(1, abs=0.005)
+    modifier.strength = 2
+    assert position(dropped, 49)[2] == approx(1.5, abs=0.005)
+    modifier.show_viewport = False
+    assert position(dropped, 49)[2] == approx(0.5, abs=0.005)
+
+
 def test_playing_an_animated_scene_reads_it_only_once():
     studio.key(floor(), "location", {1: (0, 0, 0), 49: (1, 0, 0)})
     dropped = cube((0, 0, 1))
