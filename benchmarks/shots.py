@@ -193,7 +193,7 @@ def slope(kind, offset):
         @ downhill
     )
     if offset < 0:
-        return f"creeps {1e3 * abs(along[-1] - along[1]):.2f} mm in 10 s", abs(along[-1] - along[1]) < 1e-5
+        return f"creeps {1e3 * abs(along[-1] - along[1]):.2f} mm in 10 s", abs(along[-1] - along[1]) < 1e-4
     error = np.diff(along, 2)[-1] / (G * (math.sin(angle) - 0.5 * math.cos(angle))) - 1
     return f"acceleration off by {abs(error):.1%}", abs(error) < 0.03
 

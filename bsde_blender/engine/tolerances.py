@@ -29,6 +29,7 @@ BOUNCE_SPEED = 0.1  # a slower impact would hop by less than half a percent of t
 
 # Effort
 MIN_SUBSTEPS = 7  # in a step, for bodies in contact
+SUBSTEPS_PER_PASS = 2.0  # at least, between two collision passes
 MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm start build up over a round
 MEAN_SQUEEZE = 0.0016  # sinking under load, with each contact weighted by its own
 TOWER_LEVELS = 8  # taller towers get more: one buckles once squeeze × levels² reaches 1.3 (Greenhill, 1881)

@@ -102,6 +102,17 @@ def test_a_cube_bears_one_a_thousand_times_heavier(edge, heavy_edge):
     assert world.farthest_move(5) < 0.005 * edge
 
 
+@pytest.mark.parametrize("edge", [0.1, 1])
+def test_a_cube_bears_a_motor_that_presses_it_to_a_wall_with_a_thousand_times_its_weight(edge):
+    world = Stage(gravity=(0, 0, 0))
+    world.add_floor()
+    light = world.add_cube(edge, (0, 0, edge / 2))
+    piston = world.add_cube(edge, (0, 0, 1.5 * edge))
+    world.add_joint("SLIDER", piston, motor_speed=-0.5 * edge, motor_force=1000 * light.mass * G)
+    world.play(2)
+    assert light.position[2] == approx(edge / 2, abs=0.025 * edge)
+
+
 def bowl(radius=0.12, wall=0.004, rings=12, segments=48):
     angles = np.linspace(0, math.pi / 2, rings + 1)
     inside, outside = ([(r * math.sin(a), radius - r * math.cos(a)) for a in angles] for r in (radius - wall, radius))

@@ -18,7 +18,7 @@ from .manifolds import build_manifolds
 from .pairs import acceleration_of, pushes
 from .patch import move_to
 from .probing import find_candidates, has_left_face, load_probe
-from .summary import describe_contact, limit_span
+from .summary import allow_for_pressure, describe_contact, limit_span
 
 
 @kernel
@@ -60,6 +60,7 @@ def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, resul
     result.patches = pair.manifolds.count
     limit_span(state, probe, pair, result)
     describe_contact(state, probe, pair, result)
+    allow_for_pressure(state, probe, pair, result)
     return REUSE_DISTANCE * probe.size if probe.speed * horizon < REUSE_DISTANCE * probe.size else -HUGE
 
 

@@ -46,17 +46,22 @@ def rolls(shape: Placed, normal: Vec3) -> bool:
 
 
 @kernel
+def load_on(pair: Pair) -> float:
+    load = 0.0
+    for manifold in pair.manifolds:
+        for index in range(manifold.count):
+            load += manifold.points[index].force
+    return load
+
+
+@kernel
 def lead_of(probe: Probe, pair: Pair, last_span: float) -> float:
     """A round shape that bears a load is met as it will be halfway through the round.
 
     A contact keeps its place and normal for a round. Taken from the start, they would lag behind anything that rocks
     or rolls, and the lag would feed it energy.
     """
-    load = 0.0
-    for manifold in pair.manifolds:
-        for index in range(manifold.count):
-            load += manifold.points[index].force
-    if load == 0.0 or probe.speed == 0.0:
+    if load_on(pair) == 0.0 or probe.speed == 0.0:
         return 0.0
     if not (rolls(probe.a, pair.manifolds[0].normal) or rolls(probe.b, pair.manifolds[0].normal)):
         return 0.0

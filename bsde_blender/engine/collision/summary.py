@@ -6,16 +6,21 @@ from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, reci
 from ..state import DYNAMIC, Body, Pair, State, Touch
 from ..tolerances import (
     BOUNCE_SPEED,
+    MAX_SQUEEZE,
     REFERENCE_GRAVITY,
     REUSE_DISTANCE,
     SAFE_FALL,
     SAFE_TRAVEL,
     SAFE_TURN,
+    SPRING_ANGLE,
+    SUBSTEPS_PER_PASS,
 )
 from .convex import DIAGONAL
+from .probing import load_on
 from .records import Probe
 
 LEAST_DEFLECTION = 0.6  # sliding surfaces must not pass each other in a round either
+STEADY_TRAVEL = 0.02  # of the size in a step; a faster pair's force may be an impact's
 BEARING = 0.1  # the least cosine between a normal and gravity at which one body counts as bearing the other
 
 
@@ -89,3 +94,12 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
             closing = dot(sliding, manifold.normal)
             gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
             result.bouncy |= closing * abs(closing) + gain > threshold * threshold
+
+
+@kernel
+def allow_for_pressure(state: State, probe: Probe, pair: Pair, result: Touch) -> None:
+    """Ask for substeps for a steady force that is no weight from above, such as that of a motor or a wedge."""
+    a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
+    if probe.speed * probe.horizon < STEADY_TRAVEL * probe.size:
+        squeeze = load_on(pair) * (a.inverse_mass + b.inverse_mass) / probe.size
+        result.haste = max(result.haste, sqrt(squeeze / MAX_SQUEEZE) / (SPRING_ANGLE * SUBSTEPS_PER_PASS))

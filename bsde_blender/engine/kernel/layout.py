@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args, get_ori
 
 import numpy as np
 
-LANES = 4
+LANES = 4  # gather and scatter transpose four rows of four
 
 T = TypeVar("T")
 F32 = Annotated[float, "f4"]

@@ -147,15 +147,9 @@ def in_lane(wide: Any, index: Any) -> Resolved:
 
 
 def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
-    """A 4 x 4 transpose within each group of four lanes."""
-    width = rows[0].type.count
-
-    def mix(a: Any, b: Any, picks: tuple[int, ...]) -> Any:
-        return shuffle(builder, a, b, [g + p % 4 + width * (p // 4) for g in range(0, width, 4) for p in picks])
-
-    low = mix(rows[0], rows[1], (0, 4, 1, 5)), mix(rows[2], rows[3], (0, 4, 1, 5))
-    high = mix(rows[0], rows[1], (2, 6, 3, 7)), mix(rows[2], rows[3], (2, 6, 3, 7))
-    return [mix(a, b, picks) for a, b in (low, high) for picks in ((0, 1, 4, 5), (2, 3, 6, 7))]
+    low = shuffle(builder, rows[0], rows[1], (0, 4, 1, 5)), shuffle(builder, rows[2], rows[3], (0, 4, 1, 5))
+    high = shuffle(builder, rows[0], rows[1], (2, 6, 3, 7)), shuffle(builder, rows[2], rows[3], (2, 6, 3, 7))
+    return [shuffle(builder, a, b, picks) for a, b in (low, high) for picks in ((0, 1, 4, 5), (2, 3, 6, 7))]
 
 
 def _quads(builder: Any, view: View, table: Any, rows: Any, offset: Any) -> list[tuple[Any, Any]]:
@@ -166,8 +160,6 @@ def _quads(builder: Any, view: View, table: Any, rows: Any, offset: Any) -> list
 def gather(view: View, *_: Any) -> Resolved:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         quads = [builder.load(pointer, align=4) for _, pointer in _quads(builder, view, *values)]
-        if LANES == 8:
-            quads = [shuffle(builder, quads[i], quads[i + 4], range(8)) for i in range(4)]
         return context.make_tuple(builder, WIDE_VEC3, _transpose(builder, quads)[:3])
 
     return WIDE_VEC3, emit
@@ -176,10 +168,10 @@ def gather(view: View, *_: Any) -> Resolved:
 def scatter(view: View, *_: Any) -> Resolved:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         x, y, z = cgutils.unpack_tuple(builder, values[3])
-        columns = _transpose(builder, [x, y, z, z])
         nowhere = cgutils.alloca_once(builder, QUAD)
-        for i, (row, pointer) in enumerate(_quads(builder, view, *values[:3])):
-            quad = shuffle(builder, columns[i % 4], columns[i % 4], range(i // 4 * 4, i // 4 * 4 + 4))
+        for quad, (row, pointer) in zip(
+            _transpose(builder, [x, y, z, z]), _quads(builder, view, *values[:3]), strict=True
+        ):
             builder.store(quad, builder.select(builder.icmp_unsigned("==", row, I64(0)), nowhere, pointer), align=4)
 
     return types.void, emit

@@ -1,0 +1,54 @@
+"""The rates of substeps that an island's joints need."""
+
+from ..dynamics.records import PART, Island
+from ..kernel.program import kernel
+from ..kernel.vectors import dot, length, reciprocal, sqrt, trace, unit
+from ..state import State, joined_body, joint_span
+from ..tolerances import (
+    JOINT_STRETCH,
+    NET_STRETCH,
+    SPRING_ANGLE,
+    SWING_STEP,
+)
+from .records import JointState
+
+LOOPED = 1.25  # joints for each body; a tree has at most 1, and a bridge hung at both ends hardly more
+SWING_LOAD = 3.5  # times its weight: a pendulum let go from level pulls with 3, and a chain's whip adds to that
+RINGING = 0.4  # substeps in a step for each unit of a ratio of inertias: ringing then dies within a few steps
+
+
+@kernel
+def inertia_ratio(state: State, joint: JointState) -> float:
+    """Of a body to a lighter one that passes its torque on to a further joint. Their ringing lasts that many sweeps."""
+    light, heavy = joined_body(state, joint.part), joined_body(state, joint.base)
+    if trace(light.inverse_inertia) < trace(heavy.inverse_inertia):
+        light, heavy = heavy, light
+    return trace(light.inverse_inertia) * reciprocal(trace(heavy.inverse_inertia)) * (light.joints.count > 1)
+
+
+@kernel
+def rates_for_joint(state: State, joint: JointState, has_loops: bool) -> tuple[float, float]:
+    """One rate keeps its stretch small. The other follows its swing, and its links as tension whips them sideways."""
+    inverse_mass, whip, span = 0.0, 0.0, joint_span(state, joint)
+    for end in (joint.part, joint.base):
+        body = joined_body(state, end)
+        arm, turning = end.anchor - body.mass_offset, body.inverse_inertia
+        inverse_mass += body.inverse_mass
+        whip += length(arm) * 0.5 * (trace(turning) - dot(unit(arm), turning @ unit(arm)))
+    load, joint.weight = max(joint.peak, joint.weight * (1.0 if has_loops else SWING_LOAD)), 0.0
+    for_stretch = sqrt(load * inverse_mass / ((NET_STRETCH if has_loops else JOINT_STRETCH) * span)) / SPRING_ANGLE
+    if joint.axes[3].locked or joint.axes[4].locked or joint.axes[5].locked:
+        for_ringing = RINGING * inertia_ratio(state, joint) / state.duration
+        for_stretch = max(for_stretch, min(for_ringing, 2.0 / state.min_step))
+    return for_stretch, max(sqrt(load * whip), sqrt(length(state.gravity) / span) / SWING_STEP, joint.least_rate)
+
+
+@kernel
+def rates_for_joints(state: State, island: Island) -> tuple[float, float]:
+    for_stretch, for_motion, has_loops = 0.0, 0.0, island.joints > LOOPED * (island.stop - island.start)
+    for index in range(state.members[island.start].first_bond, state.members[island.stop - 1].last_bond):
+        bond = state.bonds[index]
+        if bond.lift >= PART and bond.patches > 0:
+            stretch, motion = rates_for_joint(state, state.joints[bond.pair], has_loops)
+            for_stretch, for_motion = max(for_stretch, stretch), max(for_motion, motion)
+    return for_stretch, for_motion
