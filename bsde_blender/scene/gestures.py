@@ -3,7 +3,7 @@
 They work on the pose that is shown, and write the result into the object's own transform, which is its start.
 """
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any, NamedTuple, cast
 
 import bpy
@@ -41,7 +41,8 @@ class Stance(NamedTuple):
 class Gestures:
     """Remembers how the selected solids stood, to tell what a tool has done to them."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_shown_at: Callable[[int, Matrix], bool]) -> None:
+        self._is_shown_at = is_shown_at
         self._stances: dict[int, Stance] = {}  # by uid
         self._corrections: dict[tuple[int, Stance], Stance] = {}
         self._dragged = self._may_repeat = False
@@ -64,13 +65,13 @@ class Gestures:
             earlier = {}  # The mesh has stayed where it was, also at the start.
         # A copy that was made and moved in one go stood where its original does, whose ID it still has.
         by_id = {o.bsde.id: earlier[o.session_uid] for o in scene.objects if o.session_uid in earlier} if moved else {}
-        for obj in _displaced(selected):
+        for obj in [obj for obj in selected if obj.session_uid in earlier or _is_displaced(obj)]:
             now = Stance.of(obj)
             before = earlier.get(obj.session_uid) or by_id.get(obj.bsde.id)
-            if before and before != now and before.mode == now.mode and not transforms.is_animated(obj):
-                if _move_start(obj, before, now) if moved else _keep_start(obj, before, scene):
+            if before and before != now and before.mode == now.mode:
+                if _move_start(obj, before, now) if moved else _keep_start(obj, before, scene, self._is_shown_at):
                     self._corrections[obj.session_uid, now] = Stance.of(obj)
-            self._stances[obj.session_uid] = Stance.of(obj)
+            self.remember([obj])
 
     def after_undo(self, scene: Scene, selected: Iterable[Object]) -> None:
         """An undo step is written before we can correct it."""
@@ -92,7 +93,13 @@ class Gestures:
 
 
 def _displaced(objects: Iterable[Object], skip: Container[int] = ()) -> list[Object]:
-    return [obj for obj in objects if obj.session_uid not in skip and display.offset_of(obj) != display.IDENTITY]
+    return [obj for obj in objects if obj.session_uid not in skip and _is_displaced(obj)]
+
+
+def _is_displaced(obj: Object) -> bool:
+    """A solid that falls along with its parent has no offset of its own."""
+    chain = (obj, *transforms.ancestors(obj)) if display.CONSTRAINT in obj.constraints else ()
+    return any(display.offset_of(each) != display.IDENTITY for each in chain)
 
 
 def _is_move(tool: bpy.types.Operator) -> bool:
@@ -105,8 +112,11 @@ def is_dragging() -> bool:
 
 def _move_start(obj: Object, before: Stance, now: Stance) -> bool:
     """Move and turn the start along the world's axes as the shown solid was."""
+    if transforms.is_animated(obj):
+        return False
     shown = display.offset_of(obj) @ _shown_space(obj.parent, now)
-    turn = (transforms.parent_space(obj).inverted_safe() @ shown).to_3x3()
+    at_start = _unplayed(obj.parent) @ now.parent_inverse if obj.parent else display.IDENTITY
+    turn = (at_start.inverted_safe() @ shown).to_3x3()
     obj.location = Vector(before.location) + turn @ (Vector(now.location) - Vector(before.location))
     if now.rotation != before.rotation and now.scale == before.scale:  # Mirroring changes both.
         axes, start = turn.to_quaternion(), _quaternion(before)
@@ -120,7 +130,7 @@ def _move_start(obj: Object, before: Stance, now: Stance) -> bool:
     return True
 
 
-def _keep_start(obj: Object, before: Stance, scene: Scene) -> bool:
+def _keep_start(obj: Object, before: Stance, scene: Scene, is_shown_at: Callable[[int, Matrix], bool]) -> bool:
     """Undo the part of a change of parent, or of Apply Visual Transform, that took the shown pose for the start."""
     same_parent = before.parent == (obj.parent.session_uid if obj.parent else 0)
     parent = obj.parent if same_parent else next((o for o in scene.objects if o.session_uid == before.parent), None)
@@ -128,16 +138,27 @@ def _keep_start(obj: Object, before: Stance, scene: Scene) -> bool:
         return False
     own_before = _shown_space(parent, before) @ before.basis
     own_now = _shown_space(obj.parent, Stance.of(obj)) @ obj.matrix_basis
-    kept_look = _are_alike(own_now, display.offset_of(obj) @ own_before) and not _are_alike(own_now, own_before)
+    offset = display.offset_of(obj)
+    # The first test knows of keys and constraints; the second holds also after an undo.
+    kept_look = is_shown_at(obj.session_uid, own_now) or _are_alike(own_now, offset @ own_before)
+    kept_look &= not _are_alike(offset @ own_now, own_now)
     if not (kept_look or (not same_parent and _are_alike(own_now, own_before))):
         return False
-    start_space = transforms.plain_matrix(parent) @ before.parent_inverse if parent else display.IDENTITY
+    start_space = _unplayed(parent) @ before.parent_inverse if parent else display.IDENTITY
     before.give_to(obj)
     if obj.parent is None and parent:
         obj.matrix_parent_inverse, obj.matrix_basis = display.IDENTITY, start_space @ before.basis
     elif not same_parent:
-        obj.matrix_parent_inverse = transforms.plain_matrix(obj.parent).inverted_safe() @ start_space
+        obj.matrix_parent_inverse = _unplayed(obj.parent).inverted_safe() @ start_space
     return True
+
+
+def _unplayed(obj: Object) -> Matrix:
+    """The world matrix without playback, on the object or its ancestors."""
+    if transforms.is_plain(obj):
+        return transforms.plain_matrix(obj)
+    own = display.offset_of(obj).inverted_safe() @ obj.matrix_world
+    return _unplayed(obj.parent) @ obj.parent.matrix_world.inverted_safe() @ own if obj.parent else own
 
 
 def _shown_space(parent: Object | None, stance: Stance) -> Matrix:

@@ -5,7 +5,7 @@ This module is loaded when the add-on is enabled, so it imports the heavy ones o
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar
 
@@ -37,7 +37,8 @@ class Live:
         self.activity: tuple[str, float] | None = None  # a long job and how far it is
         self.stale = True
         self.baked_count = 0
-        self.gestures = Gestures()
+        self.gestures = Gestures(lambda uid, matrix: bool(self.simulation and self.simulation.is_shown_at(uid, matrix)))
+        self.instancers: list[str] = []  # the names of collection instances whose solids cannot move
         self._changed: set[int] = set()
         self._inputs: set[int] = set()  # the scene and objects that the shot was read from
         self._unwatched: set[int] = set()  # those that can be hidden, whose edits the depsgraph does not list
@@ -107,6 +108,7 @@ class Live:
             self._unwatched.add(scene.session_uid)
         self._object_count = len(scene.objects)
         self.baked_count = sum(map(solids.is_baked, scene.objects))
+        self.instancers = [obj.name for obj in scene.objects if _instances_solids(obj, moving)]
         self.stale = False
         self._changed.clear()
         return True
@@ -180,6 +182,13 @@ class Live:
 
 def _is_input(obj: Object) -> bool:
     return solids.is_solid(obj) or solids.is_joint(obj) or solids.whole_of(obj) is not None
+
+
+def _instances_solids(obj: Object, moving: Container[int]) -> bool:
+    inside = (
+        obj.instance_collection.all_objects if obj.instance_type == "COLLECTION" and obj.instance_collection else ()
+    )
+    return any(solids.is_simulated(each) and each.session_uid not in moving for each in inside)
 
 
 def _is_keyed(obj: Object) -> bool:

@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ..engine.geometry import frames
 from . import behaviours, conditions, display
+from .gestures import ALIKE
 from .poses import PoseCache
 from .reading import ShotReader
 from .shot import Problem, Shot
@@ -95,14 +96,22 @@ class Simulation:
                 break
         return self.reached >= goal
 
+    def is_shown_at(self, uid: int, matrix: Matrix) -> bool:
+        """Whether a world matrix has the place and turn in which a solid was last shown."""
+        if self._poses is None or uid not in self.rows:
+            return False
+        pose = self._poses[self.rows[uid]]
+        return bool(np.abs(frames.rigid_part(np.array(matrix)) - pose).max() <= ALIKE * np.abs(pose).max())
+
     def forget_shown(self) -> None:
         """Something else has written the objects' offsets."""
         self._shown = np.full((len(self.simulated), 4, 4), np.nan)
+        self._poses: np.ndarray | None = None
 
     def show(self, scene: Scene, depsgraph: Depsgraph, elapsed: float) -> None:
         objects = {obj.session_uid: obj for obj in scene.objects}
         if elapsed > 0:
-            poses = self.cache.poses(elapsed)
+            poses = self._poses = self.cache.poses(elapsed)
             offsets = poses @ self._start_inverses
             if self._unfixed:
                 self._allow_for_movement(offsets, poses, objects, depsgraph)

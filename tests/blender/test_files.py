@@ -191,6 +191,44 @@ def test_tools_that_keep_the_look_keep_the_start_in_mid_shot(tool, parent_falls)
     assert position(thrown, 1) == approx(start, abs=1e-4)
 
 
+@pytest.mark.parametrize("work", ["constraint", "keys"])
+def test_apply_visual_transform_keeps_the_start_of_a_constrained_or_keyed_solid(work):
+    thrown = tumbler()
+    if work == "keys":
+        studio.key(thrown, "location", {1: (1, 2, 3), 49: (9, 9, 9)})
+    else:
+        thrown.constraints.new("COPY_LOCATION").target = studio.empty((4, 4, 4))
+    select(thrown)
+    played = film([thrown], (1, 10, 20))
+    bpy.ops.object.visual_transform_apply()
+    assert np.abs(film([thrown], (1, 10, 20)) - played).max() < 1e-4
+
+
+def test_solids_in_a_collection_instance_are_named(library):
+    with bpy.data.libraries.load(library[0], link=True) as (_, loaded):
+        loaded.collections = ["Shot"]
+    studio.configure(studio.empty(), instance_type="COLLECTION", instance_collection=loaded.collections[0])
+    assert studio.simulation() is None
+    assert studio.module("scene.live").Live.of(bpy.context.scene).instancers == ["Empty"]
+
+
+def test_a_solid_that_falls_along_with_its_parent_keeps_its_start_when_set_free():
+    parent, child = cube(), cube((3, 0, 0))
+    child.parent = parent
+    studio.go_to(20)
+    TOOLS["clear parent"]()
+    assert position(child, 1) == approx([3, 0, 0], abs=1e-5)
+
+
+def test_parenting_to_a_constrained_object_in_mid_shot_keeps_the_start():
+    thrown, holder = tumbler(), studio.empty()
+    holder.constraints.new("COPY_LOCATION").target = studio.empty((4, 4, 4))
+    select(thrown, holder)
+    studio.go_to(20)
+    bpy.ops.object.parent_set()
+    assert position(thrown, 1) == approx([1, 2, 3], abs=1e-5)
+
+
 def test_apply_visual_transform_in_mid_shot_changes_no_bit():
     thrown = tumbler()
     thrown.scale.x, thrown.rotation_euler.z = -1, 7
