@@ -26,7 +26,7 @@ from ..tolerances import (
 )
 from .records import PART, Bond, Island, Member
 
-KEEP_RATE = 0.6  # a rate is kept while this share of it is needed, since each change of stiffness stirs a stack
+KEEP_RATE = 0.7  # a rate is kept while this share of it is needed, since each change of stiffness stirs a stack
 MAX_OVERHANG = 1.5  # sizes; further off centre, the contact is on a wide body whose turning inertia is large too
 FREE_STANDING = 3  # a body with more neighbours is steadied by them
 MAX_SWEEPS = 32
@@ -133,8 +133,8 @@ def choose_effort(state: State, island: Island, scratch: Table[I32]) -> None:
         needed = max(needed, for_standing, MIN_SUBSTEPS / state.duration)
     for_stretch, for_motion = rates_for_joints(state, island) if island.joints > 0 else (0.0, 0.0)
     needed = max(needed, for_stretch, for_motion)
-    if KEEP_RATE * island.rate < needed < island.rate:
-        needed = island.rate
+    if KEEP_RATE * island.rate < max(for_standing, for_stretch, for_motion, SUBSTEPS_PER_PASS * island.haste):
+        needed = max(needed, island.rate)
     most = max(math.floor(state.duration / state.min_step + 1e-6), 1)
     island.rate = clamp(rounded_up(min(needed * state.duration, most)), 1, most) / state.duration
     # Where MINSTEP forbids the rate, joints make up for it with sweeps: their stiffness grows with sweeps + 1.
