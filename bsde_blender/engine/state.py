@@ -9,7 +9,7 @@ from .fluids.records import Immersion
 from .geometry.records import NONE, Geometry
 from .joints.records import JointEnd, JointState
 from .kernel.layout import F32, I8, I32, Array, Record, Ref, Table
-from .kernel.primitives import record_at
+from .kernel.primitives import prefetch, record_at
 from .kernel.program import kernel
 from .kernel.team import Team
 from .kernel.vectors import HUGE, Quat, Symmetric, Vec3, Vec3f, length
@@ -71,6 +71,8 @@ class Pair(Record):
 
 
 class Body(Record):
+    """What walking the contact graph reads comes first, to lie in few cache lines."""
+
     odometer: float  # m: a bound on how far any point of the surface has ever moved
     speed: float  # a bound on the speed of any point of the surface
     time_left: float  # s of this step still to simulate; 0 for a body that is not active
@@ -85,6 +87,10 @@ class Body(Record):
     rate: float  # substeps per second
     force: Vec3
     spin: Vec3
+    joints: Table[I32]  # twice the index, plus 1 where it is the base
+    mass: float
+    is_wet: bool
+    reach: float  # bounding radius about the centre of mass
 
     position: Vec3  # of the centre of mass
     rotation: Quat
@@ -100,15 +106,12 @@ class Body(Record):
     rolling_friction: float
     nonsolid: bool
     watched: bool  # its touches are recorded
-    joints: Table[I32]  # twice the index, plus 1 where it is the base
 
-    mass: float
     density: float
     is_fluid: bool
     viscosity: float
     current: Vec3f
     stokes_radius: float  # of a ball with the same area
-    is_wet: bool
     immersion: Immersion
 
     stepped: int  # the last step that moved it
@@ -118,7 +121,6 @@ class Body(Record):
     mean_velocity: Vec3f  # in that round
     mean_spin: Vec3f
 
-    reach: float  # bounding radius about the centre of mass
     lever: float  # how far the surface moves per radian: the reach, or 0 for a ball
     first_shape: I32
     recruited: I32  # the collision pass after which it was last made fresh
@@ -241,3 +243,9 @@ def joint_span(state: State, joint: JointState) -> float:
         if body.motion == DYNAMIC:
             span = min(span, 2.0 * max(body.reach, length(end.anchor - body.mass_offset)))
     return max(span, joint.axes[2].position * joint.radial)
+
+
+@kernel
+def prefetch_edges(body: Body) -> None:
+    for index in range(0, min(body.edges.count, 24), 2):
+        prefetch(body.edges[index])

@@ -7,7 +7,7 @@ from ..kernel.primitives import address, prefetch
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, dot, length, squared
-from ..state import DYNAMIC, Body, Edge, Pair, State, Touch, Worker, far_end, holds, joined_body
+from ..state import DYNAMIC, Body, Edge, Pair, State, Touch, Worker, far_end, holds, joined_body, prefetch_edges
 from ..tolerances import (
     MARGIN,
     PRECISION,
@@ -128,6 +128,7 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
         body = state.bodies[state.fresh[index]]
         fall = length(acceleration_of(state, body)) * 0.5 * body.time_left * body.time_left
         fixed_touches, has_changed = 0, False
+        prefetch_edges(state.bodies[state.fresh[min(index + 2, stop - 1)]])
         for edge in body.edges:
             other = state.bodies[edge.other]
             if not edge.leads and other.collided == state.collision_pass:

@@ -7,7 +7,7 @@ from ..geometry.records import NONE
 from ..kernel.primitives import append, clear, push
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, clamp, length, sqrt
-from ..state import DYNAMIC, Body, State, far_end, holds, joined_body
+from ..state import DYNAMIC, Body, State, far_end, holds, joined_body, prefetch_edges
 from ..tolerances import REFERENCE_GRAVITY, SAFE_BOBBING, SAFE_TRAVEL, SLEEP_TIME
 from .records import DRIVEN, FIXED, PART, Bond, Island
 
@@ -128,6 +128,7 @@ def flood(state: State, seed: int) -> None:
     enlist(state, seed)
     while island.stop < state.members.count:
         body, first_bond = state.bodies[state.members[island.stop].body], state.bonds.count
+        prefetch_edges(state.bodies[state.members[min(island.stop + 3, state.members.count - 1)].body])
         add_bonds(state, island, body)
         member = state.members[island.stop]
         member.first_bond, member.last_bond = first_bond, state.bonds.count
