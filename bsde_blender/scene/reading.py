@@ -1,6 +1,6 @@
 """Read a shot from a scene."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 import bpy
@@ -14,6 +14,8 @@ from .meshes import Fitter, Mesh, Part, is_plain_mesh, stretches
 from .shot import Conditions, Problem, Shot, Solid
 from .stage import staged
 from .tracks import Track
+
+NOTICEABLE_GROWTH = 0.02  # of a collider's size; shapes follow meshes no closer
 
 
 class ShotReader:
@@ -123,12 +125,8 @@ class ShotReader:
                 found.append(self._solid(obj, poses[row], pieces, plain[row], world))
             except ValueError as error:
                 problems.append(Problem(obj.session_uid, obj.name, str(error)))
-            if (name := behaviours.name_of(obj)) and name not in behaviours.registered:
-                cause = f"no script has registered {name!r}"
-                problems.append(Problem(obj.session_uid, obj.name, cause, "moves without its behaviour"))
-            if not plain[row] and (leader := _simulated_target(obj)):
-                cause = f"a constraint aims at {leader.name!r}, which is simulated; use a joint instead"
-                problems.append(Problem(obj.session_uid, obj.name, cause, "may not collide where it is shown"))
+            else:
+                problems += _warnings(obj, None if plain[row] else self._tracks[obj.session_uid])
         return found
 
     def _evaluate(self, scene: Scene, meshes: list[Object], tracked: list[Object], helpers: list[Object]) -> None:
@@ -190,6 +188,20 @@ class ShotReader:
 
 def _carrier(obj: Object) -> Object | None:
     return next(filter(solids.is_simulated, transforms.ancestors(obj)), None)
+
+
+def _warnings(obj: Object, track: Track | None) -> Iterator[Problem]:
+    """How a solid that takes part may still not do what the artist expects."""
+    if (name := behaviours.name_of(obj)) and name not in behaviours.registered:
+        yield Problem(obj.session_uid, obj.name, f"no script has registered {name!r}", "moves without its behaviour")
+    if track is None:
+        return
+    if leader := _simulated_target(obj):
+        cause = f"a constraint aims at {leader.name!r}, which is simulated; use a joint instead"
+        yield Problem(obj.session_uid, obj.name, cause, "may not collide where it is shown")
+    sizes = frames.length(track.matrices[:, :3, :3].swapaxes(1, 2))
+    if (np.ptp(sizes, axis=0) > NOTICEABLE_GROWTH * sizes[0]).any():
+        yield Problem(obj.session_uid, obj.name, "a shape does not follow animated scale", "collides at its first size")
 
 
 def _simulated_target(obj: Object) -> Object | None:

@@ -132,6 +132,12 @@ def test_a_collider_constrained_to_a_simulated_solid_is_named():
     assert "'Cube.001' may not collide where it is shown: a constraint aims at 'Cube'" in studio.problems()[0]
 
 
+def test_a_collider_with_keyed_scale_is_named():
+    cube((5, 0, 0))
+    studio.key(cube(motion="SEMISTATIC"), "scale", {1: (1, 1, 1), 49: (1, 1, 2)})
+    assert studio.problems() == ["'Cube.001' collides at its first size: a shape does not follow animated scale"]
+
+
 def copies(original, count):
     for _ in range(count):
         bpy.context.scene.collection.objects.link(original.copy())
