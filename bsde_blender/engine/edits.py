@@ -48,7 +48,7 @@ def make_room(state: State, bodies: int, colliders: int, joints: int, workers: i
 def rouse(state: State, index: int) -> None:
     """After a change of motion or material: wake the body, and have its pairs collided afresh."""
     body = state.bodies[index]
-    body.rest_time, body.present = 0.0, True
+    body.rest_time, body.present, body.foresight = 0.0, True, HUGE
     for edge in body.edges:
         edge.touch.due = state.bodies[edge.other].edges[edge.mirror].touch.due = -HUGE
         if edge.touch.patches > 0:

@@ -76,6 +76,7 @@ class Body(Record):
     odometer: float  # m: a bound on how far any point of the surface has ever moved
     speed: float  # a bound on the speed of any point of the surface
     time_left: float  # s of this step still to simulate; 0 for a body that is not active
+    foresight: float  # s that its pairs are traced ahead, at most; so also its longest round
     edges: Table[Edge]
     motion: I32
     collided: I32  # the collision pass that it last took part in
@@ -174,6 +175,7 @@ class Worker(Record):
 class State(Record):
     team: Team
     gravity: Vec3
+    bounce_pull: float  # m/s²; times a pair's size, the square of the least speed at which it bounces
     min_step: float
     sleep: bool
     duration: float  # of the step under way

@@ -12,7 +12,9 @@ from .dynamics.islands import find_islands, recruit
 from .dynamics.solver import solve_islands
 from .kernel.primitives import append, ticks
 from .kernel.program import entry, kernel
+from .kernel.vectors import length
 from .state import COLLISION, DYNAMIC, ISLANDS, PAIRS, SOLVING, TRIGGERS, State
+from .tolerances import BOUNCE_SPEED, REFERENCE_GRAVITY
 
 
 @entry
@@ -50,6 +52,7 @@ def charge(state: State, stage: int) -> None:
 @kernel
 def begin_step(state: State, duration: float) -> None:
     state.duration, state.steps, state.last_tick = duration, state.steps + 1, ticks()
+    state.bounce_pull = BOUNCE_SPEED * BOUNCE_SPEED * max(length(state.gravity), 1e-4 * REFERENCE_GRAVITY)
     state.active.count = state.fresh.count = 0
     for index in state.awake:
         if state.bodies[index].awake:

@@ -17,7 +17,7 @@ from ..tolerances import (
 from .manifolds import build_manifolds
 from .pairs import acceleration_of, pushes
 from .patch import move_to
-from .probing import find_candidates, has_left_face, load_probe
+from .probing import find_candidates, foresight_of, has_left_face, load_probe
 from .summary import allow_for_pressure, describe_contact, limit_span
 
 
@@ -37,10 +37,10 @@ def are_joined(state: State, body: Body, index: int) -> bool:
 
 
 @kernel
-def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, result: Touch) -> float:
+def collide_pair(state: State, worker: Worker, pair: Pair, time_left: float, result: Touch) -> float:
     """Returns how far the bodies can move before the pair needs colliding again."""
     probe = worker.probe
-    load_probe(state, probe, pair, horizon)
+    load_probe(state, probe, pair, time_left)
     find_candidates(probe, worker.stack)
     is_fixed = state.bodies[state.colliders[pair.shape_b].body].motion != DYNAMIC
     if probe.lead > 0.0 and is_fixed and has_left_face(probe, pair):
@@ -61,11 +61,11 @@ def collide_pair(state: State, worker: Worker, pair: Pair, horizon: float, resul
     limit_span(state, probe, pair, result)
     describe_contact(state, probe, pair, result)
     allow_for_pressure(state, probe, pair, result)
-    return REUSE_DISTANCE * probe.size if probe.speed * horizon < REUSE_DISTANCE * probe.size else -HUGE
+    return REUSE_DISTANCE * probe.size if probe.speed * probe.horizon < REUSE_DISTANCE * probe.size else -HUGE
 
 
 @kernel
-def update_edge(state: State, worker: Worker, body: Body, edge: Edge, horizon: float) -> None:
+def update_edge(state: State, worker: Worker, body: Body, edge: Edge, time_left: float) -> None:
     other = state.bodies[edge.other]
     mirror = other.edges[edge.mirror]
     prefetch(mirror)
@@ -74,7 +74,7 @@ def update_edge(state: State, worker: Worker, body: Body, edge: Edge, horizon: f
         slack = HUGE
         state.pairs[edge.pair].manifolds.count = edge.touch.patches = 0
     else:
-        slack = collide_pair(state, worker, state.pairs[edge.pair], horizon, edge.touch)
+        slack = collide_pair(state, worker, state.pairs[edge.pair], time_left, edge.touch)
         if other.motion == DYNAMIC and other.time_left != body.time_left:  # one odometer has run ahead
             slack -= (body.speed + other.speed) * abs(other.time_left - body.time_left)
     edge.touch.wading = (body.is_fluid and other.motion == DYNAMIC) or (other.is_fluid and body.motion == DYNAMIC)
@@ -134,10 +134,11 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
             if not edge.leads and other.collided == state.collision_pass:
                 continue  # the other body sees to it
             is_dynamic = other.motion == DYNAMIC
-            horizon = max(body.time_left, other.time_left) if is_dynamic else body.time_left
+            time_left = max(body.time_left, other.time_left) if is_dynamic else body.time_left
+            horizon = min(time_left, foresight_of(body, other))
             travel = body.speed * horizon + other.speed * (horizon if is_dynamic else state.duration)
             if body.odometer + other.odometer + travel + (fall if edge.touch.patches == 0 else 0.0) > edge.touch.due:
-                update_edge(state, state.workers[worker], body, edge, horizon)
+                update_edge(state, state.workers[worker], body, edge, time_left)
                 has_changed |= not is_dynamic
             if edge.touch.wading:
                 wade(state, state.workers[worker], body, edge)

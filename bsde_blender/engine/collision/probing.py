@@ -87,10 +87,17 @@ def aim_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
 
 
 @kernel
-def load_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
-    load_shape(state, probe.a, state.colliders[pair.shape_a], horizon)
-    load_shape(state, probe.b, state.colliders[pair.shape_b], horizon)
-    aim_probe(state, probe, pair, horizon)
+def foresight_of(a: Body, b: Body) -> float:
+    """The time within which both bodies will be collided again."""
+    return max(a.foresight, b.foresight) if a.motion == b.motion else min(a.foresight, b.foresight)
+
+
+@kernel
+def load_probe(state: State, probe: Probe, pair: Pair, time_left: float) -> None:
+    a, b = state.colliders[pair.shape_a], state.colliders[pair.shape_b]
+    load_shape(state, probe.a, a, time_left)
+    load_shape(state, probe.b, b, time_left)
+    aim_probe(state, probe, pair, min(time_left, foresight_of(state.bodies[a.body], state.bodies[b.body])))
 
 
 @entry

@@ -34,6 +34,7 @@ from .records import Placed, Probe
 
 STAND_OFF = 1e-3  # of the pair's size: how far outside the target is put, so that directions to it are well defined
 ROUGHLY = 2.0  # a gap this many times its error is good enough to advance by
+HASTY = 1e-4  # of a pair's travel; on a curved shape, each further digit costs two iterations
 MAX_ITERATIONS = 48
 
 
@@ -125,7 +126,8 @@ def descend(probe: Probe) -> None:
     """Improve on `probe.normal`. Any direction will do that shows that the shapes stay apart."""
     simplex = local(Simplex)
     simplex.count = 0
-    rounding, tolerance = probe.a.rounding + probe.b.rounding, PRECISION * probe.size
+    rounding = probe.a.rounding + probe.b.rounding
+    tolerance = clamp(HASTY * probe.speed * probe.horizon, PRECISION * probe.size, 0.05 * STAND_OFF * probe.size)
     best = aim = probe.normal
     least = extend(simplex, probe, best)
     simplex.count, simplex.weights[0] = 1, 1.0

@@ -5,9 +5,7 @@ from ..kernel.program import kernel
 from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, reciprocal, sqrt, squared
 from ..state import DYNAMIC, Body, Pair, State, Touch
 from ..tolerances import (
-    BOUNCE_SPEED,
     MAX_SQUEEZE,
-    REFERENCE_GRAVITY,
     REUSE_DISTANCE,
     SAFE_FALL,
     SAFE_TRAVEL,
@@ -22,11 +20,6 @@ from .records import Probe
 LEAST_DEFLECTION = 0.6  # sliding surfaces must not pass each other in a round either
 STEADY_TRAVEL = 0.02  # of the size in a step; a faster pair's force may be an impact's
 BEARING = 0.1  # the least cosine between a normal and gravity at which one body counts as bearing the other
-
-
-@kernel
-def bounce_threshold(state: State, size: float) -> float:
-    return BOUNCE_SPEED * sqrt(max(length(state.gravity), 1e-4 * REFERENCE_GRAVITY) * size)
 
 
 @kernel
@@ -78,7 +71,7 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
     if b.motion == DYNAMIC:
         on_b = min(b.rolling_friction, friction) * probe.b.geometry.rolling_radius
         rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
-    threshold = bounce_threshold(state, probe.size) if elastic > 0.0 else HUGE
+    least_squared = state.bounce_pull * probe.size if elastic > 0.0 else HUGE
     for manifold in pair.manifolds:
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, probe.size
         if a.edges.count > 1:  # a coin alone comes to rest without, and keeps its wobble
@@ -93,7 +86,7 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
             sliding = a.velocity + cross(a.spin, point.arm) - b.velocity - cross(b.spin, point.arm + manifold.offset)
             closing = dot(sliding, manifold.normal)
             gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
-            result.bouncy |= closing * abs(closing) + gain > threshold * threshold
+            result.bouncy |= closing * abs(closing) + gain > least_squared
 
 
 @kernel

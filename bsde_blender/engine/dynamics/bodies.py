@@ -5,6 +5,7 @@ from ..collision.pairs import acceleration_of
 from ..fluids.response import respond_to_fluid
 from ..kernel.program import kernel, task
 from ..kernel.vectors import (
+    HUGE,
     ZERO,
     Quat,
     Vec3,
@@ -25,6 +26,7 @@ from ..state import DYNAMIC, world_of
 from ..tolerances import SLEEP_SPEED
 from .records import Mover, Row, Solver
 
+FORESIGHT = 3.0  # rounds
 BLOWN_UP = 1e9  # m/s, three times the speed of light
 MAX_TURN = 1.0  # radians in a substep; reached only where MINSTEP forbids the rate that the spin asks for
 
@@ -126,6 +128,8 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         island = state.islands[solver.origins[index].island]
         body.rate, body.strained = island.rate, body.strained or island.is_strained
         body.time_left = island.time_left - time if island.time_left - time > 0.5 * mover.substep else 0.0
+        # A body in short rounds would trace the whole step again in each of them.
+        body.foresight = min(FORESIGHT * max(island.substep, island.safe_time), HUGE)
         if not length(shift) + turn + length(velocity) + length(row.spin) < BLOWN_UP:
             body.broken, body.velocity, body.spin = True, ZERO, ZERO
             state.has_broken = True

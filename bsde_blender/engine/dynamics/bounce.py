@@ -8,7 +8,6 @@ gains energy. Whatever is too slow to bounce, or bounces too often, is left to t
 from typing import Annotated
 
 from ..collision.convex import spun
-from ..collision.summary import bounce_threshold
 from ..kernel.layout import Array, Record
 from ..kernel.primitives import address, append, local
 from ..kernel.program import entry, kernel
@@ -71,15 +70,16 @@ def gap_and_closing(solver: Solver, manifold: Manifold, point: ContactPoint) -> 
 
 
 @kernel
-def time_of_impact(solver: Solver, manifold: Manifold, threshold: float) -> float:
+def time_of_impact(state: State, solver: Solver, manifold: Manifold) -> float:
     """When in this substep the first point hits hard enough to bounce; HUGE if none does."""
     pull = dot(falling(solver.movers[manifold.row_a]) - falling(solver.movers[manifold.row_b]), manifold.normal)
     h, first = solver.movers[manifold.row_a].substep, HUGE
     for index in range(manifold.count):
         gap, closing = gap_and_closing(solver, manifold, manifold.points[index])
-        speed = sqrt(max(closing * closing + 2.0 * pull * gap, 0.0))
-        if closing > 0.0 and speed > threshold and gap <= (closing + max(pull, 0.0) * h) * h * EARLY:
-            first = min(first, 2.0 * gap / (closing + speed))
+        if closing > 0.0 and gap <= (closing + max(pull, 0.0) * h) * h * EARLY:
+            speed_squared = closing * closing + 2.0 * pull * gap
+            if speed_squared > state.bounce_pull * manifold.size:
+                first = min(first, 2.0 * gap / (closing + sqrt(speed_squared)))
     return first
 
 
@@ -195,7 +195,7 @@ def bounce(state: State, solver: Solver, substep: int) -> None:
         manifold.watched, manifold.bounces = True, 0
         watch(solver, manifold)
     for manifold in solver.queue:
-        time = time_of_impact(solver, manifold, bounce_threshold(state, manifold.size))
+        time = time_of_impact(state, solver, manifold)
         manifold.queued = False
         if time < HUGE:
             manifold.bounces += 1

@@ -130,6 +130,7 @@ def flood(state: State, seed: int) -> None:
         body, first_bond = state.bodies[state.members[island.stop].body], state.bonds.count
         prefetch_edges(state.bodies[state.members[min(island.stop + 3, state.members.count - 1)].body])
         add_bonds(state, island, body)
+        hurry(island, body.foresight, 1.0 / body.foresight)
         member = state.members[island.stop]
         member.first_bond, member.last_bond = first_bond, state.bonds.count
         member.inverse_mass, member.size = body.inverse_mass, body.size
@@ -164,4 +165,4 @@ def sleep_if_still(state: State, island: Island) -> None:
             return
     for position in range(island.start, island.stop):
         body = state.bodies[state.members[position].body]
-        body.awake, body.velocity, body.spin, body.speed = False, ZERO, ZERO, 0.0
+        body.awake, body.velocity, body.spin, body.speed, body.foresight = False, ZERO, ZERO, 0.0, HUGE
