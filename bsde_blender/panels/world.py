@@ -23,7 +23,7 @@ class BSDE_PT_world(WorldPanel):
         layout, scene = split_layout(self), context.scene
         draw_status(layout, context)
         simulation = Live.of(scene).simulation
-        problems = simulation.problems if simulation else []
+        problems = Live.of(scene).problems
         for problem in problems[:MOST_PROBLEMS_LISTED]:
             box = layout.box()
             if problem.uid:
@@ -32,9 +32,6 @@ class BSDE_PT_world(WorldPanel):
             draw_problem(box, context, problem)
         if len(problems) > MOST_PROBLEMS_LISTED:
             layout.label(text=f"{len(problems) - MOST_PROBLEMS_LISTED} more have problems")
-        if instancers := Live.of(scene).instancers:
-            note = f"The solids in the collection instance {instancers[0]} do not move. Make it real, or override it."
-            draw_note(layout.box(), context, note, "ERROR")
         # A render steps the engine on its own thread.
         if names := simulation.strained if simulation and not bpy.app.is_job_running("RENDER") else []:
             more = f" and {len(names) - MOST_STRAINED_NAMED} more" * (len(names) > MOST_STRAINED_NAMED)

@@ -66,10 +66,10 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
             live.refresh(scene)
             simulation = live.simulation
             if not (simulation and simulation.simulated):
-                problems = simulation.problems if simulation else []
-                raise BakeError("\n".join(["There is no moving solid to bake", *map(str, problems)]))
+                raise BakeError("\n".join(["There is no moving solid to bake", *map(str, live.problems)]))
             yield from _make_actions(scene, simulation, [o for o in objects if o.session_uid in simulation.rows], made)
             _key_presence(scene, live, made)
+            problems = list(map(str, live.problems))
             events.store(scene, simulation)
         except BaseException:
             swap.discard(list(made.values()))
@@ -83,7 +83,7 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
                 action.name = f"{obj.name} Bake"
             display.remove_unused_anchors()
             live.doubt_everything()
-    return Outcome(len(simulation.rows), frames, list(map(str, simulation.problems)))
+    return Outcome(len(simulation.rows), frames, problems)
 
 
 def clear(scene: Scene, objects: Iterable[Object]) -> int:

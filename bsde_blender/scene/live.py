@@ -14,6 +14,7 @@ from bpy.types import Depsgraph, Object, Scene
 from . import curves, display, presence, solids
 from .compiling import kernels
 from .gestures import Gestures
+from .shot import Problem
 
 if TYPE_CHECKING:
     from .simulation import Simulation
@@ -38,12 +39,16 @@ class Live:
         self.stale = True
         self.baked_count = 0
         self.gestures = Gestures(lambda uid, matrix: bool(self.simulation and self.simulation.is_shown_at(uid, matrix)))
-        self.instancers: list[str] = []  # the names of collection instances whose solids cannot move
+        self.instancers: list[Problem] = []  # collection instances, whose solids cannot move
         self._changed: set[int] = set()
         self._inputs: set[int] = set()  # the scene and objects that the shot was read from
         self._unwatched: set[int] = set()  # those that can be hidden, whose edits the depsgraph does not list
         self._object_count = 0
         self._timetable: presence.Timetable = {}
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [*(self.simulation.problems if self.simulation else ()), *self.instancers]
 
     @classmethod
     def of(cls, scene: Scene) -> "Live":
@@ -108,7 +113,11 @@ class Live:
             self._unwatched.add(scene.session_uid)
         self._object_count = len(scene.objects)
         self.baked_count = sum(map(solids.is_baked, scene.objects))
-        self.instancers = [obj.name for obj in scene.objects if _instances_solids(obj, moving)]
+        self.instancers = [
+            Problem(obj.session_uid, obj.name, "its solids are in a collection instance; make it real, or override it")
+            for obj in scene.objects
+            if _instances_solids(obj, moving)
+        ]
         self.stale = False
         self._changed.clear()
         return True

@@ -209,7 +209,9 @@ def test_solids_in_a_collection_instance_are_named(library):
         loaded.collections = ["Shot"]
     studio.configure(studio.empty(), instance_type="COLLECTION", instance_collection=loaded.collections[0])
     assert studio.simulation() is None
-    assert studio.module("scene.live").Live.of(bpy.context.scene).instancers == ["Empty"]
+    studio.cube()
+    (problem,) = studio.module("scene.baking").bake(bpy.context.scene).problems
+    assert problem.startswith("'Empty' is left out: its solids are in a collection instance")
 
 
 def test_a_solid_that_falls_along_with_its_parent_keeps_its_start_when_set_free():
