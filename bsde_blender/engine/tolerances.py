@@ -37,6 +37,7 @@ MAX_SQUEEZE = MARGIN  # the same at the worst contact
 JOINT_STRETCH = 0.004  # of a link's length, in a chain or tree
 NET_STRETCH = 0.04  # the same where joints form loops, which share out the load
 SWING_STEP = 0.01  # the longest substep of a jointed body, in units of √(length / g)
+PINNING = 8.0  # a body this many times heavier holds down the one under it
 SUBSTEP_TURN = 0.25  # radians
 
 # Sleep

@@ -14,9 +14,9 @@ from bpy.types import Depsgraph, Object, Scene
 from . import curves, display, presence, solids
 from .compiling import kernels
 from .gestures import Gestures
-from .shot import Problem
 
 if TYPE_CHECKING:
+    from .shot import Problem
     from .simulation import Simulation
 
 # Seconds that the interface gives to simulating before it draws and takes input again.
@@ -47,7 +47,7 @@ class Live:
         self._timetable: presence.Timetable = {}
 
     @property
-    def problems(self) -> list[Problem]:
+    def problems(self) -> list["Problem"]:
         return [*(self.simulation.problems if self.simulation else ()), *self.instancers]
 
     @classmethod
@@ -113,11 +113,7 @@ class Live:
             self._unwatched.add(scene.session_uid)
         self._object_count = len(scene.objects)
         self.baked_count = sum(map(solids.is_baked, scene.objects))
-        self.instancers = [
-            Problem(obj.session_uid, obj.name, "its solids are in a collection instance; make it real, or override it")
-            for obj in scene.objects
-            if _instances_solids(obj, moving)
-        ]
+        self.instancers = [_instance_problem(obj) for obj in scene.objects if _instances_solids(obj, moving)]
         self.stale = False
         self._changed.clear()
         return True
@@ -198,6 +194,12 @@ def _instances_solids(obj: Object, moving: Container[int]) -> bool:
         obj.instance_collection.all_objects if obj.instance_type == "COLLECTION" and obj.instance_collection else ()
     )
     return any(solids.is_simulated(each) and each.session_uid not in moving for each in inside)
+
+
+def _instance_problem(obj: Object) -> "Problem":
+    from .shot import Problem
+
+    return Problem(obj.session_uid, obj.name, "its solids are in a collection instance; make it real, or override it")
 
 
 def _is_keyed(obj: Object) -> bool:

@@ -127,3 +127,11 @@ def test_copy_settings_makes_the_selection_move_alike_under_their_own_ids():
     assert position(plain, 25) == approx(np.array((5, 2, 0)), abs=1e-4)
     assert (plain.bsde.lifetime, plain.bsde.density) == (40, 55)
     assert plain.bsde.id != source.bsde.id and not lamp.bsde.enabled
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_a_flush_array_of_cubes_lies_on_the_floor(merged):
+    floor()
+    beam = cube((0, 0, 0.5))
+    studio.configure(beam.modifiers.new("Array", "ARRAY"), count=10, use_merge_vertices=merged)
+    assert position(beam, 30)[2] == approx(0.5, abs=0.002)

@@ -113,6 +113,39 @@ def test_a_cube_bears_a_motor_that_presses_it_to_a_wall_with_a_thousand_times_it
     assert light.position[2] == approx(edge / 2, abs=0.025 * edge)
 
 
+@pytest.mark.parametrize("floor", ["box", "mesh"])
+@pytest.mark.parametrize(("mass", "drop"), [(300, 0), (300, 4.5), (3000, 4.5)])
+def test_a_plank_ends_between_the_floor_and_a_crate_that_is_dropped_on_it(mass, drop, floor):
+    world = Stage()
+    world.fix(floors(20.0)[floor])
+    plank = world.add(Box((0.5, 0.15, 0.01)), position=(0, 0, 0.01))
+    crate = world.add_cube(1, (0, 0, 0.52 + drop), mass=mass)
+    world.play(4)
+    assert (plank.position[2], crate.position[2]) == approx((0.01, 0.52), abs=5e-4)
+
+
+@pytest.mark.parametrize(("shape", "height"), [(Box((1, 1, 1)), 1), (Sphere(1), 1), (Hull(CORNERS * (1, 1, 0)), 0.003)])
+def test_a_solid_that_starts_centred_in_a_mesh_floor_rises_out_of_it(shape, height):
+    world = Stage()
+    world.fix(grid_mesh(20, 1))
+    solid = world.add(shape)
+    world.play(3)
+    assert solid.position == approx((0, 0, height), abs=2e-3)
+
+
+@pytest.mark.parametrize("speed", [30, 100, 200])
+@pytest.mark.parametrize("shape", [Cylinder(0.003, 0.16), Box((0.05, 0.05, 0.002)), Cylinder(0.012, 0.002)])
+def test_nothing_thin_slaps_through_a_mesh(shape, speed):
+    random, sheet = np.random.default_rng(speed), grid_mesh(60, 1)
+    for index in range(30):
+        world = Stage(gravity=(0, 0, 0))
+        world.fix(sheet)
+        throw = {"velocity": (0, 0, -speed), "angular_velocity": random.uniform(-100, 100, 3) * (index % 2)}
+        solid = world.add(shape, position=(3, 0.1, 0.5), rotation=random.normal(size=4), **throw)
+        world.play(0.125)
+        assert solid.position[2] > 0
+
+
 def bowl(radius=0.12, wall=0.004, rings=12, segments=48):
     angles = np.linspace(0, math.pi / 2, rings + 1)
     inside, outside = ([(r * math.sin(a), radius - r * math.cos(a)) for a in angles] for r in (radius - wall, radius))

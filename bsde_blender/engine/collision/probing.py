@@ -3,9 +3,10 @@
 from ..geometry.records import CYLINDER, MESH
 from ..kernel.layout import I32, Table
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import Z_AXIS, Vec3, clamp, compose, dot, length, rotate, squared
+from ..kernel.vectors import Z_AXIS, ZERO, Vec3, clamp, compose, dot, length, rotate, squared
 from ..state import DYNAMIC, Body, Collider, Pair, State
 from ..tolerances import (
+    MARGIN,
     PRECISION,
     SAFE_TRAVEL,
 )
@@ -68,6 +69,16 @@ def lead_of(probe: Probe, pair: Pair, last_span: float) -> float:
     return 0.5 * min(probe.horizon, last_span, SAFE_TRAVEL * probe.size / probe.speed)
 
 
+@kernel
+def note_sinking(probe: Probe, pair: Pair) -> None:
+    probe.sunk, probe.sunk_depth = ZERO, 0.0
+    for manifold in pair.manifolds:
+        for index in range(manifold.count):
+            if -manifold.points[index].separation > max(probe.sunk_depth, MARGIN * probe.size):
+                probe.sunk, probe.sunk_place = manifold.normal, manifold.place
+                probe.sunk_depth = -manifold.points[index].separation
+
+
 @entry
 def aim_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
     """Make ready a probe whose two shapes are loaded."""
@@ -81,6 +92,7 @@ def aim_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
     probe.a.swing = length(probe.a.spin) * min(a.lever, within_reach + b.reach)
     probe.b.swing = length(probe.b.spin) * min(b.lever, within_reach + a.reach)
     probe.speed = passing + probe.a.swing + probe.b.swing
+    note_sinking(probe, pair)
     probe.time = probe.lead = lead_of(probe, pair, a.last_span)
     place(probe.a, probe.time)
     place(probe.b, probe.time)

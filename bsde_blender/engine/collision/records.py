@@ -67,6 +67,9 @@ class Probe(Record):
     speed: float  # a bound on how fast their surfaces move past each other
     shelter: Vec3  # the normal of another surface that A keeps to, or zero
     shelter_level: float  # shelter · x on that surface
+    sunk: Vec3  # the normal along which A was last deep in B, or zero
+    sunk_place: Vec3  # on B
+    sunk_depth: float
     advancing: bool  # shapes that will meet are to be moved on until they do
     lead: float  # s: the first moment to look at
 

@@ -22,6 +22,7 @@ from .patch import approach, is_sheltered, move_to, offer, touch, touch_features
 from .records import Placed, Probe
 from .separation import gap_at_end, margin
 
+SAME_SURFACE = 0.95  # cosine
 LEAN = 1e-5  # radians that a normal may lean over an edge that should not be felt
 
 
@@ -61,13 +62,30 @@ def lies_over(probe: Probe, point: Vec3, up: Vec3) -> bool:
 
 
 @kernel
-def face_triangle(probe: Probe, up: Vec3) -> None:
-    """Measure A against the triangle's whole plane, from the side that A's centre is on."""
+def known_side(probe: Probe, normal: Vec3, on_plane: Vec3) -> float:
+    """The sign that turns a triangle's normal towards it from A, where A's centre cannot tell; otherwise 0.
+
+    A body that was driven into the surface goes back the way it came. One that starts in it goes against gravity, or
+    else to the front.
+    """
+    is_level = abs(dot(probe.sunk_place - on_plane, normal)) < MARGIN * probe.size
+    if abs(dot(probe.sunk, normal)) > SAME_SURFACE and is_level:
+        return signed(1.0, dot(probe.sunk, normal))
+    if abs(dot(on_plane - probe.a.origin, normal)) < TOUCH_DISTANCE * probe.size and probe.sunk_depth == 0.0:
+        return 1.0 if dot(probe.fall, normal) > 0.0 else -1.0
+    return 0.0
+
+
+@kernel
+def face_triangle(probe: Probe, up: Vec3) -> bool:
+    """Measure A against the triangle's whole plane. Returns whether the side was known, rather than its centre's."""
     a, b = probe.a, probe.b
     normal, on_plane = b.axes @ up, b.origin + b.axes @ b.corners[0]
-    probe.normal = normal * signed(1.0, dot(on_plane - a.origin, normal))
+    side = known_side(probe, normal, on_plane)
+    probe.normal = normal * signed(1.0, side or dot(on_plane - a.origin, normal))
     probe.witness = support(a, probe.normal) + probe.normal * a.rounding
     probe.separation = dot(on_plane - probe.witness, probe.normal)
+    return side != 0.0
 
 
 @kernel
@@ -95,14 +113,16 @@ def collide_triangle(probe: Probe, triangle: Triangle) -> None:
         b.corners[side] = b.geometry.vertices[triangle.corners[side]]
     up = unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))
     move_to(probe, probe.lead)
-    face_triangle(probe, up)
+    is_known = face_triangle(probe, up)
     if gap_at_end(probe, probe.normal, probe.separation) > margin(probe, probe.normal):
         return
     if probe.separation < TOUCH_DISTANCE * probe.size and lies_over(probe, probe.witness, up):
         if probe.separation > -MARGIN * probe.size:
             touch(probe)
             return
-    if is_sheltered(probe):
+    if is_known and (probe.sunk_depth > 0.0 or lies_over(probe, probe.a.origin, up)):
+        touch_face_only(probe, up)
+    elif is_sheltered(probe):
         touch_sheltered(probe)
     elif approach(probe):
         if is_exposed(probe, triangle):
@@ -127,7 +147,11 @@ def collide_mesh(probe: Probe, stack: Table[I32]) -> None:
     travel = into(b.axes, a.velocity - b.velocity) * (0.5 * probe.horizon)
     center = (low + high) * 0.5 - into(b.axes, b.origin) + travel
     swing = min(a.swing * probe.horizon, 2.0 * length(a.offset) + length(high - low)) + b.swing * probe.horizon
-    half = (high - low) * 0.5 + absolute(into(b.axes, probe.fall)) + splat(a.rounding + MARGIN * probe.size + swing)
+    half = (
+        (high - low) * 0.5
+        + absolute(into(b.axes, probe.fall))
+        + splat(a.rounding + MARGIN * probe.size + swing + probe.sunk_depth)
+    )
     append(stack, 0)
     while stack.count > 0:
         node = mesh.nodes[pop(stack)]

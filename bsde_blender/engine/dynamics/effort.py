@@ -19,6 +19,7 @@ from ..tolerances import (
     MAX_SUBSTEPS,
     MEAN_SQUEEZE,
     MIN_SUBSTEPS,
+    PINNING,
     SPRING_ANGLE,
     SUBSTEP_TURN,
     SUBSTEPS_PER_PASS,
@@ -42,6 +43,12 @@ def rests_on(state: State, member: Member, bond: Bond) -> bool:
         return bond.lift > 0
     other = state.members[bond.other]
     return 0 <= other.rank < member.rank and (bond.lift < PART or other.depth < member.depth)
+
+
+@kernel
+def pins(state: State, member: Member, bond: Bond) -> bool:
+    """Whether a far lighter body lies under this one. It may bear everything, as a coin under a crate does."""
+    return bond.lift == 1 and bond.other >= 0 and state.members[bond.other].inverse_mass > PINNING * member.inverse_mass
 
 
 @kernel
@@ -96,8 +103,13 @@ def rates_for_load(state: State, island: Island, order: Table[I32]) -> tuple[flo
         for index in range(member.first_bond, member.last_bond):
             supports += rests_on(state, member, state.bonds[index])
         for index in range(member.first_bond, member.last_bond):
-            if rests_on(state, member, state.bonds[index]):
-                load, inverse_mass, size = member.load / supports, member.inverse_mass, member.size
+            may_crush = pins(state, member, state.bonds[index])
+            if may_crush or rests_on(state, member, state.bonds[index]):
+                load, inverse_mass, size = (
+                    member.load / (1 if may_crush else supports),
+                    member.inverse_mass,
+                    member.size,
+                )
                 if state.bonds[index].other >= 0:
                     other = state.members[state.bonds[index].other]
                     other.load += load

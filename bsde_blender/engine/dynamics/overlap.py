@@ -6,15 +6,25 @@ A spring would throw them apart. Instead they are moved, at no speed, and the sp
 from ..kernel.layout import LANES
 from ..kernel.primitives import gather, in_lane, scatter
 from ..kernel.program import kernel, task
-from ..kernel.vectors import dot, maximum, minimum, reciprocal, select, squared, turned
-from ..tolerances import SPRUNG_OVERLAP
+from ..kernel.vectors import Vec3, dot, length, maximum, minimum, reciprocal, select, squared, turned
+from ..tolerances import PINNING, SPRUNG_OVERLAP
 from .contacts import LEAK, RECOVERY, measure_gaps
-from .records import SHIFT, TURN, ContactBatch, Solver
+from .records import SHIFT, TURN, ContactBatch, Mover, Solver
 
 EASING_SWEEPS = 3
 EASING_SPEED = 0.5  # of the springs' own limit
 EASING_STEP = 0.05  # of the size in one round, within which contacts stay true
 LOAD_MARGIN = 2.0  # a load may waver by this factor without the spring's depth being called excess
+
+
+@kernel
+def pinned_side(a: Mover, b: Mover, normal: Vec3) -> float:
+    """Shared by mass, easing would only press a light body into its support. So the heavy one above is lifted."""
+    if a.inverse_mass > PINNING * b.inverse_mass > 0.0 and dot(normal, b.acceleration) < -0.5 * length(b.acceleration):
+        return 1.0
+    if b.inverse_mass > PINNING * a.inverse_mass > 0.0 and dot(normal, a.acceleration) > 0.5 * length(a.acceleration):
+        return -1.0
+    return 0.0
 
 
 @kernel
@@ -47,17 +57,20 @@ def ease_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
             gather(rows, b, SHIFT),
             gather(rows, b, TURN),
         )
+        free_a, free_b = select(c.pinned > 0.0, 0.0, 1.0), select(c.pinned < 0.0, 0.0, 1.0)
         for _ in range(2):  # a second time evens out the tilt that the first point gave
             for each in range(batch.count):
                 point = batch.points[each]
+                give = free_a * (c.inverse_mass_a + dot(point.lever_a, point.response_a))
+                give += free_b * (c.inverse_mass_b + dot(point.lever_b, point.response_b))
                 parted = dot(c.normal, shift_b - shift_a) + (dot(point.lever_b, turn_b) - dot(point.lever_a, turn_a))
-                change = maximum(point.mass * (point.easing - parted), -point.eased)
-                point.eased += change
-                shift_a, shift_b = (
-                    shift_a - c.normal * (change * c.inverse_mass_a),
-                    shift_b + c.normal * (change * c.inverse_mass_b),
+                change = maximum(
+                    select(point.mass > 0.0, reciprocal(give), 0.0) * (point.easing - parted), -point.eased
                 )
-                turn_a, turn_b = turn_a - point.response_a * change, turn_b + point.response_b * change
+                point.eased += change
+                on_a, on_b = change * free_a, change * free_b
+                shift_a, turn_a = shift_a - c.normal * (on_a * c.inverse_mass_a), turn_a - point.response_a * on_a
+                shift_b, turn_b = shift_b + c.normal * (on_b * c.inverse_mass_b), turn_b + point.response_b * on_b
         scatter(rows, a, SHIFT, shift_a)
         scatter(rows, a, TURN, turn_a)
         scatter(rows, b, SHIFT, shift_b)

@@ -25,7 +25,7 @@ from ..kernel.vectors import (
 from ..state import world_of
 from ..tolerances import PUSH_OUT_SPEED, REFERENCE_GRAVITY, TOUCH_DISTANCE
 from .contacts import LEAK, normal_load
-from .overlap import find_excess
+from .overlap import find_excess, pinned_side
 from .records import MAX_POINTS, ContactBatch, Link, Solver
 
 FETCHED_BATCHES = 16
@@ -54,6 +54,7 @@ def load_lane(solver: Solver, link: Link, batch: ContactBatch, drafts: Draft, ea
         contact.inverse_mass_a, contact.inverse_inertia_a = a.inverse_mass, a.inverse_inertia
     if manifold.yield_b:
         contact.inverse_mass_b, contact.inverse_inertia_b = b.inverse_mass, b.inverse_inertia
+    contact.pinned = pinned_side(a, b, manifold.normal)
     contact.slide_impulse, draft.torque = manifold.friction_force, manifold.friction_torque
     draft.offset, draft.size, draft.count = manifold.offset, manifold.size, manifold.count
     for index in range(manifold.count):

@@ -157,6 +157,7 @@ class ContactLanes(WideRecord):
     row_b: int
     rate: float  # 1 / substep
     push_out_speed: float
+    pinned: float  # for easing: 1 if A is held down by a far heavier B, −1 if B is by A
     inverse_mass_a: float
     inverse_mass_b: float
     normal: Vec3

@@ -21,6 +21,7 @@ LARGEST_CONVEX = 1_000
 SHALLOWEST_HOLLOW = 1e-5
 # A dynamic mesh collides as its hull if no hollow is deeper than this share of its size, and it fills this much of it.
 NEARLY_CONVEX_DEPTH, NEARLY_CONVEX_VOLUME = 0.03, 0.85
+FILLED = 0.002
 MOST_DEPTH_SAMPLES = 2_000
 
 
@@ -113,6 +114,8 @@ def _is_nearly_convex(surface: Surface, hull: Hull) -> bool:
         return True
     if surface.mass_properties is None:  # a sheet, which is convex only if it is about flat
         return 2 * hull.mass_properties.volume / hull.area < NEARLY_CONVEX_DEPTH * surface.size / 3
+    if abs(surface.mass_properties.volume / hull.mass_properties.volume - 1) < FILLED and not surface.has_opening:
+        return True  # faces inside it, as between the copies of an array, are no hollows
     is_full = surface.mass_properties.volume > NEARLY_CONVEX_VOLUME * hull.mass_properties.volume
     return is_full and not surface.has_opening and _deepest_hollow(surface, hull) < NEARLY_CONVEX_DEPTH
 
