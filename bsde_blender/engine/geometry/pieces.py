@@ -117,6 +117,11 @@ def _cut(part: Part, cancelled: threading.Event) -> list[Floats]:
     return _unpack(io.BytesIO(answer))
 
 
+def _placed(piece: Floats, part: Part) -> Floats:
+    """CoACD swells a mesh that it has to mend. Held within the part's bounds, its pieces do not hover."""
+    return np.clip(piece, part.vertices.min(axis=0), part.vertices.max(axis=0)) * part.size + part.center
+
+
 def start_cutting(vertices: Floats, triangles: Any) -> Future[list[Floats]]:
     """The points of each piece. The future is already done if nothing needs cutting."""
     parts, cancelled = _parts(vertices, triangles), _cancellations
@@ -124,7 +129,7 @@ def start_cutting(vertices: Floats, triangles: Any) -> Future[list[Floats]]:
 
     def gather() -> list[Floats]:
         cut = (pieces or _known(part) or _cut(part, cancelled) for part, pieces in zip(parts, known, strict=True))
-        return [piece * part.size + part.center for part, pieces in zip(parts, cut, strict=True) for piece in pieces]
+        return [_placed(piece, part) for part, pieces in zip(parts, cut, strict=True) for piece in pieces]
 
     if not all(known):
         return _queue.submit(gather)

@@ -79,7 +79,8 @@ class Surface:
 
     @property
     def has_opening(self) -> bool:
-        return self.hole_area > SMALLEST_OPENING * self.area
+        # Where blocks touch, their shells are capped too, but no edge is open.
+        return bool((self._edges[2] == 1).any()) and self.hole_area > SMALLEST_OPENING * self.area
 
     @property
     def mended(self) -> tuple[np.ndarray, np.ndarray]:
