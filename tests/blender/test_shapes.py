@@ -57,8 +57,8 @@ def test_a_table_stands_on_the_legs_that_it_includes_and_tips_when_two_are_moved
     bpy.ops.curve.primitive_bezier_circle_add(location=(0, 0, -20))
     bpy.context.object.parent = top
     studio.configure(primitive("cube"), parent=top, scale=(0, 0, 0))
-    assert position(top, 49) == approx((0, 0, 1.1), abs=0.02)
-    assert position(legs[0], 49) == approx((-1, -1, 0.5), abs=0.02)
+    assert position(top, 49) == approx((0, 0, 1.1), abs=0.003)
+    assert position(legs[0], 49) == approx((-1, -1, 0.5), abs=0.003)
     assert top.bsde.state().mass == approx(1000 * (1.8 + 4 * 0.04))
     legs[2].location.x = legs[3].location.x = -0.5
     assert studio.matrix(top, 49)[2, 0] < -0.5

@@ -148,6 +148,17 @@ def test_nothing_thin_slaps_through_a_mesh(shape, speed):
         assert solid.position[2] > 0
 
 
+def test_a_bar_that_lands_across_two_triangles_stays_above_both():
+    random, sheet = np.random.default_rng(0), grid_mesh(60, 21)
+    for index in range(300):
+        world = Stage(gravity=(0, 0, 0))
+        world.fix(sheet)
+        throw = {"velocity": (0, 0, -100), "angular_velocity": random.uniform(-100, 100, 3) * (index % 2)}
+        bar = world.add(Box((0.02, 0.02, 0.5)), position=(3, 0.1, 1.75), rotation=random.normal(size=4), **throw)
+        world.play(0.125)
+        assert bar.position[2] > 0
+
+
 def bowl(radius=0.12, wall=0.004, rings=12, segments=48):
     angles = np.linspace(0, math.pi / 2, rings + 1)
     inside, outside = ([(r * math.sin(a), radius - r * math.cos(a)) for a in angles] for r in (radius - wall, radius))

@@ -114,6 +114,7 @@ def collide_triangle(probe: Probe, triangle: Triangle) -> None:
     up = unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))
     move_to(probe, probe.lead)
     is_known = face_triangle(probe, up)
+    towards = probe.normal
     if gap_at_end(probe, probe.normal, probe.separation) > margin(probe, probe.normal):
         return
     if probe.separation < TOUCH_DISTANCE * probe.size and lies_over(probe, probe.witness, up):
@@ -125,10 +126,13 @@ def collide_triangle(probe: Probe, triangle: Triangle) -> None:
     elif is_sheltered(probe):
         touch_sheltered(probe)
     elif approach(probe):
-        if is_exposed(probe, triangle):
+        # A path that ends behind the triangle has gone through a neighbour, which will stop it first.
+        is_behind = dot(b.origin + b.axes @ b.corners[0] - probe.a.origin, towards) < 0.0
+        if not is_exposed(probe, triangle):
+            if not is_behind:
+                touch_face_only(probe, up)
+        elif not is_behind or dot(probe.normal, towards) > -SAME_SURFACE:
             touch(probe)
-        else:
-            touch_face_only(probe, up)
 
 
 @kernel
