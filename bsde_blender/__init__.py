@@ -4,10 +4,33 @@ from types import ModuleType
 
 
 def _parts() -> tuple[ModuleType, ...]:
-    from . import cli, joint_props, operators, panels, props, world_props
+    from . import (
+        cli,
+        copies_props,
+        glue_props,
+        joint_props,
+        operators,
+        overlays,
+        panels,
+        props,
+        tool_props,
+        world_props,
+    )
     from .scene import handlers
 
-    return props, joint_props, world_props, operators, panels, handlers, cli
+    return (
+        props,
+        joint_props,
+        glue_props,
+        copies_props,
+        world_props,
+        tool_props,
+        operators,
+        panels,
+        overlays,
+        handlers,
+        cli,
+    )
 
 
 def register() -> None:

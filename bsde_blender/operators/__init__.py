@@ -1,7 +1,7 @@
 import bpy
 
-from . import bake, events, joints, presets, solids
+from . import bake, convert, copies, events, glue, impacts, joints, presets, settle, solids
 
-register, unregister = bpy.utils.register_classes_factory(
-    [each for module in (solids, joints, events, presets, bake) for each in module.CLASSES]
-)
+MODULES = (solids, joints, glue, copies, events, impacts, presets, bake, convert, settle)
+
+register, unregister = bpy.utils.register_classes_factory([each for module in MODULES for each in module.CLASSES])

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import bpy
 
-from . import joint, menus, solid, timeline, world
+from . import copies, directing, glue, joint, menus, solid, timeline, tools, world
 
 PRESETS_HOME = str(Path(__file__).parents[1])
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (*solid.CLASSES, *joint.CLASSES, *world.CLASSES, *menus.CLASSES)
+    [each for module in (solid, directing, copies, joint, glue, world, tools, menus) for each in module.CLASSES]
 )
 
 
