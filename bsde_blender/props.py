@@ -35,6 +35,14 @@ SOLID_TYPES = (
     ("HULL", "Convex Hull", "The mesh as if shrink-wrapped, with its hollows filled", 7),
     ("MESH", "Mesh", "The exact triangles, hollows included. A dynamic solid is cut into convex pieces", 8),
 )
+WAITS = (
+    ("NONE", "Nothing", "The solid moves from the first frame", 0),
+    ("FRAME", "Frame", "The solid holds still, or follows its animation, until a frame", 1),
+    ("HIT", "Hit", "The solid holds still until something touches it", 2),
+    ("TRIGGER", "Trigger", "The solid holds still, or follows its animation, until something touches a trigger", 3),
+)
+LAYER_COUNT = 20
+FRAMES = {"min": -1048574, "max": 1048574}  # Blender's own range
 
 
 def _edited(settings: Any, context: Context) -> None:
@@ -67,6 +75,16 @@ def _load(name: str, description: str) -> dict[str, Any]:
     return keyable(name, description, subtype="XYZ", min=-1e12, max=1e12, step=1000, precision=1)
 
 
+def _spin(name: str, description: str, **details: Any) -> dict[str, Any]:
+    limits = {"min": -1e4, "max": 1e4, "soft_min": -100.0, "soft_max": 100.0}
+    return setting(name, description, subtype="XYZ", unit="ROTATION", step=1000, **limits, **details)
+
+
+def _damping(name: str, what: str) -> dict[str, Any]:
+    description = f"How fast {what} dies away: at 1, about a third is left after a second"
+    return keyable(name, description, min=0.0, max=1e4, soft_max=10.0, step=10)
+
+
 class BakeRecord(PropertyGroup):
     """What a bake replaced on an object, for Clear Bake."""
 
@@ -97,7 +115,7 @@ class BakeRecord(PropertyGroup):
 class SolidSettings(PropertyGroup):
     enabled: BoolProperty(**setting("Solid", "Take part in the BSDE simulation"))
     id: IntProperty(**record("The solid's place in the simulation's order"))
-    motion: EnumProperty(**setting("Motion", "What moves this solid", items=MOTIONS))
+    motion: EnumProperty(**keyable("Motion", "What moves this solid", items=MOTIONS))
     # The panel edits `motion` through this, which stores nothing itself.
     motion_choice: EnumProperty(
         **setting("Motion", "What moves this solid", items=MOTIONS, override=set()),
@@ -177,17 +195,49 @@ class SolidSettings(PropertyGroup):
         **_speed("Velocity", "How fast the solid travels on its first frame, along the world's axes")
     )
     angular_velocity: FloatVectorProperty(
-        **setting("Spin", "How far the solid turns per second on the first frame, about the world's axes"),
-        subtype="XYZ",
-        unit="ROTATION",
-        min=-1e4,
-        max=1e4,
-        soft_min=-100.0,
-        soft_max=100.0,
-        step=1000,
+        **_spin("Spin", "How far the solid turns per second on the first frame, about the world's axes")
     )
     force: FloatVectorProperty(**_load("Force", "A steady push at the centre of mass: newtons along the world's axes"))
     torque: FloatVectorProperty(**_load("Torque", "A steady twist: newton metres about the world's axes"))
+    linear_damping: FloatProperty(**_damping("Damping", "the solid's speed"))
+    angular_damping: FloatProperty(**_damping("Spin Damping", "the solid's spin"))
+    field_weight: FloatProperty(
+        **keyable("Field Weight", "How strongly force fields act on this solid. At zero it ignores them"),
+        default=1.0,
+        min=-1e4,
+        max=1e4,
+        soft_min=0.0,
+        soft_max=2.0,
+    )
+    conveyor_velocity: FloatVectorProperty(
+        **_speed("Belt Speed", "The surface runs along the object's own axes, like a belt", options={"ANIMATABLE"})
+    )
+    conveyor_spin: FloatVectorProperty(
+        **_spin("Belt Spin", "The surface turns so far per second about the object's own axes", options={"ANIMATABLE"})
+    )
+    layers: BoolVectorProperty(
+        **keyable("Layers", "Two solids meet only if they share a layer"),
+        size=LAYER_COUNT,
+        subtype="LAYER_MEMBER",
+        default=[layer == 0 for layer in range(LAYER_COUNT)],
+    )
+
+    wait: EnumProperty(**setting("Wait For", "What must happen before physics takes the solid over", items=WAITS))
+    wait_frame: IntProperty(**setting("Frame", "The frame on which the solid is let go"), default=24, **FRAMES)
+    wait_trigger: PointerProperty(
+        **setting("Trigger", "The solid is let go when something touches this other solid"),
+        type=bpy.types.Object,
+        poll=lambda self, obj: solids.is_solid(obj),
+    )
+    follow: FloatProperty(
+        **keyable("Follow Animation", "How firmly the solid is pulled along its own animation while it still collides"),
+        subtype="FACTOR",
+        min=0.0,
+        max=1.0,
+    )
+    deforming: BoolProperty(
+        **setting("Deforming", "Read the mesh anew on every frame. Armatures, keys and oceans are noticed without this")
+    )
 
     nospin: BoolProperty(**keyable("No Spin", "The solid slides and falls but never turns"))
     nomove: BoolProperty(**keyable("No Move", "Pushes and gravity do not move the solid, though it can still turn"))
@@ -203,7 +253,7 @@ class SolidSettings(PropertyGroup):
 
     use_appear: BoolProperty(**setting("Appear", "The solid waits unseen and untouchable until a frame"))
     appear_frame: IntProperty(
-        **setting("Appear Frame", "The first frame on which the solid is there"), default=1, min=-1048574, max=1048574
+        **setting("Appear Frame", "The first frame on which the solid is there"), default=1, **FRAMES
     )
     use_lifetime: BoolProperty(**setting("Expire", "The solid vanishes some time after it appears"))
     lifetime: IntProperty(**setting("Lifetime", "For how many frames the solid is there"), default=50, min=1, max=2**21)

@@ -89,7 +89,7 @@ def draw_events(layout: UILayout, context: Context, trigger: Object | None = Non
         row.active = event.frame <= scene.frame_current
         row.label(text=f"{event.frame:.1f}", icon=EVENT_ICONS[event.kind])
         blow = f", {event.impulse:,.{0 if event.impulse >= 100 else 2}f} N·s" if event.impulse else ""
-        row.label(text=event.other.name + blow if trigger else str(event), translate=False)
+        row.label(text=event.names[1] + blow if trigger else str(event), translate=False)
     if not found:
         column.label(text="None in the frames played so far")
     elif len(found) > MOST_EVENTS_LISTED:

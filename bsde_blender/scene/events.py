@@ -21,9 +21,14 @@ class Event(NamedTuple):
     other: Object  # what touches the trigger, or the joint's first solid
     point: Vector
     impulse: float  # N s
+    labels: tuple[str, str] = ("", "")  # set for one of an object's many copies
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.labels[0] or self.object.name, self.labels[1] or self.other.name
 
     def __str__(self) -> str:
-        return SENTENCES[self.kind].format(own=self.object.name, other=self.other.name)
+        return SENTENCES[self.kind].format(own=self.names[0], other=self.names[1])
 
 
 def so_far(scene: Scene, simulation: "Simulation | None") -> list[Event]:
@@ -32,10 +37,10 @@ def so_far(scene: Scene, simulation: "Simulation | None") -> list[Event]:
     if simulation and simulation.cache.run.happenings:
         objects = {obj.session_uid: obj for obj in scene.objects}
         has_baked = bool(found)
-        for kind, frame, uids, point, impulse in simulation.cache.run.happenings:
+        for kind, frame, uids, point, impulse, labels in simulation.cache.run.happenings:
             is_new = not has_baked or any(uid in simulation.rows for uid in uids)
             if is_new and frame <= scene.frame_end and all(uid in objects for uid in uids):
-                found.append(Event(kind, frame, objects[uids[0]], objects[uids[1]], Vector(point), impulse))
+                found.append(Event(kind, frame, objects[uids[0]], objects[uids[1]], Vector(point), impulse, labels))
     return sorted(found, key=lambda event: event.frame)
 
 

@@ -227,7 +227,7 @@ def _refusal(scene: Scene, objects: list[Object]) -> str | None:
 def _usable(scene: Scene, objects: list[Object], problems: list[Problem]) -> list[Object]:
     usable = []
     for obj in objects:
-        if obj.bsde.hidden or solids.whole_of(obj):
+        if obj.bsde.hidden or solids.whole_of(obj) or solids.makes_copies(obj):
             continue
         if cause := _obstacle(obj, scene):
             problems.append(Problem(obj.session_uid, obj.name, cause))

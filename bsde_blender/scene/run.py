@@ -6,6 +6,7 @@ import math
 import time
 import traceback
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ class Happening(NamedTuple):
     uids: tuple[int, int]  # the trigger and what touches it, or the joint and its first solid
     point: tuple[float, ...]
     impulse: float  # N s
+    labels: tuple[str, str] = ("", "")  # the names of those of the two that are not objects themselves
 
 
 class Run:
@@ -36,6 +38,7 @@ class Run:
         self.problems: list[Problem] = []  # what the engine refused or stopped
         self.failure: Problem | None = None  # why the whole world has stopped
         self._changes: dict[int, list[tuple[Any, Solid | Joint]]] = defaultdict(list)  # by frame
+        self._adopted: dict[engine.Solid, int] = {}  # the uid of the object that answers for each
         self._add_solids(shot.solids)
         self._solids = {self.bodies[solid.uid]: solid for solid in shot.solids if solid.uid in self.bodies}
         for body, solid in self._solids.items():
@@ -54,6 +57,13 @@ class Run:
         if driven:
             path = np.stack([self._solids[body].track for body in driven], axis=1)
             self._driven_positions, self._driven_rotations = path[..., :3, 3], frames.to_quaternions(path[..., :3, :3])
+
+    def adopt(self, uid: int, bodies: Iterable["engine.Solid"]) -> None:
+        """Let an object answer for solids that were added to `world` on its behalf. Each goes by its own name."""
+        self._adopted |= dict.fromkeys(bodies, uid)
+
+    def uid_of(self, body: "engine.Solid") -> int:
+        return self._adopted[body] if body in self._adopted else self._solids[body].uid
 
     def finish_cutting(self, deadline: float) -> bool:
         """Whether every concave mesh has its pieces, after waiting for them until `deadline`."""
@@ -81,7 +91,7 @@ class Run:
             self.failure = self._report(error.solid, _describe(error), verdict)
         except engine.CrowdingError as error:
             cause = "too many solids lie inside each other around it; move them apart, or delete the copies"
-            self.failure = self._report(error.solid or next(iter(self._solids)), cause, verdict)
+            self.failure = self._report(error.solid or self.world.solids[0], cause, verdict)
         except ValueError as error:
             self.failure = Problem(0, "BSDE World", str(error), verdict)
             self.problems.append(self.failure)
@@ -93,7 +103,7 @@ class Run:
         return frozenset(self._solids[body].uid for body in self._scripted if not body.visible)
 
     def strained(self) -> list[int]:
-        return [self._solids[body].uid for body in self.world.strained]
+        return list(dict.fromkeys(map(self.uid_of, self.world.strained)))
 
     def _step(self, elapsed: int) -> None:
         conditions, duration = self._conditions, float(self._conditions.duration(elapsed))
@@ -163,14 +173,18 @@ class Run:
         self.world.drive(self._driven, positions, rotations, duration)
 
     def _report(self, body: "engine.Solid", cause: str, verdict: str) -> Problem:
-        self.problems.append(Problem(self._solids[body].uid, self._solids[body].name, cause, verdict))
+        self.problems.append(Problem(self.uid_of(body), body.name, cause, verdict))
         return self.problems[-1]
+
+    def _label(self, body: "engine.Solid") -> str:
+        return body.name if body in self._adopted else ""
 
     def _collect(self) -> None:
         conditions, found = self._conditions, []
         for begins, moment, trigger, other, point, impulse in self.world.events:
-            uids, kind = (self._solids[trigger].uid, self._solids[other].uid), "BEGIN" if begins else "END"
-            found.append(Happening(kind, conditions.frame_of(moment), uids, point[:], impulse * conditions.units.force))
+            uids, kind = (self.uid_of(trigger), self.uid_of(other)), "BEGIN" if begins else "END"
+            labels, blow = (self._label(trigger), self._label(other)), impulse * conditions.units.force
+            found.append(Happening(kind, conditions.frame_of(moment), uids, point[:], blow, labels))
         self.world.events.clear()
         for broken in [joint for joint in self._breakable if joint.break_time is not None]:
             joint, frame = self._breakable.pop(broken), conditions.frame_of(broken.break_time)

@@ -24,6 +24,11 @@ def is_joint(obj: Object) -> bool:
     return obj.is_property_set("bsde_joint") and obj.bsde_joint.enabled
 
 
+def makes_copies(obj: Object) -> bool:
+    """Whether the object's settings are for its instances or emitted copies, and not for itself."""
+    return hasattr(Object, "bsde_copies") and obj.is_property_set("bsde_copies") and obj.bsde_copies.enabled
+
+
 def whole_of(obj: Object) -> Object | None:
     """The solid that includes this object as one of its children."""
     if obj.parent is None:
@@ -38,7 +43,7 @@ def is_baked(obj: Object) -> bool:
 
 def is_simulated(obj: Object) -> bool:
     """Whether the engine moves the object, rather than the artist or a bake."""
-    if not is_solid(obj) or is_baked(obj) or obj.bsde.hidden or whole_of(obj):
+    if not is_solid(obj) or is_baked(obj) or obj.bsde.hidden or whole_of(obj) or makes_copies(obj):
         return False
     settings = obj.bsde
     launched = settings.motion == "SEMISTATIC" and (any(settings.velocity) or any(settings.angular_velocity))
