@@ -1,3 +1,104 @@
-import bpy
+"""What an object stores about its copies. Every later release must read these names and enum numbers."""
 
-register, unregister = bpy.utils.register_classes_factory(())
+import math
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
+from bpy.types import Context, PropertyGroup
+
+from .props import keyable, record, setting
+
+MODES = (
+    ("INSTANCES", "Instances", "Each instance that this object shows becomes a solid", 0),
+    ("EMITTER", "Emitter", "Release copies of an object or a collection over time", 1),
+)
+FRAMES = {"min": -1048574, "max": 1048574}
+SHARE = {"subtype": "FACTOR", "min": 0.0, "max": 1.0}
+
+
+def _edited(settings: Any, context: Context) -> None:
+    pass
+
+
+def _setting(name: str, description: str, **details: Any) -> dict[str, Any]:
+    return setting(name, description, update=_edited, **details)
+
+
+def _keyable(name: str, description: str, **details: Any) -> dict[str, Any]:
+    return keyable(name, description, update=_edited, **details)
+
+
+class CopiesSettings(PropertyGroup):
+    enabled: BoolProperty(**_setting("Copies", "Simulate this object's instances, or the copies that it emits"))
+    id: IntProperty(**record("The object's place in the simulation's order"))
+    mode: EnumProperty(**_setting("Mode", "Where the copies come from", items=MODES))
+    split_nested: BoolProperty(
+        **_setting("Split Nested", "Instances inside an instance move apart. Off, they hold together as one solid"),
+        default=True,
+    )
+
+    source: PointerProperty(
+        **_setting("Object", "The object to release copies of"),
+        type=bpy.types.Object,
+        poll=lambda self, obj: obj != self.id_data,
+    )
+    collection: PointerProperty(
+        **_setting("Collection", "Each copy is one of this collection's objects, picked at random"),
+        type=bpy.types.Collection,
+    )
+    count: IntProperty(**_setting("Count", "How many copies to release"), default=100, min=0, soft_max=50_000)
+    frame_start: IntProperty(**_setting("Frame Start", "When the first copy is released"), default=1, **FRAMES)
+    frame_end: IntProperty(
+        **_setting("End", "When the last copy is released, if there has been room for all"), default=100, **FRAMES
+    )
+    seed: IntProperty(**_setting("Seed", "Another number gives other places, turns and sizes"), min=0)
+    size: FloatProperty(
+        **_setting("Scale", "The size of a copy against its original"), default=1.0, min=1e-4, max=1e4, soft_max=10.0
+    )
+    size_random: FloatProperty(**_setting("Scale Randomness", "How much smaller a copy may be", **SHARE | {"max": 0.9}))
+    use_random_rotation: BoolProperty(
+        **_setting("Random Rotation", "Turn each copy at random. Off, it is turned as the emitter is"), default=True
+    )
+    velocity: FloatVectorProperty(
+        **_keyable("Velocity", "How fast a copy leaves, along the emitter's own axes"),
+        subtype="VELOCITY",
+        unit="VELOCITY",
+        min=-1e6,
+        max=1e6,
+        soft_min=-100.0,
+        soft_max=100.0,
+        step=10,
+    )
+    spread: FloatProperty(
+        **_keyable("Spread", "How far a copy's direction may stray from the velocity's"),
+        subtype="ANGLE",
+        min=0.0,
+        max=math.pi,
+    )
+    speed_random: FloatProperty(**_keyable("Speed Randomness", "How much slower a copy may leave", **SHARE))
+    spin: FloatProperty(
+        **_keyable("Spin", "How far a copy turns per second, about a random axis"),
+        unit="ROTATION",
+        min=0.0,
+        max=1e4,
+        soft_max=100.0,
+        step=1000,
+    )
+    inherit: FloatProperty(
+        **_keyable("Inherit Velocity", "The share of a moving emitter's velocity that a copy keeps", **SHARE),
+        default=1.0,
+    )
+    show_emitter: BoolProperty(**_setting("Render Emitter", "Show the emitter's own mesh in renders"), default=True)
+
+
+def register() -> None:
+    bpy.utils.register_class(CopiesSettings)
+    bpy.types.Object.bsde_copies = PointerProperty(
+        type=CopiesSettings, name="BSDE Copies", override={"LIBRARY_OVERRIDABLE"}
+    )
+
+
+def unregister() -> None:
+    del bpy.types.Object.bsde_copies
+    bpy.utils.unregister_class(CopiesSettings)
