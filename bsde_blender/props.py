@@ -50,6 +50,15 @@ def _edited(settings: Any, context: Context) -> None:
     solids.prepare(settings.id_data, context.scene)
 
 
+def _motion_edited(settings: Any, context: Context) -> None:
+    # A script gets exactly what it sets. In the panel, Elastic and Friction follow unless the artist has changed them.
+    if context.area and context.area.type == "PROPERTIES":
+        other = "STATIC" if settings.motion == "DYNAMIC" else "DYNAMIC"
+        solids.suit_surface(settings, settings.chosen_motion or other, settings.motion)
+    settings.chosen_motion = settings.motion
+    _edited(settings, context)
+
+
 def setting(name: str, description: str, **details: Any) -> dict[str, Any]:
     """Arguments for a setting of a solid or joint. The simulation reads it once, so it cannot be keyframed."""
     common = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}, "update": _edited}
@@ -115,13 +124,8 @@ class BakeRecord(PropertyGroup):
 class SolidSettings(PropertyGroup):
     enabled: BoolProperty(**setting("Solid", "Take part in the BSDE simulation"))
     id: IntProperty(**record("The solid's place in the simulation's order"))
-    motion: EnumProperty(**keyable("Motion", "What moves this solid", items=MOTIONS))
-    # The panel edits `motion` through this, which stores nothing itself.
-    motion_choice: EnumProperty(
-        **setting("Motion", "What moves this solid", items=MOTIONS, override=set()),
-        get=lambda self: next(number for name, _, _, number in MOTIONS if name == self.motion),
-        set=lambda self, choice: solids.set_motion(self, next(item[0] for item in MOTIONS if item[3] == choice)),
-    )
+    motion: EnumProperty(**keyable("Motion", "What moves this solid", items=MOTIONS, update=_motion_edited))
+    chosen_motion: StringProperty(**record("The motion that was last set, apart from keys"))
     solid_type: EnumProperty(**setting("Shape", "The shape that other solids collide with", items=SOLID_TYPES))
     radius: FloatProperty(
         **setting("Radius", "Half the width of the shape of a light, camera or other object without geometry"),
@@ -239,6 +243,9 @@ class SolidSettings(PropertyGroup):
         **setting("Deforming", "Read the mesh anew on every frame. Armatures, keys and oceans are noticed without this")
     )
 
+    balance_at_origin: BoolProperty(
+        **setting("Balance at Origin", "The centre of mass is the object's origin, and not the middle of its volume")
+    )
     nospin: BoolProperty(**keyable("No Spin", "The solid slides and falls but never turns"))
     nomove: BoolProperty(**keyable("No Move", "Pushes and gravity do not move the solid, though it can still turn"))
     nogravity: BoolProperty(**keyable("No Gravity", "The solid floats until something hits it"))
@@ -278,14 +285,51 @@ class SolidSettings(PropertyGroup):
         return [event for event in scripting.all_events(bpy.context.scene) if event.object == self.id_data]
 
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory((BakeRecord, SolidSettings))
+# The operator that adds an explosion offers these too.
+BLAST_SPEED: dict[str, Any] = {
+    "name": "Speed",
+    "description": "The speed given to a solid at the centre. It falls to nothing at the radius",
+    "default": 15.0,
+    "unit": "VELOCITY",
+    "min": 0.0,
+    "max": 1e6,
+    "soft_max": 100.0,
+}
+BLAST_RADIUS: dict[str, Any] = {
+    "name": "Radius",
+    "description": "How far the explosion reaches, times the object's scale",
+    "default": 3.0,
+    "unit": "LENGTH",
+    "min": 1e-4,
+    "max": 1e6,
+}
+
+
+def _show_radius(settings: Any, context: Context) -> None:
+    settings.id_data.empty_display_size = settings.radius
+
+
+class ExplosionSettings(PropertyGroup):
+    enabled: BoolProperty(**setting("Explosion", "Throw solids away from this object's origin"))
+    frame: IntProperty(**setting("Frame", "When it goes off"), default=24, **FRAMES)
+    speed: FloatProperty(**setting(**BLAST_SPEED))
+    radius: FloatProperty(**setting(**BLAST_RADIUS, update=_show_radius))
+
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    (BakeRecord, SolidSettings, ExplosionSettings)
+)
 
 
 def register() -> None:
     _register_classes()
     bpy.types.Object.bsde = PointerProperty(type=SolidSettings, name="BSDE Solid", override={"LIBRARY_OVERRIDABLE"})
+    bpy.types.Object.bsde_explosion = PointerProperty(
+        type=ExplosionSettings, name="BSDE Explosion", override={"LIBRARY_OVERRIDABLE"}
+    )
 
 
 def unregister() -> None:
+    del bpy.types.Object.bsde_explosion
     del bpy.types.Object.bsde
     _unregister_classes()

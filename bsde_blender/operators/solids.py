@@ -1,10 +1,10 @@
 """Make objects solids, and plain objects again."""
 
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
-from ..props import MOTIONS
-from ..scene import solids
+from ..props import BLAST_RADIUS, BLAST_SPEED, FRAMES, MOTIONS
+from ..scene import influences, solids
 
 
 def chosen(context: Context) -> list[Object]:
@@ -89,6 +89,32 @@ class BSDE_OT_copy_settings(Operator):
         return {"FINISHED"}
 
 
+class BSDE_OT_add_explosion(Operator):
+    """Add an empty at the 3D cursor that throws solids away on a frame, and breaks their glue"""
+
+    bl_idname = "bsde.add_explosion"
+    bl_label = "Add Explosion"
+    bl_options = {"REGISTER", "UNDO"}
+
+    frame: IntProperty(name="Frame", description="When it goes off", options={"SKIP_SAVE"}, **FRAMES)
+    speed: FloatProperty(**BLAST_SPEED)
+    radius: FloatProperty(**BLAST_RADIUS)
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode == "OBJECT"
+
+    def execute(self, context: Context) -> set:
+        if not self.properties.is_property_set("frame"):
+            self.frame = max(context.scene.frame_current, context.scene.frame_start)
+        collection = context.collection if context.collection.is_editable else context.scene.collection
+        explosion = influences.add_explosion(collection, self.frame, self.speed, self.radius)
+        explosion.location = context.scene.cursor.location
+        select_only(context, [explosion])
+        return {"FINISHED"}
+
+
 class BSDE_OT_select(Operator):
     """Select this object"""
 
@@ -107,4 +133,4 @@ class BSDE_OT_select(Operator):
         return {"FINISHED"}
 
 
-CLASSES = (BSDE_OT_add, BSDE_OT_remove, BSDE_OT_copy_settings, BSDE_OT_select)
+CLASSES = (BSDE_OT_add, BSDE_OT_remove, BSDE_OT_copy_settings, BSDE_OT_add_explosion, BSDE_OT_select)

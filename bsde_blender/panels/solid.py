@@ -1,5 +1,7 @@
 """The active solid's settings, in the Physics tab."""
 
+from typing import cast
+
 import bpy
 from bl_ui.utils import PresetPanel
 from bpy.types import Context, Object, Panel, PropertyGroup, UILayout
@@ -19,11 +21,12 @@ from .widgets import (
     split_layout,
 )
 
+LAST = 1  # after the sub-panels of other modules
 SHAPE_NAMES = {"OBB": "Box", "CCYLINDER": "Capsule", "HULL": "Convex Hull", "PLANE": "Endless Plane"}
 
 
-def _is_dynamic(settings: PropertyGroup) -> bool:
-    return settings.motion == "DYNAMIC" and not settings.fluid
+def is_dynamic(settings: PropertyGroup) -> bool:
+    return solids.can_fall(cast(Object, settings.id_data))
 
 
 class SolidPanel(PhysicsPanel):
@@ -66,7 +69,7 @@ class BSDE_PT_solid(SolidPanel):
             draw_note(layout, context, f"Part of {whole.name}, which includes its children.", "LINKED")
             layout.prop(obj.bsde, "solid_type")
             return
-        layout.prop(obj.bsde, "motion_choice")
+        layout.prop(obj.bsde, "motion")
         if obj.bsde.fluid and obj.bsde.motion == "DYNAMIC":
             named_row(layout, "").label(text="A fluid does not fall")
         layout.prop(obj.bsde, "solid_type")
@@ -86,7 +89,9 @@ def _draw_shape_in_use(layout: UILayout, context: Context, obj: Object) -> None:
     simulation = Live.of(context.scene).simulation
     if simulation and (solid := simulation.solids.get(obj.session_uid)):
         shapes, kind = solid.fit.shapes, solid.fit.shapes[0].kind.name
-        if len(shapes) > 1:
+        if solid.deformation:
+            named_row(layout, "Collides As").label(text="Deforming Mesh")
+        elif len(shapes) > 1:
             named_row(layout, "Collides As").label(text=f"{len(shapes)} Parts")
         elif kind == "MESH" and solid.motion == "DYNAMIC":
             named_row(layout, "Collides As").label(text="Convex Pieces")
@@ -109,7 +114,7 @@ class BSDE_PT_material(SolidSubPanel):
             draw_with_unit(layout, settings, "viscosity", "Pa·s")
             layout.prop(settings, "current")
             return
-        if settings.motion == "DYNAMIC":
+        if is_dynamic(settings):
             row = layout.row()
             row.active = not settings.mass
             draw_with_unit(row, settings, "density", "kg/m³")
@@ -121,7 +126,7 @@ class BSDE_PT_material(SolidSubPanel):
                 named_row(layout, "Mass").label(text=bpy.utils.units.to_string(system, "MASS", kilograms, precision=4))
         layout.prop(settings, "elastic")
         layout.prop(settings, "friction")
-        if settings.motion == "DYNAMIC":
+        if is_dynamic(settings):
             layout.prop(settings, "rolling_friction", text="Rolling")
 
 
@@ -132,6 +137,7 @@ class BSDE_PT_parts(SolidSubPanel):
         layout = split_layout(self)
         layout.prop(context.object.bsde, "collider")
         layout.prop(context.object.bsde, "use_children")
+        layout.prop(context.object.bsde, "balance_at_origin" if is_dynamic(context.object.bsde) else "deforming")
 
 
 class BSDE_PT_start(SolidSubPanel):
@@ -139,7 +145,7 @@ class BSDE_PT_start(SolidSubPanel):
 
     @staticmethod
     def suits(settings: PropertyGroup) -> bool:
-        return _is_dynamic(settings) or settings.motion == "SEMISTATIC"
+        return is_dynamic(settings) or settings.motion == "SEMISTATIC"
 
     def draw(self, context: Context) -> None:
         layout = split_layout(self)
@@ -147,19 +153,9 @@ class BSDE_PT_start(SolidSubPanel):
         layout.prop(context.object.bsde, "angular_velocity", text="Spin / s")
 
 
-class BSDE_PT_forces(SolidSubPanel):
-    bl_label = "Force and Torque"
-    suits = staticmethod(_is_dynamic)
-
-    def draw(self, context: Context) -> None:
-        layout = split_layout(self)
-        layout.prop(context.object.bsde, "force")
-        layout.prop(context.object.bsde, "torque")
-        named_row(layout, "").label(text="In N and N·m")
-
-
 class BSDE_PT_life(SolidSubPanel):
     bl_label = "Appear and Expire"
+    bl_order = LAST
 
     def draw(self, context: Context) -> None:
         layout, settings = split_layout(self), context.object.bsde
@@ -170,6 +166,7 @@ class BSDE_PT_life(SolidSubPanel):
 
 class BSDE_PT_trigger(SolidSubPanel):
     bl_label = "Trigger"
+    bl_order = LAST
 
     def draw_header(self, context: Context) -> None:
         self.layout.prop(context.object.bsde, "trigger", text="")
@@ -184,6 +181,7 @@ class BSDE_PT_trigger(SolidSubPanel):
 
 class BSDE_PT_behaviour(SolidSubPanel):
     bl_label = "Behaviour"
+    bl_order = LAST
 
     def draw(self, context: Context) -> None:
         layout, settings = split_layout(self), context.object.bsde
@@ -194,10 +192,11 @@ class BSDE_PT_behaviour(SolidSubPanel):
 
 class BSDE_PT_flags(SolidSubPanel):
     bl_label = "Options"
+    bl_order = LAST
 
     def draw(self, context: Context) -> None:
         column, settings = split_layout(self).column(align=True), context.object.bsde
-        for flag in ("nospin", "nomove", "nogravity") if _is_dynamic(settings) else ():
+        for flag in ("nospin", "nomove", "nogravity") if is_dynamic(settings) else ():
             column.prop(settings, flag)
         for flag in ("nonsolid", "hidden", "collides", "physical"):
             column.prop(settings, flag)
@@ -210,7 +209,6 @@ CLASSES = (
     BSDE_PT_material,
     BSDE_PT_parts,
     BSDE_PT_start,
-    BSDE_PT_forces,
     BSDE_PT_life,
     BSDE_PT_trigger,
     BSDE_PT_behaviour,

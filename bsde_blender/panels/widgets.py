@@ -71,9 +71,13 @@ def draw_problem(layout: UILayout, context: Context, problem: Any) -> None:
 
 
 def draw_own_problems(layout: UILayout, context: Context) -> None:
+    draw_problems_of(layout, context, (0, context.object.session_uid))
+
+
+def draw_problems_of(layout: UILayout, context: Context, uids: tuple[int, ...]) -> None:
     simulation = live.Live.of(context.scene).simulation
     for problem in simulation.problems if simulation else ():
-        if problem.uid in (0, context.object.session_uid):
+        if problem.uid in uids:
             draw_problem(layout.box(), context, problem)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Scene
 
-from . import curves, limits
+from . import curves, influences, limits
 from .shot import Conditions
 from .stage import staged
 from .units import Units
@@ -29,7 +29,9 @@ def signature(scene: Scene) -> tuple[Any, ...]:
         for index, value in enumerate(parts)
     ]
     timing = scene.frame_start, scene.frame_end, render.fps, render.fps_base
-    return *timing, *keyable, world.max_step, world.min_step, world.max_frame, world.threads, Units.of(scene)
+    # Excluding a collection switches its fields off, and Blender reports no edit of them.
+    enabled = [collection.session_uid for collection in influences.enabled_collections(scene)]
+    return *timing, *keyable, world.max_step, world.min_step, world.max_frame, world.threads, Units.of(scene), enabled
 
 
 def read(scene: Scene) -> Conditions:

@@ -8,6 +8,7 @@ LARGEST_BAKE = 20_000_000
 # Animated colliders and keyed settings are read for the whole range before the first step.
 MOST_ANIMATED_FRAMES = 100_000
 MOST_ANIMATED_SAMPLES = 5_000_000  # frames × objects
+MOST_DEFORMING_VERTICES = 50_000_000  # vertices × frames, of all deforming meshes; 12 bytes each
 
 
 def animation_excess(frames: int, objects: int) -> str | None:

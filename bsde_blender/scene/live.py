@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from bpy.types import Depsgraph, Object, Scene
 
-from . import curves, display, presence, solids
+from . import curves, display, influences, presence, solids
 from .compiling import kernels
 from .gestures import Gestures
 
@@ -186,7 +186,8 @@ class Live:
 
 
 def _is_input(obj: Object) -> bool:
-    return solids.is_solid(obj) or solids.is_joint(obj) or solids.whole_of(obj) is not None
+    is_part = solids.whole_of(obj) is not None
+    return solids.is_solid(obj) or solids.is_joint(obj) or is_part or influences.is_influence(obj)
 
 
 def _instances_solids(obj: Object, moving: Container[int]) -> bool:
@@ -203,7 +204,7 @@ def _instance_problem(obj: Object) -> "Problem":
 
 
 def _is_keyed(obj: Object) -> bool:
-    return any(curve.data_path.startswith("bsde") for curve in curves.affecting(obj))
+    return any(curve.data_path.startswith(("bsde", "field.")) for curve in curves.affecting(obj))
 
 
 def activity(scene: Scene) -> tuple[str, float] | None:

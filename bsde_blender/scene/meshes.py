@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -11,6 +11,9 @@ from ..engine.geometry import frames
 from ..engine.geometry.fit import Fit, fit
 from ..engine.geometry.mass import combine
 from . import limits
+
+if TYPE_CHECKING:
+    from .deformation import Film
 
 # A float32 matrix holds a scale to 23 bits, less what turning it cost. Dropping the rest lets turned copies share.
 STRETCH_BITS = 20
@@ -21,6 +24,7 @@ class Mesh(NamedTuple):
     triangles: np.ndarray
     digest: bytes
     triangle_count: int  # The arrays of a mesh beyond the limit are left empty.
+    film: "Film | None" = None  # its later frames, if it deforms
 
     @classmethod
     def read(cls, source: bpy.types.Mesh | None) -> "Mesh":
@@ -75,6 +79,11 @@ class Part(NamedTuple):
     offset: tuple[float, ...] = (0.0, 0.0, 0.0)
     turn: np.ndarray | None = None  # the part's own axes, which come after the stretch
 
+    def place(self, vertices: np.ndarray) -> np.ndarray:
+        """From the mesh's frame to the solid's."""
+        stretched = frames.transform(self.stretch, vertices)
+        return stretched if self.turn is None else frames.transform(self.turn, stretched) + self.offset
+
 
 class Fitter:
     """Remembers the shapes of one reading of the scene for the next."""
@@ -107,9 +116,7 @@ class Fitter:
         fitted = self._current.get(key) or self._earlier.get(key)
         if fitted is None:
             with np.errstate(invalid="ignore"):  # fit names vertices that are not finite
-                vertices = frames.transform(stretch, mesh.vertices)
-                if turn is not None:
-                    vertices = frames.transform(turn, vertices) + offset
+                vertices = part.place(mesh.vertices)
             shapes = fit(
                 vertices, mesh.triangles, solid_type, dynamic=dynamic, fluid=fluid, world_axes=axes.T, own_axes=turn
             )

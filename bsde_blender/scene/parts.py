@@ -37,6 +37,10 @@ class Assembly:
                 self._users[stand_in].append(obj)
         self.helpers = [*members, *self._users]
 
+    def sources(self, obj: Object) -> list[tuple[Object, Object]]:
+        """For each part of a solid, the object that chooses its Shape and the one that has its mesh."""
+        return [(each, _stand_in(each) or each) for each in (obj, *self._children.get(obj, ()))]
+
     def parts(self, obj: Object, own: Part, pose: np.ndarray, mesh_of: MeshOf, start_of: StartOf) -> list[Part]:
         if not self.helpers or not (obj.bsde.use_children or _stand_in(obj)):
             return [own]

@@ -1,6 +1,6 @@
 """Read a shot from a scene."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, cast
 
 import bpy
@@ -9,13 +9,29 @@ from bpy.types import Object, Scene
 
 from ..engine import checks
 from ..engine.geometry import frames
-from . import behaviours, conditions, joints, limits, options, parts, schedules, solids, tracks, transforms
-from .meshes import Fitter, Mesh, Part, is_plain_mesh, stretches
-from .shot import Conditions, Problem, Shot, Solid
+from . import (
+    conditions,
+    deformation,
+    fields,
+    glue,
+    influences,
+    joints,
+    options,
+    parts,
+    schedules,
+    solids,
+    tracks,
+    transforms,
+    vetting,
+)
+from .deformation import Deformation, Film
+from .meshes import Fitted, Fitter, Mesh, Part, is_plain_mesh, stretches
+from .shot import Conditions, Glue, Problem, Shot, Solid
 from .stage import staged
+from .steps import STRIDE, Steps, finish
 from .tracks import Track
 
-NOTICEABLE_GROWTH = 0.02  # of a collider's size; shapes follow meshes no closer
+MESH_SHARE = 0.2  # of a reading's progress
 
 
 class ShotReader:
@@ -23,6 +39,8 @@ class ShotReader:
 
     def __init__(self) -> None:
         self._meshes: dict[int, Mesh] = {}
+        self._films: dict[int, Film] = {}  # for meshes that may deform
+        self._fields = fields.FieldReader()
         self._tracks: dict[int, Track] = {}  # for objects that are not plain
         self._schedules: dict[tuple[int, str], schedules.Schedule] = {}  # by uid and group of settings
         self._timing: tuple[Any, ...] = ()
@@ -30,43 +48,80 @@ class ShotReader:
         self._scene_uid = 0
         self.signature: tuple[Any, ...] = ()  # of the conditions
         self._fitter = Fitter()
-        self.helpers: list[int] = []  # the uids of joints, parts and stand-ins
+        self._is_fitting = False  # still true after a reading that was dropped
+        self.helpers: list[int] = []  # the uids of joints, parts, stand-ins, fields, explosions and glues
         self.has_keyed_conditions = False
 
     def forget(self, uids: Iterable[int]) -> None:
         for uid in uids:
-            self._meshes.pop(uid, None)
-            self._tracks.pop(uid, None)
-            self._schedules.pop((uid, "bsde"), None)
-            self._schedules.pop((uid, "bsde_joint"), None)
+            for known in (self._meshes, self._films, self._tracks, self._fields.known):
+                known.pop(uid, None)
+            for group in ("bsde", "bsde_joint", "bsde_glue"):
+                self._schedules.pop((uid, group), None)
             if uid == self._scene_uid:
                 self._conditions = None
 
     def read(self, scene: Scene, objects: list[Object]) -> Shot:
         """The shot made by `objects`, which are the scene's solids in order."""
+        return finish(self.read_in_steps(scene, objects))
+
+    def read_in_steps(self, scene: Scene, objects: list[Object]) -> Steps[Shot]:
+        """Drop it at any edit. What it has read and fitted by then is kept."""
         world = self._read_conditions(scene)
         timing = (scene.frame_start, scene.frame_end, scene.render.fps, scene.render.fps_base, world.units)
         problems: list[Problem] = []
-        if refusal := _refusal(scene, objects):
+        joint_objects, others = solids.joints_in_order(scene), list(filter(influences.is_influence, scene.objects))
+        field_objects = list(filter(influences.is_field, others))
+        keyed = sum(schedules.is_keyed(obj, "bsde_joint") for obj in joint_objects)
+        keyed += sum(schedules.is_keyed(obj, "bsde_glue") for obj in others) + sum(
+            map(fields.is_animated, field_objects)
+        )
+        if refusal := vetting.refusal(scene, objects, keyed):
             return Shot(world, [], [], [Problem(0, scene.name, refusal, "is not simulated")])
-        usable = _usable(scene, objects, problems)
-        assembly, joint_objects = parts.Assembly(scene, usable), solids.joints_in_order(scene)
+        usable = vetting.usable(scene, objects, problems)
+        assembly = parts.Assembly(scene, usable)
         markers = [marker for obj in joint_objects for marker in (obj, joints.tied_end(obj)) if marker]
-        self.helpers = [obj.session_uid for obj in (*assembly.helpers, *markers)]
+        self.helpers = [obj.session_uid for obj in (*assembly.helpers, *markers, *others)]
         present = {*(obj.session_uid for obj in objects), *self.helpers} if timing == self._timing else set()
-        self.forget({*self._meshes, *self._tracks, *(uid for uid, _ in self._schedules)} - present)
+        self.forget({*self._meshes, *self._tracks, *self._fields.known, *(uid for uid, _ in self._schedules)} - present)
         self._timing = timing
         plain = [transforms.is_plain(obj) for obj in usable]
         unplain = [obj for obj, is_plain in zip(usable, plain, strict=True) if not is_plain]
         placed = [obj for obj in (*assembly.helpers, *markers) if not transforms.is_plain(obj)]
-        self._evaluate(scene, [*usable, *assembly.helpers], unplain, placed)
+        yield from self._evaluate(scene, [*usable, *assembly.helpers], unplain, placed)
+        self._film(scene, usable, assembly, problems)
 
-        self._read_schedules(scene, usable, "bsde", options.lasting)
+        self._read_schedules(scene, usable, "bsde", options.directed)
         keyed_joints = self._read_schedules(scene, joint_objects, "bsde_joint", joints.lasting)
 
-        found = self._solids(usable, plain, assembly, world, problems)
+        found = yield from self._solids(usable, plain, assembly, world, problems)
         links = joints.read(scene, joint_objects, found, self._start, keyed_joints, problems)
-        return Shot(world, found, links, problems)
+        glues = self._glues(scene, list(filter(influences.is_glue, others)), usable, found)
+        # A field that is meant for smoke or particles alone is no problem.
+        is_felt = bool(field_objects) and any(
+            obj.bsde.field_weight or solids.has_keyed(obj, "field_weight") for obj in objects if solids.can_fall(obj)
+        )
+        acting = self._fields.read(scene, field_objects if is_felt else [], problems)
+        explosions = fields.read_explosions(scene, list(filter(influences.is_explosion, others)), problems)
+        return Shot(world, found, links, problems, glues, acting, explosions)
+
+    def _glues(self, scene: Scene, objects: list[Object], usable: list[Object], found: list[Solid]) -> list[Glue]:
+        if not objects:
+            return []
+        keyed, units = self._read_schedules(scene, objects, "bsde_glue", options.glue), self._conditions.units
+        members, glues = glue.members(usable), []
+        for obj in objects:
+            settings, own = obj.bsde_glue, {member.session_uid for member in members[obj]}
+            uids = tuple(
+                solid.uid
+                for solid in found
+                if not solid.options["fluid"] and (solid.uid in own or (settings.use_ground and _is_ground(solid)))
+            )
+            start, changes = keyed.get(obj.session_uid) or (options.glue(settings, units), {})
+            if own and len(uids) > 1:
+                glues.append(Glue(obj.session_uid, obj.name, uids, start | {"gap": settings.gap or None}, changes))
+        places = {solid.uid: place for place, solid in enumerate(found)}
+        return sorted(glues, key=lambda each: ([places[uid] for uid in each.solids], each.options["strength"]))
 
     def _read_conditions(self, scene: Scene) -> Conditions:
         signature, self._scene_uid = conditions.signature(scene), scene.session_uid
@@ -91,7 +146,10 @@ class ShotReader:
         return self._tracks[obj.session_uid].matrices[0]
 
     def _mesh(self, obj: Object) -> Mesh:
-        return self._meshes[obj.session_uid] if obj.type in solids.GEOMETRY_TYPES else Mesh.of_marker(obj)
+        uid = obj.session_uid
+        if uid in self._films:
+            return self._meshes[uid]._replace(film=self._films[uid])
+        return self._meshes[uid] if obj.type in solids.GEOMETRY_TYPES else Mesh.of_marker(obj)
 
     def _solids(
         self,
@@ -100,7 +158,7 @@ class ShotReader:
         assembly: parts.Assembly,
         world: Conditions,
         problems: list[Problem],
-    ) -> list[Solid]:
+    ) -> Steps[list[Solid]]:
         starts = np.array(
             [
                 transforms.plain_matrix(obj) if is_plain else self._tracks[obj.session_uid].matrices[0]
@@ -114,9 +172,13 @@ class ShotReader:
         stretch = stretches(poses[:, :3, :3], starts)
         sized = stretch.diagonal(axis1=1, axis2=2).all(axis=1)
 
-        found = []
-        self._fitter.begin_reading()
+        found, taking_part = [], {obj.session_uid for obj in usable}
+        if not self._is_fitting:
+            self._fitter.begin_reading()
+        self._is_fitting = True
         for row, obj in enumerate(usable):
+            if not row % STRIDE:
+                yield MESH_SHARE + (1 - MESH_SHARE) * row / len(usable)
             try:
                 if not (finite[row] and sized[row]):
                     raise ValueError("its scale is zero" if finite[row] else "its transform is not finite")
@@ -126,15 +188,20 @@ class ShotReader:
             except ValueError as error:
                 problems.append(Problem(obj.session_uid, obj.name, str(error)))
             else:
-                problems += _warnings(obj, None if plain[row] else self._tracks[obj.session_uid])
+                problems += vetting.warnings(obj, None if plain[row] else self._tracks[obj.session_uid], taking_part)
+        self._is_fitting = False
         return found
 
-    def _evaluate(self, scene: Scene, meshes: list[Object], tracked: list[Object], helpers: list[Object]) -> None:
+    def _evaluate(
+        self, scene: Scene, meshes: list[Object], tracked: list[Object], helpers: list[Object]
+    ) -> Steps[None]:
         """Fill in the meshes and matrices that are not known. Only the first frame of `helpers` matters."""
         shared: dict[int, Mesh] = {}
         shaped = []
         placed = [obj for obj in (*tracked, *helpers) if obj.session_uid not in self._tracks]
-        for obj in meshes:
+        for row, obj in enumerate(meshes):
+            if not row % STRIDE:
+                yield MESH_SHARE * row / len(meshes)
             if obj.session_uid in self._meshes or obj.type not in solids.GEOMETRY_TYPES:
                 continue
             if is_plain_mesh(obj):
@@ -152,23 +219,70 @@ class ShotReader:
             for obj in placed:
                 self._tracks[obj.session_uid] = Track(np.array([obj.evaluated_get(depsgraph).matrix_world], np.float64))
             unread = set(placed)
-            colliders = [obj for obj in dict.fromkeys(tracked) if obj in unread and not solids.is_simulated(obj)]
+            colliders = [obj for obj in dict.fromkeys(tracked) if obj in unread and vetting.needs_track(obj)]
             self._tracks |= tracks.read(scene, stage, colliders)
+
+    def _film(self, scene: Scene, usable: list[Object], assembly: parts.Assembly, problems: list[Problem]) -> None:
+        """Fill in the later frames of the colliders' meshes that may deform."""
+        wanted = {
+            source: None
+            for obj in usable
+            if obj.bsde.motion != "DYNAMIC" or obj.bsde.fluid or solids.is_baked(obj)
+            if not solids.is_simulated(obj)
+            for owner, source in assembly.sources(obj)
+            if source.type in solids.GEOMETRY_TYPES
+            if obj.bsde.deforming or (parts.solid_type(owner) in ("AUTO", "MESH") and deformation.may_deform(source))
+        }
+        self._films = {
+            obj.session_uid: self._films[obj.session_uid] for obj in wanted if obj.session_uid in self._films
+        }
+        if unread := {obj: self._meshes[obj.session_uid] for obj in wanted if obj.session_uid not in self._films}:
+            with staged(scene, list(unread)) as stage:
+                held = sum(film.size for film in self._films.values())
+                self._films |= deformation.read_films(scene, stage, unread, held)
+        for obj in wanted:
+            if (film := self._films.get(obj.session_uid)) and film.fault:
+                problems.append(Problem(obj.session_uid, obj.name, film.fault, "keeps the shape of its first frame"))
+
+    def _fit_collider(
+        self, obj: Object, axes: np.ndarray, pieces: list[Part], growths: np.ndarray | None
+    ) -> tuple[Fitted, Deformation | None]:
+        fluid = obj.bsde.fluid
+        is_wavy = fluid and deformation.is_wavy(obj)
+        sheets, rigid = [], []
+        for part in pieces:
+            film = part.mesh.film or Film([part.mesh.vertices], b"")
+            if part.mesh.triangle_count and (is_wavy or len(film.vertices) > 1):
+                sheets.append((part._replace(solid_type="MESH"), film))
+            else:
+                rigid.append(part)
+        if not sheets and growths is None:
+            return self._fitter.fit(pieces, axes, False, fluid), None
+        shapes = self._fitter.fit(rigid, axes, False, fluid).fit.shapes if rigid else ()
+        if any(shape.kind.name == "PLANE" for shape in shapes):  # which is endless at any scale
+            return self._fitter.fit(pieces, axes, False, fluid), None
+        fitted = self._fitter.fit([*(part for part, _ in sheets), *rigid], axes, False, fluid and not sheets)
+        return fitted, Deformation(sheets, shapes, growths)
 
     def _solid(self, obj: Object, pose: np.ndarray, pieces: list[Part], plain: bool, world: Conditions) -> Solid:
         settings, uid, simulated = obj.bsde, obj.session_uid, solids.is_simulated(obj)
-        track, laps = pose[None], None
-        if not (plain or simulated):
+        track, laps, growths, deforming = pose[None], None, None, None
+        if not plain and vetting.needs_track(obj):
             matrices, laps = self._tracks[uid]
             if not (np.abs(matrices) <= checks.LARGEST).all():
                 raise ValueError("its animation is not finite, or leaves the engine's range")
             if (matrices != matrices[0]).any():
-                track = frames.rigid_part(matrices)
-        # Whatever the artist animates pushes with its true velocity, be it called static or an earlier bake.
-        motion = settings.motion if simulated else "SEMISTATIC" if len(track) > 1 else "STATIC"
-        fitted = self._fitter.fit(pieces, pose[:3, :3], motion == "DYNAMIC", settings.fluid)
-        carrier = _carrier(obj)
-        lasting, changes = self._schedules.get((uid, "bsde")) or (options.lasting(settings, world.units), {})
+                track, growths = frames.rigid_part(matrices), deformation.growth(matrices)
+        schedule = self._schedules.get((uid, "bsde")) or schedules.Schedule(options.directed(settings, world.units), {})
+        (lasting, changes), cues = options.cues(obj, schedule, simulated, world)
+        if simulated:
+            motion = "DYNAMIC" if "DYNAMIC" in (cues.motions.values() if cues else [settings.motion]) else "SEMISTATIC"
+            fitted = self._fitter.fit(pieces, pose[:3, :3], motion == "DYNAMIC", settings.fluid)
+        else:
+            # Whatever the artist animates pushes with its true velocity, be it called static or an earlier bake.
+            motion = "SEMISTATIC" if len(track) > 1 else "STATIC"
+            fitted, deforming = self._fit_collider(obj, pose[:3, :3], pieces, growths)
+        carrier = vetting.carrier_of(obj)
         return Solid(
             uid=uid,
             name=obj.name,
@@ -176,72 +290,23 @@ class ShotReader:
             simulated=simulated,
             options=lasting | options.initial(obj, simulated, world),
             changes=changes,
-            fingerprint=(fitted.key, track.tobytes(), None if laps is None else laps.tobytes()),
+            fingerprint=(
+                fitted.key,
+                track.tobytes(),
+                None if laps is None else laps.tobytes(),
+                deforming and deforming.key,
+            ),
             fit=fitted.fit,
             track=track,
             laps=laps,
             reach=fitted.reach,
             fixed=plain and carrier is None,
             carrier=carrier.session_uid if carrier else None,
+            cues=cues,
+            deformation=deforming,
         )
 
 
-def _carrier(obj: Object) -> Object | None:
-    return next(filter(solids.is_simulated, transforms.ancestors(obj)), None)
-
-
-def _warnings(obj: Object, track: Track | None) -> Iterator[Problem]:
-    """How a solid that takes part may still not do what the artist expects."""
-    if (name := behaviours.name_of(obj)) and name not in behaviours.registered:
-        yield Problem(obj.session_uid, obj.name, f"no script has registered {name!r}", "moves without its behaviour")
-    if track is None:
-        return
-    if leader := _simulated_target(obj):
-        cause = f"a constraint aims at {leader.name!r}, which is simulated; use a joint instead"
-        yield Problem(obj.session_uid, obj.name, cause, "may not collide where it is shown")
-    sizes = frames.length(track.matrices[:, :3, :3].swapaxes(1, 2))
-    if (np.ptp(sizes, axis=0) > NOTICEABLE_GROWTH * sizes[0]).any():
-        yield Problem(obj.session_uid, obj.name, "a shape does not follow animated scale", "collides at its first size")
-
-
-def _simulated_target(obj: Object) -> Object | None:
-    constraints = (each for owner in (obj, *transforms.ancestors(obj)) for each in owner.constraints)
-    targets = (getattr(each, "target", None) for each in constraints if each.enabled and each.influence)
-    chains = (above for target in targets if target for above in (target, *transforms.ancestors(target)))
-    return next(filter(solids.is_simulated, chains), None)
-
-
-def _refusal(scene: Scene, objects: list[Object]) -> str | None:
-    """Why the scene as a whole cannot be simulated."""
-    if scene.bsde.format_version > solids.FORMAT_VERSION:
-        return "it was saved by a newer BSDE Physics; update the add-on"
-    if len(objects) > limits.MOST_SOLIDS:
-        return f"it has {len(objects):,} solids, and the limit is {limits.MOST_SOLIDS:,}"
-    animated = sum(
-        schedules.is_keyed(obj, "bsde") or not (transforms.is_plain(obj) or solids.is_simulated(obj)) for obj in objects
-    )
-    animated += conditions.is_keyed(scene) + sum(schedules.is_keyed(obj, "bsde_joint") for obj in scene.objects)
-    return limits.animation_excess(scene.frame_end - scene.frame_start + 1, animated) if animated else None
-
-
-def _usable(scene: Scene, objects: list[Object], problems: list[Problem]) -> list[Object]:
-    usable = []
-    for obj in objects:
-        if obj.bsde.hidden or solids.whole_of(obj) or solids.makes_copies(obj):
-            continue
-        if cause := _obstacle(obj, scene):
-            problems.append(Problem(obj.session_uid, obj.name, cause))
-        else:
-            usable.append(obj)
-    return usable
-
-
-def _obstacle(obj: Object, scene: Scene) -> str | None:
-    """What keeps an object out of the simulation whatever its mesh is."""
-    if not solids.is_simulated(obj):
-        carrier = _carrier(obj)
-        return f"it cannot be a collider while it rides on {carrier.name!r}" if carrier else None
-    body, world = obj.rigid_body, scene.rigidbody_world
-    if body and world and world.enabled and body.type == "ACTIVE" and not body.kinematic:
-        return "Blender's own Rigid Body moves it too; remove that"
-    return None
+def _is_ground(solid: Solid) -> bool:
+    options = solid.options
+    return solid.motion != "DYNAMIC" and options["collides"] and options["physical"] and not options["nonsolid"]

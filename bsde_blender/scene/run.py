@@ -14,7 +14,10 @@ import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
-from .shot import Joint, Problem, Shot, Solid
+from .director import Director
+from .forces import Forces
+from .shot import Glue, Joint, Problem, Shot, Solid
+from .steps import STRIDE, Steps, finish
 
 
 class Happening(NamedTuple):
@@ -28,6 +31,15 @@ class Happening(NamedTuple):
 
 class Run:
     def __init__(self, shot: Shot) -> None:
+        finish(self._build(shot))
+
+    @classmethod
+    def in_steps(cls, shot: Shot) -> Steps["Run"]:
+        run = cls.__new__(cls)
+        yield from run._build(shot)
+        return run
+
+    def _build(self, shot: Shot) -> Steps[None]:
         self._conditions = conditions = shot.conditions
         self.world = engine.World(
             max_step=conditions.max_step,
@@ -37,12 +49,13 @@ class Run:
         self.happenings: list[Happening] = []
         self.problems: list[Problem] = []  # what the engine refused or stopped
         self.failure: Problem | None = None  # why the whole world has stopped
-        self._changes: dict[int, list[tuple[Any, Solid | Joint]]] = defaultdict(list)  # by frame
+        self._changes: dict[int, list[tuple[Any, Solid | Joint | Glue]]] = defaultdict(list)  # by frame
         self._adopted: dict[engine.Solid, int] = {}  # the uid of the object that answers for each
-        self._add_solids(shot.solids)
+        yield from self._add_solids(shot.solids)
         self._solids = {self.bodies[solid.uid]: solid for solid in shot.solids if solid.uid in self.bodies}
         for body, solid in self._solids.items():
             self._schedule(body, solid)
+        self.joints: dict[int, engine.Joint] = {}  # by uid
         self._breakable: dict[engine.Joint, Joint] = {}
         for joint in shot.joints:
             self._add_joint(joint)
@@ -50,13 +63,12 @@ class Run:
         self.cuts = {cut for solid in self._solids.values() for cut in _cuts_of(solid)}
         self._unchecked = list(self.cuts)
         self._uncut: set[engine.Solid] = set()
-        driven = [body for body, solid in self._solids.items() if len(solid.track) > 1]
-        self._driven = np.array([body.index for body in driven], np.int64)
-        self._waiting = [(row, body) for row, body in enumerate(driven) if body.created > 0]
-        self._lapping = [(body, laps) for body in driven if (laps := self._solids[body].laps) is not None]
-        if driven:
-            path = np.stack([self._solids[body].track for body in driven], axis=1)
-            self._driven_positions, self._driven_rotations = path[..., :3, 3], frames.to_quaternions(path[..., :3, :3])
+        self._director = Director(self.world, self._solids)
+        self._director.give_cues(0)
+        self._forces = Forces(self.world, shot, self.bodies, self.problems)
+        self._deforming = {body: solid.deformation for body, solid in self._solids.items() if solid.deformation}
+        self._unglued = list(shot.glues)
+        self._glues: dict[int, engine.Glue] = {}
 
     def adopt(self, uid: int, bodies: Iterable["engine.Solid"]) -> None:
         """Let an object answer for solids that were added to `world` on its behalf. Each goes by its own name."""
@@ -78,6 +90,20 @@ class Run:
                 self._uncut.add(body)
                 self._report(body, f"{errors[0]}; give it another Shape", "is left out")
         return True
+
+    def glues(self) -> dict[int, "engine.Glue"]:
+        """By uid. Finding the bonds takes time and convex pieces, so it is left until they are wanted."""
+        while self._unglued:
+            glue = self._unglued.pop(0)
+            bodies = [self.bodies[uid] for uid in glue.solids if uid in self.bodies]
+            try:
+                added = self.world.add_glue([body for body in bodies if body not in self._uncut], **glue.options)
+            except ValueError as error:
+                self.problems.append(Problem(glue.uid, glue.name, str(error)))
+            else:
+                self._glues[glue.uid] = added
+                self._schedule(added, glue)
+        return self._glues
 
     def step_to(self, frame: int) -> None:
         """Simulate the frame that ends `frame` frames after the first."""
@@ -111,21 +137,26 @@ class Run:
             self.world.gravity = conditions.gravity[elapsed]
         # The engine saves up frames shorter than its least step, which would make extreme slow motion stutter.
         self.world.min_step = min(conditions.min_step, duration)
+        self.glues()
         self._apply_keys(elapsed)
-        if len(self._driven):
-            self._drive(self._driven_positions[elapsed + 1], self._driven_rotations[elapsed + 1], duration)
-        for body, laps in self._lapping:
-            body.angular_velocity = np.array(body.angular_velocity) + laps[elapsed] / duration
+        self._director.drive(elapsed, duration)
+        for body, deformation in self._deforming.items():
+            if deformation.moves(elapsed):
+                self.world.deform(body, deformation.vertices(elapsed + 1), duration)
+        self._forces.apply(elapsed, duration)
         self.world.step(duration)
+        self._director.give_cues(elapsed + 1)
 
-    def _add_solids(self, solids: list[Solid]) -> None:
+    def _add_solids(self, solids: list[Solid]) -> Steps[None]:
         starts = np.array([solid.track[0] for solid in solids]).reshape(-1, 4, 4)
         for solid, start, rotation in zip(solids, starts, frames.to_quaternions(starts[:, :3, :3]), strict=True):
+            if not len(self.bodies) % STRIDE:
+                yield len(self.bodies) / len(solids)
             own = {"data": copy.deepcopy(solid.options["data"])} if "data" in solid.options else {}
             try:
                 _cuts_of(solid)
                 self.bodies[solid.uid] = self.world.add(
-                    solid.fit.shapes,
+                    _shapes_of(solid),
                     name=solid.name,
                     position=start[:3, 3].tolist(),
                     rotation=rotation.tolist(),
@@ -146,31 +177,28 @@ class Run:
         except ValueError as error:
             self.problems.append(Problem(joint.uid, joint.name, "its " + str(error).removeprefix("joint: ")))
         else:
+            self.joints[joint.uid] = added
             self._schedule(added, joint)
             if any("break_force" in options for options in (joint.options, *joint.changes.values())):
                 self._breakable[added] = joint
 
-    def _schedule(self, item: Any, source: Solid | Joint) -> None:
+    def _schedule(self, item: Any, source: Solid | Joint | Glue) -> None:
         for elapsed in source.changes:
             self._changes[elapsed].append((item, source))
 
     def _apply_keys(self, elapsed: int) -> None:
         for item, source in self._changes.pop(elapsed, ()):
             try:
-                if item not in self._uncut:
+                if isinstance(source, Glue):
+                    item.strength = source.changes[elapsed]["strength"]
+                elif item not in self._uncut:
                     item.configure(**source.changes[elapsed])
+                    self._director.note_settings(item)
             except ValueError as error:
                 if all(problem.uid != source.uid for problem in self.problems):
                     verdict = f"ignores its keys on frame {self._conditions.first_frame + elapsed}"
                     cause = "its " + str(error).removeprefix(f"{item}: ")
                     self.problems.append(Problem(source.uid, source.name, cause, verdict))
-
-    def _drive(self, positions: np.ndarray, rotations: np.ndarray, duration: float) -> None:
-        # An animated solid that has yet to appear must do so where its keys have taken it.
-        self._waiting = [(row, body) for row, body in self._waiting if not body.active]
-        for row, body in self._waiting:
-            body.configure(position=positions[row], rotation=rotations[row])
-        self.world.drive(self._driven, positions, rotations, duration)
 
     def _report(self, body: "engine.Solid", cause: str, verdict: str) -> Problem:
         self.problems.append(Problem(self.uid_of(body), body.name, cause, verdict))
@@ -190,6 +218,11 @@ class Run:
             joint, frame = self._breakable.pop(broken), conditions.frame_of(broken.break_time)
             found.append(Happening("BREAK", frame, (joint.uid, joint.solids[0]), broken.anchor_b[:], 0.0))
         self.happenings += sorted(found, key=lambda happening: happening.frame)
+
+
+def _shapes_of(solid: Solid) -> Any:
+    deformation = solid.deformation
+    return engine.DeformingMesh(deformation.vertices(0), deformation.triangles) if deformation else solid.fit.shapes
 
 
 def _cuts_of(solid: Solid) -> list[concurrent.futures.Future]:

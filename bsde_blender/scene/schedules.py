@@ -19,7 +19,12 @@ Options = dict[str, Any]
 OptionsOf = Callable[[Any, Units], Options]
 
 # What the engine is told when an option is no longer given, where that is not None.
-SWITCHED_OFF = {"force": (0, 0, 0), "torque": (0, 0, 0), "break_force": math.inf, "break_torque": math.inf}
+SWITCHED_OFF = {
+    **dict.fromkeys(("force", "torque", "surface_velocity", "surface_spin"), (0, 0, 0)),
+    **dict.fromkeys(("break_force", "break_torque"), math.inf),
+    **dict.fromkeys(("linear_damping", "angular_damping", "follow"), 0.0),
+    **dict.fromkeys(("field_weight", "layers"), 1),
+}
 # Blender takes a curve's value for True from here on.
 TRUE = 1 - 2.0**-23
 
@@ -51,7 +56,7 @@ class Posed:
 
 
 def is_keyed(obj: Object, group: str) -> bool:
-    """Whether anything animates the object's `bsde` or `bsde_joint` settings."""
+    """Whether anything animates this group of the object's settings."""
     return bool(obj.animation_data) and bool(_curves(obj, group))
 
 

@@ -1,10 +1,11 @@
 """Which objects are solids and joints, in what order, and what they need to be shown moving."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from bpy.types import Object, PropertyGroup, Scene
 
-from . import display
+from . import curves, display
 from .transforms import ancestors
 
 FORMAT_VERSION = 1
@@ -26,7 +27,7 @@ def is_joint(obj: Object) -> bool:
 
 def makes_copies(obj: Object) -> bool:
     """Whether the object's settings are for its instances or emitted copies, and not for itself."""
-    return hasattr(Object, "bsde_copies") and obj.is_property_set("bsde_copies") and obj.bsde_copies.enabled
+    return obj.is_property_set("bsde_copies") and obj.bsde_copies.enabled
 
 
 def whole_of(obj: Object) -> Object | None:
@@ -46,17 +47,44 @@ def is_simulated(obj: Object) -> bool:
     if not is_solid(obj) or is_baked(obj) or obj.bsde.hidden or whole_of(obj) or makes_copies(obj):
         return False
     settings = obj.bsde
+    if has_keyed(obj, "motion"):
+        return not settings.fluid
     launched = settings.motion == "SEMISTATIC" and (any(settings.velocity) or any(settings.angular_velocity))
     return (settings.motion == "DYNAMIC" and not settings.fluid) or launched
 
 
-def set_motion(settings: PropertyGroup, motion: str) -> None:
-    """Change the motion, and with it any surface value that the artist has left at its default."""
-    old, new = (DYNAMIC_SURFACE if kind == "DYNAMIC" else COLLIDER_SURFACE for kind in (settings.motion, motion))
-    for name in new:
+def has_keyed(obj: Object, name: str) -> bool:
+    """Whether keys or a driver change this setting of a solid."""
+    return obj.animation_data is not None and any(curve.data_path == f"bsde.{name}" for curve in curves.affecting(obj))
+
+
+def can_fall(obj: Object) -> bool:
+    """Whether a solid may be dynamic on some frame."""
+    return not obj.bsde.fluid and (obj.bsde.motion == "DYNAMIC" or has_keyed(obj, "motion"))
+
+
+def is_directed(obj: Object) -> bool:
+    """Whether a simulated solid heeds its own animation after the first frame."""
+    settings = obj.bsde
+    if settings.wait in ("FRAME", "TRIGGER") or settings.follow:
+        return True
+    return has_keyed(obj, "motion") or has_keyed(obj, "follow")
+
+
+def suit_surface(settings: PropertyGroup, before: str, motion: str) -> None:
+    """Give a new motion's surface values in place of those that the artist has left at their defaults."""
+    if motion != "DYNAMIC" and has_keyed(cast(Object, settings.id_data), "motion"):
+        return  # It is dynamic on other frames.
+    old, new = (DYNAMIC_SURFACE if kind == "DYNAMIC" else COLLIDER_SURFACE for kind in (before, motion))
+    for name in new if old is not new else ():
         if abs(getattr(settings, name) - old[name]) < 1e-6:
             setattr(settings, name, new[name])
-    settings.motion = motion
+
+
+def set_motion(settings: PropertyGroup, motion: str) -> None:
+    if motion != settings.motion:
+        suit_surface(settings, settings.motion, motion)
+        settings.motion = motion
 
 
 def add(objects: Iterable[Object], motion: str) -> None:
@@ -85,6 +113,7 @@ def prepare(obj: Object, scene: Scene) -> None:
     """Bring the object's helper data in line with its settings. Done with the edit, it is part of that undo step."""
     if is_solid(obj) and not obj.bsde.id:
         _number(obj.bsde, scene)
+        obj.bsde.chosen_motion = obj.bsde.motion
     if is_joint(obj) and not obj.bsde_joint.id:
         _number(obj.bsde_joint, scene)
     if is_simulated(obj):
@@ -96,7 +125,7 @@ def prepare(obj: Object, scene: Scene) -> None:
 def prepare_override(obj: Object) -> None:
     """Blender 5 cannot save a group of settings on a library override unless the linked original has that group."""
     reference = obj.override_library and obj.override_library.reference
-    for name in ("bsde", "bsde_joint") if reference else ():
+    for name in ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion") if reference else ():
         if obj.is_property_set(name):
             _copy_groups(getattr(obj, name), getattr(reference, name))
 

@@ -78,6 +78,13 @@ def key(obj, path, values_by_frame):
         obj.keyframe_insert(path, frame=frame)
 
 
+def key_steadily(obj, path, values_by_frame):
+    key(obj, path, values_by_frame)
+    for curve in fcurves(obj.id_data):
+        for point in curve.keyframe_points if curve.data_path == obj.path_from_id(path) else ():
+            point.interpolation = "LINEAR"
+
+
 def fcurves(obj):
     return module("scene.curves").playing_on(obj)
 

@@ -39,7 +39,8 @@ def test_add_makes_solids_of_the_selection_and_remove_leaves_nothing_behind(scen
 
 
 def test_choosing_static_in_the_panel_changes_only_untouched_surface_values():
-    box = cube(friction=0.2, motion_choice="STATIC")
+    box = cube(friction=0.2)
+    bpy.ops.bsde.add(motion="STATIC")
     assert (box.bsde.motion, box.bsde.elastic, box.bsde.friction) == ("STATIC", 1, approx(0.2))
 
 
