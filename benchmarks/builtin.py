@@ -7,7 +7,9 @@ import argparse
 import random
 import time
 
+import bmesh
 import bpy
+from mathutils import Vector
 
 SIZE, PITCH, GRID = 0.5, 0.75, 10
 
@@ -80,6 +82,47 @@ def measure(set_up, job, count, frames):
     return seconds
 
 
+def build_rubble(count, shapes):
+    """Rocks on a floor, apart from each other. `shapes` of them have a convex mesh of their own."""
+    floor, rocks = build(count, 24)
+    chance = random.Random(1)
+    for rock in rocks[:shapes]:
+        points = bmesh.new()
+        for _ in range(20):
+            points.verts.new(Vector([chance.gauss(0, 1) for _ in range(3)]).normalized() * SIZE / 2)
+        bmesh.ops.convex_hull(points, input=points.verts)
+        rock.data = bpy.data.meshes.new("Rock")
+        points.to_mesh(rock.data)
+    set_up_bsde(floor, rocks)
+    bpy.context.view_layer.update()
+    return rocks
+
+
+def measure_start(count=5000, shapes=2000):
+    """Seconds until the first simulated frame shows, and until it does again after an edit of one friction value."""
+    rocks, seconds = build_rubble(count, shapes), []
+    for _ in range(2):
+        began = time.perf_counter()
+        bpy.context.scene.frame_set(2)
+        seconds.append(time.perf_counter() - began)
+        if not rocks[0].matrix_world.translation.z < rocks[0].location.z:
+            raise RuntimeError("The rocks did not fall")
+        rocks[0].bsde.friction = 0.2
+    return seconds
+
+
+def measure_glue(columns=100, courses=50):
+    """Seconds that Glue takes on a wall of plain objects, and the number of bonds."""
+    _, bricks = build(columns * courses, 1)
+    for number, brick in enumerate(bricks):
+        course, column = divmod(number, columns)
+        brick.location, brick.rotation_euler = ((column + course % 2 / 2) * SIZE, 0, (course + 0.5) * SIZE), (0, 0, 0)
+    select(bricks)
+    began = time.perf_counter()
+    bpy.ops.bsde.glue()
+    return time.perf_counter() - began, len(bpy.data.objects["Glue"].bsde_glue.bonds())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cubes", type=int, default=1000)
@@ -96,6 +139,9 @@ def main():
         rows.append(f"| {name} | {bsde:.2f} s | {builtin:.1f} s | {builtin / bsde:.1f} |")
     print(f"\n{options.cubes} cubes, {options.frames} frames, Blender {bpy.app.version_string}\n")
     print("| | BSDE | Built-in | Times as fast |", "|---|---|---|---|", *rows, sep="\n")
+    start, edit = measure_start()
+    print(f"\n5,000 solids, 2,000 of them distinct hulls: first frame in {start:.2f} s, after an edit in {edit:.2f} s")
+    print("5,000 bricks: glued in {:.2f} s, with {:,} bonds".format(*measure_glue()))
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ def read_films(scene: Scene, stage: Stage, firsts: dict[Object, Mesh], held: int
         if held + len(first.vertices) * len(span) > limits.MOST_DEFORMING_VERTICES:
             fault = (
                 f"{len(first.vertices):,} vertices over {len(span):,} frames pass the limit of "
-                f"{limits.MOST_DEFORMING_VERTICES:,} for all deforming meshes; use a coarser Stand-In or a shorter range"
+                f"{limits.MOST_DEFORMING_VERTICES:,} for all deforming meshes; use fewer of either"
             )
             films[obj.session_uid] = Film([first.vertices], b"", fault)
         elif first.triangle_count and len(first.vertices):

@@ -119,7 +119,7 @@ def _uid(obj: Object | None) -> int | None:
 
 
 def _placement(obj: Object, depsgraph: Depsgraph | None) -> tuple[np.ndarray, float]:
-    """The rigid pose, in the carrier's frame if there is one, and the largest scale. Plain objects need no depsgraph."""
+    """The rigid pose, in the carrier's frame if there is one, and the largest scale. Plain objects need no graph."""
 
     def matrix_of(each: Object) -> np.ndarray:
         return np.array(

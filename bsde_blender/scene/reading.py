@@ -278,6 +278,8 @@ class ShotReader:
         if simulated:
             motion = "DYNAMIC" if "DYNAMIC" in (cues.motions.values() if cues else [settings.motion]) else "SEMISTATIC"
             fitted = self._fitter.fit(pieces, pose[:3, :3], motion == "DYNAMIC", settings.fluid)
+            if settings.balance_at_origin and (mass := fitted.fit.mass_properties):
+                fitted = fitted._replace(fit=fitted.fit._replace(mass_properties=mass._replace(center=np.zeros(3))))
         else:
             # Whatever the artist animates pushes with its true velocity, be it called static or an earlier bake.
             motion = "SEMISTATIC" if len(track) > 1 else "STATIC"
