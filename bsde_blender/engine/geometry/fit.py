@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .clean import surface_of
 from .frames import dot
 from .mass import MassProperties
 from .recognise import Bounds, Primitive, recognise
@@ -23,6 +24,7 @@ SHALLOWEST_HOLLOW = 1e-5
 NEARLY_CONVEX_DEPTH, NEARLY_CONVEX_VOLUME = 0.03, 0.85
 FILLED = 0.002
 MOST_DEPTH_SAMPLES = 2_000
+WORLD_AXES = np.eye(3)
 
 
 class Fit(NamedTuple):
@@ -46,14 +48,14 @@ def fit(
     Raises ValueError with a cause that an artist can act on.
     """
     vertices, triangles = np.asarray(vertices, np.float64), np.asarray(triangles, np.int64).reshape(-1, 3)
-    world_axes, own_axes = (np.eye(3) if axes is None else axes for axes in (world_axes, own_axes))
+    world_axes, own_axes = (WORLD_AXES if axes is None else axes for axes in (world_axes, own_axes))
     _check(vertices, solid_type, dynamic)
     if solid_type == "PLANE":
         return Fit((Plane(own_axes[:, 2], float(dot(vertices, own_axes[:, 2]).max())),), None)
     exact = solid_type == "MESH" or (solid_type == "AUTO" and len(triangles) > LARGEST_RECOGNISED)
     if exact and not (dynamic or fluid):
         return Fit((_exact(vertices, triangles),), None)
-    surface = Surface(vertices, triangles)
+    surface = surface_of(vertices, triangles)
     if fluid and len(triangles) and surface.mass_properties is None:
         return Fit((Plane(world_axes[:, 2], float(dot(surface.vertices, world_axes[:, 2]).mean())),), None)
     if solid_type == "AUTO" or solid_type in PRIMITIVES:
@@ -81,7 +83,7 @@ def _check(vertices: np.ndarray, solid_type: str, dynamic: bool) -> None:
         raise ValueError("its mesh has no vertices")
     if not np.isfinite(vertices).all():
         raise ValueError("its mesh has vertices that are not finite numbers")
-    if not np.ptp(vertices, axis=0).any():
+    if (vertices == vertices[0]).all():
         raise ValueError("all its vertices are at one point")
     if solid_type == "PLANE" and dynamic:
         raise ValueError("an endless plane cannot be dynamic")

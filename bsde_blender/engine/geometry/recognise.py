@@ -53,7 +53,7 @@ class Bounds(NamedTuple):
 
 def recognise(surface: Surface) -> Primitive | None:
     mass = surface.mass_properties
-    if mass is None:
+    if mass is None or surface.is_lopsided:
         return None
     for axes in _box_axes(surface):
         bounds = Bounds.of(surface.vertices, axes)

@@ -39,6 +39,8 @@ def area_vectors(corners: np.ndarray) -> np.ndarray:
 class Surface:
     """A mesh with its doubled vertices welded and its collapsed triangles dropped."""
 
+    is_lopsided = False  # known to be neither a box nor round
+
     def __init__(self, vertices: np.ndarray, triangles: np.ndarray) -> None:
         self.size = float(np.ptp(vertices, axis=0).max())
         cells = np.rint((vertices - vertices.min(axis=0)) / (self.size * WELD)).astype(np.int64)
