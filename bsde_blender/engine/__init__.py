@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .events import TouchEvent
+    from .field import Field
     from .geometry.mass import MassProperties
     from .geometry.records import SolidType
     from .geometry.shapes import AlignedBox, Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
@@ -23,6 +24,7 @@ __all__ = [
     "Contacts",
     "CrowdingError",
     "Cylinder",
+    "Field",
     "Hull",
     "Joint",
     "JointType",
@@ -44,5 +46,5 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         for home in ("geometry.shapes", "world", "joint"):
             if value := getattr(import_module(f".{home}", __name__), name, None):
-                return value
+                return globals().setdefault(name, value)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -14,6 +14,10 @@ from .tolerances import MIN_SIZE
 
 EVEN_INERTIA = 1e-6  # relative; a body whose moments are this alike does not tumble
 ROUND = (SolidType.SPHERE, SolidType.CYLINDER, SolidType.CCYLINDER)
+COPIED = (
+    *("friction", "elastic", "rolling_friction", "density", "viscosity", "current", "layers"),
+    *("linear_damping", "angular_damping", "field_weight", "follow", "surface_velocity", "surface_spin"),
+)
 Settings = Mapping[str, Any]
 
 
@@ -79,7 +83,7 @@ def _is_even(inertia: Symmetric) -> bool:
 
 
 def write_material(body: Any, settings: Settings) -> None:
-    for name in ("friction", "elastic", "rolling_friction", "density", "viscosity", "current"):
+    for name in COPIED:
         body[name] = settings[name]
     motion, properties, density = acting_motion(settings), settings["mass_properties"], settings["density"]
     moves, turns = motion == Motion.DYNAMIC and not settings["nomove"], motion == Motion.DYNAMIC and can_turn(settings)
@@ -89,6 +93,7 @@ def write_material(body: Any, settings: Settings) -> None:
     body["gravity_scale"] = moves and not settings["nogravity"]
     body["inertia"], body["inverse_inertia"] = inertia, inverse(inertia) if turns else NO_INERTIA
     body["tumbles"] = turns and not _is_even(inertia)
+    body["slides"] = motion != Motion.DYNAMIC and any((*settings["surface_velocity"], *settings["surface_spin"]))
     body["nonsolid"] = settings["nonsolid"] or not settings["physical"]
     body["is_fluid"] = settings["fluid"] and settings["physical"]
     body["watched"] = settings["trigger"] or settings["collide"] is not None

@@ -2,13 +2,14 @@
 
 from .collision.pairs import leave_tree, remove_pair
 from .dynamics.islands import wake
+from .forces.records import FieldState
 from .geometry.records import NONE
 from .joints.records import JointEnd
 from .kernel.layout import Record, Table
 from .kernel.primitives import append, release, resize
 from .kernel.program import entry, kernel
-from .kernel.vectors import HUGE, Quat, Vec3, compose, conjugate, length, normalized, rotate, turn_of
-from .state import DYNAMIC, State, far_end, joined_body
+from .kernel.vectors import HUGE, ZERO, Quat, Vec3, compose, conjugate, length, normalized, rotate, turn_of
+from .state import DYNAMIC, SEMISTATIC, State, far_end, joined_body
 
 ROUNDING = 1e-12
 
@@ -101,7 +102,7 @@ def withdraw(state: State, index: int) -> None:
     for listed in body.joints:
         nudge(state, far_end(state, listed))
     body.present = body.awake = body.held = False
-    body.rate = 0.0
+    body.rate, body.pull, body.push = 0.0, ZERO, ZERO
     shape = body.first_shape
     while shape != NONE:
         leave_tree(state, state.colliders[shape])
@@ -139,17 +140,42 @@ def read_contacts(state: State, rows: Table[ContactReport]) -> int:
     return count
 
 
+@kernel
+def lead(state: State, index: int, position: Vec3, rotation: Quat, duration: float) -> None:
+    """Move on the goal of a dynamic body. A goal that was not kept up to now has no speed to go by."""
+    body = state.bodies[index]
+    goal = body.goal
+    pace = (goal.time > 0.0 and abs(goal.time - state.clock) < 0.5 * duration) / duration
+    shift, turn = position - goal.position, turn_of(compose(rotation, conjugate(goal.rotation)))
+    is_moving = pace == 0.0 or length(shift) > ROUNDING * length(position) or length(turn) > ROUNDING
+    goal.time, goal.position, goal.rotation = state.clock + duration, position, rotation
+    goal.velocity, goal.spin = shift * pace, turn * pace
+    if body.present and body.follow > 0.0 and is_moving:
+        body.rest_time = 0.0
+        wake(state, index)
+
+
 @entry
 def drive_bodies(state: State, indices: Table[int], poses: Table[Pose], duration: float) -> None:
     for place in range(indices.count):
         body, rotation = state.bodies[indices[place]], normalized(poses[place].rotation)
-        shift = poses[place].position + rotate(rotation, body.mass_offset) - body.position
-        turn = turn_of(compose(rotation, conjugate(body.rotation)))
+        position = poses[place].position + rotate(rotation, body.mass_offset)
+        if body.motion != SEMISTATIC:
+            lead(state, indices[place], position, rotation, duration)
+            continue
+        shift, turn = position - body.position, turn_of(compose(rotation, conjugate(body.rotation)))
         # A body that has arrived, but for rounding, stands still so that what rests on it can sleep.
         is_moving = length(shift) > ROUNDING * length(body.position) or length(turn) > ROUNDING
         body.velocity, body.spin = shift * (is_moving / duration), turn * (is_moving / duration)
         if body.present and (is_moving or body.speed > 0.0):
             rouse(state, indices[place])
+
+
+@entry
+def set_fields(state: State, fields: Table[FieldState]) -> None:
+    state.fields.count, state.has_forces = 0, state.has_forces or fields.count > 0
+    for field in fields:
+        append(state.fields, field)
 
 
 @entry

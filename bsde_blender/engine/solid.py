@@ -24,8 +24,9 @@ WEIGHTLESS = MassProperties(0.0, np.zeros(3), np.zeros((3, 3)))
 CALLBACKS = {"think", "physics", "update"}
 # A change to one of these needs new colliders; to one of the next, new contacts; to one of the last, neither.
 REBUILDING = {"shapes", "mass_properties", "motion", "fluid", "collides", "physical"}
-DISPLACING = REBUILDING | {"position", "rotation", "hidden", "nonsolid", "trigger", "collide", "active"}
-MOVING = {"position", "rotation", "velocity", "angular_velocity", "force", "torque"}
+DISPLACING = REBUILDING | {"position", "rotation", "hidden", "nonsolid", "trigger", "collide", "active", "layers"}
+KEPT = ("force", "torque", "dormant")
+MOVING = {"position", "rotation", "velocity", "angular_velocity", *KEPT}
 
 
 def _positive(name: str, value: Any) -> float:
@@ -34,6 +35,14 @@ def _positive(name: str, value: Any) -> float:
 
 def _factors(name: str, value: Any) -> Vec3:
     return Vec3(*(checks.extent(name, factor) for factor in checks.vector(name, value)))
+
+
+def _share(name: str, value: Any) -> float:
+    return checks.number(name, value, 0.0, 1.0)
+
+
+def _mask(name: str, value: Any) -> int:
+    return int(checks.number(name, value, 0, 2**32 - 1))
 
 
 def _shapes(name: str, value: Any) -> tuple[Shape, ...]:
@@ -74,6 +83,15 @@ class Solid(Configurable, Readings):
     rolling_friction = Setting(checks.not_negative, 0.005)  # of a round shape's radius
     viscosity = Setting(checks.not_negative, 0.001)  # Pa s, of a fluid
     current = Setting(checks.vector, ZERO)  # of a fluid
+    layers = Setting(_mask, 1)  # two solids meet if they share a bit
+    surface_velocity = Setting(checks.vector, ZERO)  # of a conveyor, in its own axes
+    surface_spin = Setting(checks.vector, ZERO)  # likewise, about its origin
+
+    linear_damping = Setting(checks.not_negative, 0.0)  # 1/s
+    angular_damping = Setting(checks.not_negative, 0.0)
+    field_weight = Setting(checks.number, 1.0)
+    follow = Setting(_share, 0.0)  # how strongly it is pulled to where it is driven
+    dormant = Setting(checks.flag, False)  # it holds still until it is touched
 
     nospin = Setting(checks.flag, False)
     nomove = Setting(checks.flag, False)
@@ -107,7 +125,7 @@ class Solid(Configurable, Readings):
         arm = ZERO if point is None else checks.vector("point", point) - self.center_of_mass
         turning = in_world(self.rotation, Symmetric(*body["inverse_inertia"].tolist())) @ cross(arm, blow)
         velocity = self.velocity + blow * float(body["inverse_mass"])
-        self.configure(velocity=velocity, angular_velocity=self.angular_velocity + turning)
+        self.configure(velocity=velocity, angular_velocity=self.angular_velocity + turning, dormant=False)
 
     @property
     def _memory(self) -> Storage:
@@ -128,6 +146,8 @@ class Solid(Configurable, Readings):
                 return Quat(*body["rotation"].tolist())
             case "velocity" | "angular_velocity" if body["motion"] != Motion.STATIC:
                 return Vec3(*body["velocity" if name == "velocity" else "spin"].tolist())
+            case "dormant":
+                return bool(body["dormant"])
             case "mass":
                 return self.volume * density
             case "mass_offset":
@@ -190,6 +210,8 @@ class Solid(Configurable, Readings):
         if changes.keys() - MOVING:
             records.write_material(body, settings)
             storage.note_behaviour(self.index, not CALLBACKS.isdisjoint(settings), bool(body["watched"]))
+            if settings["linear_damping"] or settings["angular_damping"] or settings["follow"]:
+                storage.state["has_forces"] = True
         self._write_motion(changes)
         if settings["active"] and not settings["hidden"]:
             rouse(storage.state, self.index)
@@ -197,7 +219,7 @@ class Solid(Configurable, Readings):
     def _write_motion(self, changes: dict[str, Any]) -> None:
         """A solid that physics does not move for now keeps its velocities in its settings."""
         body, settings = self._body, self._settings
-        for name, field in (("velocity", "velocity"), ("angular_velocity", "spin"), ("force",) * 2, ("torque",) * 2):
+        for name, field in (("velocity", "velocity"), ("angular_velocity", "spin"), *zip(KEPT, KEPT, strict=True)):
             if name in changes:
                 body[field] = changes[name]
         if not records.can_turn(settings):

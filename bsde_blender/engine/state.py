@@ -6,6 +6,7 @@ from typing import Annotated
 from .collision.records import Probe, Tree
 from .dynamics.records import Bond, Group, Island, Manifold, Member, Solver
 from .fluids.records import Immersion
+from .forces.records import Drag, FieldState, Goal
 from .geometry.records import NONE, Geometry
 from .joints.records import JointEnd, JointState
 from .kernel.layout import F32, I8, I32, Array, Record, Ref, Table
@@ -44,7 +45,7 @@ class Touch(Record):
     patches: I8  # number of manifolds
     points: I8  # in the largest of them
     lift: I8  # 1 if the other body bears this one, −1 if this one bears the other
-    bouncy: bool
+    bouncy: bool  # it closes fast enough for that
     wading: bool  # one of the two is a fluid
 
 
@@ -87,10 +88,14 @@ class Body(Record):
     size: float  # see tolerances.py
     rate: float  # substeps per second
     force: Vec3
+    pull: Vec3f  # m/s²: the mean in this step of `push` and `drag`, if nothing is in the way
     spin: Vec3
     joints: Table[I32]  # twice the index, plus 1 where it is the base
     mass: float
     is_wet: bool
+    dormant: bool  # it holds still until something touches it
+    slides: bool  # its surface moves
+    layers: int  # a bit for each
     reach: float  # bounding radius about the centre of mass
 
     position: Vec3  # of the centre of mass
@@ -107,6 +112,18 @@ class Body(Record):
     rolling_friction: float
     nonsolid: bool
     watched: bool  # its touches are recorded
+
+    surface_velocity: Vec3f  # body axes
+    surface_spin: Vec3f
+
+    linear_damping: F32
+    angular_damping: F32
+    field_weight: F32
+    follow: F32
+    goal: Goal
+    push: Vec3f  # m/s², of fields and following
+    drag: Drag
+    spin_drag: Drag
 
     density: float
     is_fluid: bool
@@ -185,6 +202,9 @@ class State(Record):
     stage_ticks: Annotated[Array[int], len(Stage)]
     watching: bool  # some body is or was watched
     events: Table[Event]
+    tracing: bool  # waypoints and hits are noted
+    has_forces: bool  # there are or were fields, damping or following
+    fields: Table[FieldState]
 
     bodies: Table[Body]
     colliders: Table[Collider]

@@ -10,6 +10,7 @@ from .collision.pairs import update_pairs
 from .collision.triggers import watch_triggers
 from .dynamics.islands import find_islands, recruit
 from .dynamics.solver import solve_islands
+from .forces.outer import apply_forces
 from .kernel.primitives import append, ticks
 from .kernel.program import entry, kernel
 from .kernel.vectors import length
@@ -21,6 +22,8 @@ from .tolerances import BOUNCE_SPEED, REFERENCE_GRAVITY
 def step(state: State, duration: float) -> bool:
     """False if it was given up because too many shapes overlap."""
     begin_step(state, duration)
+    if state.has_forces:
+        apply_forces(state)
     while state.active.count > 0:
         while state.fresh.count > 0:
             if not update_pairs(state):

@@ -75,7 +75,7 @@ class Storage:
             self._grow(bodies=len(self.bodies) * 5 // 4)
         index = self.body_slots.take()
         self.bodies[index]["first_shape"], self.bodies[index]["stepped"] = NONE, NONE
-        self.bodies[index]["strained"] = False
+        self.bodies[index]["strained"], self.bodies[index]["goal"]["time"] = False, 0.0
         return index
 
     def free_body(self, index: int) -> None:

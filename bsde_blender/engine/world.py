@@ -19,10 +19,15 @@ from .edits import (
     read_bodies,
     read_contacts,
     rouse_joint,
+    set_fields,
     wake_all,
     withdraw,
 )
 from .events import Touches, TouchEvent
+from .field import Field
+from .forces.blast import blast
+from .forces.outer import wake_in_fields
+from .forces.records import FieldState
 from .geometry.mass import Floats
 from .geometry.shapes import Shape
 from .joint import Joint
@@ -35,6 +40,7 @@ from .state import Motion, Stage
 from .step import step
 from .storage import Storage
 from .timetable import is_due
+from .traces import Impacts, Waypoints, take_impacts, take_waypoints
 
 SHORTEST_STEP, LONGEST_STEP = 1e-7, 1e6  # s
 MAX_STEPS = 1_000_000  # in one call
@@ -105,6 +111,8 @@ class World:
         self.gravity: Any = gravity
         self.max_step, self.min_step, self.max_frame = max_step, min_step, max_frame
         self.threads, self.sleep = threads, sleep
+        self.fields: Sequence[Field] = ()
+        self.tracing = False  # note waypoints and impacts
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in ("max_step", "min_step", "max_frame"):
@@ -118,7 +126,33 @@ class World:
             if value != getattr(self, name, None):
                 self._storage.state[name] = value
                 wake_all(self._storage.state)
+        elif name == "tracing":
+            self._storage.state[name] = value = bool(value)
+        elif name == "fields":
+            value = self._set_fields(value)
         super().__setattr__(name, value)
+
+    def _set_fields(self, given: Any) -> tuple[Field, ...]:
+        if not isinstance(given, Sequence) or not all(isinstance(field, Field) for field in given):
+            raise ValueError(f"fields must be a list of Field, not {given!r}")
+        if tuple(given) != getattr(self, "fields", ()):
+            rows: Any = np.array([field.record() for field in given], dtype_of(FieldState))
+            set_fields(self._storage.state, rows)
+            wake_in_fields(self._storage.state)
+        return tuple(given)
+
+    def explode(self, center: ArrayLike, speed: float, radius: float) -> None:
+        """Throw dynamic solids outwards: at `speed` from the centre, and less towards the radius."""
+        speed, radius = checks.number("speed", speed, -1e8, 1e8), checks.extent("radius", radius)
+        blast(self._storage.state, *checks.vector("center", center), speed, radius)
+
+    def take_waypoints(self) -> Waypoints:
+        """All since the last call, while `tracing`."""
+        return take_waypoints(self._storage)
+
+    def take_impacts(self) -> Impacts:
+        """All since the last call, while `tracing`."""
+        return take_impacts(self._storage)
 
     @property
     def solids(self) -> list[Solid]:
@@ -295,7 +329,7 @@ class World:
         return Contacts(*(np.ascontiguousarray(rows[field]) for field in Contacts._fields))
 
     def drive(self, indices: ArrayLike, positions: ArrayLike, rotations: ArrayLike, duration: float) -> None:
-        """Give semistatic solids the velocities that bring them to these poses in `duration` seconds."""
+        """Bring semistatic solids to these poses in `duration` seconds. Dynamic ones are pulled by their `follow`."""
         driven: Any = self._indices(indices)
         duration = checks.number("duration", duration, SHORTEST_STEP)
         places, turns = checks.rows("positions", positions, 3), checks.rows("rotations", rotations, 4)
@@ -303,7 +337,8 @@ class World:
             raise ValueError("positions and rotations must have one row for each index")
         if (np.abs(turns).sum(axis=1) < 1 / checks.LARGEST).any():
             raise ValueError("rotations must not be zero")
-        for index in driven[self._storage.bodies["motion"][driven] != Motion.SEMISTATIC]:
-            raise ValueError(f"{self._solids[index]} is not semistatic, so it cannot be driven")
+        for index in driven[self._storage.bodies["motion"][driven] == Motion.STATIC].tolist():
+            if self._solids[index].motion == Motion.STATIC:
+                raise ValueError(f"{self._solids[index]} is static, so it cannot be driven")
         poses: Any = np.hstack([places, turns]).reshape(-1).view(dtype_of(Pose))
         drive_bodies(self._storage.state, driven, poses, duration)

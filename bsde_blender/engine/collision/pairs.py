@@ -18,7 +18,7 @@ MAX_SLACK = 6.0  # bounds that have this many paddings to spare are tightened; f
 
 @kernel
 def acceleration_of(state: State, body: Body) -> Vec3:
-    return state.gravity * body.gravity_scale + body.force * body.inverse_mass
+    return state.gravity * body.gravity_scale + body.force * body.inverse_mass + body.pull
 
 
 @kernel
@@ -77,7 +77,7 @@ def pushes(pusher: Body, pushed: Body) -> bool:
 
 @kernel
 def can_meet(a: Body, b: Body) -> bool:
-    if (a.motion == STATIC and b.motion == STATIC) or (a.nonsolid and b.nonsolid):
+    if (a.motion == STATIC and b.motion == STATIC) or (a.nonsolid and b.nonsolid) or a.layers & b.layers == 0:
         return False
     is_wading = (a.is_fluid and b.motion == DYNAMIC) or (b.is_fluid and a.motion == DYNAMIC)
     return pushes(a, b) or pushes(b, a) or is_wading or a.watched or b.watched

@@ -71,11 +71,12 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
     if b.motion == DYNAMIC:
         on_b = min(b.rolling_friction, friction) * probe.b.geometry.rolling_radius
         rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
-    least_squared = state.bounce_pull * probe.size if elastic > 0.0 else HUGE
+    least_squared = state.bounce_pull * probe.size
     for manifold in pair.manifolds:
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, probe.size
         if a.edges.count > 1:  # a coin alone comes to rest without, and keeps its wobble
             manifold.rolling += rim_resistance(probe, manifold.normal, min(probe.horizon, 1.0 / result.haste))
+        manifold.body_a, manifold.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
         manifold.yield_a, manifold.yield_b = not b.nonsolid, not a.nonsolid
         result.points = max(result.points, manifold.count)
         downward = dot(manifold.normal, state.gravity)

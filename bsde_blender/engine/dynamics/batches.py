@@ -8,9 +8,23 @@ from ..geometry.records import NONE
 from ..kernel.layout import LANES
 from ..kernel.primitives import append, clear, push, resize
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import IDENTITY
-from ..state import State
-from .records import BASE, DRIVEN, FIXED, MAX_POINTS, PART, Bond, Colors, Group, Link, Schedule, Solver
+from ..kernel.vectors import IDENTITY, across, cross, dot, rotate
+from ..state import Body, State
+from .records import (
+    BASE,
+    DRIVEN,
+    FIXED,
+    MAX_POINTS,
+    PART,
+    Bond,
+    Colors,
+    Group,
+    Link,
+    Manifold,
+    Origin,
+    Schedule,
+    Solver,
+)
 
 BIT_COLORS = 62
 KINDS = MAX_POINTS  # within a colour, constraints are sorted into this many kinds, so that a batch wastes few lanes
@@ -22,6 +36,15 @@ def add_row(solver: Solver, body: int, island: int) -> int:
     clear(origin)
     origin.body, origin.island = body, island
     return solver.origins.count - 1
+
+
+@kernel
+def add_drift(origin: Origin, body: Body, manifold: Manifold) -> None:
+    """To one manifold, a moving surface is a body that moves that way."""
+    arm, spin = manifold.place - body.position, rotate(body.rotation, body.surface_spin)
+    belt = rotate(body.rotation, body.surface_velocity) + cross(spin, arm + rotate(body.rotation, body.mass_offset))
+    origin.twirl = manifold.normal * dot(spin, manifold.normal)
+    origin.drift = across(belt, manifold.normal) - cross(origin.twirl, arm)
 
 
 @kernel
@@ -63,9 +86,16 @@ def lay_out_island(state: State, solver: Solver, index: int) -> None:
         for place in range(state.members[position].first_bond, state.members[position].last_bond):
             bond = state.bonds[place]
             other_row = 0 if bond.other == FIXED else bond.other + to_row
-            if bond.other == DRIVEN:  # a semistatic body gets a row for each pair, so that it joins no islands
-                other_row = add_row(solver, bond.other_body, index)
             for patch in range(bond.patches):
+                slides = bond.other == DRIVEN and bond.lift < PART and state.bodies[bond.other_body].slides
+                if slides or (bond.other == DRIVEN and patch == 0):  # a row of its own, so that it joins no islands
+                    other_row = add_row(solver, bond.other_body, index)
+                if slides:
+                    add_drift(
+                        solver.origins[other_row],
+                        state.bodies[bond.other_body],
+                        state.pairs[bond.pair].manifolds[patch],
+                    )
                 add_link(solver, bond, position + to_row, other_row).patch = patch
                 if bond.bouncy:
                     append(solver.impacts, state.pairs[bond.pair].manifolds[patch])

@@ -3,6 +3,7 @@
 from ..collision.convex import spun
 from ..collision.pairs import acceleration_of
 from ..fluids.response import respond_to_fluid
+from ..forces.records import Drag
 from ..kernel.program import kernel, task
 from ..kernel.vectors import (
     HUGE,
@@ -13,6 +14,7 @@ from ..kernel.vectors import (
     cross,
     in_world,
     length,
+    mean_decay,
     normalized,
     rotate,
     shortened,
@@ -38,7 +40,7 @@ def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         row, mover = solver.rows[index], solver.movers[index]
         origin = solver.origins[index]
         body, mover.body, mover.substep = state.bodies[origin.body], origin.body, state.islands[origin.island].substep
-        row.velocity, row.spin, row.shift, row.turn = body.velocity, body.spin, ZERO, ZERO
+        row.velocity, row.spin, row.shift, row.turn = body.velocity + origin.drift, body.spin + origin.twirl, ZERO, ZERO
         mover.pushed, mover.held, mover.tumbles, mover.rotation = False, body.held, body.tumbles, body.rotation
         mover.inverse_mass, mover.inverse_inertia = body.inverse_mass, in_world(body.rotation, body.inverse_inertia)
         mover.body_inertia, mover.body_inverse_inertia = body.inertia, body.inverse_inertia
@@ -46,14 +48,28 @@ def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
             acceleration_of(state, body),
             mover.inverse_inertia @ body.torque,
         )
+        mover.dragged = state.has_forces and body.motion == DYNAMIC and body.drag.rate + body.spin_drag.rate > 0.0
+        if mover.dragged:
+            mover.acceleration += body.push - body.pull
         mover.free_velocity, mover.free_spin, mover.lead = row.velocity, row.spin, 0.0
         if body.motion != DYNAMIC:
             mover.lead = state.duration - state.islands[origin.island].time_left
             mover.rotation = spun(body.rotation, body.spin * mover.lead)
         elif body.is_wet:
             respond_to_fluid(state, body, mover, mover.substep * solver.substeps)
+        if mover.dragged:
+            mover.drag.rate, mover.drag.bias = body.drag.rate, body.drag.bias + mover.acceleration
+            mover.spin_drag.rate, mover.spin_drag.bias = (
+                body.spin_drag.rate,
+                body.spin_drag.bias + mover.angular_acceleration,
+            )
         if solver.attitudes.count > 0:
             solver.attitudes[index].rotation = mover.rotation
+
+
+@kernel
+def mean_change(drag: Drag, velocity: Vec3, substep: float) -> Vec3:
+    return (drag.bias - velocity * drag.rate) * mean_decay(drag.rate * substep)
 
 
 @task
@@ -65,6 +81,9 @@ def accelerate(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         row, mover = solver.rows[index], solver.movers[index]
         push, twist = row.velocity - mover.free_velocity, row.spin - mover.free_spin
+        if mover.dragged:
+            mover.acceleration = mean_change(mover.drag, row.velocity, mover.substep)
+            mover.angular_acceleration = mean_change(mover.spin_drag, row.spin, mover.substep)
         mover.free_velocity = row.velocity + mover.acceleration * mover.substep
         mover.free_spin = row.spin + mover.angular_acceleration * mover.substep
         row.velocity, row.spin = mover.free_velocity + push, mover.free_spin + twist
@@ -121,7 +140,9 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         if body.motion != DYNAMIC:
             continue
         time, shift, velocity = mover.substep * solver.substeps, row.shift, row.velocity
-        if not mover.pushed and squared(velocity - mover.free_velocity) == 0.0:  # free flight, in full precision
+        if (
+            not (mover.pushed or mover.dragged) and squared(velocity - mover.free_velocity) == 0.0
+        ):  # free flight, in full precision
             shift = (body.velocity + mover.acceleration * (0.5 * time)) * time
             velocity = body.velocity + mover.acceleration * time
         turn = length(row.turn)

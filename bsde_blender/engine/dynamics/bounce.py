@@ -164,7 +164,7 @@ def watch(solver: Solver, manifold: Manifold) -> None:
     if not manifold.watched:
         manifold.watched, manifold.bounces = True, 0
         append(solver.impacts, manifold)
-    if not manifold.queued and manifold.bounces < MAX_BOUNCES:
+    if manifold.elastic > 0.0 and not manifold.queued and manifold.bounces < MAX_BOUNCES:
         manifold.queued = True
         append(solver.queue, manifold)
 

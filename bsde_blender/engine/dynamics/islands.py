@@ -83,7 +83,7 @@ def add_bond(state: State, island: Island, index: int, other: Body) -> Bond:
         enlist(state, index)
     bond = push(state.bonds)
     bond.other_body = index
-    bond.other = other.member if other.motion == DYNAMIC else DRIVEN if other.speed > 0.0 else FIXED
+    bond.other = other.member if other.motion == DYNAMIC else DRIVEN if other.speed > 0.0 or other.slides else FIXED
     island.supported |= bond.other < 0
     island.driven |= bond.other == DRIVEN
     return bond
@@ -135,10 +135,28 @@ def flood(state: State, seed: int) -> None:
         member.first_bond, member.last_bond = first_bond, state.bonds.count
         member.inverse_mass, member.size = body.inverse_mass, body.size
         member.leverage = clamp(body.reach / (CUBE_REACH * body.size), 1.0, 2.5)
-        member.load = length(state.gravity) * body.gravity_scale * body.mass + length(body.force)
+        member.load = (length(state.gravity) * body.gravity_scale + length(body.pull)) * body.mass + length(body.force)
+        island.dormant += body.dormant
         island.time_left, island.rate = max(island.time_left, body.time_left), max(island.rate, body.rate)
         island.spin = max(island.spin, length(body.spin))
         island.stop += 1
+
+
+@kernel
+def put_to_sleep(state: State, island: Island) -> None:
+    for position in range(island.start, island.stop):
+        body = state.bodies[state.members[position].body]
+        body.awake, body.velocity, body.spin, body.speed, body.foresight = False, ZERO, ZERO, 0.0, HUGE
+        body.time_left = 0.0
+
+
+@kernel
+def stays_dormant(state: State, island: Island) -> bool:
+    """One body that is free to move, or a moving collider, frees the whole island."""
+    is_moved = island.dormant < island.stop - island.start or island.driven
+    for position in range(island.start, island.stop):
+        state.bodies[state.members[position].body].dormant = not is_moved
+    return not is_moved
 
 
 @entry
@@ -148,6 +166,10 @@ def find_islands(state: State) -> None:
     for index in state.active:
         if state.bodies[index].motion == DYNAMIC and state.bodies[index].visited != state.flood:
             flood(state, index)
+            island = state.islands[state.islands.count - 1]
+            if island.dormant > 0 and stays_dormant(state, island):
+                put_to_sleep(state, island)
+                state.islands.count -= 1
 
 
 @kernel
@@ -158,11 +180,9 @@ def sleep_if_still(state: State, island: Island) -> None:
         return
     for position in range(island.start, island.stop):
         body = state.bodies[state.members[position].body]
-        is_pulled = gravity * body.gravity_scale + length(body.force) + length(body.torque) > 0.0
+        is_pulled = gravity * body.gravity_scale + length(body.force) + length(body.torque) + length(body.pull) > 0.0
         is_adrift = not island.supported and (is_pulled or length(body.velocity) + length(body.spin) > 0.0)
         patience = SLEEP_TIME * sqrt(body.reach / (gravity if gravity > 0.0 else REFERENCE_GRAVITY))
         if is_adrift or body.time_left > 0.0 or body.rest_time < patience:
             return
-    for position in range(island.start, island.stop):
-        body = state.bodies[state.members[position].body]
-        body.awake, body.velocity, body.spin, body.speed, body.foresight = False, ZERO, ZERO, 0.0, HUGE
+    put_to_sleep(state, island)

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from ..forces.records import Drag
 from ..joints.records import Attitude, JointBatch
 from ..kernel.layout import F32, I8, I32, LANES, Array, Record, Ref, Table, WideRecord, offset_of
 from ..kernel.vectors import Quat, Symmetric, Symmetricf, Vec3, Vec3f
@@ -31,6 +32,8 @@ class Manifold(Record):
     size: F32
     yield_a: bool  # the contact may move that side
     yield_b: bool
+    body_a: I32
+    body_b: I32
     row_a: I32
     row_b: I32
     impulse: F32  # N s in this round
@@ -81,6 +84,7 @@ class Island(Record):
     joints: int
     supported: bool  # by something that physics does not move
     driven: bool  # by a moving semistatic body
+    dormant: int  # members
     time_left: float
     safe_time: float
     haste: float
@@ -123,6 +127,7 @@ class Mover(Record):
     pushed: bool  # by any constraint in this round
     held: bool  # by one in the last substep
     tumbles: bool
+    dragged: bool
     substep: float
     lead: float  # s by which a semistatic body is ahead of its stored pose
     acceleration: Vec3
@@ -134,6 +139,8 @@ class Mover(Record):
     rotation: Quat
     body_inertia: Symmetric
     body_inverse_inertia: Symmetric
+    drag: Drag  # these two hold the other accelerations too
+    spin_drag: Drag
 
 
 class PointLanes(WideRecord):
@@ -217,7 +224,28 @@ class Origin(Record):
 
     body: I32
     island: I32
+    drift: Vec3f  # what a moving surface adds to the velocity and spin of its body
+    twirl: Vec3f
     colors: Annotated[Array[Colors], 2]  # for contacts, and for joints
+
+
+class Waypoint(Record):
+    solid: int
+    time: float
+    position: Vec3
+    rotation: Quat
+    velocity: Vec3
+    angular_velocity: Vec3
+
+
+class Hit(Record):
+    time: float
+    solid_a: int
+    solid_b: int
+    point: Vec3
+    normal: Vec3
+    speed: float
+    impulse: float
 
 
 class Solver(Record):
@@ -239,3 +267,6 @@ class Solver(Record):
     joint_batches: Table[JointBatch]
     impacts: Table[Ref[Manifold]]  # those that may bounce
     queue: Table[Ref[Manifold]]
+    waypoints: Table[Waypoint]  # these two last until Python takes them
+    hits: Table[Hit]
+    first_waypoint: int  # of this round

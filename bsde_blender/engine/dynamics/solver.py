@@ -17,6 +17,7 @@ from .islands import sleep_if_still
 from .overlap import EASING_SWEEPS, apply_easing, ease_contacts, hide_excess
 from .prepare import prepare_contacts, store_contacts
 from .records import Group, Schedule, Solver
+from .trace import end_trace, trace_round
 
 # Neither size changes a result. In bodies plus contacts:
 GROUP_SIZE = 192  # enough to fill the lanes of the first colours, and few enough to share out evenly
@@ -85,7 +86,11 @@ def solve_group(state: State, solver: Solver, group: Group) -> None:
         manifold.watched = False
     over_batches(solver, contacts, store_contacts)
     over_batches(solver, joints, store_joints)
+    if state.tracing:
+        trace_round(state, solver)
     over_bodies(solver, store_bodies)
+    if state.tracing:
+        end_trace(state, solver)
     for place in range(group.start, group.stop):
         sleep_if_still(state, state.islands[state.island_order[place]])
 

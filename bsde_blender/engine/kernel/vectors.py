@@ -282,6 +282,31 @@ def arctangent(y: float, x: float) -> float:
 
 
 @formula
+def decay(x: float) -> float:
+    """e to the −x, for x ≥ 0, within 1e-8 and with the same bits on every CPU."""
+    small = minimum(x, 256.0) / 256.0
+    kept = 1.0 / (1.0 + small * (1.0 + small * (0.5 + small * (1.0 / 6.0 + small / 24.0))))
+    for _ in range(8):
+        kept = kept * kept
+    return kept
+
+
+@formula
+def mean_decay(x: float) -> float:
+    """The mean of `decay` between 0 and x."""
+    return select(x < 1e-4, 1.0 - 0.5 * x, (1.0 - decay(x)) / maximum(x, 1e-4))
+
+
+@formula
+def logarithm(x: float) -> float:
+    """The natural one, for x ≥ 1. Roots bring x near to 1, where a short series will do."""
+    for _ in range(8):
+        x = sqrt(x)
+    ratio = (x - 1.0) / (x + 1.0)
+    return 512.0 * ratio * (1.0 + ratio * ratio * (1.0 / 3.0 + ratio * ratio / 5.0))
+
+
+@formula
 def axes_of(q: Quat) -> Mat3:
     x, y, z, w = q
     return Mat3(

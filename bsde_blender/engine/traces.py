@@ -1,0 +1,64 @@
+"""Hands over the waypoints and impacts that the solvers of a world have noted."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .dynamics.records import Hit, Waypoint
+from .geometry.mass import Floats
+from .kernel.layout import dtype_of
+from .kernel.memory import items
+from .state import Worker
+from .storage import Storage
+
+SAME_IMPACT = 0.002  # s; a table that lands on four legs makes one sound
+
+
+class Waypoints(NamedTuple):
+    """The states of solids just before and after their jolts, by solid and then by time."""
+
+    solid: NDArray[np.int64]
+    time: Floats
+    position: Floats
+    rotation: Floats
+    velocity: Floats
+    angular_velocity: Floats
+
+
+class Impacts(NamedTuple):
+    """In order of time."""
+
+    time: Floats
+    solid_a: NDArray[np.int64]
+    solid_b: NDArray[np.int64]
+    point: Floats
+    normal: Floats  # from A to B
+    speed: Floats  # at which the two closed
+    impulse: Floats  # N s along the normal
+
+
+def _take(storage: Storage, name: str, record: type) -> Any:
+    tables = items(storage.state["workers"], Worker)["solver"][name]
+    rows = [items(tables[worker], record) for worker in np.flatnonzero(tables["count"])]
+    tables["count"] = 0
+    return np.concatenate(rows) if rows else np.empty(0, dtype_of(record))
+
+
+def take_waypoints(storage: Storage) -> Waypoints:
+    rows = _take(storage, "waypoints", Waypoint)
+    rows = rows[np.lexsort((*rows["velocity"].T, rows["time"], rows["solid"]))]
+    rows = rows[(np.diff(rows["solid"], prepend=-1) != 0) | (np.diff(rows["time"], prepend=0) > 1e-9)]
+    return Waypoints(*(np.ascontiguousarray(rows[name]) for name in Waypoints._fields))
+
+
+def take_impacts(storage: Storage) -> Impacts:
+    rows = _take(storage, "hits", Hit)
+    rows = rows[np.lexsort((*rows["point"].T, rows["time"], rows["solid_b"], rows["solid_a"]))]
+    is_new = (np.diff(rows["solid_a"], prepend=-1) != 0) | (np.diff(rows["solid_b"], prepend=-1) != 0)
+    starts = np.flatnonzero(is_new | (np.diff(rows["time"], prepend=0) > SAME_IMPACT))
+    merged = rows[starts]
+    merged["impulse"] = np.add.reduceat(rows["impulse"], starts)
+    merged["point"] = np.add.reduceat(rows["point"] * rows["impulse"][:, None], starts) / merged["impulse"][:, None]
+    merged = merged[np.argsort(merged["time"], kind="stable")]
+    return Impacts(*(np.ascontiguousarray(merged[name]) for name in Impacts._fields))
