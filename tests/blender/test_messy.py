@@ -132,10 +132,9 @@ def test_a_collider_constrained_to_a_simulated_solid_is_named():
     assert "'Cube.001' may not collide where it is shown: a constraint aims at 'Cube'" in studio.problems()[0]
 
 
-def test_a_collider_with_keyed_scale_is_named():
-    cube((5, 0, 0))
-    studio.key(cube(motion="SEMISTATIC"), "scale", {1: (1, 1, 1), 49: (1, 1, 2)})
-    assert studio.problems() == ["'Cube.001' collides at its first size: a shape does not follow animated scale"]
+def test_keyed_scale_on_a_solid_that_waits_is_named():
+    studio.key(cube(wait="FRAME"), "scale", {1: (1, 1, 1), 49: (1, 1, 2)})
+    assert studio.problems() == ["'Cube' collides at its first size: only a collider follows animated scale"]
 
 
 def copies(original, count):
