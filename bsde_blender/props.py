@@ -86,7 +86,7 @@ def _load(name: str, description: str) -> dict[str, Any]:
 
 def _spin(name: str, description: str, **details: Any) -> dict[str, Any]:
     limits = {"min": -1e4, "max": 1e4, "soft_min": -100.0, "soft_max": 100.0}
-    return setting(name, description, subtype="XYZ", unit="ROTATION", step=1000, **limits, **details)
+    return setting(name, description, subtype="EULER", unit="ROTATION", step=1000, **limits, **details)
 
 
 def _damping(name: str, what: str) -> dict[str, Any]:

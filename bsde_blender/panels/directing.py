@@ -4,7 +4,7 @@ from bpy.types import Context, PropertyGroup
 
 from ..scene import influences
 from .solid import SolidSubPanel, is_dynamic
-from .widgets import PhysicsPanel, draw_note, draw_own_problems, named_row, split_layout
+from .widgets import PhysicsPanel, draw_own_problems, named_row, split_layout
 
 
 class BSDE_PT_release(SolidSubPanel):
@@ -52,15 +52,6 @@ class BSDE_PT_conveyor(SolidSubPanel):
         layout.prop(context.object.bsde, "conveyor_spin", text="Spin / s")
 
 
-class BSDE_PT_layers(SolidSubPanel):
-    bl_label = "Layers"
-
-    def draw(self, context: Context) -> None:
-        self.layout.prop(context.object.bsde, "layers", text="")
-        if not any(context.object.bsde.layers):
-            draw_note(self.layout, context, "On no layer, it meets nothing.", "INFO")
-
-
 class BSDE_PT_explosion(PhysicsPanel):
     bl_label = "BSDE Explosion"
 
@@ -75,4 +66,4 @@ class BSDE_PT_explosion(PhysicsPanel):
             layout.prop(context.object.bsde_explosion, name)
 
 
-CLASSES = (BSDE_PT_release, BSDE_PT_forces, BSDE_PT_conveyor, BSDE_PT_layers, BSDE_PT_explosion)
+CLASSES = (BSDE_PT_release, BSDE_PT_forces, BSDE_PT_conveyor, BSDE_PT_explosion)

@@ -136,8 +136,10 @@ class BSDE_PT_parts(SolidSubPanel):
     def draw(self, context: Context) -> None:
         layout = split_layout(self)
         layout.prop(context.object.bsde, "collider")
-        layout.prop(context.object.bsde, "use_children")
-        layout.prop(context.object.bsde, "balance_at_origin" if is_dynamic(context.object.bsde) else "deforming")
+        column = layout.column(align=True)
+        column.use_property_split = False  # Half the width would cut these names short.
+        column.prop(context.object.bsde, "use_children")
+        column.prop(context.object.bsde, "balance_at_origin" if is_dynamic(context.object.bsde) else "deforming")
 
 
 class BSDE_PT_start(SolidSubPanel):
@@ -191,7 +193,7 @@ class BSDE_PT_behaviour(SolidSubPanel):
 
 
 class BSDE_PT_flags(SolidSubPanel):
-    bl_label = "Options"
+    bl_label = "Options and Layers"
     bl_order = LAST
 
     def draw(self, context: Context) -> None:
@@ -200,6 +202,10 @@ class BSDE_PT_flags(SolidSubPanel):
             column.prop(settings, flag)
         for flag in ("nonsolid", "hidden", "collides", "physical"):
             column.prop(settings, flag)
+        self.layout.label(text="Layers" if any(settings.layers) else "On no layer, it meets nothing")
+        row = self.layout.row()
+        row.use_property_split = False
+        row.prop(settings, "layers", text="")
 
 
 CLASSES = (
