@@ -146,10 +146,10 @@ def test_water_rises_in_a_tank_by_keyed_scale(scene):
 def test_a_mesh_whose_faces_change_is_named_and_keeps_its_first_shape():
     ground = make_solid(primitive("plane", size=6), **COLLIDER)
     key_steadily(ground.modifiers.new("Array", "ARRAY"), "count", {9: 1, 10: 2})
+    assert position(cube((0, 0, 0.5)), 49)[2] == approx(0.5, abs=0.01)
     assert studio.problems() == [
         "'Plane' keeps the shape of its first frame: its vertices or faces are not the same ones on frame 10"
     ]
-    assert position(cube((0, 0, 0.5)), 49)[2] == approx(0.5, abs=0.01)
 
 
 def test_too_many_vertices_over_too_many_frames_are_named_before_they_are_read(scene):

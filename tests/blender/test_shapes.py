@@ -135,3 +135,15 @@ def test_a_flush_array_of_cubes_lies_on_the_floor(merged):
     beam = cube((0, 0, 0.5))
     studio.configure(beam.modifiers.new("Array", "ARRAY"), count=10, use_merge_vertices=merged)
     assert position(beam, 30)[2] == approx(0.5, abs=0.002)
+
+
+def test_changing_one_friction_value_rebuilds_no_shape():
+    ground = make_solid(primitive("monkey", (0, 0, -3)), motion="STATIC")
+    rocks = [make_solid(primitive("cone", (3 * sides, 0, 0), vertices=sides)) for sides in range(3, 7)]
+    rocks[1].modifiers.new("Bevel", "BEVEL")
+    for edited in (ground, *rocks):
+        before, cache = studio.simulation().solids, studio.simulation().cache
+        edited.bsde.friction = 0.2
+        run = studio.simulation().cache.run
+        assert studio.simulation().cache is not cache and run.bodies[edited.session_uid].friction == approx(0.2)
+        assert all(run.bodies[uid].shapes[0] is solid.fit.shapes[0] for uid, solid in before.items())
