@@ -44,7 +44,7 @@ class BSDE_PT_conveyor(SolidSubPanel):
 
     @staticmethod
     def suits(settings: PropertyGroup) -> bool:
-        return not settings.fluid
+        return not (settings.fluid or settings.motion == "DYNAMIC")
 
     def draw(self, context: Context) -> None:
         layout = split_layout(self)

@@ -13,10 +13,10 @@ from .shot import Explosion, Field, Problem
 from .stage import staged
 
 OWN_SETTINGS = {
-    "FORCE": (),
+    "FORCE": ("use_gravity_falloff",),
     "WIND": (),
-    "VORTEX": ("inflow",),
-    "TURBULENCE": ("size",),
+    "VORTEX": (),  # Its Inflow is Flow by another name.
+    "TURBULENCE": ("size", "use_global_coords"),
     "DRAG": ("linear_drag", "quadratic_drag"),
     "HARMONIC": ("harmonic_damping", "rest_length"),
 }
@@ -79,7 +79,7 @@ class FieldReader:
                         states[obj].append(_state(obj, obj.evaluated_get(depsgraph), depsgraph))
         for obj, own in states.items():
             own = own[:1] if all(state == own[0] for state in own) else own
-            whole = solids.whole_of(obj) or obj
+            whole = _carrier(obj) or solids.whole_of(obj) or obj
             self.known[obj.session_uid] = Field(obj.session_uid, "", tuple(own), _uid(_carrier(obj)), whole.session_uid)
 
 

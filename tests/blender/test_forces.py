@@ -64,7 +64,7 @@ FIELDS = {
     "vortex": ("VORTEX", {"strength": 2}),
     "vortex with inflow": ("VORTEX", {"strength": 2, "inflow": 1, "falloff_power": 1}),
     "point vortex": ("VORTEX", {"strength": 2, "shape": "POINT"}),
-    "drag": ("DRAG", {"linear_drag": 1, "quadratic_drag": 0.5}),
+    "drag": ("DRAG", {"linear_drag": 1, "quadratic_drag": 1}),  # equal, because particles take each for the other
     "harmonic": ("HARMONIC", {"strength": 5, "harmonic_damping": 0.5}),
     "harmonic with a rest length": ("HARMONIC", {"strength": 5, "rest_length": 1}),
 }
@@ -78,6 +78,13 @@ def test_a_field_moves_a_solid_as_it_moves_one_of_blenders_particles(name):
     effect = np.linalg.norm(expected[-1] - START - VELOCITY)
     assert effect > 0.2
     assert position(mote(START, velocity=VELOCITY), 25) == approx(expected[-1], abs=0.02 * effect)
+
+
+def test_linear_and_quadratic_drag_do_what_their_names_say():
+    speck, settings = mote(velocity=(4, 0, 0)), field("DRAG", linear_drag=3, quadratic_drag=0).field
+    assert speck.bsde.state(25).velocity[0] == approx(4 / math.e**3, rel=0.01)
+    configure(settings, linear_drag=0, quadratic_drag=3)
+    assert speck.bsde.state(25).velocity[0] == approx(4 / (1 + 3 * 4), rel=0.01)
 
 
 def test_turbulence_scatters_solids_about_as_far_as_its_strength_says():
