@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .events import TouchEvent
     from .field import Field
+    from .geometry.deforming import DeformingMesh
     from .geometry.mass import MassProperties
     from .geometry.records import SolidType
     from .geometry.shapes import AlignedBox, Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
+    from .glue import Glue
     from .joint import Joint
     from .joints.types import Axis, JointType
     from .solid import Solid
@@ -24,7 +26,9 @@ __all__ = [
     "Contacts",
     "CrowdingError",
     "Cylinder",
+    "DeformingMesh",
     "Field",
+    "Glue",
     "Hull",
     "Joint",
     "JointType",
@@ -44,7 +48,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for home in ("geometry.shapes", "world", "joint"):
+        for home in ("geometry.shapes", "world", "joint", "solid"):
             if value := getattr(import_module(f".{home}", __name__), name, None):
                 return globals().setdefault(name, value)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -82,6 +82,10 @@ def _is_even(inertia: Symmetric) -> bool:
     return max(map(abs, differences)) <= EVEN_INERTIA * inertia.xx
 
 
+def slides(body: Any) -> bool:
+    return bool(body["flex"] or body["surface_velocity"].any() or body["surface_spin"].any())
+
+
 def write_material(body: Any, settings: Settings) -> None:
     for name in COPIED:
         body[name] = settings[name]
@@ -93,7 +97,7 @@ def write_material(body: Any, settings: Settings) -> None:
     body["gravity_scale"] = moves and not settings["nogravity"]
     body["inertia"], body["inverse_inertia"] = inertia, inverse(inertia) if turns else NO_INERTIA
     body["tumbles"] = turns and not _is_even(inertia)
-    body["slides"] = motion != Motion.DYNAMIC and any((*settings["surface_velocity"], *settings["surface_spin"]))
+    body["slides"] = slides(body)
     body["nonsolid"] = settings["nonsolid"] or not settings["physical"]
     body["is_fluid"] = settings["fluid"] and settings["physical"]
     body["watched"] = settings["trigger"] or settings["collide"] is not None

@@ -181,3 +181,18 @@ def set_fields(state: State, fields: Table[FieldState]) -> None:
 @entry
 def release_state(state: State) -> None:
     release(state)
+
+
+@entry
+def lend_bodies(state: State, indices: Table[int]) -> None:
+    for index in indices:
+        append(state.glue.spare_bodies, index)
+
+
+@entry
+def wake_glued(state: State, first_seam: int, last_seam: int) -> None:
+    for listed in range(first_seam, last_seam):
+        for index in (state.glue.seams[listed].body_a, state.glue.seams[listed].body_b):
+            if state.bodies[index].clump != NONE:
+                state.bodies[index].rest_time = 0.0
+                wake(state, index)

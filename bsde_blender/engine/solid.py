@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from . import body as records
 from . import checks
+from .clumps.forming import loosen, unglue
 from .edits import rouse, withdraw
+from .geometry.deforming import DeformingMesh
 from .geometry.mass import MassProperties, combine
 from .geometry.records import SolidType
 from .geometry.shapes import Shape
-from .kernel.vectors import IDENTITY, ZERO, Quat, Symmetric, Vec3, cross, in_world, rotate
+from .kernel.vectors import IDENTITY, ZERO, Quat, Symmetric, Vec3, cross, in_world, length, rotate
 from .readings import Readings
 from .settings import Configurable, Setting, Values
 from .state import Motion
@@ -25,6 +27,7 @@ CALLBACKS = {"think", "physics", "update"}
 # A change to one of these needs new colliders; to one of the next, new contacts; to one of the last, neither.
 REBUILDING = {"shapes", "mass_properties", "motion", "fluid", "collides", "physical"}
 DISPLACING = REBUILDING | {"position", "rotation", "hidden", "nonsolid", "trigger", "collide", "active", "layers"}
+REGROUPING = DISPLACING | {"density", "nospin", "nomove"}  # of a glued solid
 KEPT = ("force", "torque", "dormant")
 MOVING = {"position", "rotation", "velocity", "angular_velocity", *KEPT}
 
@@ -49,7 +52,7 @@ def _shapes(name: str, value: Any) -> tuple[Shape, ...]:
     shapes = tuple(value) if isinstance(value, Sequence) else (value,)
     if not shapes or not all(isinstance(shape, Shape) for shape in shapes):
         raise ValueError(f"{name} must be a shape or a list of shapes, not {value!r}")
-    return shapes
+    return tuple(shape.copy() if isinstance(shape, DeformingMesh) else shape for shape in shapes)
 
 
 def _mass_properties(name: str, value: Any) -> MassProperties:
@@ -160,13 +163,17 @@ class Solid(Configurable, Readings):
         if "scale" in changes:
             before = self.DEFAULTS["scale"] if "shapes" in changes else self._settings["scale"]
             factors = Vec3(*(new / old for new, old in zip(changes["scale"], before, strict=True)))
-            changes["shapes"] = tuple(shape.scaled(factors) for shape in changes.get("shapes") or self.shapes)
+            changes["shapes"] = _shapes(
+                "shapes", [shape.scaled(factors) for shape in changes.get("shapes") or self.shapes]
+            )
         elif "shapes" in changes:
             changes["scale"] = self.DEFAULTS["scale"]
         settings = self._settings.after(changes)
         if settings["motion"] == Motion.DYNAMIC and not settings["fluid"]:
             if any(shape.kind == SolidType.PLANE for shape in settings["shapes"]):
                 raise ValueError("a plane must be static or semistatic")
+            if any(isinstance(shape, DeformingMesh) for shape in settings["shapes"]):
+                raise ValueError("a deforming mesh must be static or semistatic")
         if "shapes" in changes or "rotation" in changes:
             if records.is_aligned(settings):
                 changes["rotation"] = IDENTITY
@@ -196,11 +203,16 @@ class Solid(Configurable, Readings):
         storage, body, settings = self._memory, self._body, self._settings
         if changes.keys() & {"created", "lifetime"}:
             changes["active"] = storage.timetable.enter(self.index, settings.after(changes), storage.time)
+        if self.index in storage.glued and changes.keys() & REGROUPING:
+            loosen(storage.state, self.index)
         if changes.keys() & DISPLACING:
             for name in ("position", "rotation", "velocity", "angular_velocity"):
                 changes[name] = changes[name] if name in changes else self._read(name)
             withdraw(storage.state, self.index)
         settings.store(changes)
+        if "shapes" in changes:
+            body["flex"] = 0.0
+            storage.deforming.pop(self.index, None)
         if changes.keys() & REBUILDING:
             records.write_extent(body, settings["shapes"], settings["mass_properties"])
             self._write_colliders(lazily=True)
@@ -243,8 +255,25 @@ class Solid(Configurable, Readings):
             storage.uncut[self.index] = None
         records.write_colliders(storage, self.index, shapes, settings["mass_properties"].volume)
 
+    def _deform(self, vertices: ArrayLike, duration: float) -> None:
+        storage, mesh = self._memory, self.shapes[0]
+        if len(self.shapes) > 1 or not isinstance(mesh, DeformingMesh):
+            raise ValueError(f"{self} can only deform if its one shape is a DeformingMesh")
+        goal = checks.rows(f"{self}: vertices", vertices, 3)
+        if len(goal) != len(mesh.vertices):
+            raise ValueError(f"{self}: vertices must be {len(mesh.vertices)} rows, not {len(goal)}")
+        body, storage.deforming[self.index] = self._body, storage.time + duration
+        was_moving, body["flex"] = bool(body["flex"]), mesh.set_course(goal, storage.time, duration)
+        body["reach"] = body["lever"] = length(mesh.center - self.mass_offset) + mesh.reach
+        if not body["flex"]:
+            del storage.deforming[self.index]
+        body["slides"] = records.slides(body)
+        if self.visible and (was_moving or body["flex"]):
+            rouse(storage.state, self.index)
+
     def _remove(self) -> None:
         storage = self._memory
+        unglue(storage.state, self.index)
         records.write_colliders(storage, self.index, [], 0.0)
         storage.free_body(self.index)
         self._storage = None

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import Annotated
 
+from .clumps.records import Glue
 from .collision.records import Probe, Tree
 from .dynamics.records import Bond, Group, Island, Manifold, Member, Solver
 from .fluids.records import Immersion
@@ -31,9 +32,10 @@ class Stage(IntEnum):
     ISLANDS = 2
     SOLVING = 3
     TRIGGERS = 4
+    GLUE = 5
 
 
-PAIRS, COLLISION, ISLANDS, SOLVING, TRIGGERS = Stage
+PAIRS, COLLISION, ISLANDS, SOLVING, TRIGGERS, GLUE = Stage
 
 
 class Touch(Record):
@@ -83,6 +85,8 @@ class Body(Record):
     collided: I32  # the collision pass that it last took part in
     visited: I32  # the flood that last reached it
     member: I32
+    carrier: I32  # the stand-in of its clump, or itself
+    clump: I32  # or NONE
     inverse_mass: float
     gravity_scale: float
     size: float  # see tolerances.py
@@ -138,6 +142,11 @@ class Body(Record):
     last_span: float  # s of its last round
     mean_velocity: Vec3f  # in that round
     mean_spin: Vec3f
+
+    seams: Table[I32]
+    piece: I32  # of its clump
+    blows: I32  # that it is about to deal the clump under examination
+    flex: F32  # the speed of the fastest vertex of a deforming mesh
 
     lever: float  # how far the surface moves per radian: the reach, or 0 for a ball
     first_shape: I32
@@ -209,6 +218,7 @@ class State(Record):
     bodies: Table[Body]
     colliders: Table[Collider]
     joints: Table[JointState]
+    glue: Glue
     ground: Body  # what a joint to the world holds on to
     pairs: Table[Pair]
     free_pairs: Table[I32]
@@ -246,6 +256,11 @@ def joined_body(state: State, end: JointEnd) -> Body:
 
 
 @kernel
+def carrier_of(state: State, end: JointEnd) -> Body:
+    return state.ground if end.body == NONE else state.bodies[state.bodies[end.body].carrier]
+
+
+@kernel
 def far_end(state: State, listed: int) -> JointEnd:
     """The other end of an entry in a body's list of joints."""
     return state.joints[listed >> 1].part if listed & 1 else state.joints[listed >> 1].base
@@ -253,7 +268,9 @@ def far_end(state: State, listed: int) -> JointEnd:
 
 @kernel
 def holds(state: State, listed: int) -> bool:
-    return not state.joints[listed >> 1].broken and joined_body(state, far_end(state, listed)).present
+    joint = state.joints[listed >> 1]
+    part, base = joined_body(state, joint.part), joined_body(state, joint.base)
+    return not joint.broken and part.present and base.present and part.carrier != base.carrier
 
 
 @kernel

@@ -43,12 +43,15 @@ class Storage:
         self.state["tree"]["root"] = NONE
         ground = self.state["ground"]
         ground["motion"], ground["rotation"], ground["present"] = STATIC, IDENTITY, True
+        ground["carrier"] = ground["clump"] = NONE
         self.body_slots, self.collider_slots, self.joint_slots = Slots(), Slots(), Slots()
         self.colliders_of: dict[int, dict[int, Any]] = {}  # by body: the shape in each slot, kept alive for the kernels
         self.ids = itertools.count(1)
         self.timetable = Timetable()
         self.scripted: dict[int, None] = {}  # bodies with a callback for each step, in order
         self.uncut: dict[int, None] = {}  # bodies that wait for the pieces of their meshes
+        self.glued: set[int] = set()  # bodies
+        self.deforming: dict[int, float] = {}  # by body: when its vertices arrive
         self._pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="bsde")
         self._cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._clock, self._awake = self.state["clock"], self.state["awake"]["count"]
@@ -74,13 +77,16 @@ class Storage:
         if self.body_slots.count == len(self.bodies):
             self._grow(bodies=len(self.bodies) * 5 // 4)
         index = self.body_slots.take()
-        self.bodies[index]["first_shape"], self.bodies[index]["stepped"] = NONE, NONE
-        self.bodies[index]["strained"], self.bodies[index]["goal"]["time"] = False, 0.0
+        body = self.bodies[index]
+        body["first_shape"] = body["stepped"] = body["clump"] = NONE
+        body["carrier"], body["strained"], body["goal"]["time"], body["flex"] = index, False, 0.0, 0.0
         return index
 
     def free_body(self, index: int) -> None:
         self.scripted.pop(index, None)
         self.uncut.pop(index, None)
+        self.deforming.pop(index, None)
+        self.glued.discard(index)
         self.body_slots.free.append(index)
 
     def new_collider(self) -> int:

@@ -30,6 +30,7 @@ from .forces.outer import wake_in_fields
 from .forces.records import FieldState
 from .geometry.mass import Floats
 from .geometry.shapes import Shape
+from .glue import Glue
 from .joint import Joint
 from .joints.types import JointType
 from .kernel.layout import I32, dtype_of
@@ -201,6 +202,21 @@ class World:
         self._joints[joint.index] = joint
         return joint
 
+    def add_glue(self, solids: Sequence[Solid], strength: float = 5e5, gap: float | None = None) -> Glue:
+        """Bond the solids wherever they are within `gap` of each other; by default, 5% of the smaller one's size."""
+        for solid in solids:
+            if not self._has(solid, self._solids):
+                raise ValueError(f"glue: solids must be of this world, not {solid!r}")
+            if solid.index in self._storage.uncut:
+                solid._write_colliders(lazily=False)
+        return Glue(self._storage, solids, strength, gap)
+
+    def deform(self, solid: Solid, vertices: ArrayLike, duration: float) -> None:
+        """Move the vertices of a solid's `DeformingMesh` to these places in its frame, in `duration` seconds."""
+        if not self._has(solid, self._solids):
+            raise ValueError(f"{solid} is not in this world")
+        solid._deform(vertices, checks.number("duration", duration, SHORTEST_STEP))
+
     @staticmethod
     def _has(item: Any, among: dict[int, Any]) -> bool:
         return isinstance(item, Solid | Joint) and among.get(item.index) is item
@@ -252,6 +268,9 @@ class World:
             self._call_each("physics", duration)
         for index in list(storage.uncut):
             self._solids[index]._write_colliders(lazily=False)
+        for index, arrival in list(storage.deforming.items()):
+            if arrival < storage.time + 0.5 * duration:
+                self._solids[index]._deform(self._solids[index].shapes[0].vertices, duration)  # type: ignore[attr-defined]
         began = perf_counter()
         is_done = step(storage.state, duration)
         self._seconds_stepping += perf_counter() - began

@@ -146,3 +146,22 @@ def test_the_level_is_measured_against_gravity():
     world.play(5)
     assert crate.position[0] == approx(0, abs=0.25)  # a round fluid has facets
     assert abs(crate.velocity[0]) < 0.01
+
+
+@pytest.mark.parametrize("copies", [2, 3])
+def test_overlapping_pools_lift_once(copies):
+    world = Stage()
+    for index in range(copies):
+        world.fix(Box((3, 3, 2)), position=(index / 2, 0, -2), fluid=True)
+    raft = world.add(Box((0.5, 0.5, 0.1)), position=(-2, 0, 0.2), density=700)
+    world.play(6)
+    assert raft.position.z == approx(0.1 - 0.2 * 0.7, abs=0.002) and abs(raft.euler.y) < 0.005
+
+
+def test_a_raft_floats_between_oil_and_the_water_that_it_overlaps():
+    world = Stage()
+    world.fix(Box((3, 3, 2)), position=(0, 0, -1), fluid=True, density=800)
+    world.fix(Box((3, 3, 2)), position=(0, 0, -2), fluid=True, density=1000)
+    raft = world.add(Box((0.5, 0.5, 0.1)), position=(0, 0, 0.2), density=950)
+    world.play(15)
+    assert raft.position.z == approx(0.1 - 0.2 * 0.75, abs=0.003)

@@ -102,6 +102,8 @@ def build_manifolds(probe: Probe, manifolds: Table[Manifold]) -> None:
         manifold = push(manifolds)
         clear(manifold)
         manifold.place, manifold.normal, manifold.offset = deepest.place, deepest.normal, deepest.offset
+        for index in probe.cluster:
+            manifold.drift += probe.candidates[index].drift / probe.cluster.count
         choose_points(probe, manifold, deepest)
         if manifolds.count >= MANY_PATCHES:
             cone *= 2.0

@@ -2,7 +2,7 @@
 
 from ..dynamics.records import Manifold
 from ..fluids.immersion import immerse
-from ..geometry.records import MESH
+from ..geometry.records import MESH, NONE
 from ..kernel.primitives import address, prefetch
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
@@ -34,6 +34,24 @@ def are_joined(state: State, body: Body, index: int) -> bool:
         if far_end(state, listed).body == index and not (joint.collide or joint.broken):
             return True
     return False
+
+
+@kernel
+def anchor_of(state: State, body: Body) -> int:
+    """The body whose motion it has, by being glued to it or by being it; NONE if physics moves it."""
+    return (
+        state.glue.clumps[body.clump].anchor if body.clump != NONE else NONE if body.motion == DYNAMIC else body.carrier
+    )
+
+
+@kernel
+def move_as_one(state: State, a: Body, b: Body) -> bool:
+    if a.clump == NONE and b.clump == NONE:
+        return False
+    first, second = anchor_of(state, a), anchor_of(state, b)
+    if first == NONE or second == NONE:
+        return a.clump == b.clump
+    return first == second or state.bodies[first].speed + state.bodies[second].speed == 0.0
 
 
 @kernel
@@ -70,7 +88,7 @@ def update_edge(state: State, worker: Worker, body: Body, edge: Edge, time_left:
     mirror = other.edges[edge.mirror]
     prefetch(mirror)
     fewer, index = (body, edge.other) if body.joints.count < other.joints.count else (other, mirror.other)
-    if is_sensed_only(body, other) or are_joined(state, fewer, index):
+    if is_sensed_only(body, other) or are_joined(state, fewer, index) or move_as_one(state, body, other):
         slack = HUGE
         state.pairs[edge.pair].manifolds.count = edge.touch.patches = 0
     else:
@@ -114,10 +132,8 @@ def smooth_seams(state: State, worker: Worker, body: Body) -> None:
 @kernel
 def wade(state: State, worker: Worker, body: Body, edge: Edge) -> None:
     """A body feels the fluid that it is in. A fluid that has moved or changed wakes what is near."""
-    pair = state.pairs[edge.pair]
     if edge.leads:
-        load_probe(state, worker.probe, pair, body.time_left)
-        immerse(state, worker, body, state.bodies[edge.other], state.colliders[pair.shape_a].volume)
+        immerse(state, worker, body, state.pairs[edge.pair])
     else:
         state.recruiting = True
 

@@ -7,12 +7,13 @@ from ..geometry.records import MESH, NONE, PLANE
 from ..kernel.primitives import address, append, clear, pop, push, release, sort
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
-from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, upper
+from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, unit, upper
 from ..state import DYNAMIC, STATIC, Body, Collider, Pair, State, Worker
 from ..tolerances import BOUNDS_PADDING, MARGIN
 from .tree import insert_leaf, overlap, remove_leaf
 
 LOOK_AHEAD = 2.0  # steps of travel that padded bounds allow for
+DEEPEST = 1000.0  # times the reach of a fluid's surface
 MAX_SLACK = 6.0  # bounds that have this many paddings to spare are tightened; fresh ones have 2 √3
 
 
@@ -41,6 +42,9 @@ def update_bounds(state: State, body: Body, collider: Collider) -> None:
     fall = acceleration_of(state, body) * (0.5 * time * time)
     low = center - half + lower(travel, ZERO) + lower(fall, ZERO)
     high = center + half + upper(travel, ZERO) + upper(fall, ZERO)
+    if body.is_fluid and geometry.kind == MESH:  # a sheet has its water below it
+        depths = unit(state.gravity) * (DEEPEST * geometry.reach)
+        low, high = low + lower(depths, ZERO), high + upper(depths, ZERO)
     fits = overlap(collider.low, collider.high, high, low)
     slack = length(collider.high - collider.low - (high - low))
     if collider.leaf == NONE or not fits or slack > MAX_SLACK * (BOUNDS_PADDING * body.size + length(travel)):
@@ -58,7 +62,7 @@ def bound_bodies(state: State, worker: int, start: int, stop: int) -> None:
         if body.is_wet:
             body.is_wet = False
             clear(body.immersion)
-        body.speed = length(body.velocity) + length(body.spin) * body.lever
+        body.speed = length(body.velocity) + length(body.spin) * body.lever + body.flex
         shape = body.first_shape
         while shape != NONE:
             update_bounds(state, body, state.colliders[shape])

@@ -53,7 +53,7 @@ def offer(probe: Probe, point: Vec3, gap: float) -> None:
     )
     if gap - max(closing, 0.0) * (probe.horizon - probe.time) <= margin(probe, probe.normal) or gap <= probe.separation:
         found = push(probe.candidates)
-        found.place, found.closing = point + probe.normal * (0.5 * gap), closing
+        found.place, found.closing, found.drift = point + probe.normal * (0.5 * gap), closing, probe.drift
         found.normal, found.arm, found.offset = probe.normal, point - a.center, a.center - b.center
         found.separation, found.gap, found.time, found.taken = gap + closing * probe.time, gap, probe.time, False
 

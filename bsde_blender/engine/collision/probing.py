@@ -30,6 +30,7 @@ def load_shape(state: State, shape: Placed, collider: Collider, time_left: float
     shape.geometry, shape.kind, shape.rounding = geometry, geometry.kind, geometry.rounding
     shape.offset, shape.velocity, shape.spin = geometry.center - body.mass_offset, body.velocity, body.spin
     shape.start, shape.start_rotation = body.position, body.rotation
+    shape.age = min(state.clock + state.duration - time_left - geometry.epoch, geometry.duration)
     velocity, spin, time = body.velocity, body.spin, (state.duration - time_left) * (body.speed > 0.0)
     if body.motion == DYNAMIC:
         if time_left == body.time_left:
@@ -84,7 +85,7 @@ def aim_probe(state: State, probe: Probe, pair: Pair, horizon: float) -> None:
     """Make ready a probe whose two shapes are loaded."""
     a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
     probe.size = min(a.size, b.size) if b.motion == DYNAMIC else a.size
-    probe.horizon, probe.normal, probe.candidates.count = horizon, pair.axis, 0
+    probe.horizon, probe.normal, probe.candidates.count, probe.drift = horizon, pair.axis, 0, ZERO
     pull_a, pull_b = acceleration_of(state, a), acceleration_of(state, b)
     probe.fall = (pull_a if squared(pull_a) > squared(pull_b) else pull_b) * (0.5 * horizon * horizon)
     passing = length(probe.a.velocity - probe.b.velocity)

@@ -39,6 +39,7 @@ class Placed(Record):
     offset: Vec3  # the shape from that centre, in body axes
     velocity: Vec3
     spin: Vec3
+    age: float  # s from a deforming mesh's epoch to time 0
     swing: float  # a bound on the speed that the spin gives the surface
 
 
@@ -49,6 +50,7 @@ class Candidate(Record):
     normal: Vec3
     arm: Vec3
     offset: Vec3
+    drift: Vec3
     separation: float  # carried back to time 0
     gap: float  # when it was found
     closing: float
@@ -65,6 +67,7 @@ class Probe(Record):
     horizon: float  # s to look ahead
     fall: Vec3  # how far gravity could bring them together in that time
     speed: float  # a bound on how fast their surfaces move past each other
+    drift: Vec3  # the part of B's velocity that comes from deforming
     shelter: Vec3  # the normal of another surface that A keeps to, or zero
     shelter_level: float  # shelter · x on that surface
     sunk: Vec3  # the normal along which A was last deep in B, or zero

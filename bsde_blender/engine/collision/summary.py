@@ -85,7 +85,7 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
         for index in range(manifold.count):
             point = manifold.points[index]
             sliding = a.velocity + cross(a.spin, point.arm) - b.velocity - cross(b.spin, point.arm + manifold.offset)
-            closing = dot(sliding, manifold.normal)
+            closing = dot(sliding - manifold.drift, manifold.normal)
             gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
             result.bouncy |= closing * abs(closing) + gain > least_squared
 

@@ -5,6 +5,7 @@ from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import entry, formula, kernel
 from ..kernel.vectors import (
+    ZERO,
     Mat3,
     Vec3,
     absolute,
@@ -14,13 +15,14 @@ from ..kernel.vectors import (
     into,
     length,
     splat,
+    squared,
     unit,
 )
 from ..tolerances import MARGIN, PRECISION, TOUCH_DISTANCE
 from .convex import signed, support
 from .patch import approach, is_sheltered, move_to, offer, touch, touch_features, touch_sheltered
 from .records import Placed, Probe
-from .separation import gap_at_end, margin
+from .separation import gap_at_end, margin, nearest_on_triangle
 
 SAME_SURFACE = 0.95  # cosine
 LEAN = 1e-5  # radians that a normal may lean over an edge that should not be felt
@@ -36,15 +38,26 @@ def path_meets_box(center: Vec3, travel: Vec3, half: Vec3) -> bool:
 
 
 @kernel
+def corner_at(mesh: Placed, index: int) -> Vec3:
+    """A vertex at time 0 of the probe."""
+    geometry = mesh.geometry
+    return (
+        geometry.vertices[index] + geometry.velocities[index] * mesh.age
+        if geometry.velocities.count > 0
+        else geometry.vertices[index]
+    )
+
+
+@kernel
 def is_exposed(probe: Probe, triangle: Triangle) -> bool:
     """False if the normal leans out over an edge further than the surface falls away there."""
-    corners, vertices = probe.b.corners, probe.b.geometry.vertices
+    corners = probe.b.corners
     outward = into(probe.b.axes, -probe.normal)
     for side in range(3):
         if triangle.beyond[side] != NONE:
             start, along = corners[side], unit(corners[(side + 1) % 3] - corners[side])
             inward = across(corners[(side + 2) % 3] - start, along)
-            onward = across(vertices[triangle.beyond[side]] - start, along)
+            onward = across(corner_at(probe.b, triangle.beyond[side]) - start, along)
             if dot(outward, inward) < -LEAN * length(inward) and dot(outward, onward) > LEAN * length(onward):
                 return False
     return True
@@ -109,9 +122,9 @@ def touch_face_only(probe: Probe, up: Vec3) -> None:
 @kernel
 def collide_triangle(probe: Probe, triangle: Triangle) -> None:
     b = probe.b
-    for side in range(3):
-        b.corners[side] = b.geometry.vertices[triangle.corners[side]]
     up = unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))
+    if squared(up) == 0.0:
+        return
     move_to(probe, probe.lead)
     is_known = face_triangle(probe, up)
     towards = probe.normal
@@ -136,6 +149,19 @@ def collide_triangle(probe: Probe, triangle: Triangle) -> None:
 
 
 @kernel
+def move_with_triangle(probe: Probe, triangle: Triangle, rigid_speed: float) -> None:
+    """A triangle that deforms is taken to move as its point nearest to A does."""
+    b, velocities, corners = probe.b, probe.b.geometry.velocities, triangle.corners
+    move_to(probe, 0.0)
+    center = into(b.axes, probe.a.origin - b.origin)
+    share = nearest_on_triangle(b.corners[0] - center, b.corners[1] - center, b.corners[2] - center)
+    drift = b.axes @ (
+        velocities[corners[0]] * share.x + velocities[corners[1]] * share.y + velocities[corners[2]] * share.z
+    )
+    b.velocity, probe.drift, probe.speed = b.velocity + (drift - probe.drift), drift, rigid_speed + length(drift)
+
+
+@kernel
 def extremes(shape: Placed, axes: Mat3, sign: float) -> Vec3:
     """One corner of the core's bounding box in the given axes."""
     x, y, z = support(shape, axes.x * sign), support(shape, axes.y * sign), support(shape, axes.z * sign)
@@ -156,6 +182,7 @@ def collide_mesh(probe: Probe, stack: Table[I32]) -> None:
         + absolute(into(b.axes, probe.fall))
         + splat(a.rounding + MARGIN * probe.size + swing + probe.sunk_depth)
     )
+    rigid_speed = fastest = probe.speed
     append(stack, 0)
     while stack.count > 0:
         node = mesh.nodes[pop(stack)]
@@ -165,4 +192,11 @@ def collide_mesh(probe: Probe, stack: Table[I32]) -> None:
                 append(stack, node.first + 1)
             else:
                 for index in range(node.first, node.first + node.count):
-                    collide_triangle(probe, mesh.triangles[index])
+                    triangle, found = mesh.triangles[index], probe.candidates.count
+                    for side in range(3):
+                        b.corners[side] = corner_at(b, triangle.corners[side])
+                    if mesh.velocities.count > 0:
+                        move_with_triangle(probe, triangle, rigid_speed)
+                    collide_triangle(probe, triangle)
+                    fastest = max(fastest, probe.speed * (probe.candidates.count > found))
+    b.velocity, probe.drift, probe.speed = b.velocity - probe.drift, ZERO, fastest

@@ -44,7 +44,7 @@ def add_drift(origin: Origin, body: Body, manifold: Manifold) -> None:
     arm, spin = manifold.place - body.position, rotate(body.rotation, body.surface_spin)
     belt = rotate(body.rotation, body.surface_velocity) + cross(spin, arm + rotate(body.rotation, body.mass_offset))
     origin.twirl = manifold.normal * dot(spin, manifold.normal)
-    origin.drift = across(belt, manifold.normal) - cross(origin.twirl, arm)
+    origin.drift = manifold.drift + across(belt, manifold.normal) - cross(origin.twirl, arm)
 
 
 @kernel

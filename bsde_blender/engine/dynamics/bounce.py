@@ -8,6 +8,7 @@ gains energy. Whatever is too slow to bounce, or bounces too often, is left to t
 from typing import Annotated
 
 from ..collision.convex import spun
+from ..geometry.records import NONE
 from ..kernel.layout import Array, Record
 from ..kernel.primitives import address, append, local
 from ..kernel.program import entry, kernel
@@ -21,6 +22,7 @@ from ..kernel.vectors import (
     dot,
     in_world,
     length,
+    perpendicular,
     reciprocal,
     sqrt,
     unit,
@@ -84,13 +86,33 @@ def time_of_impact(state: State, solver: Solver, manifold: Manifold) -> float:
 
 
 @kernel
+def add_arm(impact: Impact, arm: Vec3, normal: Vec3) -> None:
+    """Of more points than there is room for, those that lie farthest out in eight directions are sure to be kept."""
+    if impact.count < MAX_STRIKING:
+        impact.arms[impact.count], impact.impulses[impact.count] = arm, 0.0
+        impact.count += 1
+        return
+    outward = perpendicular(normal)
+    for slot in range(8):
+        if dot(arm - impact.arms[slot], outward) > 0.0:
+            impact.arms[slot] = arm
+        outward += cross(normal, outward)
+
+
+@kernel
 def add_striking(solver: Solver, manifold: Manifold, impact: Impact, time: float) -> None:
     pull = dot(falling(solver.movers[manifold.row_a]) - falling(solver.movers[manifold.row_b]), manifold.normal)
     for index in range(manifold.count):
         gap, closing = gap_and_closing(solver, manifold, manifold.points[index])
-        if gap - (closing + 0.5 * pull * time) * time < TOUCH_DISTANCE * manifold.size and impact.count < MAX_STRIKING:
-            impact.arms[impact.count], impact.impulses[impact.count] = manifold.points[index].arm, 0.0
-            impact.count += 1
+        if gap - (closing + 0.5 * pull * time) * time < TOUCH_DISTANCE * manifold.size:
+            add_arm(impact, manifold.points[index].arm, manifold.normal)
+
+
+@kernel
+def strikes_with(manifold: Manifold, other: Manifold) -> bool:
+    if other.row_a != manifold.row_a or other.row_b != manifold.row_b or address(other) == address(manifold):
+        return False
+    return dot(other.normal, manifold.normal) > SAME_PLANE and other.elastic == manifold.elastic
 
 
 @kernel
@@ -98,11 +120,15 @@ def gather_striking(state: State, solver: Solver, manifold: Manifold, impact: Im
     """All points at which the two bodies meet on this plane now, so that a table lands on four legs at once."""
     impact.count = 0
     add_striking(solver, manifold, impact, time)
-    for edge in state.bodies[solver.movers[manifold.row_a].body].edges:
+    body = state.bodies[solver.movers[manifold.row_a].body]
+    if body.clump != NONE:
+        for other in solver.impacts:
+            if strikes_with(manifold, other):
+                add_striking(solver, other, impact, time)
+    for edge in body.edges:
         if edge.leads and edge.touch.patches > 0:
             for other in state.pairs[edge.pair].manifolds:
-                is_alike = dot(other.normal, manifold.normal) > SAME_PLANE and other.elastic == manifold.elastic
-                if is_alike and other.row_b == manifold.row_b and address(other) != address(manifold):
+                if strikes_with(manifold, other):
                     add_striking(solver, other, impact, time)
 
 

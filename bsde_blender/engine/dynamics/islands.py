@@ -1,5 +1,9 @@
 """Islands: which bodies must be solved together, waking those that are touched, and putting still ones to sleep."""
 
+import math
+
+from ..clumps.carrying import scatter_to_pieces
+from ..clumps.records import Clump
 from ..collision.convex import spun
 from ..collision.pairs import acceleration_of
 from ..collision.probing import time_ahead
@@ -58,6 +62,24 @@ def recruit_neighbours(state: State, index: int) -> None:
             activate(state, far_end(state, listed).body, body.time_left)
 
 
+@kernel
+def rally(state: State, index: int) -> None:
+    """The pieces of a clump keep one clock, and a moving anchor takes them along."""
+    body = state.bodies[index]
+    if body.clump != NONE:
+        clump = state.glue.clumps[body.clump]
+        if clump.rallied != state.flood + 1 or clump.rallied_time < body.time_left:
+            clump.rallied, clump.rallied_time = state.flood + 1, body.time_left
+            for piece in clump.pieces:
+                activate(state, piece.body, body.time_left)
+    elif body.motion != DYNAMIC and body.speed > 0.0:
+        for listed in body.seams:
+            seam = state.glue.seams[listed]
+            other = seam.body_a + seam.body_b - index
+            if state.bodies[other].clump != NONE and seam.break_time == math.inf:
+                activate(state, other, body.time_left)
+
+
 @entry
 def recruit(state: State) -> None:
     """The next fresh bodies are those that these touch, directly or through others, and that were not keeping time."""
@@ -66,6 +88,9 @@ def recruit(state: State) -> None:
         state.recruiting = False
         for index in state.fresh:
             recruit_neighbours(state, index)
+    if state.glue.clumps.count > 0:
+        for index in state.fresh:
+            rally(state, index)
     for place in range(collided, state.fresh.count):
         state.fresh[place - collided] = state.fresh[place]
     state.fresh.count -= collided
@@ -78,7 +103,10 @@ def enlist(state: State, index: int) -> None:
 
 
 @kernel
-def add_bond(state: State, island: Island, index: int, other: Body) -> Bond:
+def add_bond(state: State, island: Island, other: Body) -> Bond:
+    index = other.carrier
+    if other.clump != NONE:
+        other = state.bodies[index]
     if other.motion == DYNAMIC and other.visited != state.flood:
         enlist(state, index)
     bond = push(state.bonds)
@@ -99,7 +127,7 @@ def add_bonds(state: State, island: Island, body: Body) -> None:
     for edge in body.edges:
         touch = edge.touch
         if touch.patches > 0:
-            bond = add_bond(state, island, edge.other, state.bodies[edge.other])
+            bond = add_bond(state, island, state.bodies[edge.other])
             bond.pair, bond.patches = edge.pair, touch.patches * edge.leads
             bond.points, bond.lift, bond.bouncy = touch.points, touch.lift, touch.bouncy
             island.contacts += bond.patches
@@ -107,7 +135,7 @@ def add_bonds(state: State, island: Island, body: Body) -> None:
     for listed in body.joints:
         if holds(state, listed):
             joint, end = state.joints[listed >> 1], far_end(state, listed)
-            bond = add_bond(state, island, end.body, joined_body(state, end))
+            bond = add_bond(state, island, joined_body(state, end))
             bond.pair, bond.lift, bond.patches = listed >> 1, PART + (listed & 1), listed & 1 == 0 or bond.other < 0
             bond.points, bond.bouncy = 1 + joint.axes[3].locked + joint.axes[5].locked + joint.swivel, False
             island.joints += bond.patches
@@ -121,6 +149,23 @@ def add_bonds(state: State, island: Island, body: Body) -> None:
 
 
 @kernel
+def add_clump(state: State, island: Island, clump: Clump) -> None:
+    for piece in clump.pieces:
+        add_bonds(state, island, state.bodies[piece.body])
+    island.supported |= clump.anchor != NONE
+    island.driven |= clump.anchor != NONE and state.bodies[clump.anchor].speed > 0.0
+    island.clumps += 1
+
+
+@kernel
+def move_pieces(state: State, island: Island) -> None:
+    for position in range(island.start, island.stop if island.clumps > 0 else island.start):
+        slot = state.bodies[state.members[position].body].clump
+        if slot != NONE:
+            scatter_to_pieces(state, state.glue.clumps[slot])
+
+
+@kernel
 def flood(state: State, seed: int) -> None:
     island = push(state.islands)
     clear(island)
@@ -129,7 +174,10 @@ def flood(state: State, seed: int) -> None:
     while island.stop < state.members.count:
         body, first_bond = state.bodies[state.members[island.stop].body], state.bonds.count
         prefetch_edges(state.bodies[state.members[min(island.stop + 3, state.members.count - 1)].body])
-        add_bonds(state, island, body)
+        if body.clump == NONE:
+            add_bonds(state, island, body)
+        else:
+            add_clump(state, island, state.glue.clumps[body.clump])
         hurry(island, body.foresight, 1.0 / body.foresight)
         member = state.members[island.stop]
         member.first_bond, member.last_bond = first_bond, state.bonds.count
@@ -163,12 +211,14 @@ def stays_dormant(state: State, island: Island) -> bool:
 def find_islands(state: State) -> None:
     state.flood += 1
     state.members.count = state.bonds.count = state.islands.count = 0
-    for index in state.active:
+    for own in state.active:
+        index = state.bodies[own].carrier
         if state.bodies[index].motion == DYNAMIC and state.bodies[index].visited != state.flood:
             flood(state, index)
             island = state.islands[state.islands.count - 1]
             if island.dormant > 0 and stays_dormant(state, island):
                 put_to_sleep(state, island)
+                move_pieces(state, island)
                 state.islands.count -= 1
 
 

@@ -21,6 +21,7 @@ class Manifold(Record):
 
     place: Vec3  # of the deepest point on B, when it was found
     normal: Vec3f  # from A to B
+    drift: Vec3f  # the velocity that deforming gives B there
     offset: Vec3f  # A's centre of mass from B's
     count: I32
     points: Annotated[Array[ContactPoint], MAX_POINTS]
@@ -85,6 +86,7 @@ class Island(Record):
     supported: bool  # by something that physics does not move
     driven: bool  # by a moving semistatic body
     dormant: int  # members
+    clumps: int
     time_left: float
     safe_time: float
     haste: float

@@ -1,5 +1,6 @@
 """Solves the islands of a round. Small groups go to one thread each; all threads share a large one."""
 
+from ..clumps.carrying import carry_contacts, return_contacts
 from ..joints.prepare import prepare_joints, store_joints
 from ..joints.sweeps import push_joints, relax_joints, warm_start_joints
 from ..kernel.layout import LANES
@@ -13,7 +14,7 @@ from .bodies import accelerate, advance, load_bodies, store_bodies
 from .bounce import bounce
 from .contacts import push_contacts, relax_contacts, warm_start_contacts
 from .effort import choose_efforts
-from .islands import sleep_if_still
+from .islands import move_pieces, sleep_if_still
 from .overlap import EASING_SWEEPS, apply_easing, ease_contacts, hide_excess
 from .prepare import prepare_contacts, store_contacts
 from .records import Group, Schedule, Solver
@@ -62,6 +63,8 @@ def solve_group(state: State, solver: Solver, group: Group) -> None:
     solver.world, solver.shared, solver.has_excess = address(state), group.weight >= SHARED_SIZE, False
     contacts, joints = solver.contacts, solver.joints
     lay_out(state, solver, group)
+    if state.glue.clumps.count > 0:
+        carry_contacts(state, solver)
     over_bodies(solver, load_bodies)
     over_batches(solver, contacts, prepare_contacts)
     if solver.has_excess:
@@ -88,11 +91,14 @@ def solve_group(state: State, solver: Solver, group: Group) -> None:
     over_batches(solver, joints, store_joints)
     if state.tracing:
         trace_round(state, solver)
+    if state.glue.clumps.count > 0:
+        return_contacts(state, solver)
     over_bodies(solver, store_bodies)
-    if state.tracing:
-        end_trace(state, solver)
     for place in range(group.start, group.stop):
         sleep_if_still(state, state.islands[state.island_order[place]])
+        move_pieces(state, state.islands[state.island_order[place]])
+    if state.tracing:
+        end_trace(state, solver)
 
 
 @task

@@ -1,10 +1,10 @@
 """Notes what the states at the ends of steps do not show: sudden changes of course, and the impacts behind them."""
 
+from ..geometry.records import NONE
 from ..kernel.primitives import push
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import ZERO, Vec3, across, cross, dot, length, rotate
 from ..state import DYNAMIC, State
-from .bounce import falling
 from .records import Manifold, Solver
 
 JOLT = 0.25  # a change of velocity that would take a body this many sizes off course in a step
@@ -18,6 +18,11 @@ def add_waypoint(state: State, solver: Solver, index: int) -> None:
     waypoint.solid, waypoint.time = index, state.clock + state.duration - body.time_left
     waypoint.position, waypoint.rotation = body.position - rotate(body.rotation, body.mass_offset), body.rotation
     waypoint.velocity, waypoint.angular_velocity = body.velocity, body.spin
+
+
+@kernel
+def falling(state: State, solver: Solver, row: int) -> Vec3:
+    return ZERO if row == 0 or state.bodies[solver.movers[row].body].held else solver.movers[row].acceleration
 
 
 @kernel
@@ -36,7 +41,7 @@ def velocity_after(solver: Solver, row: int, arm: Vec3) -> Vec3:
 @kernel
 def note_hit(state: State, solver: Solver, manifold: Manifold) -> None:
     a, b, normal = manifold.row_a, manifold.row_b, manifold.normal
-    gained = dot(falling(solver.movers[a]) - falling(solver.movers[b]), normal) * manifold.first_push
+    gained = dot(falling(state, solver, a) - falling(state, solver, b), normal) * manifold.first_push
     total, count, center = 0.0, 0, ZERO
     for index in range(manifold.count):
         arm_a, arm_b = manifold.points[index].arm, manifold.points[index].arm + manifold.offset
@@ -72,7 +77,11 @@ def trace_round(state: State, solver: Solver) -> None:
         change = length(row.velocity - body.velocity) + length(row.spin - body.spin) * body.reach
         steady = length(mover.acceleration) * mover.substep * solver.substeps
         if mover.pushed and body.motion == DYNAMIC and (change - steady) * state.duration > JOLT * body.size:
-            add_waypoint(state, solver, mover.body)
+            if body.clump == NONE:
+                add_waypoint(state, solver, mover.body)
+            else:
+                for piece in state.glue.clumps[body.clump].pieces:
+                    add_waypoint(state, solver, piece.body)
 
 
 @entry

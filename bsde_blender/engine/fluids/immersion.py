@@ -6,69 +6,35 @@ of Stokes on a ball of the same area.
 """
 
 import math
+from typing import NamedTuple
 
 from ..collision.convex import support
+from ..collision.probing import load_probe
 from ..collision.records import Probe
-from ..collision.triangles import path_meets_box
 from ..geometry.records import BOX, HULL, PLANE
 from ..kernel.layout import I32, Table
-from ..kernel.primitives import append, pop, sort
+from ..kernel.primitives import append
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, in_world, into, length, splat, squared, unit
-from ..state import Body, State, Worker
-from ..tolerances import PRECISION
+from ..kernel.vectors import ZERO, Vec3, cross, dot, in_world, length, squared, unit
+from ..state import Body, Pair, State, Worker
 from .records import CUT, WATERLINE, WETTED, Shard
 from .surface import build_surface, cut_surface
+from .waterline import fit_waves, wet_stretch
 
 SPIN_DRAG = 10.0 / 3.0  # a ball's spin dies this much faster than its speed: 8 π μ r³ / I against 6 π μ r / m
 MAX_CUTS = 8
+MAX_OVERLAPS = 4  # fluids that can displace another around one shape
 ALIKE = 0.9  # cosine
 BEARING = 0.5  # cosine; a boundary that faces up by more is a water line
 
 
-@kernel
-def find_crossings(probe: Probe, stack: Table[I32], up: Vec3) -> None:
-    """The heights above the shape's centre at which a plumb line meets the fluid's mesh, in rising order."""
-    fluid, heights = probe.b, probe.heights
-    mesh, origin, line = fluid.geometry, into(fluid.axes, probe.a.origin - fluid.origin), into(fluid.axes, up)
-    heights.count = 0
-    append(stack, 0)
-    while stack.count > 0:
-        node = mesh.nodes[pop(stack)]
-        half = (node.high - node.low) * 0.5 + splat(PRECISION * probe.size)
-        if not path_meets_box(origin - (node.low + node.high) * 0.5, line * (length(origin) + mesh.reach), half):
-            continue
-        if node.count == 0:
-            append(stack, node.first)
-            append(stack, node.first + 1)
-        for index in range(node.first, node.first + node.count):
-            corners = mesh.triangles[index].corners
-            a, b, c = (
-                mesh.vertices[corners[0]] - origin,
-                mesh.vertices[corners[1]] - origin,
-                mesh.vertices[corners[2]] - origin,
-            )
-            u, v, w = dot(cross(b, c), line), dot(cross(c, a), line), dot(cross(a, b), line)
-            if (min(u, v, w) >= 0.0 or max(u, v, w) <= 0.0) and u + v + w != 0.0:
-                append(heights, dot(a * u + b * v + c * w, line) / (u + v + w))
-    sort(heights, 0, heights.count)
+class Whole(NamedTuple):
+    """A shape before any cut."""
 
-
-@kernel
-def wet_stretch(probe: Probe, reach: float) -> tuple[float, float]:
-    """Of the stretches of the plumb line that are in the fluid, the one that covers most of the shape."""
-    heights, best, best_cover = probe.heights, (HUGE, -HUGE), 0.0
-    index = heights.count - 1
-    while index >= 0:
-        top = heights[index]
-        while index >= 0 and heights[index] > top - PRECISION * probe.size:  # an edge is met once for each triangle
-            index -= 1
-        bottom = heights[index] if index >= 0 else -HUGE
-        while index >= 0 and heights[index] > bottom - PRECISION * probe.size:
-            index -= 1
-        if min(top, reach) - max(bottom, -reach) > best_cover:
-            best, best_cover = (bottom, top), min(top, reach) - max(bottom, -reach)
-    return best
+    volume: float  # of its triangles
+    area: float
+    true_volume: float
+    sign: float  # −1 to take forces away
 
 
 @kernel
@@ -86,11 +52,11 @@ def find_boundaries(probe: Probe, stack: Table[I32], up: Vec3) -> bool:
         for face in fluid.geometry.faces:
             add_boundary(probe, fluid.axes @ face.normal, fluid.origin + fluid.axes @ face.normal * face.offset)
     else:
-        find_crossings(probe, stack, up)
-        bottom, top = wet_stretch(probe, shape.geometry.reach + shape.rounding)
+        bottom, top = wet_stretch(probe, stack, shape.origin, up)
         if top < bottom:
             return False
-        add_boundary(probe, up, shape.origin + up * top)
+        normal, top = fit_waves(probe, stack, up, top) if fluid.geometry.velocities.count > 0 else (up, top)
+        add_boundary(probe, normal, shape.origin + up * top)
         add_boundary(probe, -up, shape.origin + up * bottom)
     for index in range(0, planes.count, 2):
         if dot(support(shape, -planes[index]) - planes[index + 1], planes[index]) > shape.rounding:
@@ -152,30 +118,64 @@ def add_pressure(state: State, probe: Probe, body: Body, density: float, velocit
                 wet.drag += density * speed * length(area) / 3.0
 
 
-@entry
-def immerse(state: State, worker: Worker, body: Body, fluid: Body, volume: float) -> None:
-    """Add to the body's immersion, for the probe's shape A of the given true volume."""
-    probe = worker.probe
-    up = -unit(state.gravity) if squared(state.gravity) > 0.0 else probe.b.axes.z
-    if not find_boundaries(probe, worker.stack, up):
-        return
-    build_surface(probe.a, up, probe.surface)
-    whole_volume, _, whole_area = measure(probe.surface)
-    cut_to_boundaries(probe, up)
+@kernel
+def outranks(state: State, pair: Pair, other: Pair) -> bool:
+    """Where two fluids overlap around a shape, only the denser is there."""
+    first, second = state.bodies[state.colliders[pair.shape_b].body], state.bodies[state.colliders[other.shape_b].body]
+    is_first = first.density > second.density or (first.density == second.density and pair.shape_b < other.shape_b)
+    return first.is_fluid and pair.shape_a == other.shape_a and is_first
+
+
+@kernel
+def cut_to_fluid(state: State, worker: Worker, body: Body, pair: Pair, up: Vec3) -> bool:
+    """False if nothing of the shape is in it."""
+    load_probe(state, worker.probe, pair, body.time_left)
+    is_wet = find_boundaries(worker.probe, worker.stack, up)
+    if is_wet:
+        cut_to_boundaries(worker.probe, up)
+    return is_wet
+
+
+@kernel
+def add_forces(state: State, probe: Probe, body: Body, fluid: Body, flow: Vec3, whole: Whole) -> None:
+    """Of the fluid on what is left of the surface."""
     wet_volume, moment, wet_area = measure(probe.surface)
     if not wet_volume > 0.0:
         return
-
-    wet, density = body.immersion, fluid.density * volume / whole_volume
-    wet.flow = fluid.current + fluid.velocity + cross(fluid.spin, body.position - probe.b.center)
+    wet, density = body.immersion, fluid.density * whole.sign * whole.true_volume / whole.volume
     wet.displaced += density * wet_volume
     wet.force -= state.gravity * (density * wet_volume * body.gravity_scale)
     wet.torque -= cross(moment, state.gravity) * density
-    velocity, spin = body.velocity - wet.flow, body.spin - fluid.spin
-    add_pressure(state, probe, body, fluid.density, velocity, spin)
-    share = wet_area / whole_area * volume * body.density / body.mass
+    velocity, spin = body.velocity - flow, body.spin - fluid.spin
+    add_pressure(state, probe, body, fluid.density * whole.sign, velocity, spin)
+    share = whole.sign * wet_area / whole.area * whole.true_volume * body.density / body.mass
     viscous = 6.0 * math.pi * fluid.viscosity * body.stokes_radius * share
     wet.force -= velocity * viscous
     wet.torque -= in_world(body.rotation, body.inertia) @ spin * (SPIN_DRAG * viscous / body.mass)
     wet.drag += SPIN_DRAG * viscous
-    body.is_wet = True
+    wet.flow, body.is_wet = flow, True
+
+
+@entry
+def immerse(state: State, worker: Worker, body: Body, pair: Pair) -> None:
+    """Add to the body's immersion. What lies in fluids that outrank this is left out, by inclusion and exclusion."""
+    probe, fluid, rivals = worker.probe, state.bodies[state.colliders[pair.shape_b].body], worker.probe.cluster
+    rivals.count = 0
+    for edge in body.edges:
+        if edge.leads and rivals.count < MAX_OVERLAPS and outranks(state, state.pairs[edge.pair], pair):
+            append(rivals, edge.pair)
+    for chosen in range(1 << rivals.count):
+        load_probe(state, probe, pair, body.time_left)
+        up = -unit(state.gravity) if squared(state.gravity) > 0.0 else probe.b.axes.z
+        if not find_boundaries(probe, worker.stack, up):
+            return
+        flow = fluid.current + probe.drift + fluid.velocity + cross(fluid.spin, body.position - probe.b.center)
+        build_surface(probe.a, up, probe.surface)
+        volume, _, area = measure(probe.surface)
+        cut_to_boundaries(probe, up)
+        sign = 1.0
+        for index in range(rivals.count):
+            if chosen >> index & 1:
+                sign *= -1.0 * cut_to_fluid(state, worker, body, state.pairs[rivals[index]], up)
+        if sign != 0.0:
+            add_forces(state, probe, body, fluid, flow, Whole(volume, area, state.colliders[pair.shape_a].volume, sign))

@@ -119,6 +119,10 @@ def triangle_mesh(points: Floats, corners: NDArray[np.int64]) -> MeshArrays:
     if len(corners) == 0:
         raise ValueError("triangles must have some area")
     corners = corners[_first_of_each(np.sort(corners, axis=1)) == np.arange(len(corners))]
+    return mesh_arrays(center, half, vertices, corners)
+
+
+def mesh_arrays(center: Floats, half: Floats, vertices: Floats, corners: NDArray[np.int64]) -> MeshArrays:
     triangles = np.zeros(len(corners), dtype_of(Triangle))
     triangles["corners"], triangles["beyond"] = corners, _beyond(corners)
     nodes = np.zeros(2 * len(triangles), dtype_of(MeshNode))

@@ -1,4 +1,4 @@
-"""What kernels know of a shape. It never changes, so solids and worlds share it."""
+"""What kernels know of a shape. Unless it deforms, it never changes, so solids and worlds share it."""
 
 from enum import IntEnum
 from typing import Annotated
@@ -68,3 +68,6 @@ class Geometry(Record):
     outline: Table[I32]  # each face's vertices, anticlockwise
     triangles: Table[Triangle]
     nodes: Table[MeshNode]
+    velocities: Table[Vec3]  # of the vertices of a deforming mesh, which are as they were at `epoch`
+    epoch: float
+    duration: float  # for which they keep them

@@ -27,7 +27,7 @@ from ..kernel.vectors import (
 from .halfspaces import corners_behind
 from .hull import convex_hull, pack_forms
 from .mass import Floats, MassProperties, matrix_of, polyhedron_mass
-from .mesh import triangle_mesh
+from .mesh import MeshArrays, triangle_mesh
 from .pieces import start_cutting
 from .records import Geometry, SolidType
 from .surface import Surface
@@ -299,9 +299,12 @@ class TriangleMesh(Polyhedron):
             raise ValueError("triangles must not be empty")
         if corners.min() < 0 or corners.max() >= len(points) or (corners % 1).any():
             raise ValueError(f"triangles must be indices of the {len(points)} vertices")
-        mesh = triangle_mesh(points, corners.astype(np.int64))
+        mesh = self._arrays(points, corners.astype(np.int64))
         self._place(mesh.center, mesh.half, mesh.vertices, mesh.triangles["corners"])
         self._attach(vertices=mesh.vertices, triangles=mesh.triangles, nodes=mesh.nodes)
+
+    def _arrays(self, points: Floats, corners: NDArray[np.int64]) -> MeshArrays:
+        return triangle_mesh(points, corners)
 
     @cached_property
     def enclosed(self) -> MassProperties | None:

@@ -29,6 +29,12 @@ def load_end(state: State, solver: Solver, end: JointEnd, row: int, lanes: EndLa
         lanes.frame = compose(body.rotation, end.frame)
         return body.position + rotate(body.rotation, anchor)
     lanes.anchor, lanes.frame = anchor, end.frame
+    if body.clump != NONE:
+        piece, body = state.glue.clumps[body.clump].pieces[body.piece], state.bodies[body.carrier]
+        lanes.anchor, lanes.frame = (
+            piece.seat + rotate(piece.seat_rotation, anchor),
+            compose(piece.seat_rotation, end.frame),
+        )
     lanes.inverse_mass, lanes.inverse_inertia = mover.inverse_mass, mover.body_inverse_inertia
     return body.position + body.velocity * mover.lead
 

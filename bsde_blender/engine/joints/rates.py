@@ -3,7 +3,7 @@
 from ..dynamics.records import PART, Island
 from ..kernel.program import kernel
 from ..kernel.vectors import dot, length, reciprocal, sqrt, trace, unit
-from ..state import State, joined_body, joint_span
+from ..state import State, carrier_of, joined_body, joint_span
 from ..tolerances import (
     JOINT_STRETCH,
     NET_STRETCH,
@@ -20,7 +20,7 @@ RINGING = 0.4  # substeps in a step for each unit of a ratio of inertias: ringin
 @kernel
 def inertia_ratio(state: State, joint: JointState) -> float:
     """Of a body to a lighter one that passes its torque on to a further joint. Their ringing lasts that many sweeps."""
-    light, heavy = joined_body(state, joint.part), joined_body(state, joint.base)
+    light, heavy = carrier_of(state, joint.part), carrier_of(state, joint.base)
     if trace(light.inverse_inertia) < trace(heavy.inverse_inertia):
         light, heavy = heavy, light
     return trace(light.inverse_inertia) * reciprocal(trace(heavy.inverse_inertia)) * (light.joints.count > 1)
@@ -31,8 +31,8 @@ def rates_for_joint(state: State, joint: JointState, has_loops: bool) -> tuple[f
     """One rate keeps its stretch small. The other follows its swing, and its links as tension whips them sideways."""
     inverse_mass, whip, span = 0.0, 0.0, joint_span(state, joint)
     for end in (joint.part, joint.base):
-        body = joined_body(state, end)
-        arm, turning = end.anchor - body.mass_offset, body.inverse_inertia
+        body = carrier_of(state, end)
+        arm, turning = end.anchor - joined_body(state, end).mass_offset, body.inverse_inertia
         inverse_mass += body.inverse_mass
         whip += length(arm) * 0.5 * (trace(turning) - dot(unit(arm), turning @ unit(arm)))
     load, joint.weight = max(joint.peak, joint.weight * (1.0 if has_loops else SWING_LOAD)), 0.0

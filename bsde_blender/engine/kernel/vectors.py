@@ -78,6 +78,9 @@ class Symmetric(NamedTuple):
             self.xz * v.x + self.yz * v.y + self.zz * v.z,
         )
 
+    def __add__(self, other: "Symmetric") -> "Symmetric":  # type: ignore[override]
+        return Symmetric(*(own + part for own, part in zip(self, other, strict=True)))
+
     def __mul__(self, scale: float) -> "Symmetric":  # type: ignore[override]
         return Symmetric(*(part * scale for part in self))
 
@@ -328,6 +331,19 @@ def in_world(q: Quat, tensor: Symmetric) -> Symmetric:
     x, y, z = axes_of(conjugate(q))
     tx, ty, tz = tensor @ x, tensor @ y, tensor @ z
     return Symmetric(dot(x, tx), dot(y, ty), dot(z, tz), dot(x, ty), dot(x, tz), dot(y, tz))
+
+
+@formula
+def outer(v: Vec3) -> Symmetric:
+    """v vᵀ."""
+    return Symmetric(v.x * v.x, v.y * v.y, v.z * v.z, v.x * v.y, v.x * v.z, v.y * v.z)
+
+
+@formula
+def point_inertia(v: Vec3) -> Symmetric:
+    """Of a unit mass at v."""
+    x, y, z = v
+    return Symmetric(y * y + z * z, x * x + z * z, x * x + y * y, -x * y, -x * z, -y * z)
 
 
 @formula

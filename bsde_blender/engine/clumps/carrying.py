@@ -1,0 +1,183 @@
+"""Passes motion and loads between a clump's pieces and the body that stands in for them."""
+
+from ..collision.convex import spun
+from ..dynamics.records import Manifold, Solver
+from ..geometry.records import NONE
+from ..kernel.primitives import clear
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import (
+    HUGE,
+    ZERO,
+    Quat,
+    Vec3,
+    compose,
+    conjugate,
+    cross,
+    in_world,
+    length,
+    normalized,
+    reciprocal,
+    rotate,
+    unrotate,
+)
+from ..state import Body, State
+from .records import Clump, Load
+
+PRESSING_TIME = 1.0 / 60.0  # s over which contact forces are averaged, so that rounds of any length strain alike
+
+
+@kernel
+def pose_of_anchor(state: State, clump: Clump, time_left: float) -> tuple[Vec3, Quat]:
+    anchor, elapsed = state.bodies[clump.anchor], state.duration - time_left
+    return anchor.position + anchor.velocity * elapsed, spun(anchor.rotation, anchor.spin * elapsed)
+
+
+@kernel
+def ride_anchor(state: State, clump: Clump, whole: Body) -> None:
+    position, rotation = pose_of_anchor(state, clump, whole.time_left)
+    anchor, arm = state.bodies[clump.anchor], rotate(rotation, clump.seat)
+    whole.position, whole.rotation = position + arm, compose(rotation, clump.seat_rotation)
+    whole.velocity, whole.spin = anchor.velocity + cross(anchor.spin, arm), anchor.spin
+
+
+@kernel
+def add_immersion(whole: Body, body: Body, arm: Vec3) -> None:
+    total, wet = whole.immersion, body.immersion
+    total.force, total.torque = total.force + wet.force, total.torque + wet.torque + cross(arm, wet.force)
+    total.displaced, total.drag = total.displaced + wet.displaced, total.drag + wet.drag
+    total.stiffness, total.flow = (
+        total.stiffness + wet.stiffness,
+        total.flow + (wet.flow - total.flow) * (wet.displaced * reciprocal(total.displaced)),
+    )
+    whole.is_wet = True
+
+
+@kernel
+def add_outer_forces(state: State, whole: Body, body: Body, arm: Vec3) -> None:
+    share = body.mass / whole.mass
+    whole.gravity_scale += body.gravity_scale * share
+    whole.force, whole.pull, whole.push = (
+        whole.force + body.force,
+        whole.pull + body.pull * share,
+        whole.push + body.push * share,
+    )
+    uneven = (state.gravity * (body.gravity_scale - 1.0) + body.pull) * body.mass  # even gravity has no torque
+    whole.torque += body.torque + cross(arm, body.force + uneven)
+    for total, drag in ((whole.drag, body.drag), (whole.spin_drag, body.spin_drag)):
+        total.rate, total.bias = total.rate + drag.rate * share, total.bias + drag.bias * share
+    if body.is_wet:
+        add_immersion(whole, body, arm)
+
+
+@entry
+def gather(state: State, clump: Clump) -> None:
+    """The stand-in takes the momentum of the pieces, whatever has been done to each since they last moved as one."""
+    whole, first = state.bodies[clump.body], state.bodies[clump.pieces[0].body]
+    whole.rotation = normalized(compose(first.rotation, conjugate(clump.pieces[0].seat_rotation)))
+    whole.position = first.position - rotate(whole.rotation, clump.pieces[0].seat)
+    whole.time_left, whole.foresight, whole.rest_time, whole.held = first.time_left, HUGE, HUGE, first.held
+    whole.awake, whole.dormant, whole.is_wet, whole.gravity_scale = True, True, False, 0.0
+    whole.force = whole.torque = whole.pull = whole.push = momentum = turning = ZERO
+    clear(whole.immersion)
+    clear(whole.drag)
+    clear(whole.spin_drag)
+    for piece in clump.pieces:
+        body, arm = state.bodies[piece.body], rotate(whole.rotation, piece.seat)
+        momentum += body.velocity * body.mass
+        turning += cross(arm, body.velocity * body.mass)
+        turning += rotate(whole.rotation, piece.inertia @ unrotate(whole.rotation, body.spin))
+        whole.foresight, whole.rest_time = min(whole.foresight, body.foresight), min(whole.rest_time, body.rest_time)
+        whole.dormant &= body.dormant
+        if clump.anchor == NONE:
+            add_outer_forces(state, whole, body, arm)
+    whole.velocity, whole.spin = momentum / whole.mass, in_world(whole.rotation, whole.inverse_inertia) @ turning
+    if whole.inverse_mass == 0.0:
+        whole.gravity_scale, whole.pull, whole.push = 0.0, ZERO, ZERO
+    if clump.anchor != NONE:
+        ride_anchor(state, clump, whole)
+    whole.speed = length(whole.velocity) + length(whole.spin) * whole.reach
+
+
+@entry
+def scatter_to_pieces(state: State, clump: Clump) -> None:
+    """After the stand-in's round, or its falling asleep."""
+    whole = state.bodies[clump.body]
+    if clump.anchor != NONE and whole.awake:
+        ride_anchor(state, clump, whole)
+    turn = length(whole.mean_spin) * whole.last_span * whole.awake
+    for piece in clump.pieces:
+        body, arm = state.bodies[piece.body], rotate(whole.rotation, piece.seat)
+        velocity, shift = whole.velocity + cross(whole.spin, arm), whole.position + arm - body.position
+        if body.stepped != state.steps:
+            body.stepped, body.velocity_change, body.spin_change = state.steps, ZERO, ZERO
+        body.velocity_change += velocity - body.velocity
+        body.spin_change += whole.spin - body.spin
+        body.last_span, body.mean_velocity, body.mean_spin = (
+            whole.last_span,
+            shift * reciprocal(whole.last_span),
+            whole.mean_spin,
+        )
+        body.position, body.rotation = whole.position + arm, compose(whole.rotation, piece.seat_rotation)
+        body.velocity, body.spin, body.held = velocity, whole.spin, whole.held or clump.anchor != NONE
+        body.odometer += length(shift) + turn * body.lever
+        body.speed = length(velocity) + length(whole.spin) * body.lever
+        body.time_left, body.foresight, body.rate = whole.time_left, whole.foresight, whole.rate
+        body.rest_time, body.awake, body.dormant, body.broken = (
+            whole.rest_time,
+            whole.awake,
+            whole.dormant,
+            whole.broken,
+        )
+    whole.broken = False
+
+
+@kernel
+def move_arms(state: State, manifold: Manifold, sign: float) -> None:
+    a, b = state.bodies[manifold.body_a], state.bodies[manifold.body_b]
+    on_a, on_b = a.position - state.bodies[a.carrier].position, b.position - state.bodies[b.carrier].position
+    manifold.offset += (on_b - on_a) * sign
+    for index in range(manifold.count):
+        manifold.points[index].arm += on_a * sign
+
+
+@kernel
+def press(state: State, index: int, force: Vec3, torque: Vec3) -> None:
+    body = state.bodies[index]
+    if body.clump != NONE:
+        piece = state.glue.clumps[body.clump].pieces[body.piece]
+        piece.pressed = Load(piece.pressed.linear + force, piece.pressed.angular + torque)
+
+
+@kernel
+def press_pieces(state: State, manifold: Manifold, span: float) -> None:
+    """The round's impulse, with the direction and place that the force had at its end."""
+    load, center = 0.0, ZERO
+    for index in range(manifold.count):
+        point = manifold.points[index]
+        load, center = load + point.force, center + point.arm * point.force
+    scale = min(manifold.impulse * reciprocal(load), span) / max(span, PRESSING_TIME)
+    force, arm = (manifold.normal * load + manifold.friction_force) * scale, center * reciprocal(load)
+    torque = manifold.friction_torque * scale
+    press(state, manifold.body_a, -force, -torque - cross(arm, force))
+    press(state, manifold.body_b, force, torque + cross(arm + manifold.offset, force))
+
+
+@entry
+def carry_contacts(state: State, solver: Solver) -> None:
+    """For the round, contacts are measured from the stand-ins."""
+    for link in solver.contacts.links:
+        move_arms(state, state.pairs[link.pair].manifolds[link.patch], 1.0)
+
+
+@entry
+def return_contacts(state: State, solver: Solver) -> None:
+    for index in range(1, solver.movers.count):
+        mover = solver.movers[index]
+        if state.bodies[mover.body].clump != NONE:
+            kept = max(1.0 - mover.substep * solver.substeps / PRESSING_TIME, 0.0)
+            for piece in state.glue.clumps[state.bodies[mover.body].clump].pieces:
+                piece.pressed = Load(piece.pressed.linear * kept, piece.pressed.angular * kept)
+    for link in solver.contacts.links:
+        manifold = state.pairs[link.pair].manifolds[link.patch]
+        move_arms(state, manifold, -1.0)
+        press_pieces(state, manifold, solver.movers[link.row_a].substep * solver.substeps)

@@ -1,0 +1,92 @@
+"""Records of glue. A clump's axes are the world's at the moment that it formed."""
+
+from typing import NamedTuple
+
+from ..kernel.layout import I32, Record, Table
+from ..kernel.vectors import Quat, Symmetric, Vec3, Vec3f
+
+
+class Seam(Record):
+    """The patch over which two bodies are glued, as the rectangle with the same area and second moments."""
+
+    body_a: int
+    body_b: int
+    arm_a: Vec3  # to its centre from the origin of each body, in that body's axes
+    arm_b: Vec3
+    normal: Vec3  # from A to B, in A's axes
+    along: Vec3  # the direction of its length
+    half_length: float
+    half_width: float
+    area: float
+    is_spot: bool  # the two meet in a point or a line
+    strength: float  # Pa
+    break_time: float  # infinite while it is whole
+
+
+class Load(NamedTuple):
+    """A force and its torque; or the shift and turn that they cause."""
+
+    linear: Vec3
+    angular: Vec3
+
+
+class Piece(Record):
+    body: I32
+    seat: Vec3  # its centre of mass from the clump's, in the clump's axes
+    seat_rotation: Quat
+    inertia: Symmetric  # in the clump's axes
+    pressed: Load  # by its contacts, lately; world axes
+    steady: Load  # its displacement under steady loads, kept as the next first guess
+    sudden: Load  # and under the impacts that are about to happen
+
+
+class Node(Record):
+    """A piece in the method of conjugate gradients. Node 0 is everything that anchors the clump."""
+
+    place: Load
+    residual: Load
+    direction: Load
+    response: Load
+    give: float  # the inverse of its own stiffness
+    turn_give: Symmetric
+
+
+class Tie(Record):
+    """A seam in its clump's axes."""
+
+    seam: I32
+    node_a: I32
+    node_b: I32
+    arm_a: Vec3f  # from the centres of mass
+    arm_b: Vec3f
+    area: float
+    bending: Symmetric  # second moments of the area
+    overload: float  # stress over strength
+
+
+class Clump(Record):
+    body: I32  # stands in for all pieces in islands and in the solver; NONE for a free slot
+    anchor: I32  # a body that physics does not move, or NONE
+    seat: Vec3  # in the anchor's axes
+    seat_rotation: Quat
+    pieces: Table[Piece]
+    ties: Table[Tie]
+    piece_size: float  # the mean
+    weakest: float  # m³: the least section modulus of a seam
+    rallied: int  # the round in which its pieces were last brought to one clock
+    rallied_time: float
+    gathered: int  # the gathering in which its stand-in was last brought up to date
+    strained: int  # the step in which its steady stress was last found
+    unsettled: int  # steps for which that has failed to converge
+
+
+class Glue(Record):
+    seams: Table[Seam]
+    clumps: Table[Clump]
+    free_clumps: Table[I32]
+    spare_bodies: Table[I32]  # for stand-ins
+    loose: Table[I32]  # bodies whose clump is to be formed
+    active: Table[I32]  # clumps
+    nodes: Table[Node]
+    gatherings: int
+    cracking: int  # passes in this round
