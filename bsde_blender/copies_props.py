@@ -1,13 +1,15 @@
 """What an object stores about its copies. Every later release must read these names and enum numbers."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
 from bpy.types import Context, PropertyGroup
 
 from .props import keyable, record, setting
+from .scene import display, scripting, solids
+from .scene.copies import hosts
 
 MODES = (
     ("INSTANCES", "Instances", "Each instance that this object shows becomes a solid", 0),
@@ -18,7 +20,16 @@ SHARE = {"subtype": "FACTOR", "min": 0.0, "max": 1.0}
 
 
 def _edited(settings: Any, context: Context) -> None:
-    pass
+    obj = settings.id_data
+    if settings.enabled and not obj.bsde.enabled and not settings.made_solid:
+        settings.made_solid = obj.bsde.enabled = True
+    elif settings.made_solid and not settings.enabled:
+        settings.made_solid = obj.bsde.enabled = False
+    solids.prepare(obj, context.scene)
+    hosts.prepare(obj)
+    if not settings.enabled:
+        hosts.remove_unused()
+        display.remove_unused_anchors()
 
 
 def _setting(name: str, description: str, **details: Any) -> dict[str, Any]:
@@ -31,7 +42,7 @@ def _keyable(name: str, description: str, **details: Any) -> dict[str, Any]:
 
 class CopiesSettings(PropertyGroup):
     enabled: BoolProperty(**_setting("Copies", "Simulate this object's instances, or the copies that it emits"))
-    id: IntProperty(**record("The object's place in the simulation's order"))
+    made_solid: BoolProperty(**record("The object is a solid only for the sake of its copies"))
     mode: EnumProperty(**_setting("Mode", "Where the copies come from", items=MODES))
     split_nested: BoolProperty(
         **_setting("Split Nested", "Instances inside an instance move apart. Off, they hold together as one solid"),
@@ -90,6 +101,10 @@ class CopiesSettings(PropertyGroup):
         default=1.0,
     )
     show_emitter: BoolProperty(**_setting("Render Emitter", "Show the emitter's own mesh in renders"), default=True)
+
+    def states(self, frame: float | None = None) -> Any:
+        """The place and motion of every copy on `frame`, or on the current one."""
+        return scripting.copy_states(bpy.context.scene, cast(bpy.types.Object, self.id_data), frame)
 
 
 def register() -> None:

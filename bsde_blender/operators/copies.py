@@ -1,1 +1,85 @@
-CLASSES: tuple[type, ...] = ()
+"""Make instances solids, and add emitters."""
+
+import bpy
+from bpy.props import IntProperty
+from bpy.types import Context, Object, Operator
+from mathutils import Vector
+
+from ..scene import limits, solids
+from ..scene.copies import hosts
+from .solids import chosen, select_only
+
+# In sizes of what it releases: a new emitter's radius, and its height when the 3D cursor lies on the original.
+RADIUS, HEIGHT = 2.0, 6.0
+
+
+def _may_have_instances(obj: Object) -> bool:
+    if obj.type == "EMPTY":
+        return hosts.collection_of(obj) is not None
+    return obj.type in hosts.TYPES and any(each.type == "NODES" for each in obj.modifiers)
+
+
+def _can_be_released(obj: Object) -> bool:
+    return (obj.type in solids.GEOMETRY_TYPES or obj.instance_collection is not None) and not hosts.is_host(obj)
+
+
+class BSDE_OT_simulate_instances(Operator):
+    """Make a solid of each instance that the selected objects show, from geometry nodes or a collection"""
+
+    bl_idname = "bsde.simulate_instances"
+    bl_label = "Simulate Instances"
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Select a collection instance, or an object with geometry nodes")
+        return any(map(_may_have_instances, chosen(context)))
+
+    def execute(self, context: Context) -> set:
+        for obj in sorted(filter(_may_have_instances, chosen(context)), key=lambda obj: obj.session_uid):
+            if not hosts.is_host(obj):
+                obj.bsde_copies.mode, obj.bsde_copies.enabled, obj.bsde.enabled = "INSTANCES", True, True
+        return {"FINISHED"}
+
+
+class BSDE_OT_add_emitter(Operator):
+    """Add an empty at the 3D cursor that releases copies of the selected objects"""
+
+    bl_idname = "bsde.add_emitter"
+    bl_label = "Add Emitter"
+    bl_options = {"REGISTER", "UNDO"}
+
+    count: IntProperty(
+        name="Count", description="How many copies to release", default=100, min=0, max=limits.MOST_SOLIDS
+    )
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode == "OBJECT"
+
+    def execute(self, context: Context) -> set:
+        scene = context.scene
+        sources = sorted(filter(_can_be_released, context.selected_objects), key=lambda obj: obj.session_uid)
+        size = max((obj.dimensions.length / 2 for obj in sources), default=0) or 0.25
+        emitter = bpy.data.objects.new("Emitter", None)
+        emitter.empty_display_type, emitter.empty_display_size = "SPHERE", RADIUS * size
+        emitter.location = scene.cursor.location
+        if any((obj.matrix_world.translation - emitter.location).length < RADIUS * size for obj in sources):
+            emitter.location += Vector((0, 0, HEIGHT * size))
+        context.collection.objects.link(emitter)
+        settings = emitter.bsde_copies
+        if len(sources) > 1:
+            settings.collection = bpy.data.collections.new("Emitted")
+            for obj in sources:
+                settings.collection.objects.link(obj)
+        elif sources:
+            settings.source = sources[0]
+        settings.mode, settings.count = "EMITTER", self.count
+        settings.frame_start, settings.frame_end = scene.frame_start, (scene.frame_start + scene.frame_end) // 2
+        settings.enabled = True
+        select_only(context, [emitter])
+        return {"FINISHED"}
+
+
+CLASSES = (BSDE_OT_simulate_instances, BSDE_OT_add_emitter)

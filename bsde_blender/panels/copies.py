@@ -1,1 +1,82 @@
-CLASSES: tuple[type, ...] = ()
+"""An object's instances or emitted copies, in the Physics tab."""
+
+from bpy.types import Context
+
+from ..scene import solids
+from ..scene.copies import hosts
+from ..scene.live import Live
+from .widgets import PhysicsPanel, draw_note, named_row, split_layout
+
+
+class BSDE_PT_copies(PhysicsPanel):
+    bl_label = "Copies"
+    bl_parent_id = "BSDE_PT_solid"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        obj = context.object
+        return obj is not None and obj.type in hosts.TYPES and solids.is_solid(obj) and not solids.whole_of(obj)
+
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(context.object.bsde_copies, "enabled", text="")
+
+    def draw(self, context: Context) -> None:
+        layout, obj = split_layout(self), context.object
+        settings = obj.bsde_copies
+        if hosts.is_baked(obj):
+            draw_note(layout, context, "Baked. Changes show after the next bake.", "KEYTYPE_KEYFRAME_VEC")
+            row = layout.row(align=True)
+            row.operator("bsde.bake", text="Bake Again")
+            row.operator("bsde.clear_bake")
+        layout = layout.column()
+        layout.active = settings.enabled
+        layout.prop(settings, "mode")
+        if settings.mode == "INSTANCES":
+            layout.prop(settings, "split_nested")
+            simulation = Live.of(context.scene).simulation
+            for batch in simulation.batches if simulation else ():
+                if batch.uid == obj.session_uid:
+                    named_row(layout, "Solids").label(text=f"{(batch.kind >= 0).sum():,}")
+            return
+        for names in (("source", "collection"), ("count",), ("frame_start", "frame_end")):
+            column = layout.column(align=True)
+            for name in names:
+                column.prop(settings, name)
+            layout.separator(factor=0.5)
+        if obj.type == "EMPTY":
+            layout.prop(obj, "empty_display_size", text="Radius")
+        else:
+            layout.prop(settings, "show_emitter")
+
+
+class EmitterPanel(PhysicsPanel):
+    bl_parent_id = "BSDE_PT_copies"
+    bl_options = {"DEFAULT_CLOSED"}
+    settings: tuple[str, ...] = ()
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return (
+            context.object is not None
+            and hosts.is_host(context.object)
+            and context.object.bsde_copies.mode == "EMITTER"
+        )
+
+    def draw(self, context: Context) -> None:
+        layout = split_layout(self)
+        for name in self.settings:
+            layout.prop(context.object.bsde_copies, name)
+
+
+class BSDE_PT_launch(EmitterPanel):
+    bl_label = "Launch"
+    settings = ("velocity", "spread", "speed_random", "spin", "inherit")
+
+
+class BSDE_PT_variety(EmitterPanel):
+    bl_label = "Variety"
+    settings = ("size", "size_random", "use_random_rotation", "seed")
+
+
+CLASSES = (BSDE_PT_copies, BSDE_PT_launch, BSDE_PT_variety)

@@ -60,7 +60,7 @@ class BSDE_PT_bake(WorldPanel):
         if live.simulation:
             (first, last), size = live.simulation.cached_frames, live.simulation.cache.history.size / MEGABYTE
             cached = f"frames {first} to {last} cached in {max(size, 1):,.0f} MB"
-            draw_note(layout, context, f"{len(live.simulation.rows):,} moving; {cached}", "PLAY")
+            draw_note(layout, context, f"{live.simulation.moving:,} moving; {cached}", "PLAY")
         if live.baked_count:
             draw_note(layout, context, f"{live.baked_count} baked", "KEYTYPE_KEYFRAME_VEC")
         elif not live.simulation and not live.stale:

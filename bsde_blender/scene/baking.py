@@ -4,10 +4,11 @@ import time
 from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, NodeTree, Object, Scene
 
 from . import curves, display, events, limits, presence, solids, swap
 from .compiling import kernels
+from .copies import hosts
 from .live import PATIENCE, Live
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Outcome(NamedTuple):
     problems: list[str]
 
     def __str__(self) -> str:
-        return f"Baked {self.solids} solid{'s' * (self.solids != 1)} over {self.frames} frames"
+        return f"Baked {self.solids:,} solid{'s' * (self.solids != 1)} over {self.frames} frames"
 
 
 def bake(scene: Scene) -> Outcome:
@@ -44,7 +45,8 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
     """Yields its progress. If it is closed early or fails, the file is as it was."""
     objects = [obj for obj in solids.in_order(scene) if solids.is_simulated(obj) or solids.is_baked(obj)]
     objects = list(dict.fromkeys(objects + presence.followers(scene)))
-    _check(objects)
+    all_hosts = [obj for obj in scene.objects if hosts.is_live(obj) or (hosts.is_baked(obj) and hosts.is_host(obj))]
+    _check(objects + all_hosts)
     frames = scene.frame_end - scene.frame_start + 1
     if frames * len(objects) > limits.LARGEST_BAKE:
         raise BakeError(
@@ -58,15 +60,25 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
     live = Live.of(scene)
     earlier: dict[Object, Action | None] = {}
     made: dict[Object, Action] = {}
+    earlier_trees: dict[Object, NodeTree] = {}
+    trees: dict[Object, NodeTree] = {}
     with Live.undisturbed():
         try:
+            for host in filter(hosts.is_baked, all_hosts):
+                hosts.prepare(host)
+                earlier_trees[host] = hosts.tree_of(host)
+                earlier_trees[host].use_fake_user = True
+                hosts.assign(host, hosts.new_tree(host))
+                live.doubt_everything()
             for obj in filter(solids.is_baked, objects):
                 earlier[obj] = swap.take_off(obj)
                 live.doubt_everything()
-            live.refresh(scene)
+            while not live.refresh(scene, wait):
+                yield 0.0
             simulation = live.simulation
-            if not (simulation and simulation.simulated):
+            if not (simulation and simulation.moving):
                 raise BakeError("\n".join(["There is no moving solid to bake", *map(str, live.problems)]))
+            yield from _simulate(scene, simulation, trees)
             yield from _make_actions(scene, simulation, [o for o in objects if o.session_uid in simulation.rows], made)
             _key_presence(scene, live, made)
             problems = list(map(str, live.problems))
@@ -74,8 +86,14 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
         except BaseException:
             swap.discard(list(made.values()))
             made = {obj: action for obj, action in earlier.items() if action}
+            trees = earlier_trees
             raise
         finally:
+            for host, tree in trees.items():
+                hosts.assign(host, tree)
+            for tree in earlier_trees.values():
+                tree.use_fake_user = False
+            hosts.remove_unused()
             for obj, action in made.items():
                 swap.put_on(obj, action)
             swap.discard(list(earlier.values()))
@@ -83,19 +101,24 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
                 action.name = f"{obj.name} Bake"
             display.remove_unused_anchors()
             live.doubt_everything()
-    return Outcome(len(simulation.rows), frames, problems)
+    return Outcome(simulation.moving, frames, problems)
 
 
 def clear(scene: Scene, objects: Iterable[Object]) -> int:
-    baked = [obj for obj in objects if solids.is_baked(obj) and not obj.library]
+    objects = [obj for obj in objects if not obj.library]
+    baked, baked_hosts = list(filter(solids.is_baked, objects)), list(filter(hosts.is_baked, objects))
     _check(baked)
+    for host in baked_hosts:
+        hosts.assign(host, hosts.new_tree(host))
+        hosts.prepare(host)
+    hosts.remove_unused()
     swap.discard([swap.take_off(obj) for obj in baked])
     for obj in baked:
         solids.prepare(obj, scene)
-    if not any(map(solids.is_baked, scene.objects)):
+    if not any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in scene.objects):
         scene.bsde.baked_events.clear()
     Live.of(scene).doubt_everything()
-    return len(baked)
+    return len(baked) + len(baked_hosts)
 
 
 def _check(objects: list[Object]) -> None:
@@ -106,17 +129,38 @@ def _check(objects: list[Object]) -> None:
             raise BakeError(f"{obj.name!r} has an NLA strip in tweak mode; leave that mode first")
 
 
+def _simulate(scene: Scene, simulation: "Simulation", trees: dict[Object, NodeTree]) -> Iterator[float]:
+    """Simulate the range, and fill in `trees` with the bake of each host."""
+    from .copies.keys import Recorder
+
+    last, recorders = scene.frame_end - scene.frame_start, None
+    for frame in range(last + 1):
+        while not simulation.simulate_to(frame, time.perf_counter() + PATIENCE / 2, keep_all=bool(simulation.rows)):
+            yield SIMULATING_SHARE * frame / last
+        if simulation.failure:
+            raise BakeError(str(simulation.failure))
+        # Going back to the first frame may have begun a new cache.
+        recorders = recorders or [Recorder(each, scene.unit_settings.scale_length) for each in simulation.cache.swarms]
+        for recorder in recorders:
+            recorder.take(simulation.cache, frame)
+        if sum(recorder.count for recorder in recorders) > limits.MOST_COPY_KEYS:
+            raise BakeError(
+                f"By frame {scene.frame_start + frame} the copies need more keys than a bake can hold, which is "
+                f"{limits.MOST_COPY_KEYS:,}; shorten the range"
+            )
+        yield SIMULATING_SHARE * frame / max(last, 1)
+    objects = {obj.session_uid: obj for obj in scene.objects}
+    for recorder in recorders:
+        host = objects[recorder.swarm.batch.uid]
+        trees[host] = recorder.write(host, scene.frame_start, scene.frame_end)
+
+
 def _make_actions(
     scene: Scene, simulation: "Simulation", objects: list[Object], made: dict[Object, Action]
 ) -> Iterator[float]:
     from .keys import Keyer
     from .placement import read_placements
 
-    last = scene.frame_end - scene.frame_start
-    while not simulation.simulate_to(last, time.perf_counter() + PATIENCE / 2, keep_all=True):
-        yield SIMULATING_SHARE * simulation.reached / last
-    if simulation.failure:
-        raise BakeError(str(simulation.failure))
     placements: dict[int, Any] = {}
     for _ in read_placements(scene, objects, placements):
         yield SIMULATING_SHARE

@@ -2,6 +2,9 @@
 
 Each simulated solid ends its stack with a Child Of constraint aimed at an empty that stays at the origin. The
 constraint's inverse matrix is then simply an offset that multiplies the object's own world matrix.
+
+The empty has a user only while Blender saves, when the offsets are neutral. An autosave, of which we are not told,
+thus leaves it out, and a constraint without its target does nothing.
 """
 
 from collections.abc import Iterable
@@ -33,8 +36,8 @@ def attach(obj: Object) -> None:
     if constraint.target is None:
         constraint.target = bpy.data.objects.get((ANCHOR, None)) or bpy.data.objects.new(ANCHOR, None)
         constraint.set_inverse_pending = False
-    if not constraint.target.use_fake_user:
-        constraint.target.use_fake_user = True  # It is in no scene, and appending drops the flag.
+    if constraint.target.use_fake_user and not constraint.target.library:
+        constraint.target.use_fake_user = False
     if stack[-1] != constraint:
         stack.move(stack.find(CONSTRAINT), len(stack) - 1)
 
@@ -78,16 +81,20 @@ def restore(objects: Iterable[Object], offsets: dict[int, Matrix]) -> None:
             set_offset(obj, offsets[obj.session_uid])
 
 
+def has_anchor() -> bool:
+    return bpy.data.objects.get((ANCHOR, None)) is not None
+
+
 def remove_unused_anchors() -> None:
-    """Only for operators: undo cannot account for an object removed outside one of its steps."""
     for anchor in _unused_anchors():
         bpy.data.objects.remove(anchor)
 
 
-def release_unused_anchors() -> None:
-    """Keep them out of the saved file, as after the last solid was deleted."""
-    for anchor in _unused_anchors():
-        anchor.use_fake_user = False
+def keep_anchors(kept: bool) -> None:
+    """Have those that are in use saved, or not."""
+    unused = _unused_anchors()
+    for anchor in [obj for obj in bpy.data.objects if _is_anchor(obj) and not obj.library]:
+        anchor.use_fake_user = kept and anchor not in unused
 
 
 def _unused_anchors() -> list[Object]:

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Object, Scene
 from mathutils import Euler, Matrix, Quaternion, Vector
 
-from . import display, transforms
+from . import callers, display, transforms
 
 # Float32 matrices that went through a decomposition agree to this share of their size.
 ALIKE = 1e-5
@@ -47,6 +47,8 @@ class Gestures:
         self._corrections: dict[tuple[int, Stance], Stance] = {}
         self._dragged = self._may_repeat = False
         self._last_tool = 0
+        self._last_call: callers.Call | None = None
+        self._uncorrected: dict[int, Stance] = {}  # by uid, as that call left them
 
     def remember(self, selected: Iterable[Object], edited: bool = False) -> None:
         """Note the solids that playback has only now taken off their start, or all if a script has `edited` some."""
@@ -59,8 +61,12 @@ class Gestures:
             self._dragged = True  # The solid stays under the pointer until it is let go.
             self.remember(selected)
             return
-        moved, self._dragged = self._has_new_move() or self._dragged, False
+        call = callers.current_move() if self._stances else None
+        moved, self._dragged = self._has_new_move() or self._dragged or call is not None, False
         earlier, self._stances = self._stances, {}
+        # An operator also reports the edits that were pending before it. Those were not its own.
+        pending = self._uncorrected if call and call == self._last_call and not call.in_loop else {}
+        self._last_call, self._uncorrected = call, dict(pending)
         if moved and scene.tool_settings.use_transform_data_origin:
             earlier = {}  # The mesh has stayed where it was, also at the start.
         # A copy that was made and moved in one go stood where its original does, whose ID it still has.
@@ -69,7 +75,9 @@ class Gestures:
             now = Stance.of(obj)
             before = earlier.get(obj.session_uid) or by_id.get(obj.bsde.id)
             if before and before != now and before.mode == now.mode:
-                if _move_start(obj, before, now) if moved else _keep_start(obj, before, scene, self._is_shown_at):
+                base = pending.get(obj.session_uid, before)
+                self._uncorrected[obj.session_uid] = now
+                if _move_start(obj, before, now, base) if moved else _keep_start(obj, before, scene, self._is_shown_at):
                     self._corrections[obj.session_uid, now] = Stance.of(obj)
             self.remember([obj])
 
@@ -110,23 +118,25 @@ def is_dragging() -> bool:
     return any(_is_move(tool) for window in bpy.context.window_manager.windows for tool in window.modal_operators)
 
 
-def _move_start(obj: Object, before: Stance, now: Stance) -> bool:
-    """Move and turn the start along the world's axes as the shown solid was."""
+def _move_start(obj: Object, before: Stance, now: Stance, base: Stance) -> bool:
+    """Move and turn the start from `base` along the world's axes, as the shown solid was from `before` to `now`."""
     if transforms.is_animated(obj):
         return False
     shown = display.offset_of(obj) @ _shown_space(obj.parent, now)
     at_start = _unplayed(obj.parent) @ now.parent_inverse if obj.parent else display.IDENTITY
     turn = (at_start.inverted_safe() @ shown).to_3x3()
-    obj.location = Vector(before.location) + turn @ (Vector(now.location) - Vector(before.location))
-    if now.rotation != before.rotation and now.scale == before.scale:  # Mirroring changes both.
-        axes, start = turn.to_quaternion(), _quaternion(before)
-        rotation = axes @ _quaternion(now) @ start.inverted() @ axes.inverted() @ start
+    obj.location = Vector(base.location) + turn @ (Vector(now.location) - Vector(before.location))
+    if now.rotation == before.rotation:
+        setattr(obj, transforms.rotation_path(obj), base.rotation)
+    elif now.scale == before.scale:  # Mirroring changes both.
+        axes = turn.to_quaternion()
+        rotation = axes @ _quaternion(now) @ _quaternion(before).inverted() @ axes.inverted() @ _quaternion(base)
         if now.mode == "QUATERNION":
             obj.rotation_quaternion = rotation
         elif now.mode == "AXIS_ANGLE":
             obj.rotation_axis_angle = cast(Any, (rotation.angle, *rotation.axis[:]))
         else:
-            obj.rotation_euler = rotation.to_euler(now.mode, Euler(before.rotation, now.mode))
+            obj.rotation_euler = rotation.to_euler(now.mode, Euler(base.rotation, now.mode))
     return True
 
 

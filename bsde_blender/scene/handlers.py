@@ -12,6 +12,7 @@ from mathutils import Matrix
 
 from . import display, gestures, presence, solids, stage, threads
 from .compiling import EXTENSION, kernels
+from .copies import hosts
 from .live import Live, activity
 
 # The kinds of data whose edits can change a shot. The scene's own settings are compared on every frame instead.
@@ -22,6 +23,7 @@ POLL = 0.1
 _edited_before_frame: dict[int, bool] = {}
 _offsets_while_saving: dict[int, Matrix] = {}
 _concealed_while_saving: dict[int, tuple[bool, ...]] = {}
+_object_count = 0
 _status_drawn: tuple[str, float] | None = None
 
 
@@ -48,6 +50,7 @@ def before_frame(scene: Scene, *_: Any) -> None:
     if not Live.busy:
         edited = _edited_before_frame[scene.session_uid] = _has_edits(watched_layer(scene).depsgraph)
         live = Live.of(scene)
+        tidy()
         with threads.writing(scene):
             if edited or live.stale:
                 display.keep_last(scene.objects)
@@ -81,6 +84,7 @@ def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if not Live.busy and depsgraph.mode == "VIEWPORT":
         live = Live.of(scene)
         live.note_edits(scene, depsgraph, _has_edits(depsgraph))
+        tidy()
         if live.simulation:
             live.gestures.after_edit(scene, _selected(scene))
         if live.stale or live.simulation or live.has_timed_solids:
@@ -105,7 +109,10 @@ def before_save(*_: Any) -> None:
         solids.joints_in_order(scene)
     for obj in bpy.data.objects:
         solids.prepare_override(obj)
-    display.release_unused_anchors()
+    for obj in [obj for obj in bpy.data.objects if obj.is_property_set("bsde_copies")]:
+        hosts.prepare(obj)  # A duplicate gets helper data of its own.
+    hosts.remove_unused()
+    display.keep_anchors(True)
     _concealed_while_saving.update(presence.reveal(bpy.data.objects))
     _offsets_while_saving.update(display.reset(bpy.data.objects))
 
@@ -114,6 +121,7 @@ def before_save(*_: Any) -> None:
 def after_save(*_: Any) -> None:
     display.restore(bpy.data.objects, _offsets_while_saving)
     _offsets_while_saving.clear()
+    display.keep_anchors(False)
     presence.restore(bpy.data.objects, _concealed_while_saving)
     _concealed_while_saving.clear()
 
@@ -127,9 +135,22 @@ def before_load(*_: Any) -> None:
 @persistent
 def after_load(*_: Any) -> None:
     before_load()
+    display.keep_anchors(False)
     if bpy.app.background:
         show_current(wait=True)
     schedule()
+
+
+def tidy() -> None:
+    """Remove the helper data of solids that were deleted."""
+    global _object_count
+    objects = bpy.data.objects
+    if threads.on_main_thread() and len(objects) != _object_count and not bpy.app.is_job_running("RENDER"):
+        if len(objects) < _object_count:
+            hosts.remove_unused()
+        if display.has_anchor() and not any(display.CONSTRAINT in obj.constraints for obj in objects):
+            display.remove_unused_anchors()
+        _object_count = len(objects)
 
 
 def show_current(wait: bool) -> bool:
@@ -208,5 +229,6 @@ def unregister() -> None:
     if pieces := sys.modules.get(f"{EXTENSION}.engine.geometry.pieces"):
         pieces.cancel()
     display.reset(bpy.data.objects)
+    display.keep_anchors(True)
     presence.reveal(bpy.data.objects)
     before_load()

@@ -5,6 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 STATE = np.dtype([("position", "f8", 3), ("rotation", "f4", 4), ("velocity", "f4", 3), ("angular_velocity", "f4", 3)])
+WAYPOINT = np.dtype([("row", "i8"), ("time", "f8"), ("state", STATE)])  # the time is in frames since the first
+IMPACT = np.dtype(
+    [("time", "f8"), ("solids", "i4", 2), ("point", "f8", 3), ("normal", "f4", 3), ("speed", "f4"), ("impulse", "f4")]
+)
 # Frames. A solid is stored on every frame of a block in which it moves at all.
 BLOCK = 32
 # numpy copies records field by field, and plain bytes several times faster.
@@ -17,6 +21,20 @@ class Block(NamedTuple):
     moving: np.ndarray  # (BLOCK, rows)
 
 
+class Trace(NamedTuple):
+    """What happened on the way to a frame."""
+
+    waypoints: np.ndarray
+    impacts: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return self.waypoints.nbytes + self.impacts.nbytes
+
+
+UNEVENTFUL = Trace(np.empty(0, WAYPOINT), np.empty(0, IMPACT))
+
+
 class History:
     """Holds the frames from `first` to `last`."""
 
@@ -24,25 +42,29 @@ class History:
         self.first, self.last = 0, -1
         self._blocks: list[Block] = []
         self._open = np.empty((BLOCK, solids), BYTES)  # the frames after the last block
+        self._traces: list[Trace] = []  # for each frame held
         self.size = self._open.nbytes
 
-    def append(self, states: np.ndarray) -> None:
+    def append(self, states: np.ndarray, trace: Trace = UNEVENTFUL) -> None:
         self.last += 1
+        self._traces.append(trace if trace.size else UNEVENTFUL)
+        self.size += trace.size
         if self.last and not self.last % BLOCK:
             self._close_block()
         self._open[self.last % BLOCK] = states.view(BYTES)
 
     def frame(self, frame: int) -> np.ndarray:
         """The state of every solid."""
-        if not self.first <= frame <= self.last:
-            raise IndexError(f"frame {frame} is not among the cached {self.first} to {self.last}")
-        number, place = divmod(frame - self.first, BLOCK)
+        number, place = divmod(self._place(frame), BLOCK)
         if number == len(self._blocks):
             return self._open[place].copy().view(STATE)
         block = self._blocks[number]
         states = block.resting.copy()
         states[block.rows] = block.moving[place]
         return states.view(STATE)
+
+    def trace(self, frame: int) -> Trace:
+        return self._traces[self._place(frame)]
 
     def track(self, row: int) -> np.ndarray:
         """The state of one solid on every frame held."""
@@ -60,7 +82,14 @@ class History:
             block = self._blocks.pop(0)
             is_shared = bool(self._blocks) and self._blocks[0].resting is block.resting
             self.size -= block.rows.nbytes + block.moving.nbytes + (0 if is_shared else block.resting.nbytes)
+            self.size -= sum(trace.size for trace in self._traces[:BLOCK])
+            del self._traces[:BLOCK]
             self.first += BLOCK
+
+    def _place(self, frame: int) -> int:
+        if not self.first <= frame <= self.last:
+            raise IndexError(f"frame {frame} is not among the cached {self.first} to {self.last}")
+        return frame - self.first
 
     def _close_block(self) -> None:
         words = self._open.view(np.uint64).reshape(BLOCK, -1, STATE.itemsize // 8)

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from mathutils import Euler, Quaternion
 
 from ..engine.geometry import frames
-from . import angles, curves, presence, transforms
+from . import angles, curves, paths, presence, transforms
 from .placement import Placement, matrices_at
 from .simulation import Simulation
 from .stage import staged
@@ -53,10 +53,11 @@ class Keyer:
                 yield Curve(path, component, np.stack([times[kept] + first, values[kept, component]], axis=1))
 
     def _sample(self, last: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """Every whole frame, and times between them where the solid or one of its angles turns fast."""
+        """Every whole frame, and times between them where the solid or one of its angles turns fast, or it bounces."""
         parts = np.ceil(self._simulation.cache.turns(self._row, last) / LARGEST_TURN).clip(1, MOST_KEYS_PER_FRAME)
         numbers = np.concatenate([[0], np.cumsum(parts)])
         times = np.interp(np.arange(numbers[-1] + 1), numbers, np.arange(last + 1))
+        times = np.union1d(paths.on_grain(times), self._simulation.cache.corners(self._row, last))
         while True:
             channels = self._channels(times)
             # Near gimbal lock the angles race although the solid turns slowly.

@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, ClassVar
 
 from bpy.types import Depsgraph, Object, Scene
 
-from . import curves, display, influences, presence, solids
+from . import curves, display, influences, limits, presence, solids
 from .compiling import kernels
+from .copies import hosts
 from .gestures import Gestures
 
 if TYPE_CHECKING:
     from .shot import Problem
-    from .simulation import Simulation
+    from .simulation import Readers, Simulation
+    from .steps import Steps
 
 # Seconds that the interface gives to simulating before it draws and takes input again.
 PATIENCE = 0.1
@@ -25,7 +27,7 @@ MEGABYTE = 2**20
 
 
 class Live:
-    """What is known about one scene. It holds no Blender data, which undo and deletion would free."""
+    """What is known about one scene. Only a reading under way holds Blender data, and any edit or undo drops it."""
 
     scenes: ClassVar[dict[int, "Live"]] = {}
     # Set while we ourselves change the file, when the handlers must keep out.
@@ -41,6 +43,9 @@ class Live:
         self.gestures = Gestures(lambda uid, matrix: bool(self.simulation and self.simulation.is_shown_at(uid, matrix)))
         self.instancers: list[Problem] = []  # collection instances, whose solids cannot move
         self._changed: set[int] = set()
+        self._readers: Readers | None = None
+        self._reading: Steps[Simulation] | None = None  # one that the interface would not wait for
+        self._had_anchor = False
         self._inputs: set[int] = set()  # the scene and objects that the shot was read from
         self._unwatched: set[int] = set()  # those that can be hidden, whose edits the depsgraph does not list
         self._object_count = 0
@@ -66,7 +71,7 @@ class Live:
             cls.busy = was_busy
 
     def doubt_everything(self) -> None:
-        self.stale = True
+        self.stale, self._reading = True, None
         self._changed |= self._inputs
 
     def note_edits(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> None:
@@ -81,11 +86,13 @@ class Live:
                     changed.add(obj.session_uid)
         self._changed |= changed
         if changed or depsgraph.id_type_updated("COLLECTION") or len(scene.objects) != self._object_count:
-            self.stale = True
+            self.stale, self._reading = True, None
 
     def refresh(self, scene: Scene, wait: bool = True) -> bool:
-        """Bring `simulation` up to date. False if the engine is not ready and we are not to `wait` for it."""
-        if self.stale or (self.simulation and not self.simulation.is_current(scene)):
+        """Bring `simulation` up to date. False if that takes long and we are not to `wait` for it."""
+        if self.simulation and not self.stale:  # Purge Unused Data removes the anchor.
+            self.stale = not self.simulation.is_current(scene) or (self._had_anchor and not display.has_anchor())
+        if self.stale:
             if not self._renew(scene, wait):
                 return False
         if self.simulation:
@@ -93,15 +100,26 @@ class Live:
         return True
 
     def _renew(self, scene: Scene, wait: bool) -> bool:
-        objects = solids.in_order(scene)
-        if any(map(solids.is_simulated, objects)):
-            if wait:
+        if self._reading is None:
+            objects = solids.in_order(scene)
+            with self.undisturbed():
+                for obj in scene.objects:
+                    hosts.prepare(obj)
+            self._inputs |= {obj.session_uid for obj in objects}
+            self._object_count = len(scene.objects)
+            if not any(solids.is_simulated(obj) or hosts.is_live(obj) for obj in objects):
+                self.simulation = self._readers = None
+            elif wait or kernels.load_in_background():
                 kernels.wait()
-            elif not kernels.load_in_background():
+                self._reading = self._read(scene, objects)
+            else:
                 return False
-            self._read(scene, objects)
-        else:
-            self.simulation = None
+        if self._reading and not self._go_on_reading(math.inf if wait else time.perf_counter() + PATIENCE):
+            return False
+        objects = list(filter(solids.is_solid, scene.objects))
+        hosts.hide(
+            scene.objects, {swarm.batch.uid for swarm in self.simulation.cache.swarms} if self.simulation else ()
+        )
         moving = self.simulation.rows if self.simulation else {}
         display.reset(obj for obj in scene.objects if obj.session_uid not in moving)
         self._inputs = {*(obj.session_uid for obj in objects), *(self.simulation.helpers if self.simulation else ())}
@@ -111,8 +129,8 @@ class Live:
         self._inputs.add(scene.session_uid)
         if self.simulation and self.simulation.has_keyed_conditions:
             self._unwatched.add(scene.session_uid)
-        self._object_count = len(scene.objects)
-        self.baked_count = sum(map(solids.is_baked, scene.objects))
+        self._had_anchor = display.has_anchor()
+        self.baked_count = sum(solids.is_baked(obj) or hosts.is_baked(obj) for obj in scene.objects)
         self.instancers = [_instance_problem(obj) for obj in scene.objects if _instances_solids(obj, moving)]
         self.stale = False
         self._changed.clear()
@@ -121,13 +139,18 @@ class Live:
     def show(self, scene: Scene, depsgraph: Depsgraph, wait: bool) -> bool:
         """Pose the solids for the current frame. False if we did not `wait` and there is more to do."""
         frame = scene.frame_current_final
-        if wait and self.simulation is None and frame <= scene.frame_start:
+        if (
+            wait
+            and self.simulation is None
+            and frame <= scene.frame_start
+            and not any(map(hosts.is_host, scene.objects))
+        ):
             display.reset(scene.objects)  # A script that only builds a scene need not wait for the engine.
             return True
         self.activity = None
         if not self.refresh(scene, wait):
             return False
-        if not (self.simulation and self.simulation.simulated):
+        if not (self.simulation and self.simulation.moving):
             return True
         goal = self.simulation.time_of(frame)
         exact = False
@@ -169,20 +192,35 @@ class Live:
     @property
     def cutting(self) -> tuple[str, float] | None:
         """How far the concave meshes are, unless all are cut."""
-        cuts = self.simulation.cache.run.cuts if self.simulation else ()
+        cuts = self.simulation.cache.cuts if self.simulation else ()
         done = sum(cut.done() for cut in cuts)
         return (f"Cutting concave meshes ({done} of {len(cuts)})", done / len(cuts)) if done < len(cuts) else None
 
-    def _read(self, scene: Scene, objects: list[Object]) -> None:
-        from .simulation import Simulation
+    def _read(self, scene: Scene, objects: list[Object]) -> "Steps[Simulation]":
+        from .simulation import Readers, Simulation
 
-        for obj in objects:
+        self._readers = self._readers or Readers.new()
+        self._readers.forget(self._changed)
+        self._changed.clear()
+        for obj in objects if len(objects) <= limits.MOST_SOLIDS else ():  # Constraints for more would take minutes.
             solids.prepare(obj, scene)
+        if self.simulation:
+            return self.simulation.reread(scene, objects)
+        return Simulation.in_steps(scene, objects, self._readers)
+
+    def _go_on_reading(self, deadline: float) -> bool:
+        """Whether the reading is done."""
+        reading, self._reading = self._reading, None  # One that raises is not tried again.
         with self.undisturbed():
-            if self.simulation is None:
-                self.simulation = Simulation(scene, objects)
-            else:
-                self.simulation.reread(scene, objects, self._changed)
+            try:
+                progress = next(reading)
+                while time.perf_counter() < deadline:
+                    progress = next(reading)
+            except StopIteration as end:
+                self.simulation, self.activity = end.value, None
+                return True
+        self._reading, self.activity = reading, ("Reading the scene", progress)
+        return False
 
 
 def _is_input(obj: Object) -> bool:
@@ -200,7 +238,8 @@ def _instances_solids(obj: Object, moving: Container[int]) -> bool:
 def _instance_problem(obj: Object) -> "Problem":
     from .shot import Problem
 
-    return Problem(obj.session_uid, obj.name, "its solids are in a collection instance; make it real, or override it")
+    cause = "its solids are in a collection instance; select it and use Object › BSDE › Simulate Instances"
+    return Problem(obj.session_uid, obj.name, cause)
 
 
 def _is_keyed(obj: Object) -> bool:

@@ -124,4 +124,5 @@ def _leader(obj: Object) -> Object | None:
 
 def _is_timed(obj: Object) -> bool:
     settings = obj.bsde
-    return bool(settings.use_appear or settings.use_lifetime or behaviours.name_of(obj)) and not settings.hidden
+    is_timed = bool(settings.use_appear or settings.use_lifetime or behaviours.name_of(obj))
+    return is_timed and not (settings.hidden or solids.makes_copies(obj))

@@ -6,12 +6,13 @@ from bpy.types import Object, Scene
 
 from . import events, solids, threads
 from .compiling import kernels
+from .copies import hosts
 from .handlers import watched_layer
 from .live import Live
 
 if TYPE_CHECKING:
     from .simulation import Simulation
-    from .state import State
+    from .state import CopyStates, State
 
 
 def simulated_to(scene: Scene, frame: float) -> "Simulation | None":
@@ -19,6 +20,9 @@ def simulated_to(scene: Scene, frame: float) -> "Simulation | None":
         watched_layer(scene).update()  # so that the script's edits are reported
     live = Live.of(scene)
     live.refresh(scene)
+    if threads.on_main_thread():
+        with Live.undisturbed():
+            watched_layer(scene).update()  # Or what the reading touched would come back as an edit.
     if live.simulation:
         live.simulation.simulate_to(live.simulation.time_of(frame))
     return live.simulation
@@ -42,5 +46,24 @@ def state(scene: Scene, obj: Object, frame: float | None) -> "State":
             simulation = Simulation(scene, [whole])
     if whole.session_uid not in simulation.cache.run.bodies:
         causes = (str(problem) for problem in simulation.problems if problem.uid == whole.session_uid)
+        if solids.makes_copies(whole):
+            raise ValueError(f"{whole.name!r} stands for its copies; use bsde_copies.states()")
+        if simulation.failure:
+            raise ValueError(str(simulation.failure))
         raise ValueError(next(causes, f"{whole.name!r} sits out"))
     return State(simulation, whole.session_uid, frame)
+
+
+def copy_states(scene: Scene, host: Object, frame: float | None) -> "CopyStates":
+    from .state import copy_states
+
+    if not (hosts.is_live(host) and scene in host.users_scene):
+        raise ValueError(f"{host.name!r} has no simulated copies in the scene {scene.name!r}; they may be baked")
+    frame = scene.frame_current_final if frame is None else frame
+    simulation = simulated_to(scene, frame)
+    for swarm in simulation.cache.swarms:
+        if swarm.batch.uid == host.session_uid:
+            return copy_states(simulation, swarm, frame)
+    raise ValueError(
+        next(str(each) for each in simulation.problems if each.uid in (0, host.session_uid) or simulation.failure)
+    )

@@ -2,37 +2,81 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 from mathutils import Matrix
 
 from ..engine.geometry import frames
-from . import behaviours, conditions, display
+from . import behaviours, conditions, display, limits
+from .copies.batch import Batch
+from .copies.reading import CopiesReader
+from .copies.showing import Screen
 from .gestures import ALIKE
 from .poses import PoseCache
 from .reading import ShotReader
-from .shot import Problem, Shot
+from .shot import Problem, Shot, Solid
+from .steps import Steps, finish
+
+READING_SHARE = 0.6  # of the progress, before the world is built
+
+
+class Impacts(NamedTuple):
+    """One row for each, in order of time. Lengths and impulses are in the engine's units."""
+
+    frame: np.ndarray
+    name_a: list[str]
+    name_b: list[str]
+    point: np.ndarray
+    normal: np.ndarray
+    speed: np.ndarray
+    impulse: np.ndarray
+
+
+class Readers(NamedTuple):
+    """They keep what is costly to read, also when a reading is dropped."""
+
+    shot: ShotReader
+    copies: CopiesReader
+
+    @classmethod
+    def new(cls) -> "Readers":
+        return cls(ShotReader(), CopiesReader())
+
+    def forget(self, uids: Collection[int]) -> None:
+        self.shot.forget(uids)
+        self.copies.forget(uids)
 
 
 class Simulation:
-    def __init__(self, scene: Scene, objects: list[Object]) -> None:
-        self._reader = ShotReader()
-        shot = self._reader.read(scene, objects)
-        self.cache = PoseCache(shot)
-        self.budget = math.inf  # bytes for the cache
-        self._take(shot)
+    cache: PoseCache
+    simulated: list[Solid]  # the objects that it moves
 
-    def reread(self, scene: Scene, objects: list[Object], changed: Iterable[int]) -> None:
-        """Read the scene again, and drop the cache only if the result would differ."""
-        self._reader.forget(changed)
-        shot = self._reader.read(scene, objects)
-        if shot != self.shot:
-            earlier, self.cache = self.cache, PoseCache(shot)
-            for cut in earlier.run.cuts - self.cache.run.cuts:
+    def __init__(self, scene: Scene, objects: list[Object]) -> None:
+        self._begin(Readers.new())
+        finish(self.reread(scene, objects))
+
+    @classmethod
+    def in_steps(cls, scene: Scene, objects: list[Object], readers: Readers) -> Steps["Simulation"]:
+        simulation = cls.__new__(cls)
+        simulation._begin(readers)
+        return (yield from simulation.reread(scene, objects))
+
+    def reread(self, scene: Scene, objects: list[Object]) -> Steps["Simulation"]:
+        """Read the scene again, and drop the cache only if the result would differ. Only the last step changes it."""
+        shot = yield from _portion(self._reader.read_in_steps(scene, objects), 0, READING_SHARE)
+        is_refused = any(not problem.uid for problem in shot.problems)
+        room = limits.MOST_SOLIDS - len(shot.solids)
+        batches = self._copies.read(scene, [] if is_refused else objects, shot.conditions, room)
+        earlier = self._source and self.cache
+        if (shot, batches) != self._source:
+            self.cache = yield from _portion(PoseCache.in_steps(shot, batches), READING_SHARE, 1)
+            for cut in earlier.cuts - self.cache.cuts if earlier else ():
                 cut.cancel()  # or each step of reshaping a mesh would have to be waited for
-        self._take(shot)
+        self._take(shot, batches)
+        return self
 
     def is_current(self, scene: Scene) -> bool:
         """Compare the inputs whose edits Blender does not report."""
@@ -45,7 +89,7 @@ class Simulation:
 
     @property
     def helpers(self) -> list[int]:
-        return self._reader.helpers
+        return [*self._reader.helpers, *self._copies.helpers]
 
     @property
     def has_keyed_conditions(self) -> bool:
@@ -69,7 +113,25 @@ class Simulation:
     @property
     def problems(self) -> list[Problem]:
         late = [problem._replace(name=self.names.get(problem.uid, problem.name)) for problem in self.cache.run.problems]
-        return self.shot.problems + late
+        return self.shot.problems + self._copy_problems + late
+
+    @property
+    def moving(self) -> int:
+        """How many solids, copies included."""
+        return len(self.rows) + sum(int((swarm.batch.kind >= 0).sum()) for swarm in self.cache.swarms)
+
+    def impacts(self, elapsed: int) -> Impacts:
+        """Those on the way to a frame that the cache holds, counted from the first."""
+        found, run = self.cache.history.trace(elapsed).impacts, self.cache.run
+        bodies = {body.index: body for body in run.world.solids} if len(found) else {}
+
+        def name(index: int) -> str:
+            own, uid = bodies[index].name, run.uid_of(bodies[index])
+            return self.names[uid] if uid in self.solids else f"{self.names[uid]} {own.rpartition(' ')[2]}"
+
+        names_a, names_b = (list(map(name, side)) for side in found["solids"].T.tolist())
+        measures = (found[each] for each in ("point", "normal", "speed", "impulse"))
+        return Impacts(found["time"] + self.shot.conditions.first_frame, names_a, names_b, *measures)
 
     @property
     def reached(self) -> int:
@@ -84,10 +146,10 @@ class Simulation:
         """Whether the cache reaches `goal`, after simulating until then or `deadline`."""
         needed = 0 if keep_all else max(int(goal) - 1, 0)  # Motion blur and accelerations look one frame back.
         if needed < self.cache.history.first:  # The same shot gives the same poses again.
-            self.cache = PoseCache(self.shot)
+            self.cache = PoseCache(self.shot, self.batches)
         self.cache.run.world.threads = self.shot.conditions.threads
         self.cache.history.trim(self.budget, needed)
-        if self.reached < goal and not self.cache.run.finish_cutting(deadline):
+        if self.reached < goal and not self.cache.get_ready(deadline):
             return False
         while self.reached < goal:
             self.cache.advance()
@@ -107,6 +169,7 @@ class Simulation:
         """Something else has written the objects' offsets."""
         self._shown = np.full((len(self.simulated), 4, 4), np.nan)
         self._poses: np.ndarray | None = None
+        self._screen = Screen()
 
     def show(self, scene: Scene, depsgraph: Depsgraph, elapsed: float) -> None:
         objects = {obj.session_uid: obj for obj in scene.objects}
@@ -121,11 +184,18 @@ class Simulation:
         for row, offset in zip(rows.tolist(), offsets[rows].tolist(), strict=True):
             display.set_offset(objects[self.simulated[row].uid], Matrix(offset))
         self._shown = offsets
+        self._screen.show(self.cache, objects, elapsed)
 
-    def _take(self, shot: Shot) -> None:
-        self.shot = shot
+    def _begin(self, readers: Readers) -> None:
+        self._reader, self._copies = readers
+        self._source: Any = None  # the shot and batches
+        self.budget = math.inf  # bytes for the cache
+
+    def _take(self, shot: Shot, batches: list[Batch]) -> None:
+        self.shot, self.batches = self._source = shot, batches
+        self._copy_problems = self._copies.problems
         self.solids = {solid.uid: solid for solid in shot.solids}
-        self.names = {each.uid: each.name for group in (shot.solids, shot.joints) for each in group}
+        self.names = {each.uid: each.name for group in (shot.solids, shot.joints, batches) for each in group}
         self._behaviours = dict(behaviours.registered)
         self._scripted = {
             solid.uid: {name: solid.options[name] for name in behaviours.OPTIONS}
@@ -153,3 +223,12 @@ class Simulation:
             if carrier is not None:  # The carrier is about to move, and takes this solid along.
                 own[row] = poses[carrier] @ frames.rigid_inverse(seen[carrier]) @ own[row]
         offsets[self._unfixed] = poses[self._unfixed] @ frames.rigid_inverse(frames.rigid_part(own[self._unfixed]))
+
+
+def _portion(steps: Steps[Any], start: float, end: float) -> Steps[Any]:
+    """The same steps, as a part of a longer job."""
+    try:
+        while True:
+            yield start + (end - start) * next(steps)
+    except StopIteration as stop:
+        return stop.value

@@ -1,12 +1,13 @@
-"""One solid on one frame, for scripts to read."""
+"""A solid, or an object's copies, on one frame, for scripts to read."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
 from ..engine.geometry.mass import combine
+from .copies.swarm import Swarm
 from .placement import matrices_at
 from .simulation import Simulation
 from .tracks import turn_between
@@ -77,3 +78,21 @@ class State:
         shift = (poses[-1] - poses[0]) @ (*self._body.mass_offset, 1)
         turns = turn_between(poses[:-1], poses[1:]) + (0 if laps is None else laps[first:last])
         return np.array([shift[:3], turns.sum(axis=0)]) / (max(last - first, 1) * self.delta_time)
+
+
+class CopyStates(NamedTuple):
+    """A row for each copy that is there. The velocities are those of the last whole frame."""
+
+    number: np.ndarray  # from 0, the same on every frame
+    center_of_mass: np.ndarray
+    rotation: np.ndarray  # x, y, z, w
+    velocity: np.ndarray
+    angular_velocity: np.ndarray
+
+
+def copy_states(simulation: Simulation, swarm: Swarm, frame: float) -> CopyStates:
+    elapsed = simulation.time_of(frame)
+    there = np.flatnonzero(swarm.present(elapsed) & (swarm.batch.kind >= 0))
+    centers, rotations = simulation.cache.centers(elapsed, swarm.rows)
+    states = simulation.cache.history.frame(int(elapsed))[swarm.rows][there]
+    return CopyStates(there, centers[there], rotations[there], states["velocity"], states["angular_velocity"])

@@ -1,11 +1,14 @@
 """The artist's work survives saving, recovering, appending, linking, overriding, and Blender's tools in mid-shot."""
 
+import subprocess
+
 import bpy
 import numpy as np
 import pytest
 import studio
 from mathutils import Matrix
 from pytest import approx
+from scatter import original, scatter, simulate
 from studio import G, cube, film, floor, matrix, own_transform, position, tumbler
 
 
@@ -126,19 +129,42 @@ def test_baking_a_linked_solid_is_refused_by_name(library):
         bpy.ops.bsde.bake()
 
 
-def test_a_file_written_without_warning_as_autosave_does_recovers(library, tmp_path):
-    bring_in(library[0], "append")
-    studio.configure(cube((30, 0, 1)).bsde, use_appear=True, appear_frame=40)
-    studio.go_to(30)
+def autosave(path):
+    """Written as Blender's timer does: without a word to the handlers."""
     handlers = bpy.app.handlers.save_pre[:]
     bpy.app.handlers.save_pre.clear()
     try:
-        path = save(tmp_path / "autosave.blend")
+        return save(path)
     finally:
         bpy.app.handlers.save_pre.extend(handlers)
-    bpy.ops.wm.open_mainfile(filepath=path)
+
+
+def test_an_autosave_of_mid_shot_recovers(library, tmp_path):
+    bring_in(library[0], "append")
+    studio.configure(cube((30, 0, 1)).bsde, use_appear=True, appear_frame=40)
+    studio.go_to(30)
+    bpy.ops.wm.open_mainfile(filepath=autosave(tmp_path / "autosave.blend"))
     assert (film([brick()]) == library[1]).all() and has_its_own_work(brick())
     assert not bpy.data.objects["Cube"].hide_render
+
+
+@pytest.mark.skipif(not bpy.app.binary_path, reason="needs a blender")
+def test_an_autosave_of_mid_shot_opens_at_the_start_without_the_add_on(tmp_path):
+    tumbler()
+    simulate(scatter([(7, 8, 9)], original()))
+    studio.go_to(30)
+    look = "[print('AT', *each.matrix_world.translation) for each in C.evaluated_depsgraph_get().object_instances]"
+    script = ["--python-expr", f"from bpy import context as C; {look}"]
+    command = [bpy.app.binary_path, "-b", "--factory-startup", autosave(tmp_path / "autosave.blend"), *script]
+    printed = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    assert "AT 1.0 2.0 3.0" in printed and "AT 7.0 8.0 9.0" in printed
+
+
+def test_playback_survives_purging_unused_data():
+    box = cube()
+    fallen = position(box, 20)
+    bpy.data.orphans_purge()
+    assert (position(box, 20) == fallen).all() and position(box, 25)[2] == approx(-G / 2, abs=0.03)
 
 
 @pytest.mark.parametrize("deleted", [True, False])
@@ -152,6 +178,46 @@ def test_no_helper_is_saved_after_the_last_solid_has_gone(deleted, tmp_path):
     studio.go_to(11)
     reopen(tmp_path / "shot.blend")
     assert {obj.name for obj in bpy.data.objects} <= {"Cube"} and not any(o.constraints for o in bpy.data.objects)
+
+
+def test_deleting_the_last_solid_leaves_no_helper_and_can_be_undone():
+    cube()
+    studio.go_to(10)
+    bpy.ops.ed.undo_push()
+    bpy.ops.object.delete()
+    bpy.ops.ed.undo_push()
+    for _ in range(2):
+        assert not bpy.data.objects
+        bpy.ops.ed.undo()
+        assert position(bpy.data.objects["Cube"], 25)[2] == approx(-G / 2, abs=0.03)
+        bpy.ops.ed.redo()
+        studio.go_to(5)
+
+
+def test_a_scripts_transform_operators_move_the_start_along_the_worlds_axes_in_mid_shot():
+    starts = []
+    for frame in (1, 20):
+        thrown = tumbler((0, 50 * frame, 0))
+        studio.go_to(frame)
+        bpy.ops.transform.translate(value=(2, 0, 0))
+        studio.go_to(frame)
+        bpy.ops.transform.rotate(value=0.5, orient_axis="Z")
+        studio.go_to(frame)
+        for _ in range(2):
+            bpy.ops.transform.translate(value=(0, 0, 1))
+        starts.append(matrix(thrown, 1))
+        starts[-1][1, 3] -= 50 * frame
+    assert starts[1] == approx(starts[0], abs=1e-3) and starts[1][:3, 3] == approx([2, 0, 2], abs=1e-3)
+
+
+def test_a_property_set_just_before_a_transform_operator_is_taken_as_it_is():
+    thrown = tumbler()
+    studio.go_to(20)
+    thrown.location.y = 7
+    bpy.ops.transform.translate(value=(2, 0, 0))
+    thrown.location.z = 9
+    bpy.context.view_layer.update()
+    assert position(thrown, 1) == approx([3, 7, 9], abs=1e-4)
 
 
 def test_a_scene_from_a_newer_release_is_left_alone(scene):
