@@ -57,7 +57,7 @@ def add_camera_and_light(scene, place, target, sun, sky_color):
 
 
 def add_sea(scene):
-    sea = add("plane", "Sea", paint("Water", (0.004, 0.04, 0.07), 0.15), (0, 0, 0), (1, 1, 1))
+    sea = add("plane", "Sea", paint("Water", (0.004, 0.04, 0.07), 0.15), (-9, 14, 0), (1, 1, 1))
     ocean = sea.modifiers.new("Ocean", "OCEAN")
     configure(ocean, spatial_size=60, viewport_resolution=10, resolution=20, wave_scale=1.3, wind_velocity=11)
     ocean.driver_add("time").driver.expression = f"frame / {scene.render.fps}"
@@ -100,14 +100,14 @@ def add_boat(scene):
 def build():
     scene = bpy.context.window.scene = bpy.data.scenes.new("Boat")
     scene.frame_end = 240
-    scene.timeline_markers.new("Still", frame=100)
+    scene.timeline_markers.new("Still", frame=140)
     add_sea(scene)
     add_boat(scene)
     yellow = paint("Yellow", (0.9, 0.55, 0.02), 0.4)
     for x, y, turn in ((-3.5, -4, 0.4), (1.5, -4.5, 1.9), (5, 1.5, 1)):
         barrel = add("cylinder", "Barrel", yellow, (x, y, 0), (0.3, 0.3, 0.45), (1.4, 0, turn))
         configure(barrel.bsde, enabled=True, density=350)
-    add_camera_and_light(scene, Vector((8, -13, 6)), Vector((0, 0, 0.5)), (0.9, 0, 0.2), (0.3, 0.48, 0.72))
+    add_camera_and_light(scene, Vector((7.5, -12, 4.2)), Vector((0, 0, 1)), (0.9, 0, 0.2), (0.3, 0.48, 0.72))
 
 
 if __name__ == "__main__":

@@ -35,8 +35,9 @@ def of(scene: Scene, glue: Object) -> list[Bond]:
     run, conditions = simulation.cache.run, simulation.shot.conditions
     objects = {obj.session_uid: obj for obj in scene.objects}
     by_index = {body.index: objects[uid] for uid, body in run.bodies.items()}
-    found, metres = run.glues()[glue.session_uid].bonds(), conditions.units.length
-    columns = found.solid_a, found.solid_b, found.point, found.normal, found.area * metres**2, found.break_time
+    found, metres = run.first_bonds[glue.session_uid], conditions.units.length
+    break_times = run.glues()[glue.session_uid].bonds().break_time
+    columns = found.solid_a, found.solid_b, found.point, found.normal, found.area * metres**2, break_times
     bonds = []
     for a, b, point, normal, area, time in zip(*(column.tolist() for column in columns), strict=True):
         frame = conditions.frame_of(time) if time < math.inf else None

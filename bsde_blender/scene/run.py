@@ -68,6 +68,7 @@ class Run:
         self._forces = Forces(self.world, shot, self.bodies, self.problems)
         self._deforming = {body: solid.deformation for body, solid in self._solids.items() if solid.deformation}
         self._unglued = list(shot.glues)
+        self.first_bonds: dict[int, Any] = {}  # of each glue, before anything has moved
         self._glues: dict[int, engine.Glue] = {}
 
     def adopt(self, uid: int, bodies: Iterable["engine.Solid"]) -> None:
@@ -101,7 +102,7 @@ class Run:
             except ValueError as error:
                 self.problems.append(Problem(glue.uid, glue.name, str(error)))
             else:
-                self._glues[glue.uid] = added
+                self._glues[glue.uid], self.first_bonds[glue.uid] = added, added.bonds()
                 self._schedule(added, glue)
         return self._glues
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import bpy
 from bpy.types import Depsgraph, DriverTarget, Object, Scene
@@ -64,7 +65,8 @@ def _imitate(scene: Scene, stage: Scene) -> None:
 
 def _clock_readers(scene: Scene, stage: Scene) -> list[DriverTarget]:
     """Driver variables that read the scene's frame or custom properties, and so would see the artist's playhead."""
-    animations = [owner.animation_data for owner in (stage, *scene.objects) if owner.animation_data]
+    owners: list[Any] = [stage, *scene.objects, *bpy.data.shape_keys, *bpy.data.node_groups]
+    animations = [owner.animation_data for owner in owners if owner.animation_data]
     variables = (variable for each in animations for curve in each.drivers for variable in curve.driver.variables)
     targets = (target for variable in variables for target in variable.targets)
     return [target for target in targets if target.id == scene and target.data_path.startswith(("frame_", '["'))]

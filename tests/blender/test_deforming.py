@@ -71,7 +71,7 @@ def test_a_raft_rides_the_ocean_modifier_and_pitches_and_rolls(scene):
     scene.frame_end = 144
     sea = ocean()
     studio.go_to(1)
-    raft = cube((0, 0, height(sea, 0, 0)), density=500)
+    raft = cube((5, 3, height(sea, 5, 3)), density=500)  # At its origin, the ocean is always level.
     raft.scale = (1.5, 1.5, 0.3)
     rows = []
     for frame in range(24, 145, 3):
@@ -168,3 +168,32 @@ def test_a_mesh_that_only_rides_on_its_armature_stays_a_rigid_collider():
     key_steadily(ground.parent, "rotation_euler", {1: (0, 0, 0), 49: (1, 2, 3)})
     ball((5, 0, 0))
     assert studio.simulation().solids[ground.session_uid].deformation is None
+
+
+def test_editing_the_armatures_keys_gives_a_new_result():
+    lift_by_armature(make_solid(primitive("grid", size=6), **COLLIDER))
+    rig, crate = bpy.context.object, cube((0, 0, 0.5), elastic=0)
+    rig.hide_viewport = True
+    assert position(crate, 49)[2] == approx(1.5, abs=0.02)
+    key_steadily(rig.pose.bones[0], "location", {49: (0, 2, 0)})
+    assert position(crate, 49)[2] == approx(2.5, abs=0.02)
+
+
+def test_a_shape_key_may_be_driven_by_the_scenes_frame(scene):
+    ground = lift_by_shape_key(make_solid(primitive("grid", size=6), **COLLIDER))
+    ground.data.shape_keys.animation_data_clear()
+    driver = ground.data.shape_keys.key_blocks[1].driver_add("value").driver
+    configure(driver.variables.new().targets[0], id_type="SCENE", id=scene, data_path="frame_current")
+    driver.expression = "(var - 1) / 48"
+    assert position(cube((0, 0, 0.5), elastic=0), 49)[2] == approx(1.5, abs=0.02)
+
+
+def test_a_baked_cloth_is_a_collider_and_keeps_its_cache(scene):
+    sheet = make_solid(primitive("grid", size=6), **COLLIDER)
+    cloth = sheet.modifiers.new("Cloth", "CLOTH")
+    cloth.point_cache.frame_end, cloth.settings.effector_weights.gravity = 50, -0.05
+    bpy.ops.ptcache.bake_all()
+    crate = cube((0, 0, 0.5), elastic=0)
+    z = position(crate, 49)[2]
+    assert height(sheet, 0.1, 0.1) > 0.1 and z == approx(height(sheet, 0.1, 0.1) + 0.5, abs=0.02)
+    assert cloth.point_cache.is_baked

@@ -32,7 +32,7 @@ def test_the_boat_stays_upright_on_the_waves_and_pitches_and_rolls():
     boat, sea, rows = scene.objects["Boat"], scene.objects["Sea"], []
     for frame in range(48, scene.frame_end + 1, 6):
         x, y, z = studio.position(boat, frame)
-        hit, water, *_ = sea.ray_cast(Vector((x, y, 20)), Vector((0, 0, -1)))
+        hit, water, *_ = sea.ray_cast(Vector((x, y, 20)) - sea.location, Vector((0, 0, -1)))
         assert hit
         rows.append((z, water.z, *boat.matrix_world.to_euler()[:2]))
     height, water, roll, pitch = np.transpose(rows)

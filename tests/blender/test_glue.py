@@ -190,3 +190,41 @@ def test_one_piece_is_refused_and_nothing_changes():
     with pytest.raises(RuntimeError, match="at least two"):
         bpy.ops.bsde.glue(use_ground=False)
     assert not piece.bsde.enabled and len(bpy.data.objects) == 1
+
+
+def test_glued_pieces_are_carried_by_their_parent_and_fly_on_as_one():
+    hand = studio.empty()
+    key_steadily(hand, "rotation_euler", {1: (0, 0, 0), 49: (0, 0, 4)})
+    pieces = [cube((x, 0, 0), wait="FRAME", wait_frame=13) for x in (0.5, 1.5)]
+    for piece in pieces:
+        piece.parent = hand
+    settings = glue(pieces).bsde_glue
+    a, b = film(pieces, [37])[0, :, :3, 3]
+    assert b - a == approx((np.cos(3), np.sin(3), 0), abs=0.02) and a[2] == approx(-G / 2, abs=0.02)
+    assert [bond.break_frame for bond in settings.bonds()] == [None]
+
+
+def test_a_glued_wall_bakes_as_it_plays():
+    floor()
+    bricks = wall(4, 3)
+    glue(bricks)
+    ball((0, -3, 0.5), velocity=(0, 9, 0))
+    played = film(bricks)
+    bpy.ops.bsde.bake()
+    assert film(bricks) == approx(played, abs=2e-3)
+
+
+def test_a_library_override_can_be_glued_and_saved(tmp_path):
+    pieces = shelf()
+    bpy.data.libraries.write(str(tmp_path / "pieces.blend"), set(pieces))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "pieces.blend"), link=True) as (_, loaded):
+        loaded.objects = ["Cube", "Cube.001"]
+    pieces = [obj.override_create() for obj in loaded.objects]
+    for piece in pieces:
+        bpy.context.scene.collection.objects.link(piece)
+    bpy.context.view_layer.update()
+    glue(pieces)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert not has_fallen(bpy.context.scene.objects["Cube.001"])

@@ -142,3 +142,20 @@ def test_the_centre_of_mass_can_be_put_at_the_origin():
     assert box.bsde.state(1).center_of_mass == approx((0, 0, 0))
     box.bsde.balance_at_origin = False
     assert box.bsde.state(1).center_of_mass == approx((0, 0, 0.4), abs=1e-6)
+
+
+def test_an_animated_solid_that_is_its_own_trigger_is_let_go_when_it_touches_something():
+    cube((2.45, 0, 10), motion="STATIC", nonsolid=True)
+    box = cube((0, 0, 10), wait="TRIGGER")
+    key_steadily(box, "location", {1: (0, 0, 10), 49: (6, 0, 10)})
+    box.bsde.wait_trigger = box
+    assert position(box, 37) == approx((4.5, 0, 10 - G / 2), abs=0.01)
+
+
+def test_the_panel_gives_a_collider_its_surface_values_but_not_one_that_is_dynamic_on_other_frames():
+    settings, window = cube(friction=0.2).bsde, bpy.context.window_manager.windows[0]
+    with bpy.context.temp_override(window=window, area=next(a for a in window.screen.areas if a.type == "PROPERTIES")):
+        settings.motion = "SEMISTATIC"
+        assert (settings.elastic, settings.friction) == approx((1, 0.2))
+        key(settings, "motion", {1: "SEMISTATIC", 10: "DYNAMIC", 20: "SEMISTATIC"})
+        assert (settings.elastic, settings.friction) == approx((0.3, 0.2))
