@@ -186,7 +186,7 @@ class ShotReader:
                 pieces = assembly.parts(obj, own, poses[row], self._mesh, self._start)
                 found.append(self._solid(obj, poses[row], pieces, plain[row], world))
             except ValueError as error:
-                problems.append(Problem(obj.session_uid, obj.name, str(error)))
+                problems.append(Problem(obj.session_uid, obj.name, str(error) + vetting.hint(obj, self._mesh(obj))))
             else:
                 problems += vetting.warnings(obj, None if plain[row] else self._tracks[obj.session_uid], taking_part)
         self._is_fitting = False

@@ -6,6 +6,7 @@ from typing import cast
 from bpy.types import Object, PropertyGroup, Scene
 
 from . import curves, display
+from .copies import hosts
 from .transforms import ancestors
 
 FORMAT_VERSION = 1
@@ -106,6 +107,7 @@ def copy_settings(source: Object, objects: Iterable[Object]) -> None:
 def remove(objects: Iterable[Object]) -> None:
     for obj in objects:
         obj.bsde.enabled = False
+    hosts.remove_unused()
     display.remove_unused_anchors()
 
 
@@ -120,12 +122,13 @@ def prepare(obj: Object, scene: Scene) -> None:
         display.attach(obj)
     else:
         display.detach(obj)
+    hosts.prepare(obj)
 
 
 def prepare_override(obj: Object) -> None:
     """Blender 5 cannot save a group of settings on a library override unless the linked original has that group."""
     reference = obj.override_library and obj.override_library.reference
-    for name in ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion") if reference else ():
+    for name in ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies") if reference else ():
         if obj.is_property_set(name):
             _copy_groups(getattr(obj, name), getattr(reference, name))
 

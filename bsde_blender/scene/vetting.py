@@ -7,6 +7,7 @@ from bpy.types import Object, Scene
 
 from ..engine.geometry import frames
 from . import behaviours, conditions, limits, options, schedules, solids, transforms
+from .meshes import Mesh
 from .shot import Problem
 from .tracks import Track
 
@@ -42,6 +43,12 @@ def warnings(obj: Object, track: Track | None, taking_part: Container[int]) -> I
     sizes = frames.length(track.matrices[:, :3, :3].swapaxes(1, 2))
     if solids.is_simulated(obj) and (np.ptp(sizes, axis=0) > NOTICEABLE_GROWTH * sizes[0]).any():
         yield Problem(obj.session_uid, obj.name, "only a collider follows animated scale", "collides at its first size")
+
+
+def hint(obj: Object, mesh: Mesh) -> str:
+    """What to add to the cause of a solid's being left out."""
+    has_nodes = any(modifier.type == "NODES" for modifier in obj.modifiers)
+    return "; to simulate its instances, tick Copies" if has_nodes and not len(mesh.vertices) else ""
 
 
 def _simulated_target(obj: Object) -> Object | None:
