@@ -1,1 +1,126 @@
-CLASSES: tuple[type, ...] = ()
+"""Settle, and Use This Frame as Start."""
+
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING
+
+import bpy
+from bpy.props import BoolProperty, IntProperty
+from bpy.types import Context, Operator
+
+from ..scene import handlers
+from ..scene.baking import BakeError
+from ..scene.compiling import kernels
+from ..scene.live import Live
+from .jobs import Job
+
+if TYPE_CHECKING:
+    from ..scene.settling import Outcome
+
+MOST_NAMED = 5
+
+
+def report_troubles(operator: Operator, troubles: dict[str, list[str]]) -> None:
+    for cause, names in troubles.items():
+        more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+        operator.report({"WARNING"}, f"{cause}: {', '.join(map(repr, names[:MOST_NAMED]))}{more}")
+
+
+def await_engine(wait: bool) -> Iterator[float]:
+    while not (wait or kernels.load_in_background() or kernels.error):
+        yield 0.0
+    try:
+        kernels.wait()
+    except RuntimeError as error:
+        raise BakeError(str(error)) from error
+
+
+def show_edit(context: Context) -> None:
+    """Have the moved solids read again, and not taken for the work of one of Blender's tools in mid-shot."""
+    live = Live.of(context.scene)
+    live.doubt_everything()
+    live.gestures.remember((), edited=True)
+    handlers.show_current(wait=bpy.app.background)
+
+
+class BSDE_OT_settle(Job):
+    """Drop the selected objects onto whatever is visible, and leave them where they come to rest. Esc cancels"""
+
+    bl_idname = "bsde.settle"
+    bl_label = "Settle"
+    bl_options = {"REGISTER", "UNDO"}
+    doing = "Settling"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Select the objects to drop, in Object Mode")
+        return context.mode == "OBJECT" and bool(context.selected_objects) and not Live.busy
+
+    def steps(self, context: Context, wait: bool) -> Generator[float, None, "Outcome"]:
+        yield from await_engine(wait)
+        from ..scene.settling import Drop
+
+        depsgraph = context.evaluated_depsgraph_get()
+        with Live.undisturbed():
+            try:
+                return (yield from Drop(context.scene, depsgraph, list(context.selected_objects)).steps())
+            except ValueError as error:
+                raise BakeError(f"Nothing was settled: {error}") from error
+
+    def finish(self, context: Context, outcome: "Outcome") -> None:
+        show_edit(context)
+        self.report({"INFO"}, f"Settled {outcome.settled} object{'s' * (outcome.settled != 1)}")
+        report_troubles(self, outcome.troubles)
+
+
+class BSDE_OT_use_as_start(Job):
+    """Make the solids start with the places and velocities that they have on this frame"""
+
+    bl_idname = "bsde.use_as_start"
+    bl_label = "Use This Frame as Start"
+    bl_options = {"REGISTER", "UNDO"}
+    doing = "Simulating"
+
+    frame: IntProperty(name="Frame", description="The frame whose state is kept", options={"SKIP_SAVE"})
+    trim: BoolProperty(
+        name="Move Scene Start",
+        description="Start the scene on this frame, so that keys stay in step. Otherwise the range stays as it is",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode == "OBJECT" and not Live.busy
+
+    def steps(self, context: Context, wait: bool) -> Generator[float, None, tuple[int, dict[str, list[str]]]]:
+        scene, live = context.scene, Live.of(context.scene)
+        if not self.properties.is_property_set("frame"):
+            self.frame = min(scene.frame_current, scene.frame_end)
+        if not scene.frame_start < self.frame <= scene.frame_end:
+            raise BakeError(f"Go to a frame from {scene.frame_start + 1} to {scene.frame_end} first")
+        yield from await_engine(wait)
+        from ..scene import restarting
+
+        context.view_layer.update()
+        live.refresh(scene)
+        if not (live.simulation and live.simulation.simulated):
+            raise BakeError("Clear the bake first" if live.baked_count else "There is no moving solid")
+        if not self.properties.is_property_set("trim"):
+            self.trim = restarting.has_keys(scene, live.simulation.shot)
+        with Live.undisturbed():
+            restart = restarting.Restart(scene, live.simulation.shot, self.frame, self.trim)
+            try:
+                return (yield from restart.steps()), restart.troubles
+            except ValueError as error:
+                raise BakeError(str(error)) from error
+
+    def finish(self, context: Context, outcome: tuple[int, dict[str, list[str]]]) -> None:
+        count, troubles = outcome
+        context.scene.frame_current = context.scene.frame_start
+        show_edit(context)
+        where = f"The scene now starts on frame {self.frame}" if self.trim else f"Frame {self.frame} is now the start"
+        self.report({"INFO"}, f"{where}, for {count} solid{'s' * (count != 1)}")
+        report_troubles(self, troubles)
+
+
+CLASSES = (BSDE_OT_settle, BSDE_OT_use_as_start)
