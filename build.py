@@ -10,6 +10,8 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+from devtools.host import project_python, run
+
 ROOT = Path(__file__).resolve().parent
 PACKAGE = ROOT / "bsde_blender"
 
@@ -21,6 +23,7 @@ WHEEL_TAGS = {
     "linux-arm64": ["manylinux_2_28_aarch64", "manylinux2014_aarch64"],
 }
 PYTHON_VERSIONS = ("3.11", "3.12", "3.13", "3.14")
+EXPORT = "import sys, pathlib; from bsde_blender.engine.kernel import compiler; compiler.export(pathlib.Path(sys.argv[1]))"
 
 
 def platform_name(machine: str) -> str:
@@ -38,6 +41,12 @@ def download_wheels(target: str, python_version: str, folder: Path) -> list[Path
     return sorted(folder.glob("*.whl"))
 
 
+def compile_kernels(folder: Path) -> dict[str, Path]:
+    """The engine's machine code for this platform, by its place in the zip. It serves every version of Python."""
+    run(project_python(), "-c", EXPORT, folder.absolute())
+    return {f"engine/kernel/compiled/{bundle.name}": bundle for bundle in folder.glob("*.zip")}
+
+
 def build(target: str, python_version: str, output: Path) -> Path:
     manifest = (ROOT / "blender_manifest.toml").read_text("utf-8")
     about = tomllib.loads(manifest)
@@ -45,6 +54,8 @@ def build(target: str, python_version: str, output: Path) -> Path:
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output) as scratch:
         wheels = {f"wheels/{wheel.name}": wheel for wheel in download_wheels(target, python_version, Path(scratch))}
+        is_ours = target == platform_name(platform.machine())
+        kernels = compile_kernels(Path(scratch) / "kernels") if is_ours else {}
         added = f"platforms = {json.dumps([target])}\nwheels = {json.dumps([f'./{name}' for name in wheels])}\n"
         unfinished = Path(scratch) / path.name
         with zipfile.ZipFile(unfinished, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
@@ -52,6 +63,8 @@ def build(target: str, python_version: str, output: Path) -> Path:
             archive.write(ROOT / "LICENSE", "LICENSE")
             for source in sorted(PACKAGE.rglob("*.py")):
                 archive.write(source, source.relative_to(PACKAGE))
+            for name, bundle in kernels.items():
+                archive.write(bundle, name)
             for name, wheel in wheels.items():
                 archive.write(wheel, name, zipfile.ZIP_STORED)
         unfinished.replace(path)

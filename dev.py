@@ -1,6 +1,7 @@
 """Try, test and measure BSDE Physics. Each command sets up what it needs, Blender included."""
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -93,6 +94,7 @@ def main() -> None:
     parsers["bench"].add_argument("--only", choices=ENGINE_BENCHMARKS + BLENDER_BENCHMARKS)
     parsers["run"].add_argument("script", type=Path)
     options, extra = parser.parse_known_args()
+    os.environ["PYTHONUTF8"] = "1"  # or on Windows, pipes and files would not take the tests' names in other scripts
     if extra and options.action is demo:
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
     try:

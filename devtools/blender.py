@@ -42,7 +42,7 @@ class Blender:
 
     def _start(self, *arguments: str | Path, **env: str) -> None:
         (self.home / "user").mkdir(parents=True, exist_ok=True)
-        env |= {"BLENDER_USER_RESOURCES": str(self.home / "user"), "BSDE_CACHE": str(self.home / "kernels")}
+        env |= {"BLENDER_USER_RESOURCES": str(self.home / "user")}
         run(*self.command, INSIDE / "launch.py", "--", *arguments, env=env)
 
 

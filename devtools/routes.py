@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from .host import CACHE, ROOT, Unavailable, environment, find_python, run, say
+from .host import CACHE, KERNELS, ROOT, Unavailable, environment, find_python, run, say
 
 HEADLESS = ["--background", "--python-exit-code", "1", "--python"]
 DEBIAN_SUITES = {"4.3": "trixie", "5.2": "sid"}
@@ -42,7 +42,8 @@ def debian(version: str | None) -> list[str]:
     command = ["bwrap", "--die-with-parent", "--dev", "/dev", "--proc", "/proc", "--ro-bind", "/sys", "/sys"]
     for name in ("usr", "etc", "var", "bin", "lib", "lib64"):
         command += ["--ro-bind-try", str(root / name), f"/{name}"]
-    for folder in ("/tmp", tempfile.gettempdir(), str(ROOT)):
+    KERNELS.mkdir(parents=True, exist_ok=True)
+    for folder in ("/tmp", tempfile.gettempdir(), str(ROOT), str(KERNELS)):
         command += ["--bind", folder, folder]
     return [*command, "--setenv", "PATH", "/usr/bin:/bin", "blender", *HEADLESS]
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from bsde_blender.engine.kernel import compiler
+
 ROOT = Path(__file__).resolve().parent.parent
 FALL = """
 import bsde_blender.engine as engine
@@ -62,3 +64,13 @@ def test_the_manifest_and_the_package_have_the_same_name_and_version():
     manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text("utf-8"))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     assert (manifest["id"], manifest["version"]) == (project["name"], project["version"])
+
+
+def test_code_for_another_processor_is_never_loaded(monkeypatch):
+    names = set()
+    for level in ("x86-64-v2", "x86-64-v3"):
+        for system in ("linux", "win32"):
+            monkeypatch.setattr(compiler, "cpu", lambda level=level: level)
+            monkeypatch.setattr(compiler.sys, "platform", system)
+            names.add(compiler.stamp(compiler.ENGINE))
+    assert len(names) == 4

@@ -1,7 +1,7 @@
 """Finds the engine's machine code, or has it built, and loads it. Importing this loads no large library.
 
 The code is one file for each version of the sources and kind of CPU. It holds plain object code, which depends on
-neither Python nor numba: those are needed only by the process that builds it.
+neither Python nor numba: those are needed only by the process that builds it. So an extension zip can carry it.
 """
 
 import ctypes
@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 ENGINE = Path(__file__).parents[1]
+CARRIED = ENGINE / "kernel" / "compiled"  # where build.py puts the code in a zip
 CHECK_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 
 _folder = Path.home() / ".cache" / "bsde" / "kernels"
@@ -34,7 +35,7 @@ def use_folder(path: str | Path) -> None:
 
 @cache
 def cpu() -> str:
-    """The CPU level to compile for. A level, not a model, so that the machines of a farm can share one cache."""
+    """The CPU level to compile for. A level, not a model, so that other machines can run the same code."""
     if platform.machine().lower() not in ("x86_64", "amd64"):
         return "generic"
     from llvmlite import binding
@@ -57,7 +58,7 @@ def target_machine() -> Any:
 def stamp(sources: Path) -> str:
     """A hash of the sources under a folder and of all else that decides the machine code."""
     digest = hashlib.sha256(f"{sys.platform} {platform.machine()} {cpu()} {CHECK_BOUNDS}".encode())
-    for source in sorted(sources.rglob("*.py")):
+    for source in sorted(sources.rglob("*.py"), key=Path.as_posix):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:24]
 
@@ -80,7 +81,8 @@ def python_process(arguments: list[str], **options: Any) -> subprocess.Popen[Any
     path = os.pathsep.join([str(ENGINE.parent), *map(os.path.abspath, sys.path)])
     return subprocess.Popen(
         [sys.executable, *arguments],
-        env={**os.environ, "PYTHONPATH": path},
+        # numba prepares its helpers for the model of CPU that it runs on, unless it is told another.
+        env={**os.environ, "PYTHONPATH": path, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
         stdout=subprocess.PIPE,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         **options,
@@ -97,7 +99,8 @@ def read_bundle(bundle: Path) -> dict[str, bytes] | None:
 
 
 def _find() -> dict[str, bytes] | None:
-    return read_bundle(_cached_bundle())
+    """The name holds the platform and CPU level, so code that this machine cannot run is never found."""
+    return read_bundle(CARRIED / bundle_name()) or read_bundle(_cached_bundle())
 
 
 def is_ready() -> bool:
@@ -113,7 +116,7 @@ class Compilation:
         self.error: str | None = None
         self._scratch = tempfile.TemporaryDirectory(prefix="bsde-", ignore_cleanup_errors=True)
         self._built = Path(self._scratch.name) / bundle.name
-        arguments = ["-P", "-m", f"{ENGINE.name}.kernel.backend.build", str(self._built), str(bundle)]
+        arguments = _build_arguments(self._built, bundle)
         self._process = python_process(arguments, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT, errors="replace")
         self._reader = threading.Thread(target=self._follow, daemon=True)
         self._reader.start()
@@ -146,6 +149,19 @@ class Compilation:
 
 def start() -> Compilation:
     return Compilation(_cached_bundle())
+
+
+def export(destination: Path) -> None:
+    """Put the code for this machine into a folder, compiling what the cache does not have."""
+    bundle = destination.absolute() / bundle_name()
+    with python_process(_build_arguments(bundle, _cached_bundle())) as process:
+        process.communicate()
+    if process.returncode:
+        raise RuntimeError("The engine could not be compiled")
+
+
+def _build_arguments(bundle: Path, cached_bundle: Path) -> list[str]:
+    return ["-P", "-m", f"{ENGINE.name}.kernel.backend.build", str(bundle), str(cached_bundle)]
 
 
 def _link(code: dict[str, bytes]) -> None:
