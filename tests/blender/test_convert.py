@@ -53,7 +53,7 @@ def plays_alike(*objects, within, moves=0.1):
 
 
 def notes():
-    return studio.module("scene.converting.world").listed(bpy.context.scene)
+    return studio.module("scene.converting.listing").listed(bpy.context.scene)
 
 
 def test_damping_speed_a_late_start_and_the_weight_of_gravity(scene):

@@ -3,17 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import bpy
 from bpy.types import Collection, Object, Scene
 
 from .. import curves, solids
 from ..live import Live
+from . import listing
 from .bodies import Bodies
 from .constraints import Constraints
 from .writing import Notes, Writer, is_animated
-
-LIST_NAME = "BSDE Conversion"
-INDENT = "    "
 
 
 class Outcome(NamedTuple):
@@ -42,7 +39,8 @@ def convert(scene: Scene) -> Outcome:
         if obj.animation_data and any(each.data_path.startswith("rigid_body") for each in obj.animation_data.drivers):
             notes.add(obj, "Drivers on rigid body settings have become keys")
     outcome = Outcome(len(bodies), len(links), {text: list(names) for text, names in notes.names.items()})
-    _list(scene, outcome)
+    if outcome.notes and (bodies or links):
+        listing.write(scene, outcome.notes)
     return outcome
 
 
@@ -103,24 +101,3 @@ def _switch_off(scene: Scene) -> None:
         if curve.data_path == "rigidbody_world.enabled":
             curve.mute = True
     scene.rigidbody_world.enabled = False
-
-
-def _list(scene: Scene, outcome: Outcome) -> None:
-    """In a text, which is saved with the file and can hold thousands of names."""
-    if outcome.notes and (outcome.solids or outcome.joints):
-        text = scene.bsde_tools.conversion = bpy.data.texts.new(LIST_NAME)
-        lines = (line for note, names in outcome.notes.items() for line in (note, *(INDENT + name for name in names)))
-        text.from_string("\n".join(lines) + "\n")
-        text.cursor_set(0)
-
-
-def listed(scene: Scene) -> dict[str, list[str]]:
-    """The notes of the last conversion."""
-    notes: dict[str, list[str]] = {}
-    names: list[str] = []
-    for line in scene.bsde_tools.conversion.as_string().splitlines():
-        if line.startswith(INDENT):
-            names.append(line.removeprefix(INDENT))
-        elif line:
-            names = notes.setdefault(line, [])
-    return notes

@@ -1,0 +1,178 @@
+"""Draw a sketch in the viewport, and simulate between redraws what it still lacks."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import bpy
+import gpu
+from bpy.types import Context
+from mathutils import Matrix
+
+from ..scene import solids
+from ..scene.live import PATIENCE, Live
+from ..scene.simulation import Simulation
+from . import redraw
+from .sketch import Lines, Sketch
+
+COLORS = {
+    "scenery": (0.75, 0.75, 0.75, 0.8),
+    "animated": (0.85, 0.45, 1.0, 1.0),
+    "dynamic": (0.3, 1.0, 0.35, 1.0),
+    "asleep": (0.15, 0.5, 1.0, 1.0),
+    "center": (1.0, 0.9, 0.1, 1.0),
+    "x": (1.0, 0.25, 0.3, 1.0),
+    "y": (0.55, 0.9, 0.1, 1.0),
+    "z": (0.2, 0.55, 1.0, 1.0),
+    "limit": (1.0, 0.6, 0.1, 1.0),
+    "needle": (1.0, 1.0, 1.0, 1.0),
+    "contact": (1.0, 0.2, 0.15, 1.0),
+    "bond": (0.1, 0.9, 0.6, 1.0),
+    "broken": (1.0, 0.15, 0.15, 0.6),
+    "path": (0.1, 0.9, 1.0, 1.0),
+    "guess": (0.1, 0.9, 1.0, 0.5),
+}
+HIDDEN_BY_OBJECTS = {"scenery", "animated", "dynamic", "asleep"}  # The rest lies inside solids, so it is drawn on top.
+WIDTH = 1.5  # pixels
+NEARER = 0.998  # Outlines are moved this far towards the eye, or they would flicker on the faces that they lie on.
+POLL = 0.05  # s
+
+
+class Painter:
+    """Keeps each overlay on the graphics card until the frame changes, so that turning the view costs nothing."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.sketch = Sketch(simulation)
+        self._batches: dict[str, tuple[Any, dict[str, Any]]] = {}
+
+    def batches(self, context: Context, simulation: Simulation) -> list[tuple[str, Any]]:
+        tools, sketch, elapsed = context.scene.bsde_tools, self.sketch, _shown(context, simulation)
+        moment = sketch.moments.at(simulation, int(elapsed)) if _needs_moment(context) else None
+        sleep, uid = moment if tools.show_sleeping else None, _launched(context, simulation)
+        overlays: dict[str, tuple[Any, Any, Callable[[], Lines]]] = {
+            "scenery": (tools.show_shapes, None, lambda: {"scenery": sketch.scenery}),
+            "shapes": (
+                tools.show_shapes or sleep,
+                (elapsed, tools.show_shapes, sleep is None),
+                lambda: sketch.shapes(simulation, elapsed, sleep, tools.show_shapes),
+            ),
+            "bonds": (tools.show_bonds and moment, int(elapsed), lambda: sketch.bonds(moment)),
+            "contacts": (tools.show_contacts and moment, int(elapsed), lambda: sketch.contacts(moment)),
+            "centers": (tools.show_centers, elapsed, lambda: sketch.centers(simulation, elapsed)),
+            "joints": (tools.show_joints, elapsed, lambda: sketch.joints(simulation, elapsed)),
+            "path": (uid, (uid, min(simulation.reached, sketch.path_end())), lambda: sketch.path(simulation, uid)),
+        }
+        found = []
+        for name, (is_shown, key, make) in overlays.items():
+            if is_shown:
+                if name not in self._batches or self._batches[name][0] != key:
+                    self._batches[name] = key, {role: _batch(lines) for role, lines in make().items() if len(lines)}
+                found += self._batches[name][1].items()
+        return found
+
+
+_painters: "WeakKeyDictionary[Simulation, Painter]" = WeakKeyDictionary()
+
+
+def draw(context: Context) -> None:
+    live, tools = Live.of(context.scene), context.scene.bsde_tools
+    simulation = live.simulation
+    others = tools.show_shapes or tools.show_centers or tools.show_joints or _needs_moment(context)
+    if not (others or _launched(context, simulation)):
+        return
+    if live.stale or live.cutting or _lack(context, simulation):
+        _schedule()
+    if _is_there(context, simulation) and not live.cutting:
+        _paint(context, _painter(simulation).batches(context, simulation))
+
+
+def stop() -> None:
+    _painters.clear()
+    if bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.unregister(_catch_up)
+
+
+def _painter(simulation: Simulation) -> Painter:
+    known = _painters.get(simulation)
+    if known and known.sketch.shot is not simulation.shot and known.sketch.shot == simulation.shot:
+        known.sketch.shot = simulation.shot  # It was read again, and nothing had changed.
+    if not (known and known.sketch.shot is simulation.shot):
+        known = _painters[simulation] = Painter(simulation)
+    return known
+
+
+def _shown(context: Context, simulation: Simulation) -> float:
+    return simulation.time_of(context.scene.frame_current_final)
+
+
+def _is_there(context: Context, simulation: Simulation) -> bool:
+    return simulation.cache.history.first <= _shown(context, simulation) <= simulation.reached
+
+
+def _needs_moment(context: Context) -> bool:
+    tools = context.scene.bsde_tools
+    return tools.show_contacts or tools.show_sleeping or tools.show_bonds
+
+
+def _launched(context: Context, simulation: Simulation) -> int:
+    """The uid of the solid whose path is wanted, or 0."""
+    obj = context.view_layer.objects.active
+    if not (context.scene.bsde_tools.show_path and obj and solids.is_solid(obj) and obj.select_get()):
+        return 0
+    is_playing = any(window.screen.is_animation_playing for window in context.window_manager.windows)
+    return obj.session_uid if any(obj.bsde.velocity) and obj.session_uid in simulation.rows and not is_playing else 0
+
+
+def _lack(context: Context, simulation: Simulation) -> Callable[[float], Any] | None:
+    """What must still be simulated, as a function of a deadline."""
+    if Live.of(context.scene).cutting or not _is_there(context, simulation):
+        return lambda deadline: None  # The handlers see to that.
+    sketch, elapsed = _painter(simulation).sketch, int(_shown(context, simulation))
+    if _needs_moment(context) and not sketch.moments.at(simulation, elapsed):
+        return lambda deadline: sketch.moments.catch_up(simulation, elapsed, deadline)
+    has_room = not simulation.cache.history.first and simulation.cache.history.size < simulation.budget
+    if _launched(context, simulation) and simulation.reached < sketch.path_end() and has_room:
+        return lambda deadline: simulation.simulate_to(sketch.path_end(), deadline, keep_all=True)
+    return None
+
+
+def _schedule() -> None:
+    if not bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.register(_catch_up)
+
+
+def _catch_up() -> float | None:
+    """One slice of work. The redraw asks for the next, so nothing goes on for a viewport that is gone."""
+    live = Live.of(bpy.context.scene)
+    if live.stale or live.cutting or Live.busy or bpy.app.is_job_running("RENDER"):
+        return POLL
+    if live.simulation and (work := _lack(bpy.context, live.simulation)):
+        work(time.perf_counter() + PATIENCE / 2)
+    redraw()
+    return None
+
+
+def _batch(lines: Any) -> Any:
+    layout = gpu.types.GPUVertFormat()
+    layout.attr_add(id="pos", comp_type="F32", len=3, fetch_mode="FLOAT")
+    buffer = gpu.types.GPUVertBuf(layout, 2 * len(lines))
+    buffer.attr_fill("pos", lines.reshape(-1, 3))
+    return gpu.types.GPUBatch(type="LINES", buf=buffer)
+
+
+def _paint(context: Context, batches: list[tuple[str, Any]]) -> None:
+    shader, view = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR"), context.region_data
+    closer = Matrix.Translation((0, 0, (1 - NEARER) * view.view_distance))
+    with gpu.matrix.push_pop():
+        gpu.matrix.load_matrix((Matrix.Scale(NEARER, 4) if view.is_perspective else closer) @ view.view_matrix)
+        gpu.state.blend_set("ALPHA")
+        shader.bind()
+        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+        shader.uniform_float("lineWidth", WIDTH * context.preferences.system.ui_scale)
+        for role, batch in batches:
+            gpu.state.depth_test_set("LESS_EQUAL" if role in HIDDEN_BY_OBJECTS else "NONE")
+            shader.uniform_float("color", COLORS[role])
+            batch.draw(shader)
+    gpu.state.depth_test_set("NONE")
+    gpu.state.blend_set("NONE")
