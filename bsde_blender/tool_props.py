@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, PointerProperty
+from bpy.props import BoolProperty, PointerProperty, StringProperty
 from bpy.types import Context, PropertyGroup
 
 
@@ -28,6 +28,7 @@ class ToolSettings(PropertyGroup):
 
     conversion: PointerProperty(type=bpy.types.Text, description="What the last conversion had no equivalent for")
     impacts: PointerProperty(type=bpy.types.Mesh, description="The points that are kept in step with the impacts")
+    baked_impacts: StringProperty(description="The impacts of the last bake", options={"HIDDEN"})
 
 
 def register() -> None:

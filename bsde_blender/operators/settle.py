@@ -106,9 +106,9 @@ class BSDE_OT_use_as_start(Job):
         if not (live.simulation and live.simulation.simulated):
             raise BakeError("Clear the bake first" if live.baked_count else "There is no moving solid")
         if not self.properties.is_property_set("trim"):
-            self.trim = restarting.has_keys(scene, live.simulation.shot)
+            self.trim = restarting.has_keys(live.simulation)
         with Live.undisturbed():
-            restart = restarting.Restart(scene, live.simulation.shot, self.frame, self.trim)
+            restart = restarting.Restart(scene, live.simulation, self.frame, self.trim)
             try:
                 return (yield from restart.steps()), restart.troubles
             except ValueError as error:

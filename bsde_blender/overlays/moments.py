@@ -48,10 +48,10 @@ class Moments:
 
     def catch_up(self, simulation: Simulation, elapsed: int, deadline: float) -> None:
         if self._replay is None or self._replay.reached > elapsed:
-            self._replay = PoseCache(simulation.shot)
+            self._replay = PoseCache(simulation.shot, simulation.batches)
         replay = self._replay
         replay.run.world.threads = simulation.shot.conditions.threads
-        if not replay.run.finish_cutting(deadline):
+        if not replay.get_ready(deadline):
             return
         self._note(replay, elapsed)
         while replay.reached < elapsed:

@@ -43,7 +43,7 @@ class Painter:
     """Keeps each overlay on the graphics card until the frame changes, so that turning the view costs nothing."""
 
     def __init__(self, simulation: Simulation) -> None:
-        self.sketch = Sketch(simulation)
+        self.sketch, self.source = Sketch(simulation), (simulation.shot, simulation.batches)
         self._batches: dict[str, tuple[Any, dict[str, Any]]] = {}
 
     def batches(self, context: Context, simulation: Simulation) -> list[tuple[str, Any]]:
@@ -94,11 +94,10 @@ def stop() -> None:
 
 
 def _painter(simulation: Simulation) -> Painter:
-    known = _painters.get(simulation)
-    if known and known.sketch.shot is not simulation.shot and known.sketch.shot == simulation.shot:
-        known.sketch.shot = simulation.shot  # It was read again, and nothing had changed.
-    if not (known and known.sketch.shot is simulation.shot):
+    known, source = _painters.get(simulation), (simulation.shot, simulation.batches)
+    if known is None or known.source != source:
         known = _painters[simulation] = Painter(simulation)
+    known.source = source  # Comparing it with itself is free.
     return known
 
 

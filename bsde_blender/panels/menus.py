@@ -17,8 +17,21 @@ class BSDE_MT_object(Menu):
         layout.operator("bsde.copy_settings")
         layout.separator()
         layout.operator_menu_enum("bsde.connect", "type")
+        layout.operator("bsde.glue")
+        layout.operator("bsde.unglue")
+        layout.separator()
+        layout.operator("bsde.simulate_instances")
+        layout.operator("bsde.add_emitter")
+        layout.operator("bsde.add_explosion")
+        layout.separator()
         layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("bsde.settle")
+        layout.operator("bsde.use_as_start")
+        layout.operator("bsde.convert")
+        layout.separator()
         layout.operator("bsde.mark_events")
+        layout.operator("bsde.impact_points")
+        layout.operator("bsde.export_impacts", text="Export Impacts...")
         layout.separator()
         layout.operator("bsde.bake")
         layout.operator("bsde.clear_bake")
@@ -27,6 +40,15 @@ class BSDE_MT_object(Menu):
 def draw_object_menu(menu: Menu, context: Context) -> None:
     menu.layout.separator()
     menu.layout.menu("BSDE_MT_object")
+
+
+def draw_add_menu(menu: Menu, context: Context) -> None:
+    menu.layout.separator()
+    menu.layout.operator("bsde.add_explosion", text="BSDE Explosion", icon="MOD_EXPLODE")
+
+
+def draw_export_menu(menu: Menu, context: Context) -> None:
+    menu.layout.operator("bsde.export_impacts", text="BSDE Impacts (.csv)")
 
 
 def draw_physics_button(panel: Panel, context: Context) -> None:
@@ -49,6 +71,8 @@ def draw_status_bar(header: Header, context: Context) -> None:
 CLASSES = (BSDE_MT_object,)
 ADDITIONS = (
     ("VIEW3D_MT_object", draw_object_menu),
+    ("VIEW3D_MT_add", draw_add_menu),
+    ("TOPBAR_MT_file_export", draw_export_menu),
     ("PHYSICS_PT_add", draw_physics_button),
     ("STATUSBAR_HT_header", draw_status_bar),
 )

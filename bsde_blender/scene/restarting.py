@@ -1,5 +1,6 @@
 """Use This Frame as Start: make the state of the shot on one frame its beginning."""
 
+import time
 from collections import defaultdict
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
@@ -12,33 +13,39 @@ from .. import engine
 from ..engine.geometry import frames
 from . import curves, joints, posing, presence, solids
 from .joint_types import AXES, KINDS, RADIAL
-from .run import Run
+from .poses import PoseCache
 
 if TYPE_CHECKING:
-    from .shot import Joint, Shot
+    from .shot import Joint
+    from .simulation import Simulation
 
 MEASURED_FROM_START = ("lower", "upper", "spring_rest", "motor_target")
 
 
-def has_keys(scene: Scene, shot: "Shot") -> bool:
+def has_keys(simulation: "Simulation") -> bool:
     """Whether anything is animated that would fall out of step if the frame were moved to the start."""
-    conditions = shot.conditions
-    if len(conditions.durations) > 1 or len(conditions.gravity) > 1:
-        return True
-    if any(obj.field and obj.field.type != "NONE" and obj.animation_data for obj in scene.objects):
-        return True
-    return any(len(solid.track) > 1 or solid.changes for solid in shot.solids) or any(j.changes for j in shot.joints)
+    shot = simulation.shot
+    series = (shot.conditions.durations, shot.conditions.gravity, *(field.states for field in shot.fields))
+    return bool(
+        shot.explosions
+        or any(len(each) > 1 for each in series)
+        or any(each.changes for group in (shot.solids, shot.joints, shot.glues) for each in group)
+        or any(len(each.track) > 1 or each.deformation or (each.cues and len(each.cues.motions) > 1) for each in shot.solids)
+    )
 
 
 class Restart:
-    def __init__(self, scene: Scene, shot: "Shot", frame: int, trim: bool) -> None:
+    def __init__(self, scene: Scene, simulation: "Simulation", frame: int, trim: bool) -> None:
         """With `trim` the scene will start on `frame`. Without it, that frame's state moves to the scene's start."""
+        shot = simulation.shot
         self._scene, self._shot, self._frame = scene, shot, frame
         self._start = frame if trim else scene.frame_start
         self._objects = {obj.session_uid: obj for obj in scene.objects}
         self._solids = {solid.uid: solid for solid in shot.solids}
         # The cache keeps poses only. Which joints hold and which solids wait is known to a run that stands there.
-        self._run = Run(shot)
+        self._replay = PoseCache(shot, simulation.batches)
+        self._run = self._replay.run
+        self._run.world.threads = shot.conditions.threads
         self._angles: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(3))
         self.troubles: dict[str, list[str]] = defaultdict(list)
 
@@ -46,10 +53,11 @@ class Restart:
         """Yields its progress, and returns the number of solids. Nothing in the file changes before the last step."""
         elapsed = self._frame - self._shot.conditions.first_frame
         counted = [joint for joint in self._shot.joints if self._has_marks(joint)]
-        while not self._run.finish_cutting(0.0):
+        while not self._replay.get_ready(time.perf_counter() + 0.05):
             yield 0.0
         for frame in range(1, elapsed + 1):
-            self._run.step_to(frame)
+            self._replay.advance()
+            self._replay.history.trim(0, frame)
             if self._run.failure:
                 raise ValueError(str(self._run.failure))
             for joint in counted:  # on every frame, to count whole turns
@@ -62,18 +70,24 @@ class Restart:
         moving = [self._objects[uid] for uid, solid in self._solids.items() if solid.simulated and uid in bodies]
         starts = posing.standings(scene, moving, scene.frame_start)
         targets = {obj: self._movement(obj.session_uid) @ starts[obj].world for obj in moving}
+        for obj in [obj for obj in moving if obj.bsde.follow and len(self._solids[obj.session_uid].track) > 1]:
+            del targets[obj]  # Moving it would move the path that it follows.
+            self.troubles["Starts on the animation that it follows"].append(obj.name)
         broken = {happening.uids[0] for happening in self._run.happenings if happening.kind == "BREAK"}
         targets = self._carry_joints([joint for joint in self._shot.joints if joint.uid not in broken]) | targets
         for uid in broken:
             self._objects[uid].bsde_joint.enabled = False
         for obj in moving:
             body = bodies[obj.session_uid]
-            if body.time >= 0 and not (obj.bsde.motion == "SEMISTATIC" and len(self._solids[obj.session_uid].track) > 1):
+            if body.time >= 0 and body.motion == engine.Motion.DYNAMIC and not body.dormant:
                 obj.bsde.velocity, obj.bsde.angular_velocity = body.velocity, body.angular_velocity
         for uid, body in bodies.items():
             self._retime(self._objects[uid], body)
         for obj in filter(solids.makes_copies, scene.objects):
             self.troubles["The copies start from their beginning"].append(obj.name)
+        for uid, glue in self._run.glues().items():
+            if np.isfinite(glue.bonds().break_time).any():
+                self.troubles["Bonds anew the broken pieces that still touch"].append(self._objects[uid].name)
         scene.frame_start = self._start
         for obj in posing.place(scene, targets, self._start):
             self.troubles["Held in place by a constraint, a driver or a link"].append(obj.name)
