@@ -1,4 +1,4 @@
-"""What the engine knew on each frame besides poses: who slept, who touched, which glue held.
+"""What the engine knew on each frame besides poses: who slept, and who touched.
 
 The pose cache does not keep this. It is noted while the cache stands on the frame shown. For any other frame the shot
 is run a second time, which gives the same bits.
@@ -15,21 +15,17 @@ from ..scene.simulation import Simulation
 BUDGET = 256 * 2**20  # bytes; the frames farthest from the one shown are forgotten first
 
 
-class Marks(NamedTuple):
-    point: np.ndarray
-    normal: np.ndarray
-    value: np.ndarray
-
-
 class Moment(NamedTuple):
     asleep: np.ndarray  # by the engine's index of a solid
-    contacts: Marks  # with their force
-    contact_solids: np.ndarray  # (n, 2) indices
-    bonds: Marks  # with their area, which is negative once they have broken
+    # A row for each contact that bears a load:
+    solids: np.ndarray  # (n, 2) indices
+    point: np.ndarray
+    normal: np.ndarray
+    force: np.ndarray
 
     @property
     def size(self) -> int:
-        return sum(array.nbytes for array in (self.asleep, self.contact_solids, *self.contacts, *self.bonds))
+        return sum(array.nbytes for array in self)
 
 
 class Moments:
@@ -76,13 +72,5 @@ def _read(cache: PoseCache) -> Moment:
     asleep[indices] = ~world.states(indices).awake
     found = world.contacts()
     pressed = found.force > 0
-    contacts = _marks(found.point[pressed], found.normal[pressed], found.force[pressed])
     solids = np.column_stack([found.solid_a, found.solid_b])[pressed].astype(np.int32)
-    glues = [glue.bonds() for glue in cache.run.glues().values()] if cache.run.finish_cutting(0.0) else []
-    parts = [(each.point, each.normal, np.where(np.isinf(each.break_time), each.area, -each.area)) for each in glues]
-    none = np.empty((0, 3)), np.empty((0, 3)), np.empty(0)
-    return Moment(asleep, contacts, solids, _marks(*map(np.concatenate, zip(none, *parts, strict=True))))
-
-
-def _marks(*arrays: np.ndarray) -> Marks:
-    return Marks(*(array.astype(np.float32) for array in arrays))
+    return Moment(asleep, solids, *(each[pressed].astype(np.float32) for each in (found.point, found.normal, found.force)))

@@ -55,9 +55,17 @@ def of_shapes(shapes: tuple["engine.Shape", ...], is_dynamic: bool, reach: float
     return joined(found)
 
 
-def box_around(lines: np.ndarray) -> np.ndarray:
-    low, high = lines.min(axis=(0, 1)), lines.max(axis=(0, 1))
-    return (CUBE * (high - low) + high + low) / 2
+def thinned(lines: np.ndarray, stride: int) -> np.ndarray:
+    """Every so many lines, but no fewer than a box has."""
+    return lines[:: max(min(stride, len(lines) // len(CUBE)), 1)]
+
+
+def diamonds(points: np.ndarray, normals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Four lines around each point, across its normal."""
+    first = frames.unit(frames.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)])) * sizes[:, None]
+    second = frames.cross(normals, first)
+    corners = (points[:, None] + np.stack([first, second, -first, -second], axis=1)).astype(np.float32)
+    return np.stack([corners, np.roll(corners, 1, axis=1)], axis=2).reshape(-1, 2, 3)
 
 
 def edges_of(triangles: np.ndarray) -> np.ndarray:

@@ -57,8 +57,8 @@ class Painter:
                 (elapsed, tools.show_shapes, sleep is None),
                 lambda: sketch.shapes(simulation, elapsed, sleep, tools.show_shapes),
             ),
-            "bonds": (tools.show_bonds and moment, int(elapsed), lambda: sketch.bonds(moment)),
-            "contacts": (tools.show_contacts and moment, int(elapsed), lambda: sketch.contacts(moment)),
+            "bonds": (tools.show_bonds, elapsed, lambda: sketch.bonds(simulation, elapsed)),
+            "contacts": (tools.show_contacts and moment, int(elapsed), lambda: sketch.contacts(simulation, moment)),
             "centers": (tools.show_centers, elapsed, lambda: sketch.centers(simulation, elapsed)),
             "joints": (tools.show_joints, elapsed, lambda: sketch.joints(simulation, elapsed)),
             "path": (uid, (uid, min(simulation.reached, sketch.path_end())), lambda: sketch.path(simulation, uid)),
@@ -78,7 +78,7 @@ _painters: "WeakKeyDictionary[Simulation, Painter]" = WeakKeyDictionary()
 def draw(context: Context) -> None:
     live, tools = Live.of(context.scene), context.scene.bsde_tools
     simulation = live.simulation
-    others = tools.show_shapes or tools.show_centers or tools.show_joints or _needs_moment(context)
+    others = tools.show_shapes or tools.show_centers or tools.show_joints or tools.show_bonds or _needs_moment(context)
     if not (others or _launched(context, simulation)):
         return
     if live.stale or live.cutting or _lack(context, simulation):
@@ -111,7 +111,7 @@ def _is_there(context: Context, simulation: Simulation) -> bool:
 
 def _needs_moment(context: Context) -> bool:
     tools = context.scene.bsde_tools
-    return tools.show_contacts or tools.show_sleeping or tools.show_bonds
+    return tools.show_contacts or tools.show_sleeping
 
 
 def _launched(context: Context, simulation: Simulation) -> int:

@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.geometry import frames
+from ..scene.copies.swarm import Swarm
 from ..scene.placement import matrices_at
 from ..scene.shot import Solid
 from ..scene.simulation import Simulation
 from . import outlines
 from .joints import JointLines
-from .moments import Marks, Moment, Moments
+from .moments import Moment, Moments
 from .outlines import joined
 
-MOST_LINES = 600_000  # of moving shapes; beyond it, those with the most lines are drawn as their boxes
+MOST_LINES = 600_000  # of moving shapes; beyond it, only some lines of each are drawn
 PATH_SECONDS = 4.0
 PATH_SAMPLES = 4  # on each frame
 CROSS = joined([np.array([[-axis, axis]]) for axis in np.eye(3)])
@@ -34,6 +35,7 @@ class Sketch:
 
     def __init__(self, simulation: Simulation) -> None:
         bodies, self.shot, self.moments = simulation.cache.run.bodies, simulation.shot, Moments()
+        self._batches = [swarm.batch for swarm in simulation.cache.swarms]
         self._solids = solids = [solid for solid in self.shot.solids if solid.uid in bodies]
         self._rows = {solid.uid: row for row, solid in enumerate(solids)}
         self._simulated = np.array([self._rows[solid.uid] for solid in simulation.simulated], np.int64)
@@ -62,6 +64,12 @@ class Sketch:
             for lines, rows in self._moving:
                 if len(rows := rows[wanted[rows]]):
                     found[role].append(outlines.placed(lines, poses[rows]))
+        for swarm, groups in zip(simulation.cache.swarms, self._copies, strict=True):
+            spots, there = self._poses_of_copies(simulation, swarm, elapsed), swarm.present(elapsed)
+            spots[:, :3, :3] *= swarm.batch.factors[:, None]
+            resting = moment.asleep.take(swarm.indices, mode="clip") if moment else np.zeros_like(there)
+            for role, wanted in (("asleep", there & resting), ("dynamic", there & ~resting & awake_too)):
+                found[role] += [outlines.placed(lines, spots[rows[wanted[rows]]]) for lines, rows in groups]
         for row, solid in enumerate(self._solids) if awake_too else ():
             if solid.deformation and present[row]:
                 lines = solid.deformation.vertices(int(elapsed))[outlines.edges_of(solid.deformation.triangles)]
@@ -73,7 +81,12 @@ class Sketch:
         poses = self._poses(simulation, elapsed)[rows]
         poses[:, :3, 3] += frames.transform(poses[:, :3, :3], self._centers[rows])
         poses[:, :3, :3] *= self._reaches[rows, None, None] / 6
-        return {"center": outlines.placed(CROSS, poses)}
+        found = [poses]
+        for swarm in simulation.cache.swarms:
+            spots = self._poses_of_copies(simulation, swarm, elapsed)
+            spots[:, :3, :3] *= swarm.batch.reach[:, None, None] / 6
+            found.append(spots[swarm.present(elapsed) & (swarm.batch.kind >= 0)])
+        return {"center": outlines.placed(CROSS, np.concatenate(found))}
 
     def joints(self, simulation: Simulation, elapsed: float) -> Lines:
         movements = self._poses(simulation, elapsed) @ frames.rigid_inverse(self._starts)
@@ -82,22 +95,34 @@ class Sketch:
         gone |= {self._solids[row].uid for row in np.flatnonzero(~self._present(simulation, elapsed))}
         return self._joints.at(np.concatenate([movements, [np.eye(4)]]), elapsed, gone)
 
-    def contacts(self, moment: Moment) -> Lines:
+    def contacts(self, simulation: Simulation, moment: Moment) -> Lines:
         """A mark at each point, and a line along its normal that grows with the force."""
-        marks = moment.contacts
-        if not len(marks.point):
+        if not len(moment.point):
             return {}
-        reaches = np.full(len(moment.asleep), np.median(self._reaches[self._dynamic] if self._dynamic.any() else 1))
+        reaches = np.full(max(len(moment.asleep), self._indices.max(initial=0) + 1), np.inf)
         reaches[self._indices] = self._reaches
-        sizes = reaches[moment.contact_solids].min(axis=1)[:, None]
-        share = (marks.value / (marks.value + np.median(marks.value)))[:, None]
-        half = marks.normal * sizes * share / 2
-        return {"contact": joined([_diamonds(marks, sizes / 16), np.stack([marks.point - half, marks.point + half], 1)])}
+        for swarm in simulation.cache.swarms:
+            known = (swarm.indices >= 0) & (swarm.indices < len(reaches))
+            reaches[swarm.indices[known]] = swarm.batch.reach[known]
+        sizes = reaches[moment.solids].min(axis=1)
+        half = moment.normal * (sizes * moment.force / (moment.force + np.median(moment.force)) / 4)[:, None]
+        arrows = np.stack([moment.point - half, moment.point + half], axis=1)
+        return {"contact": joined([outlines.diamonds(moment.point, moment.normal, sizes / 16), arrows])}
 
-    def bonds(self, moment: Moment) -> Lines:
-        marks = moment.bonds
-        lines = _diamonds(marks, np.sqrt(np.abs(marks.value))[:, None] / 4).reshape(-1, 4, 2, 3)
-        return {"bond": lines[marks.value > 0].reshape(-1, 2, 3), "broken": lines[marks.value < 0].reshape(-1, 2, 3)}
+    def bonds(self, simulation: Simulation, elapsed: float) -> Lines:
+        """Each goes along with the first of its two solids."""
+        conditions, found = self.shot.conditions, defaultdict(list)
+        rows = np.zeros(self._indices.max(initial=0) + 1, np.int64)
+        rows[self._indices] = np.arange(len(self._indices))
+        movements = self._poses(simulation, elapsed) @ frames.rigid_inverse(self._starts)
+        for bonds in (glue.bonds() for glue in simulation.cache.run.glues().values()):
+            moved = movements[rows[bonds.solid_a]]
+            points, normals = (frames.transform(moved[:, :3, :3], each) for each in (bonds.point, bonds.normal))
+            marks = points + moved[:, :3, 3], normals, np.sqrt(bonds.area) / 4
+            is_whole = bonds.break_time > conditions.time_of(conditions.first_frame + elapsed) + 1e-9
+            for role, chosen in (("bond", is_whole), ("broken", ~is_whole)):
+                found[role].append(outlines.diamonds(*(each[chosen] for each in marks)))
+        return {role: joined(groups) for role, groups in found.items()}
 
     def path_end(self) -> int:
         conditions = self.shot.conditions
@@ -125,12 +150,23 @@ class Sketch:
     def _moving(self) -> list[Group]:
         solids = enumerate(self._solids)
         groups = self._grouped([row for row, solid in solids if not (_is_scenery(solid) or solid.deformation)])
-        groups.sort(key=lambda group: len(group.lines))
-        totals = np.cumsum([len(group.lines) * len(group.rows) for group in groups])
-        return [
-            group if total <= MOST_LINES else Group(outlines.box_around(group.lines), group.rows)
-            for group, total in zip(groups, totals, strict=True)
-        ]
+        return _within_limit(groups)
+
+    @cached_property
+    def _copies(self) -> list[list[Group]]:
+        """For each batch. The lines are about the centre of mass."""
+        found = []
+        for batch in self._batches:
+            groups = []
+            for number, (shapes, mass) in enumerate(kind.fit for kind in batch.kinds):
+                lines = outlines.of_shapes(shapes, mass is not None, 1.0) - (mass.center if mass else 0)
+                groups.append(Group(lines, np.flatnonzero(batch.kind == number)))
+            found.append(_within_limit(groups))
+        return found
+
+    def _poses_of_copies(self, simulation: Simulation, swarm: Swarm, elapsed: float) -> np.ndarray:
+        centers, rotations = simulation.cache.centers(elapsed, swarm.rows)
+        return frames.to_matrices(frames.to_axes(rotations), centers)
 
     def _grouped(self, rows: list[int]) -> list[Group]:
         alike = defaultdict(list)
@@ -141,7 +177,7 @@ class Sketch:
 
     def _poses(self, simulation: Simulation, elapsed: float) -> np.ndarray:
         poses = self._starts.copy()
-        poses[self._simulated] = simulation.cache.poses(elapsed)[: len(self._simulated)]
+        poses[self._simulated] = simulation.cache.poses(elapsed)
         for row in self._animated:
             track, whole = self._solids[row].track, int(elapsed)
             poses[row] = matrices_at(track[whole : whole + 2], np.array([elapsed - whole], float))[0]
@@ -154,13 +190,10 @@ class Sketch:
         return present
 
 
+def _within_limit(groups: list[Group]) -> list[Group]:
+    stride = 1 + sum(len(lines) * len(rows) for lines, rows in groups) // MOST_LINES
+    return [Group(outlines.thinned(lines, stride), rows) for lines, rows in groups]
+
+
 def _is_scenery(solid: Solid) -> bool:
     return not (solid.simulated or len(solid.track) > 1 or solid.deformation or {"created", "data"} & set(solid.options))
-
-
-def _diamonds(marks: Marks, sizes: np.ndarray) -> np.ndarray:
-    """Four lines around each point, across its normal."""
-    first = frames.unit(frames.cross(marks.normal, np.eye(3)[np.abs(marks.normal).argmin(axis=1)])) * sizes
-    second = frames.cross(marks.normal, first)
-    corners = marks.point[:, None] + np.stack([first, second, -first, -second], axis=1)
-    return np.stack([corners, np.roll(corners, 1, axis=1)], axis=2).reshape(-1, 2, 3).astype(np.float32)
