@@ -13,7 +13,7 @@ MARBLE, GROOVE = 0.11, 0.17  # radii
 TOWER, SPIRAL, TOP, PITCH, TURNS = Vector((-1.9, 0.9, 0)), 1.15, 3.05, 0.55, 2
 FUNNEL, RIM = Vector((0.9, 0.62, 0)), 1.1
 Z = Vector((0, 0, 1))
-WOOD, TEAL, CORAL, CREAM = (0.5, 0.28, 0.11), (0.03, 0.36, 0.4), (0.85, 0.2, 0.07), (0.85, 0.78, 0.62)
+WOOD, TEAL, CORAL, INK = (0.5, 0.28, 0.11), (0.03, 0.36, 0.4), (0.85, 0.2, 0.07), (0.02, 0.025, 0.05)
 GLASS = [(0.8, 0.02, 0.02), (0.95, 0.55, 0.01), (0.02, 0.15, 0.8), (0.05, 0.5, 0.05), (0.9, 0.9, 0.9), (0.4, 0.03, 0.6)]
 FIXED = {"motion": "STATIC", "elastic": 1, "friction": 1}
 
@@ -84,13 +84,13 @@ def add_funnel():
 
 
 def add_finish():
-    way = Vector((0.55, -0.835, 0))
+    way = Vector((0.94, -0.342, 0))
     add_groove("Chute", TEAL, [FUNNEL + way * (step / 10) + Z * (0.03 + (18 - step) ** 2 / 900) for step in range(-4, 19)])
     place, heading = FUNNEL + way * 2.1, math.atan2(way.y, way.x)
-    for number in range(14):
+    for number in range(22):
         bpy.ops.mesh.primitive_cube_add(size=1, location=place + 0.22 * Z, rotation=(0, 0, heading))
-        finish(bpy.context.object, "Domino", CREAM, density=400, friction=0.4, elastic=0.1).scale = (0.06, 0.24, 0.44)
-        heading -= 0.2 * (1 < number < 13)
+        finish(bpy.context.object, "Domino", INK, density=400, friction=0.4, elastic=0.1).scale = (0.06, 0.24, 0.44)
+        heading -= 0.33 * (0 < number < 9)
         place = place + 0.27 * Vector((math.cos(heading), math.sin(heading), 0))
 
 
@@ -100,14 +100,14 @@ def add_marbles():
         bpy.ops.mesh.primitive_uv_sphere_add(radius=MARBLE, location=place)
         glass = {"density": 2500, "elastic": 0.4, "linear_damping": 0.25}
         marble = finish(bpy.context.object, "Marble", GLASS[number % 6], 0.08, **glass)
-        marble.bsde.wait, marble.bsde.wait_frame = "FRAME", 1 + 24 * number
+        marble.bsde.wait, marble.bsde.wait_frame = "FRAME", 1 + 30 * number
         marble.data.shade_smooth()
 
 
 def add_set(scene):
     bpy.ops.mesh.primitive_plane_add(size=80)
-    finish(bpy.context.object, "Floor", (0.42, 0.4, 0.37), 0.7, rolling_friction=0.05, **FIXED)
-    place, target = Vector((2.0, -9.6, 6.6)), Vector((-0.35, -0.4, 1.15))
+    finish(bpy.context.object, "Floor", (0.5, 0.44, 0.36), 0.7, rolling_friction=0.05, **FIXED)
+    place, target = Vector((1.2, -10.4, 6.2)), Vector((0.35, -0.2, 1.35))
     bpy.ops.object.camera_add(location=place, rotation=(target - place).to_track_quat("-Z", "Y").to_euler())
     scene.camera = bpy.context.object
     scene.camera.data.lens = 42
@@ -122,10 +122,10 @@ def add_set(scene):
 
 def build():
     scene = bpy.context.window.scene = bpy.data.scenes.new("Marble Run")
-    scene.frame_end = 800
+    scene.frame_end = 900
     scene.view_settings.view_transform = "Standard"
     scene.render.resolution_x, scene.render.resolution_y = 960, 540
-    scene.timeline_markers.new("Still", frame=400)
+    scene.timeline_markers.new("Still", frame=520)
     add_set(scene)
     add_spiral()
     add_funnel()

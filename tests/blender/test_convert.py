@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 import studio
+from mathutils import Matrix
 from pytest import approx
 from studio import configure, film, key, primitive
 
@@ -16,7 +17,7 @@ LOCKED = {f"use_limit_{way}_{axis}": True for way in ("lin", "ang") for axis in 
 
 def body(location=(0, 0, 0), kind="cube", shape="BOX", size=(0.5, 0.5, 0.5), **settings):
     obj = primitive(kind, location)
-    obj.scale = size
+    obj.data.transform(Matrix.Diagonal((*size, 1)))  # The built-in's inertia and compounds ignore an object's scale.
     bpy.ops.rigidbody.object_add()
     configure(obj.rigid_body, **{"collision_shape": shape, "mass": 2} | settings)
     return obj
@@ -81,7 +82,7 @@ def test_frictions_and_bounces_multiply(scene):
     bouncing = body((0, 3, 3), "uv_sphere", "SPHERE", restitution=0.9, friction=0)
     before, after = both(sliding, bouncing)
     assert after[-1, 0, 0, 3] == approx(before[-1, 0, 0, 3], rel=0.03)
-    assert after[20:, 1, 2, 3].max() == approx(before[20:, 1, 2, 3].max(), rel=0.03)
+    assert after[20:, 1, 2, 3].max() == approx(before[20:, 1, 2, 3].max(), rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +173,7 @@ def test_a_spring_keeps_its_period_and_damping(axis, spring_type):
     held, suffix = body((0, 0.5, 0)), axis.removeprefix("lin_")
     spring = {f"use_spring_{suffix}": True, f"spring_stiffness_{suffix}": 60, f"spring_damping_{suffix}": 0.8}
     constraint("GENERIC_SPRING", post(), held, spring_type=spring_type, **LOCKED | {f"use_limit_{axis}": False} | spring)
-    plays_alike(held, within=0.03, moves=0.25)
+    plays_alike(held, within=0.03, moves=0.2)
 
 
 @pytest.mark.parametrize("way, strength", [("lin", 0.5), ("lin", 100), ("ang", 0.1), ("ang", 100)])

@@ -17,6 +17,7 @@ from .writing import Notes, Values, Writer, sample
 SHAPES = {"BOX": "OBB", "SPHERE": "SPHERE", "CAPSULE": "CCYLINDER", "CYLINDER": "CYLINDER", "MESH": "MESH"}
 PRIMITIVES = ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE")
 NOTICEABLE = 0.02  # of an object's size
+RESCALED = 0.1
 FLAT = 1e-5  # likewise
 STILLEST = 1e-30  # the least share of its speed that a body keeps after a second
 # The modifiers that the built-in's default source, Deform, also sees.
@@ -92,6 +93,9 @@ class Bodies:
             ),
             "The shape includes every modifier; give the solid a Stand-In to leave them out": (
                 body.collision_shape not in PRIMITIVES and _has_unseen_modifiers(obj)
+            ),
+            "It turns as its true size makes it; the built-in leaves an object's scale out of its inertia": (
+                is_free and any(abs(abs(factor) - 1) > RESCALED for factor in obj.scale)
             ),
             "A dynamic solid keeps the shape of its first frame": (
                 is_free and body.collision_shape == "MESH" and body.use_deform
