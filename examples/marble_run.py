@@ -9,7 +9,7 @@ import math
 import bpy
 from mathutils import Vector
 
-MARBLE, GROOVE = 0.11, 0.17  # radii
+MARBLE = 0.11  # its radius
 TOWER, SPIRAL, TOP, PITCH, TURNS = Vector((-1.9, 0.9, 0)), 1.15, 3.05, 0.55, 2
 FUNNEL, RIM = Vector((0.9, 0.62, 0)), 1.1
 Z = Vector((0, 0, 1))
@@ -47,13 +47,13 @@ def add_skin(name, color, rings, thickness=0.025):
     return finish(obj, name, color, **FIXED)
 
 
-def add_groove(name, color, path, bank=0.0):
+def add_groove(name, color, path, radius, bank=0.0):
     """A half pipe whose bottom follows `path`, with its right side raised by `bank` for a left turn."""
     rings = []
     for before, point, after in zip([path[0], *path], path, [*path[1:], path[-1]], strict=False):
         right = (after - before).cross(Z).normalized()
         angles = [bank + 1.25 * step / 6 for step in range(6, -7, -1)]
-        rings.append([point + GROOVE * (right * math.sin(angle) + Z * (1 - math.cos(angle))) for angle in angles])
+        rings.append([point + radius * (right * math.sin(angle) + Z * (1 - math.cos(angle))) for angle in angles])
     add_skin(name, color, rings)
 
 
@@ -70,13 +70,13 @@ def on_spiral(turns):
 def add_spiral():
     path = [on_spiral(step / 64) for step in range(-20, 64 * TURNS + 1)]
     path += [path[-1] + Vector((0.2, 0, -0.012)) * step for step in range(1, 14)]
-    add_groove("Spiral", TEAL, path, bank=0.3)
+    add_groove("Spiral", TEAL, path, 0.17, bank=0.3)
     for turns in (-0.25, 0.1, 0.45):
         add_post(on_spiral(turns) + 0.21 * (on_spiral(turns) - TOWER).xy.normalized().to_3d() + 0.2 * Z)
 
 
 def add_funnel():
-    profile = [(0.26, 0.75), (0.28, 0.9), (0.36, 1.02), (0.5, 1.12), (0.8, 1.28), (RIM, 1.45), (RIM + 0.08, 1.7)]
+    profile = [(0.16, 0.66), (0.18, 0.78), (0.25, 0.91), (0.36, 1.02), (0.5, 1.12), (0.8, 1.28), (RIM, 1.45), (RIM + 0.08, 1.7)]
     around = [Vector((math.cos(step * math.tau / 64), math.sin(step * math.tau / 64), 0)) for step in range(65)]
     add_skin("Funnel", CORAL, [[FUNNEL + way * radius + Z * height for way in around] for radius, height in profile])
     for step in (6, 27, 44):
@@ -85,7 +85,8 @@ def add_funnel():
 
 def add_finish():
     way = Vector((0.94, -0.342, 0))
-    add_groove("Chute", TEAL, [FUNNEL + way * (step / 10) + Z * (0.03 + (18 - step) ** 2 / 900) for step in range(-4, 19)])
+    path = [FUNNEL + way * (step / 10) + Z * (0.03 + (18 - step) ** 2 / 900) for step in range(-4, 19)]
+    add_groove("Chute", TEAL, path, 0.22)
     place, heading = FUNNEL + way * 2.1, math.atan2(way.y, way.x)
     for number in range(22):
         bpy.ops.mesh.primitive_cube_add(size=1, location=place + 0.22 * Z, rotation=(0, 0, heading))
@@ -100,7 +101,7 @@ def add_marbles():
         bpy.ops.mesh.primitive_uv_sphere_add(radius=MARBLE, location=place)
         glass = {"density": 2500, "elastic": 0.4, "linear_damping": 0.25}
         marble = finish(bpy.context.object, "Marble", GLASS[number % 6], 0.08, **glass)
-        marble.bsde.wait, marble.bsde.wait_frame = "FRAME", 1 + 30 * number
+        marble.bsde.wait, marble.bsde.wait_frame = "FRAME", 1 + 26 * number
         marble.data.shade_smooth()
 
 
@@ -122,10 +123,10 @@ def add_set(scene):
 
 def build():
     scene = bpy.context.window.scene = bpy.data.scenes.new("Marble Run")
-    scene.frame_end = 900
+    scene.frame_end = 960
     scene.view_settings.view_transform = "Standard"
     scene.render.resolution_x, scene.render.resolution_y = 960, 540
-    scene.timeline_markers.new("Still", frame=520)
+    scene.timeline_markers.new("Still", frame=562)
     add_set(scene)
     add_spiral()
     add_funnel()

@@ -43,3 +43,16 @@ def test_the_wall_stands_until_it_is_hit_and_nothing_falls_through_the_ground():
     assert np.abs(waiting - start)[bricks].max() < 0.005
     assert (np.linalg.norm(end - start, axis=1)[bricks] > 0.5).mean() > 0.25
     assert end[:, 2].min() > -1
+
+
+def test_every_marble_takes_the_spiral_and_the_funnel_and_the_dominoes_fall_only_then():
+    scene = build("marble_run")
+    marbles, dominoes = ([obj for obj in scene.objects if obj.name.startswith(name)] for name in ("Marble", "Domino"))
+    shots = studio.film([*marbles, *dominoes], range(1, scene.frame_end + 1, 2))
+    places, uprightness = shots[:, : len(marbles), :3, 3], shots[:, len(marbles) :, 2, 2] / 0.44
+    heights = places[..., 2]
+    from_tower, from_funnel = (np.linalg.norm(places[..., :2] - axis, axis=2) for axis in ((-1.9, 0.9), (0.9, 0.62)))
+    assert from_tower[heights > 2.15] == approx(1.15, abs=0.1)
+    assert from_funnel[(heights > 0.7) & (heights < 0.9)].max() < 0.2
+    assert heights[-1].max() < 0.5 and heights.min() > 0.1
+    assert uprightness[heights.min(axis=1) > 0.3].min() > 0.999 and uprightness[-1].max() < 0.8
