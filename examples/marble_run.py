@@ -10,7 +10,7 @@ import bpy
 from mathutils import Vector
 
 MARBLE = 0.11  # its radius
-TOWER, SPIRAL, TOP, PITCH, TURNS = Vector((-1.9, 0.9, 0)), 1.15, 3.05, 0.55, 2
+TOWER, SPIRAL, TOP, PITCH, TURNS = Vector((-1.9, 0.9, 0)), 1.15, 3.4, 0.55, 2
 FUNNEL, RIM = Vector((0.9, 0.62, 0)), 1.1
 Z = Vector((0, 0, 1))
 WOOD, TEAL, CORAL, INK = (0.5, 0.28, 0.11), (0.03, 0.36, 0.4), (0.85, 0.2, 0.07), (0.02, 0.025, 0.05)
@@ -76,23 +76,24 @@ def add_spiral():
 
 
 def add_funnel():
-    profile = [(0.16, 0.66), (0.18, 0.78), (0.25, 0.91), (0.36, 1.02), (0.5, 1.12), (0.8, 1.28), (RIM, 1.45), (RIM + 0.08, 1.7)]
+    profile = [(0.25, 0.9), (0.27, 1.05), (0.33, 1.2), (0.5, 1.36), (0.8, 1.56), (RIM, 1.75), (RIM + 0.08, 2.0)]
     around = [Vector((math.cos(step * math.tau / 64), math.sin(step * math.tau / 64), 0)) for step in range(65)]
     add_skin("Funnel", CORAL, [[FUNNEL + way * radius + Z * height for way in around] for radius, height in profile])
     for step in (6, 27, 44):
-        add_post(FUNNEL + around[step] * 0.95 + Z * 1.33)
+        add_post(FUNNEL + around[step] * 0.95 + Z * 1.63)
 
 
 def add_finish():
     way = Vector((0.94, -0.342, 0))
-    path = [FUNNEL + way * (step / 10) + Z * (0.03 + (18 - step) ** 2 / 900) for step in range(-4, 19)]
-    add_groove("Chute", TEAL, path, 0.22)
-    place, heading = FUNNEL + way * 2.1, math.atan2(way.y, way.x)
-    for number in range(22):
+    path = [FUNNEL + way * (step / 10) + Z * (0.24 + (18 - step) ** 2 / 1100) for step in range(-6, 19)]
+    add_groove("Chute", TEAL, path, 0.33)
+    add_post(path[-4] - 0.03 * Z)
+    place, heading = FUNNEL + way * 2.0, math.atan2(way.y, way.x)
+    for number in range(24):
         bpy.ops.mesh.primitive_cube_add(size=1, location=place + 0.22 * Z, rotation=(0, 0, heading))
-        finish(bpy.context.object, "Domino", INK, density=400, friction=0.4, elastic=0.1).scale = (0.06, 0.24, 0.44)
-        heading -= 0.33 * (0 < number < 9)
-        place = place + 0.27 * Vector((math.cos(heading), math.sin(heading), 0))
+        finish(bpy.context.object, "Domino", INK, density=1500, friction=0.5, elastic=0.1).scale = (0.06, 0.24, 0.44)
+        heading -= 0.24 * (1 < number < 13)
+        place = place + 0.24 * Vector((math.cos(heading), math.sin(heading), 0))
 
 
 def add_marbles():
@@ -101,17 +102,17 @@ def add_marbles():
         bpy.ops.mesh.primitive_uv_sphere_add(radius=MARBLE, location=place)
         glass = {"density": 2500, "elastic": 0.4, "linear_damping": 0.25}
         marble = finish(bpy.context.object, "Marble", GLASS[number % 6], 0.08, **glass)
-        marble.bsde.wait, marble.bsde.wait_frame = "FRAME", 1 + 26 * number
+        marble.bsde.wait, marble.bsde.wait_frame = "FRAME", 1 + 42 * number
         marble.data.shade_smooth()
 
 
 def add_set(scene):
     bpy.ops.mesh.primitive_plane_add(size=80)
     finish(bpy.context.object, "Floor", (0.5, 0.44, 0.36), 0.7, rolling_friction=0.05, **FIXED)
-    place, target = Vector((1.2, -10.4, 6.2)), Vector((0.35, -0.2, 1.35))
+    place, target = Vector((1.2, -10.4, 6.2)), Vector((0.35, -0.2, 1.38))
     bpy.ops.object.camera_add(location=place, rotation=(target - place).to_track_quat("-Z", "Y").to_euler())
     scene.camera = bpy.context.object
-    scene.camera.data.lens = 42
+    scene.camera.data.lens = 39
     bpy.ops.object.light_add(type="SUN", rotation=(0.75, 0, -0.9))
     bpy.context.object.data.energy, bpy.context.object.data.angle = 3, 0.2
     scene.world = bpy.data.worlds.new("Sky")
@@ -123,10 +124,10 @@ def add_set(scene):
 
 def build():
     scene = bpy.context.window.scene = bpy.data.scenes.new("Marble Run")
-    scene.frame_end = 960
+    scene.frame_end = 1050
     scene.view_settings.view_transform = "Standard"
     scene.render.resolution_x, scene.render.resolution_y = 960, 540
-    scene.timeline_markers.new("Still", frame=562)
+    scene.timeline_markers.new("Still", frame=498)
     add_set(scene)
     add_spiral()
     add_funnel()

@@ -52,7 +52,7 @@ def test_every_marble_takes_the_spiral_and_the_funnel_and_the_dominoes_fall_only
     places, uprightness = shots[:, : len(marbles), :3, 3], shots[:, len(marbles) :, 2, 2] / 0.44
     heights = places[..., 2]
     from_tower, from_funnel = (np.linalg.norm(places[..., :2] - axis, axis=2) for axis in ((-1.9, 0.9), (0.9, 0.62)))
-    assert from_tower[heights > 2.15] == approx(1.15, abs=0.1)
-    assert from_funnel[(heights > 0.7) & (heights < 0.9)].max() < 0.2
-    assert heights[-1].max() < 0.5 and heights.min() > 0.1
-    assert uprightness[heights.min(axis=1) > 0.3].min() > 0.999 and uprightness[-1].max() < 0.8
+    assert from_tower[heights > 2.5] == approx(1.15, abs=0.1)
+    assert from_funnel[(heights > 0.95) & (heights < 1.1)].max() < 0.2
+    assert heights[-1].max() < 0.6 and heights.min() > 0.1
+    assert uprightness[heights.min(axis=1) > 0.5].min() > 0.999 and uprightness[-1].max() < 0.8
