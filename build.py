@@ -23,7 +23,9 @@ WHEEL_TAGS = {
     "linux-arm64": ["manylinux_2_28_aarch64", "manylinux2014_aarch64"],
 }
 PYTHON_VERSIONS = ("3.11", "3.12", "3.13", "3.14")
-EXPORT = "import sys, pathlib; from bsde_blender.engine.kernel import compiler; compiler.export(pathlib.Path(sys.argv[1]))"
+EXPORT = (
+    "import sys, pathlib; from bsde_blender.engine.kernel import compiler; compiler.export(pathlib.Path(sys.argv[1]))"
+)
 
 
 def platform_name(machine: str) -> str:

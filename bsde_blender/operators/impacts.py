@@ -58,6 +58,7 @@ class BSDE_OT_impact_points(ImpactsJob):
         from ..scene.impacts import points
 
         obj = points.make(context.scene, simulation, context.collection)
+        context.view_layer.update()
         if obj.name in context.view_layer.objects:
             select_only(context, [obj])
         self.report({"INFO"}, f"{obj.name!r} has {_counted(len(obj.data.vertices))}")

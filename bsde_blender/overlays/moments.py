@@ -73,4 +73,6 @@ def _read(cache: PoseCache) -> Moment:
     found = world.contacts()
     pressed = found.force > 0
     solids = np.column_stack([found.solid_a, found.solid_b])[pressed].astype(np.int32)
-    return Moment(asleep, solids, *(each[pressed].astype(np.float32) for each in (found.point, found.normal, found.force)))
+    return Moment(
+        asleep, solids, *(each[pressed].astype(np.float32) for each in (found.point, found.normal, found.force))
+    )

@@ -48,7 +48,9 @@ def of_shapes(shapes: tuple["engine.Shape", ...], is_dynamic: bool, reach: float
             found.append(_on_shape(shape, _grid() * reach))
             continue
         cut = shape.start_cutting() if is_dynamic and isinstance(shape, engine.TriangleMesh) else None
-        for piece in shape.convex_pieces if cut and cut.done() and not (cut.cancelled() or cut.exception()) else [shape]:
+        for piece in (
+            shape.convex_pieces if cut and cut.done() and not (cut.cancelled() or cut.exception()) else [shape]
+        ):
             if piece not in _known:
                 _known[piece] = _outline(piece)
             found.append(_known[piece])

@@ -63,7 +63,7 @@ class Painter:
             "joints": (tools.show_joints, elapsed, lambda: sketch.joints(simulation, elapsed)),
             "path": (uid, (uid, min(simulation.reached, sketch.path_end())), lambda: sketch.path(simulation, uid)),
         }
-        found = []
+        found: list[tuple[str, Any]] = []
         for name, (is_shown, key, make) in overlays.items():
             if is_shown:
                 if name not in self._batches or self._batches[name][0] != key:

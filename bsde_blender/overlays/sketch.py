@@ -114,7 +114,8 @@ class Sketch:
         conditions, found = self.shot.conditions, defaultdict(list)
         rows = np.zeros(self._indices.max(initial=0) + 1, np.int64)
         rows[self._indices] = np.arange(len(self._indices))
-        movements = self._poses(simulation, elapsed) @ frames.rigid_inverse(self._starts)
+        # The engine has them where the last frame simulated left them.
+        movements = self._poses(simulation, elapsed) @ frames.rigid_inverse(self._poses(simulation, simulation.reached))
         for bonds in (glue.bonds() for glue in simulation.cache.run.glues().values()):
             moved = movements[rows[bonds.solid_a]]
             points, normals = (frames.transform(moved[:, :3, :3], each) for each in (bonds.point, bonds.normal))
@@ -196,4 +197,6 @@ def _within_limit(groups: list[Group]) -> list[Group]:
 
 
 def _is_scenery(solid: Solid) -> bool:
-    return not (solid.simulated or len(solid.track) > 1 or solid.deformation or {"created", "data"} & set(solid.options))
+    return not (
+        solid.simulated or len(solid.track) > 1 or solid.deformation or {"created", "data"} & set(solid.options)
+    )

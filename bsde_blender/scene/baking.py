@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bpy.types import Action, NodeTree, Object, Scene
 
-from . import curves, display, events, limits, presence, solids, swap
+from . import curves, display, events, impacts, limits, presence, solids, swap
 from .compiling import kernels
 from .copies import hosts
 from .live import PATIENCE, Live
@@ -83,6 +83,7 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
             _key_presence(scene, live, made)
             problems = list(map(str, live.problems))
             events.store(scene, simulation)
+            impacts.store(scene, simulation)
         except BaseException:
             swap.discard(list(made.values()))
             made = {obj: action for obj, action in earlier.items() if action}
@@ -117,6 +118,7 @@ def clear(scene: Scene, objects: Iterable[Object]) -> int:
         solids.prepare(obj, scene)
     if not any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in scene.objects):
         scene.bsde.baked_events.clear()
+        impacts.forget(scene)
     Live.of(scene).doubt_everything()
     return len(baked) + len(baked_hosts)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from bpy.types import Depsgraph, Object, Scene
 
-from . import curves, display, influences, limits, presence, solids
+from . import curves, display, impacts, influences, limits, presence, solids
 from .compiling import kernels
 from .copies import hosts
 from .gestures import Gestures
@@ -161,6 +161,7 @@ class Live:
             self.simulation.forget_shown()
             Live.last_shown = self
         self.simulation.show(scene, depsgraph, min(goal, self.simulation.reached))
+        impacts.follow(scene, self.simulation)
         return exact
 
     def simulate_in_steps(self, scene: Scene) -> Iterator[float]:

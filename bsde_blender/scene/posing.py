@@ -62,6 +62,11 @@ def place(scene: Scene, targets: dict[Object, Matrix], frame: int) -> list[Objec
     return held
 
 
+def locks_of(obj: Any) -> tuple[bool, ...]:
+    """Along X, Y and Z, then about them."""
+    return (*obj.lock_location, *obj.lock_rotation)
+
+
 def _depth(obj: Object) -> int:
     return sum(1 for _ in transforms.ancestors(obj))
 
@@ -71,16 +76,16 @@ def _copied(value: Any) -> Any:
 
 
 def _is_at(matrix: Matrix, target: Matrix) -> bool:
-    size = max(target.to_scale(), key=abs)
-    reach = (abs(size),) * 3 + (abs(size) + target.translation.length / 100,)
-    return all((matrix.col[each] - target.col[each]).length <= ALIKE * reach[each] for each in range(4))
+    size, apart = max(map(abs, target.to_scale()[:])), (matrix - target).transposed()
+    reach = (size,) * 3 + (size + target.translation.length / 100,)
+    return all(apart[each].length <= ALIKE * reach[each] for each in range(4))
 
 
 def _move(obj: Object, now: Standing, target: Matrix) -> None:
     # The change in the space of the object's own transform. This also sees through a Child Of constraint.
     change = now.basis @ now.world.inverted_safe() @ target @ now.basis.inverted_safe()
     turn = change.to_3x3()
-    is_turn = all((a - b).length < ALIKE for a, b in zip(turn @ turn.transposed(), Matrix.Identity(3), strict=True))
+    is_turn = _is_at((turn @ turn.transposed()).to_4x4(), Matrix.Identity(4))
     keyed = {curve.data_path for curve in curves.affecting(obj)} & curves.TRANSFORM_PATHS
     if obj.parent and (keyed or not is_turn):  # Turning under an unevenly scaled parent takes a shear.
         obj.matrix_parent_inverse = obj.matrix_parent_inverse @ change
@@ -97,7 +102,7 @@ def _move(obj: Object, now: Standing, target: Matrix) -> None:
         _set_rotation(obj, f"delta_{path}", turned)
 
 
-def _rotation(obj: Object) -> Quaternion:
+def _rotation(obj: Any) -> Quaternion:
     if obj.rotation_mode == "QUATERNION":
         return obj.rotation_quaternion.normalized()
     if obj.rotation_mode == "AXIS_ANGLE":

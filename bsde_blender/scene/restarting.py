@@ -30,7 +30,10 @@ def has_keys(simulation: "Simulation") -> bool:
         shot.explosions
         or any(len(each) > 1 for each in series)
         or any(each.changes for group in (shot.solids, shot.joints, shot.glues) for each in group)
-        or any(len(each.track) > 1 or each.deformation or (each.cues and len(each.cues.motions) > 1) for each in shot.solids)
+        or any(
+            len(each.track) > 1 or each.deformation or (each.cues and len(each.cues.motions) > 1)
+            for each in shot.solids
+        )
     )
 
 
@@ -162,8 +165,10 @@ class Restart:
     def _cross_of(self, joint: "Joint") -> Matrix:
         """The movement of a universal joint's cross, whose X is a pin of solid A and whose Y one of solid B."""
         held, base = self._frames(joint)
-        x, y = held.col[0].xyz, base.col[1].xyz
-        cross = Matrix.LocRotScale(base.translation, Matrix((x, y, x.cross(y))).transposed().to_quaternion(), None)
+        x, y = held.transposed()[0].xyz, base.transposed()[1].xyz
+        cross = Matrix.LocRotScale(
+            base.translation[:], Matrix((x[:], y[:], np.cross(x[:], y[:]).tolist())).transposed().to_quaternion(), None
+        )
         return cross @ base.inverted() @ self._movement(joint.solids[1])
 
     def _angles_of(self, joint: "Joint", before: np.ndarray) -> np.ndarray:

@@ -54,7 +54,7 @@ class Drop:
     def __init__(self, scene: Scene, depsgraph: Depsgraph, selected: list[Object]) -> None:
         self._scene, self._fitter = scene, Fitter()
         self.troubles: dict[str, list[str]] = defaultdict(list)
-        gravity = scene.gravity[:] if any(scene.gravity) else EARTH
+        gravity = scene.gravity[:] if any(scene.gravity[:]) else EARTH
         self._down, self._pull = frames.unit(np.array(gravity)), math.hypot(*gravity)
         self._world = engine.World(gravity, threads=scene.bsde.threads)
         self._bodies: dict[Object, engine.Solid] = {}
@@ -119,7 +119,7 @@ class Drop:
             settings |= {"density": obj.bsde.density, "mass": obj.bsde.mass or None, "nospin": obj.bsde.nospin}
         pieces = [piece._replace(solid_type="AUTO") if piece.solid_type == "PLANE" else piece for piece in pieces]
         try:
-            if obj.library or all(obj.lock_location):
+            if obj.library or all(posing.locks_of(obj)[:3]):
                 raise ValueError("it is linked from another file" if obj.library else "its location is locked")
             if solids.is_baked(obj):
                 raise ValueError("it is baked")
@@ -128,7 +128,7 @@ class Drop:
                 fitted = self._fitter.fit([own], pose[:3, :3], True, False)
             else:
                 fitted = self._fit(pieces, pose, dynamic=True)
-            settings["nospin"] = settings.get("nospin") or all(obj.lock_rotation)
+            settings["nospin"] = settings.get("nospin") or all(posing.locks_of(obj)[3:])
             body = self._add(fitted, pose, mass_properties=fitted.fit.mass_properties, **settings)
         except ValueError as error:
             self.troubles[f"Not moved, because {error}"].append(obj.name)

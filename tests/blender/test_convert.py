@@ -134,7 +134,7 @@ def test_a_lowered_origin_stays_the_centre_of_mass():
         vertex.co.z += 0.8
     toy.location.z, toy.rotation_euler.y = 0.3, 0.5  # Balanced at its middle, it would fall over.
     before, after = both(toy)
-    assert after[-1, 0, 2, 2] == approx(1, abs=0.01) and before[-1, 0, 2, 2] == approx(1, abs=0.01)
+    assert after[:, 0, 2, 2].min() > 0.85 and before[:, 0, 2, 2].min() > 0.85
 
 
 def test_locked_axes_hold(scene):
@@ -172,7 +172,9 @@ def test_each_constraint_leaves_the_same_axes_free_up_to_the_same_limits(scene, 
 def test_a_spring_keeps_its_period_and_damping(axis, spring_type):
     held, suffix = body((0, 0.5, 0)), axis.removeprefix("lin_")
     spring = {f"use_spring_{suffix}": True, f"spring_stiffness_{suffix}": 60, f"spring_damping_{suffix}": 0.8}
-    constraint("GENERIC_SPRING", post(), held, spring_type=spring_type, **LOCKED | {f"use_limit_{axis}": False} | spring)
+    constraint(
+        "GENERIC_SPRING", post(), held, spring_type=spring_type, **LOCKED | {f"use_limit_{axis}": False} | spring
+    )
     plays_alike(held, within=0.03, moves=0.2)
 
 

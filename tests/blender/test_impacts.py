@@ -68,7 +68,11 @@ def test_a_bake_keeps_the_impacts_until_it_is_cleared(scene, tmp_path):
     assert exported(tmp_path) == live and len(live) > 2
     falling.name = "Renamed"
     other = dropped(1, (5, 5))
-    assert {row[side] for row in exported(tmp_path) for side in ("name_a", "name_b")} == {"Plane", "Renamed", other.name}
+    assert {row[side] for row in exported(tmp_path) for side in ("name_a", "name_b")} == {
+        "Plane",
+        "Renamed",
+        other.name,
+    }
     bpy.data.objects.remove(other)
     bpy.ops.bsde.clear_bake()
     assert not scene.bsde_tools.baked_impacts and len(exported(tmp_path)) == len(live)

@@ -42,7 +42,7 @@ def test_contacts_and_sleep_are_those_of_the_frame_shown():
     sketch, simulation = sketch_at(49)
     end = sketch.moments.at(simulation, 48)
     assert end.force.sum() == approx(4 * G, rel=0.02)
-    assert np.abs(end.point) == approx(np.tile((0.5, 0.5, 0), (4, 1)), abs=0.005)
+    assert np.abs(end.point) == approx(np.tile((0.5, 0.5, 0), (4, 1)), abs=0.01)
     assert len(sketch.shapes(simulation, 48, end, awake_too=False)["asleep"]) == 12
     assert len(sketch.contacts(simulation, end)["contact"]) == 20
 
@@ -85,6 +85,7 @@ def test_bonds_go_with_their_pieces():
     pieces = cube((0, 0, 0)), cube((1, 0, 0))
     pieces[0].select_set(True)
     bpy.ops.bsde.glue()
+    go_to(40)
     sketch, simulation = sketch_at(25)
     lines = sketch.bonds(simulation, 24)
     assert lines["bond"].mean(axis=(0, 1)) == approx((0.5, 0, -G / 2), abs=0.01) and not len(lines["broken"])

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -34,7 +35,7 @@ class Bodies:
         weights = scene.rigidbody_world.effector_weights
         # Changing the scene's gravity would also change its cloth and particles, so a steady force makes up the rest.
         self._gravity_share = weights.gravity * weights.all
-        self._gravity = scene.gravity * scene.use_gravity * Units.of(scene).force
+        self._gravity = Vector(scene.gravity[:]) * scene.use_gravity * Units.of(scene).force
 
     def convert(self, objects: list[Object]) -> None:
         members: dict[Object, list[Object]] = defaultdict(list)
@@ -50,8 +51,10 @@ class Bodies:
             if is_free and obj.parent not in members:
                 self._set_start(obj)
                 self._set_balance(obj)
-                obj.bsde.nomove, obj.bsde.nospin = all(obj.lock_location), all(obj.lock_rotation)
-                locked += [obj] * any(any(locks) != all(locks) for locks in (obj.lock_location, obj.lock_rotation))
+                locks = posing.locks_of(obj)
+                obj.bsde.nomove, obj.bsde.nospin = all(locks[:3]), all(locks[3:])
+                if any(any(some) != all(some) for some in (locks[:3], locks[3:])):
+                    locked.append(obj)
             obj.bsde.enabled = True
         for whole, children in members.items():
             self._join(whole, children, wanted)
@@ -70,17 +73,17 @@ class Bodies:
             "rolling_friction": 0.0,
             "linear_damping": _rate(body.linear_damping) + self._fields.damping(obj),
             "angular_damping": _rate(body.angular_damping),
-            "layers": body.collision_collections[:],
+            "layers": tuple(cast(Any, body.collision_collections)),
             "field_weight": self._fields.weight(obj),
             "nogravity": self._gravity_share == 0,
-            "force": (self._gravity * body.mass * (self._gravity_share - 1 if self._gravity_share else 0))[:],
+            "force": (self._gravity * float(body.mass * (self._gravity_share - 1 if self._gravity_share else 0)))[:],
         }
 
     def _set_shape(self, obj: Object, is_free: bool) -> None:
         body, settings, (low, high) = obj.rigid_body, obj.bsde, _bounds(obj)
         size = (high - low).length
         settings.solid_type = SHAPES.get(body.collision_shape, "HULL")
-        if not is_free and min(high - low) <= FLAT * size and body.collision_shape in ("BOX", "CONVEX_HULL"):
+        if not is_free and min((high - low)[:]) <= FLAT * size and body.collision_shape in ("BOX", "CONVEX_HULL"):
             settings.solid_type = "MESH"  # Any other shape would give a flat ground some thickness.
         settings.deforming = not is_free and body.collision_shape == "MESH" and body.use_deform
         differences = {
@@ -95,7 +98,7 @@ class Bodies:
                 body.collision_shape not in PRIMITIVES and _has_unseen_modifiers(obj)
             ),
             "It turns as its true size makes it; the built-in leaves an object's scale out of its inertia": (
-                is_free and any(abs(abs(factor) - 1) > RESCALED for factor in obj.scale)
+                is_free and any(abs(abs(factor) - 1) > RESCALED for factor in obj.scale[:])
             ),
             "A dynamic solid keeps the shape of its first frame": (
                 is_free and body.collision_shape == "MESH" and body.use_deform
@@ -119,7 +122,7 @@ class Bodies:
         slack = NOTICEABLE * (high - low).length
         if shape == "COMPOUND":
             obj.bsde.balance_at_origin = True
-        elif max(*low, *-high) > slack:
+        elif max(*low[:], *(-high)[:]) > slack:
             self._notes.add(obj, "The origin is outside the mesh, so the true centre of mass is used")
         elif shape not in PRIMITIVES and len(obj.data.vertices):
             points = np.empty((len(obj.data.vertices), 3), np.float32)
@@ -139,11 +142,11 @@ class Bodies:
     def _lock(self, obj: Object, place: Vector) -> None:
         """The built-in takes the locks of the transform for the world's axes, as in a flat game."""
         joint = bpy.data.objects.new(f"Locks {obj.name}", None)
-        joint.location, joint.empty_display_size = place, max(obj.dimensions) / 4
+        joint.location, joint.empty_display_size = place, max(obj.dimensions[:]) / 4
         self._scene.collection.objects.link(joint)
         settings = joint.bsde_joint
         settings.type, settings.solid_a, settings.enabled = "GENERIC", obj, True
-        for name, is_locked in zip(AXES, (*obj.lock_location, *obj.lock_rotation), strict=True):
+        for name, is_locked in zip(AXES, posing.locks_of(obj), strict=True):
             getattr(settings, name).locked = is_locked
 
     def _check_friction(self, objects: list[Object]) -> None:

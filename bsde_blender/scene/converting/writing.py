@@ -50,7 +50,7 @@ class Writer:
     def write(self, settings: PropertyGroup, series: list[Values]) -> None:
         for path, value in series[0].items():
             group, _, name = path.rpartition(".")
-            holder = settings.path_resolve(group) if group else settings
+            holder: Any = settings.path_resolve(group) if group else settings
             setattr(holder, name, value)
             if any(values[path] != value for values in series):
                 self._plan_keys(holder, name, [values[path] for values in series])

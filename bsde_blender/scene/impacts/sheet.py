@@ -11,8 +11,9 @@ from . import table
 
 COLUMNS = ("time", "frame", "x", "y", "z", "strength", "speed", "name_a", "name_b")
 # A spreadsheet takes for a formula, number or date nearly all that does not begin with a letter, and these besides.
-MONTH = r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|(sep(t|tember)?)|oct(ober)?|(nov|dec)(ember)?)"
-NOT_TEXT = re.compile(rf"(true|false)\s*|{MONTH}[\W\d]*\d[\W\d]*", re.IGNORECASE)
+MONTHS = "january february march april may june july august sept september october november december".split()
+MONTH = "|".join(f"{month}|{month[:3]}" for month in MONTHS)
+NOT_TEXT = re.compile(rf"(true|false)\s*|({MONTH})[\W\d]*\d[\W\d]*", re.IGNORECASE)
 
 
 def as_text(name: str) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from .. import solids
+from ..copies import hosts
 
 if TYPE_CHECKING:
     from ..simulation import Simulation
@@ -56,7 +57,7 @@ class Log:
 
     def extend(self, simulation: "Simulation", last: int) -> None:
         conditions, known = simulation.shot.conditions, {}
-        last = min(last, conditions.last_frame - conditions.first_frame)
+        last, reached = min(last, conditions.last_frame - conditions.first_frame), simulation.reached
         uids = {name: uid for uid, name in simulation.names.items()} if last > self.reached else {}
         for elapsed in range(self.reached + 1, last + 1):
             simulation.simulate_to(elapsed)
@@ -70,6 +71,8 @@ class Log:
             rows["speed"], rows["strength"] = found.speed, found.impulse * conditions.units.force
             self._chunks.append(rows)
             self.reached = elapsed
+        if simulation.reached < reached:  # Going back for dropped frames has begun a new cache.
+            simulation.simulate_to(reached)
 
     @property
     def table(self) -> Table:
@@ -116,8 +119,8 @@ def _baked(scene: Scene) -> Table:
     by_id = {_id(obj): obj for obj in newest if obj.is_property_set("bsde") and obj.bsde.id}
     objects = [by_id.get(key) for key, _, _ in parties]
     baked, moving = (
-        np.array([bool(obj and test(obj)) for obj in objects], bool)[rows["solids"]].any(axis=1)
-        for test in (solids.is_baked, solids.is_simulated)
+        np.array([bool(obj and (own(obj) or of_copies(obj))) for obj in objects], bool)[rows["solids"]].any(axis=1)
+        for own, of_copies in ((solids.is_baked, hosts.is_baked), (solids.is_simulated, hosts.is_live))
     )
     uids = [obj.session_uid if obj else 0 for obj in objects]
     return Table(rows[baked & ~moving], [Party(uid, *party[1:]) for uid, party in zip(uids, parties, strict=True)])
