@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 import bpy
@@ -34,6 +34,8 @@ COLORS = {
     "guess": (0.1, 0.9, 1.0, 0.5),
 }
 HIDDEN_BY_OBJECTS = {"scenery", "animated", "dynamic", "asleep"}  # The rest lies inside solids, so it is drawn on top.
+# A shape can lie inside its mesh, so hidden lines show faintly, unless there are so many that they would be a haze.
+HIDDEN, MOST_SEEN_THROUGH = 0.2, 10_000
 WIDTH = 1.5  # pixels
 NEARER = 0.998  # Outlines are moved this far towards the eye, or they would flicker on the faces that they lie on.
 POLL = 0.05  # s
@@ -81,7 +83,7 @@ def draw(context: Context) -> None:
     others = tools.show_shapes or tools.show_centers or tools.show_joints or tools.show_bonds or _needs_moment(context)
     if not (others or _launched(context, simulation)):
         return
-    if live.stale or live.cutting or _lack(context, simulation):
+    if _is_behind(context) or _lack(context, simulation):
         _schedule()
     if _is_there(context, simulation) and not live.cutting:
         _paint(context, _painter(simulation).batches(context, simulation))
@@ -109,6 +111,12 @@ def _is_there(context: Context, simulation: Simulation) -> bool:
     return simulation.cache.history.first <= _shown(context, simulation) <= simulation.reached
 
 
+def _is_behind(context: Context) -> bool:
+    """Whether playback itself has yet to catch up with an edit or the playhead."""
+    live = Live.of(context.scene)
+    return bool(live.stale or live.cutting or (live.simulation and not _is_there(context, live.simulation)))
+
+
 def _needs_moment(context: Context) -> bool:
     tools = context.scene.bsde_tools
     return tools.show_contacts or tools.show_sleeping
@@ -125,8 +133,6 @@ def _launched(context: Context, simulation: Simulation) -> int:
 
 def _lack(context: Context, simulation: Simulation) -> Callable[[float], Any] | None:
     """What must still be simulated, as a function of a deadline."""
-    if Live.of(context.scene).cutting or not _is_there(context, simulation):
-        return lambda deadline: None  # The handlers see to that.
     sketch, elapsed = _painter(simulation).sketch, int(_shown(context, simulation))
     if _needs_moment(context) and not sketch.moments.at(simulation, elapsed):
         return lambda deadline: sketch.moments.catch_up(simulation, elapsed, deadline)
@@ -142,22 +148,25 @@ def _schedule() -> None:
 
 
 def _catch_up() -> float | None:
-    """One slice of work. The redraw asks for the next, so nothing goes on for a viewport that is gone."""
     live = Live.of(bpy.context.scene)
-    if live.stale or live.cutting or Live.busy or bpy.app.is_job_running("RENDER"):
+    if Live.busy or bpy.app.is_job_running("RENDER") or _is_behind(bpy.context):
         return POLL
     if live.simulation and (work := _lack(bpy.context, live.simulation)):
+        reached = live.simulation.reached
         work(time.perf_counter() + PATIENCE / 2)
+        if live.simulation.reached > reached:  # The path has grown.
+            redraw()
+        return 0.0
     redraw()
     return None
 
 
-def _batch(lines: Any) -> Any:
+def _batch(lines: Any) -> tuple[Any, int]:
     layout = gpu.types.GPUVertFormat()
     layout.attr_add(id="pos", comp_type="F32", len=3, fetch_mode="FLOAT")
     buffer = gpu.types.GPUVertBuf(layout, 2 * len(lines))
     buffer.attr_fill("pos", lines.reshape(-1, 3))
-    return gpu.types.GPUBatch(type="LINES", buf=buffer)
+    return gpu.types.GPUBatch(type="LINES", buf=buffer), len(lines)
 
 
 def _paint(context: Context, batches: list[tuple[str, Any]]) -> None:
@@ -169,9 +178,12 @@ def _paint(context: Context, batches: list[tuple[str, Any]]) -> None:
         shader.bind()
         shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
         shader.uniform_float("lineWidth", WIDTH * context.preferences.system.ui_scale)
-        for role, batch in batches:
-            gpu.state.depth_test_set("LESS_EQUAL" if role in HIDDEN_BY_OBJECTS else "NONE")
-            shader.uniform_float("color", COLORS[role])
-            batch.draw(shader)
+        for role, (batch, count) in batches:
+            *color, alpha = COLORS[role]
+            passes = [("LESS_EQUAL", 1.0), ("GREATER", HIDDEN)][: 1 + (count <= MOST_SEEN_THROUGH)]
+            for test, strength in passes if role in HIDDEN_BY_OBJECTS else [("NONE", 1.0)]:
+                gpu.state.depth_test_set(cast(Any, test))
+                shader.uniform_float("color", (*color, alpha * strength))
+                batch.draw(shader)
     gpu.state.depth_test_set("NONE")
     gpu.state.blend_set("NONE")

@@ -28,7 +28,7 @@ def run(operator):
 
 def story():
     yield from press("ESC")  # the splash screen
-    bpy.context.scene.frame_end = 72
+    bpy.context.scene.frame_end = 150
     call(bpy.ops.mesh.primitive_plane_add, size=40, location=(0, 0, -3))
     call(bpy.ops.bsde.add, motion="STATIC")
     call(bpy.ops.mesh.primitive_cube_add, location=(5, 0, 0))
@@ -43,8 +43,8 @@ def story():
     yield from until(lambda: "path" in drawn() and "guess" not in drawn())
     for name in studio.module("panels.tools").OVERLAYS:
         setattr(bpy.context.scene.bsde_tools, f"show_{name}", True)
-    bpy.context.scene.frame_current = 70
-    yield from until(lambda: drawn().get("contact") == 69 and "asleep" in drawn())
+    bpy.context.scene.frame_current = 140
+    yield from until(lambda: drawn().get("contact") == 139 and "asleep" in drawn())
     bpy.context.scene.frame_current = 13
     yield from until(lambda: "dynamic" in drawn() and not {"contact", "asleep"} & set(drawn()))
 
