@@ -67,9 +67,11 @@ class CopiesSettings(PropertyGroup):
     size: FloatProperty(
         **_setting("Scale", "The size of a copy against its original"), default=1.0, min=1e-4, max=1e4, soft_max=10.0
     )
-    size_random: FloatProperty(**_setting("Scale Randomness", "How much smaller a copy may be", **SHARE | {"max": 0.9}))
+    size_random: FloatProperty(
+        **_setting("Smaller By", "Each copy is up to this much smaller, at random", **SHARE | {"max": 0.9})
+    )
     use_random_rotation: BoolProperty(
-        **_setting("Random Rotation", "Turn each copy at random. Off, it is turned as the emitter is"), default=True
+        **_setting("Random Turn", "Turn each copy at random. Off, it is turned as the emitter is"), default=True
     )
     velocity: FloatVectorProperty(
         **_keyable("Velocity", "How fast a copy leaves, along the emitter's own axes"),
@@ -87,7 +89,7 @@ class CopiesSettings(PropertyGroup):
         min=0.0,
         max=math.pi,
     )
-    speed_random: FloatProperty(**_keyable("Speed Randomness", "How much slower a copy may leave", **SHARE))
+    speed_random: FloatProperty(**_keyable("Slower By", "Each copy leaves up to this much slower, at random", **SHARE))
     spin: FloatProperty(
         **_keyable("Spin", "How far a copy turns per second, about a random axis"),
         unit="ROTATION",
@@ -97,7 +99,7 @@ class CopiesSettings(PropertyGroup):
         step=1000,
     )
     inherit: FloatProperty(
-        **_keyable("Inherit Velocity", "The share of a moving emitter's velocity that a copy keeps", **SHARE),
+        **_keyable("Inherit", "The share of a moving emitter's velocity that a copy keeps", **SHARE),
         default=1.0,
     )
     show_emitter: BoolProperty(**_setting("Render Emitter", "Show the emitter's own mesh in renders"), default=True)

@@ -11,6 +11,7 @@ from mathutils import Matrix
 sys.path.insert(0, str(Path(__file__).parent))
 import studio  # noqa: E402
 from hands import area, call, play, press, redo, until, window  # noqa: E402
+from scatter import places  # noqa: E402
 
 
 def cube(name="Cube"):
@@ -94,10 +95,47 @@ def waiting():
     assert {marker.name for marker in scene.timeline_markers} == {"Cube touches Light"}
 
 
+def copies():
+    scene = bpy.context.scene
+    bpy.data.batch_remove([obj for obj in scene.objects if obj != cube()])
+    cube().bsde.enabled, scene.frame_current = False, 60
+    cube().select_set(True)
+    call(bpy.ops.bsde.add_emitter, count=5)
+    yield from until(lambda: len(places(cube("Emitter"))) == 5)
+    yield from settled()
+    before, cache = places(cube("Emitter")), live().simulation.cache
+    yield from type_keys("A", alt=True)
+    yield from type_keys("Z", ctrl=True)
+    assert live().simulation.cache is cache and (places(cube("Emitter")) == before).all()
+    yield from type_keys("G", "X", "NUMPAD_2", "RET")
+    assert np.allclose(places(cube("Emitter")), before + (2, 0, 0), atol=0.01)
+    yield from type_keys("DEL")
+    assert [obj.name for obj in bpy.data.objects] == ["Cube"] and not bpy.data.node_groups
+    yield from type_keys("Z", ctrl=True)
+    yield from type_keys("Z", ctrl=True)
+    assert (places(cube("Emitter")) == before).all()
+
+
+def reading():
+    original, bpy.context.scene.frame_current = studio.make_solid(cube(), nogravity=True), 2
+    for number in range(1000):
+        copy = original.copy()
+        copy.location = (3 * (number % 50), 3 * (number // 50), 500)
+        bpy.context.scene.collection.objects.link(copy)
+    seen, studio.module("scene.live").PATIENCE = set(), 0.005  # so that any machine needs several turns
+    bpy.app.timers.register(lambda: seen.add(live().activity and live().activity[0]) or 0.0)
+    yield from until(lambda: "Reading the scene" in seen or not live().stale)
+    bpy.data.objects.remove(copy)  # in the middle of the reading
+    yield from settled()
+    assert "Reading the scene" in seen and len(live().simulation.rows) == 1000
+
+
 def story():
     yield from press("ESC")  # the splash screen
     yield from tools()
     yield from waiting()
+    yield from copies()
+    yield from reading()
 
 
 play(story())

@@ -9,6 +9,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parent))
 import studio  # noqa: E402
 from hands import call, play, press, until  # noqa: E402
+from scatter import emitter, original  # noqa: E402
 
 FOLDER = Path(sys.argv[-1])
 
@@ -27,6 +28,7 @@ def story():
     studio.key(bat, "location", {1: (0, 30, 0), 3: (1, 30, 0)})
     studio.key(box.bsde, "friction", {1: 0, 3: 1})
     studio.key(scene, "gravity", {1: (0, 0, 0), 3: (0, 0, -1)})
+    sparks = emitter(original(), (0, -30, 0), radius=5, count=3, frame_end=2)
     studio.configure(scene.camera, location=(0, 0, 3), rotation_euler=(0, 0, 0))
     studio.configure(scene.render, engine="CYCLES", resolution_x=4, resolution_y=4, film_transparent=True)
     studio.configure(scene.cycles, samples=1, use_denoising=False)
@@ -34,6 +36,7 @@ def story():
     for take in range(20):
         passes_on = 2 + take % 2
         box.location.x, bat.scale.z = -5 * (passes_on - 1), 1 + take
+        sparks.bsde_copies.seed = take
         scene.render.filepath = f"{FOLDER}/{take}/"
         call(bpy.ops.render.render, animation=True)
         yield from until(lambda: not bpy.app.is_job_running("RENDER"))
