@@ -37,7 +37,7 @@ class BSDE_PT_copies(PhysicsPanel):
             simulation = Live.of(context.scene).simulation
             for batch in simulation.batches if simulation else ():
                 if batch.uid == obj.session_uid:
-                    named_row(layout, "Solids").label(text=f"{(batch.kind >= 0).sum():,}")
+                    named_row(layout, "Moving").label(text=f"{batch.moves.sum():,}")
             return
         for names in (("source", "collection"), ("count",), ("frame_start", "frame_end")):
             column = layout.column(align=True)

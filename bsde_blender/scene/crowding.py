@@ -36,8 +36,9 @@ def jam(shot: Shot, batches: list[Batch]) -> Problem | None:
 
 def _layers(motion: str, options: dict[str, Any]) -> int:
     """None are set for a solid that does not push its like from the start."""
-    pushes = options["collides"] and options["physical"] and not (options["nonsolid"] or options.get("dormant"))
-    return options.get("layers", 1) if motion == "DYNAMIC" and pushes else 0
+    if motion != "DYNAMIC" or options["nonsolid"] or options.get("dormant"):
+        return 0
+    return options.get("layers", 1) if options["collides"] and options["physical"] else 0
 
 
 def _crowded(centers: np.ndarray, reach: np.ndarray, layers: np.ndarray, most_pairs: int) -> int | None:

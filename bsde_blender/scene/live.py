@@ -126,6 +126,8 @@ class Live:
         self._timetable, layer = presence.timetable(scene), scene.view_layers[0]
         seen = {obj.session_uid for obj in scene.objects if obj.visible_get(view_layer=layer)}
         self._unwatched = self._inputs - (seen - self._timetable.keys())
+        if self.simulation:
+            self._unwatched -= self.simulation.watched
         self._inputs.add(scene.session_uid)
         if self.simulation and self.simulation.has_keyed_conditions:
             self._unwatched.add(scene.session_uid)

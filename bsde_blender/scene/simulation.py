@@ -92,6 +92,11 @@ class Simulation:
         return [*self._reader.helpers, *self._copies.helpers]
 
     @property
+    def watched(self) -> set[int]:
+        """The originals of copies, whose edits Blender reports wherever they are kept."""
+        return self._copies.evaluated - {*self._reader.helpers, *self.names}
+
+    @property
     def has_keyed_conditions(self) -> bool:
         return self._reader.has_keyed_conditions
 
@@ -114,11 +119,6 @@ class Simulation:
     def problems(self) -> list[Problem]:
         late = [problem._replace(name=self.names.get(problem.uid, problem.name)) for problem in self.cache.run.problems]
         return self.shot.problems + self._copy_problems + late
-
-    @property
-    def moving(self) -> int:
-        """How many solids, copies included."""
-        return len(self.rows) + sum(int((swarm.batch.kind >= 0).sum()) for swarm in self.cache.swarms)
 
     def impacts(self, elapsed: int) -> Impacts:
         """Those on the way to a frame that the cache holds, counted from the first."""
@@ -204,6 +204,7 @@ class Simulation:
         }
         self.simulated = [self.solids[uid] for uid in self.cache.uids]
         self.rows = {solid.uid: row for row, solid in enumerate(self.simulated)}
+        self.moving = len(self.rows) + sum(int(swarm.batch.moves.sum()) for swarm in self.cache.swarms)
         self._start_inverses = frames.rigid_inverse(np.array([s.track[0] for s in self.simulated]).reshape(-1, 4, 4))
         self._unfixed = [row for row, solid in enumerate(self.simulated) if not solid.fixed]
         self.forget_shown()

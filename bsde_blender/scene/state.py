@@ -81,7 +81,7 @@ class State:
 
 
 class CopyStates(NamedTuple):
-    """A row for each copy that is there. The velocities are those of the last whole frame."""
+    """A row for each moving copy that is there. The velocities are those of the last whole frame."""
 
     number: np.ndarray  # from 0, the same on every frame
     center_of_mass: np.ndarray
@@ -92,7 +92,7 @@ class CopyStates(NamedTuple):
 
 def copy_states(simulation: Simulation, swarm: Swarm, frame: float) -> CopyStates:
     elapsed = simulation.time_of(frame)
-    there = np.flatnonzero(swarm.present(elapsed) & (swarm.batch.kind >= 0))
+    there = np.flatnonzero(swarm.present(elapsed) & swarm.batch.moves)
     centers, rotations = simulation.cache.centers(elapsed, swarm.rows)
     states = simulation.cache.history.frame(int(elapsed))[swarm.rows][there]
     return CopyStates(there, centers[there], rotations[there], states["velocity"], states["angular_velocity"])

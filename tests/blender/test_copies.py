@@ -1,6 +1,7 @@
 """Instances and emitted copies move as solids do."""
 
 import math
+import runpy
 
 import bpy
 import numpy as np
@@ -92,6 +93,54 @@ def test_a_collection_instance_simulates_with_the_settings_of_its_solids():
     assert not studio.module("scene.live").Live.of(bpy.context.scene).problems
     host.bsde_copies.enabled = False
     assert host.instance_collection == things and (by_x(places(host, 26)) == before).all()
+
+
+def test_instances_land_on_the_mesh_that_their_object_shows_beside_them():
+    host = scatter([], original(size=1))
+    host.data.from_pydata([(-9, -9, 0), (9, -9, 0), (0, 9, 0)], [], [(0, 1, 2)])
+    tree = host.modifiers[0].node_group
+    nodes = {node.type: node for node in tree.nodes}
+    spots, join = tree.nodes.new("GeometryNodeMeshLine"), tree.nodes.new("GeometryNodeJoinGeometry")
+    spots.inputs["Count"].default_value, spots.inputs["Start Location"].default_value = 1, (0, 0, 2)
+    scale = nodes["INSTANCE_ON_POINTS"].inputs["Scale"]
+    tree.links.remove(scale.links[0])
+    tree.links.new(spots.outputs[0], nodes["INSTANCE_ON_POINTS"].inputs[0])
+    for node in ("GROUP_INPUT", "INSTANCE_ON_POINTS"):
+        tree.links.new(nodes[node].outputs[0], join.inputs[0])
+    tree.links.new(join.outputs[0], nodes["GROUP_OUTPUT"].inputs[0])
+    assert places(simulate(host), 49) == approx(np.array([(0, 0, 0.5)]), abs=0.005)
+    spots.inputs["Count"].default_value = 2
+    assert places(host, 49)[:, 2] == approx([0.5, 1.5], abs=0.005)
+
+
+def test_text_and_a_stand_in_give_a_copy_its_shape():
+    floor()
+    bpy.ops.object.text_add(location=(30, 0, 0))
+    letter = bpy.context.object
+    letter.data.body, letter.data.extrude = "I", 0.03
+    monkey, stand_in = original("monkey"), original(size=1)
+    hosts = [emitter(obj, (9 * n, 0, 3), count=1, use_random_rotation=False) for n, obj in enumerate((letter, monkey))]
+    hosts[0].bsde.nospin, hosts[1].bsde.collider, stand_in.scale.z = True, stand_in, 0.4
+    assert [places(host, 49)[0, 2] for host in hosts] == approx([0.03, 0.2], abs=0.002)
+    stand_in.scale.z = 0.8
+    assert places(hosts[1], 49)[0, 2] == approx(0.4, abs=0.002)
+
+
+def test_an_emitter_follows_the_scenes_range_and_speed_and_its_own_keys(scene):
+    scene.frame_start, scene.bsde.time_scale, scene.use_gravity = 11, 0.5, False
+    host = emitter(pebble(0.01), (0, 0, 0), radius=0, count=0, frame_start=11, frame_end=35)
+    assert not len(places(host, 20)) and not studio.problems()
+    host.bsde_copies.count = 2
+    studio.key(host.bsde_copies, "velocity", {11: (2, 0, 0), 35: (0, 4, 0)})
+    assert places(host, 47) == approx(np.array([(1.5, 0, 0), (0, 1, 0)]), abs=1e-4)
+
+
+def test_an_original_that_is_a_solid_gives_its_copies_its_settings():
+    ball = studio.make_solid(pebble(), motion="STATIC", nogravity=True)
+    host = emitter(ball, radius=0, count=1, velocity=(1, 0, 0))
+    assert places(host, 25)[0] == approx([1, 0, 3], abs=1e-4)
+    ball.bsde.nogravity = False
+    assert places(host, 25)[0] == approx([1, 0, 3 - G / 2], abs=0.03)
 
 
 def test_copies_and_objects_exchange_momentum_by_their_masses():
@@ -226,3 +275,12 @@ def test_add_emitter_releases_the_selection():
     host = bpy.context.object
     assert set(shown(host, 49, lambda each: each.object.name)) == {obj.name for obj in things}
     assert len(places(host)) == 20 and places(host)[:, 2].min() > 0.09
+
+
+def test_the_sweets_all_land_in_their_jar():
+    runpy.run_path(str(studio.ROOT / "examples" / "sweets.py"))["build"](count=300)
+    scene = bpy.context.scene
+    bpy.ops.bsde.bake()
+    x, y, z = places(scene.objects["Spout"], scene.frame_end).T
+    assert len(z) == 300 and np.hypot(x, y).max() < 0.116 and 0.007 < z.min() and z.max() < 0.03
+    assert len(scene.objects) == 5

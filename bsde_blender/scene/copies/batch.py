@@ -83,6 +83,10 @@ class Batch:
         return len(self.kind)
 
     @property
+    def moves(self) -> np.ndarray:
+        return np.array([*(self.materials[kind.material].motion != "STATIC" for kind in self.kinds), False])[self.kind]
+
+    @property
     def mass_offsets(self) -> np.ndarray:
         return -self.rest[:, :3, 3]
 

@@ -27,6 +27,7 @@ class Instances(NamedTuple):
     matrices: np.ndarray  # (n, 4, 4), in the host's space
     leaves: dict[int, list[Leaf]]  # by instance
     splits: list[np.ndarray]
+    ground: Mesh | None  # the faces that the host shows besides them
 
 
 def read(scene: Scene, host: Object, layout: nodes.Layout, split: bool) -> Instances:
@@ -35,12 +36,14 @@ def read(scene: Scene, host: Object, layout: nodes.Layout, split: bool) -> Insta
     hosts.lay_out(tree, layout)
     with _probing(scene, host, tree) as (staging, probe):
         while True:
-            matrices, leaves = _look(staging.at(scene.frame_start), probe, host)
+            depsgraph = staging.at(scene.frame_start)
+            matrices, leaves = _look(depsgraph, probe, host)
             chosen = np.zeros(len(matrices), bool)
             # One with a mesh of its own, such as a doughnut under its sprinkles, holds together.
             chosen[[n for n, own in leaves.items() if len(own) > 1 and all(x.matrix is not None for x in own)]] = True
             if not (split and chosen.any() and len(splits) < DEEPEST):
-                return Instances(matrices, leaves, splits)
+                own = Mesh.read_evaluated(host.evaluated_get(depsgraph)) if host.type == "MESH" else None
+                return Instances(matrices, leaves, splits, own if own and own.triangle_count else None)
             splits.append(chosen)
             points.write(hosts.table_of(tree), **points.split_columns(splits))
             hosts.lay_out(tree, layout._replace(rounds=len(splits)))

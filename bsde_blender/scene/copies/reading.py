@@ -19,6 +19,7 @@ from .batch import Batch, Emitter, Material
 
 REGIONS = {"CUBE": "BOX", "CIRCLE": "DISC"}  # by how an empty is drawn; any other is a ball
 SIZES = 16  # Random sizes come in so many steps, which lets copies share shapes.
+GROUND = Material("STATIC", solids.COLLIDER_SURFACE, {}, 0, math.inf)
 
 
 class Sight(NamedTuple):
@@ -27,6 +28,7 @@ class Sight(NamedTuple):
     batch: Batch
     problems: list[Problem]
     inputs: frozenset[int]  # the uids of the objects that it was read from
+    stand_ins: frozenset[int]  # those of them that the host does not depend on in Blender
     conditions: Conditions
     layout: str
 
@@ -38,6 +40,12 @@ class CopiesReader:
         self._behaviours: dict = {}
         self.problems: list[Problem] = []
         self.helpers: set[int] = set()
+
+    @property
+    def evaluated(self) -> set[int]:
+        """The helpers that Blender evaluates along with their host, even if they are hidden or in no scene."""
+        sights = self._sights.values()
+        return {uid for sight in sights for uid in sight.inputs}.difference(*(sight.stand_ins for sight in sights))
 
     def forget(self, uids: Iterable[int]) -> None:
         uids = set(uids)
@@ -105,10 +113,18 @@ class _Reading:
         found, figure = self._figures(instances)
         if not found:
             raise ValueError(_nothing(host))
+        materials = [self._material(owner) for owner in self._owners]
         if layout.sources is None:
+            matrices = instances.matrices
+            if instances.ground:  # It takes a last row, which no instance shows.
+                figure, matrices = np.append(figure, len(found)), np.concatenate([matrices, [np.eye(4)]])
+                found.append(figures.Figure([(instances.ground, None, "AUTO")], len(materials), False, False))
+                materials.append(GROUND)
+                if not transforms.is_plain(host):
+                    self._warn("its own mesh does not follow its animation", "collides where it starts")
             source, emitter = np.zeros(len(figure), np.int64), None
             with np.errstate(invalid="ignore"):
-                matrices = _product(_start(self._scene, host), instances.matrices)
+                matrices = _product(_start(self._scene, host), matrices)
         else:
             source, matrices = self._pick(layout.sources, np.flatnonzero(figure >= 0))
             figure, emitter = figure[source], self._emitter()
@@ -134,7 +150,7 @@ class _Reading:
         batch = Batch(
             uid=host.session_uid,
             name=host.name,
-            materials=[self._material(owner) for owner in self._owners],
+            materials=materials,
             fingerprint=(inputs, fitted.keys, digest),
             kinds=fitted.kinds,
             kind=fitted.kind,
@@ -147,7 +163,8 @@ class _Reading:
             emitter=emitter,
         )
         used = inputs | {obj.session_uid for obj in self._used}
-        return Sight(batch, self._problems, used, self._conditions, hosts.tree_of(host)[hosts.LAYOUT])
+        stand_ins = frozenset(obj.session_uid for obj, _ in self._stand_ins)
+        return Sight(batch, self._problems, used, stand_ins, self._conditions, hosts.tree_of(host)[hosts.LAYOUT])
 
     def _figures(self, instances: probe.Instances) -> tuple[list[figures.Figure], np.ndarray]:
         found: list[figures.Figure] = []
@@ -297,7 +314,7 @@ def _check(host: Object, layout: nodes.Layout) -> None:
 def _nothing(host: Object) -> str:
     if host.bsde_copies.mode == "EMITTER":
         return "what it should release has no faces"
-    return "it has no instances with faces from geometry nodes or a collection; remove any Realize Instances node"
+    return "it has no instances from geometry nodes or a collection; remove any Realize Instances, or choose Emitter"
 
 
 def _region(seen: Object) -> tuple[str, np.ndarray]:

@@ -105,9 +105,8 @@ class Swarm:
 
     def balls(self, time: float, largest: float) -> np.ndarray:
         """Centre and radius of each copy that is there. Instances count up to the `largest` radius."""
-        chosen = (
-            self.present(time) & (self.batch.kind >= 0) & (bool(self.batch.emitter) | (self.batch.reach <= largest))
-        )
+        is_minded = bool(self.batch.emitter) | (self.batch.reach <= largest)
+        chosen = self.present(time) & (self.batch.kind >= 0) & is_minded
         return np.column_stack([self.states()["position"][chosen], self.batch.reach[chosen]])
 
     def states(self) -> np.ndarray:
