@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import BoolProperty, IntProperty
-from bpy.types import Context, Operator
+from bpy.types import Context, Operator, SpaceView3D
 
 from ..scene import handlers
 from ..scene.baking import BakeError
@@ -50,6 +50,10 @@ class BSDE_OT_settle(Job):
     bl_options = {"REGISTER", "UNDO"}
     doing = "Settling"
 
+    convex: BoolProperty(
+        name="Fill Hollows", description="Drop each object as its convex hull. Concave meshes then need no cutting"
+    )
+
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Select the objects to drop, in Object Mode")
@@ -60,9 +64,12 @@ class BSDE_OT_settle(Job):
         from ..scene.settling import Drop
 
         depsgraph = context.evaluated_depsgraph_get()
+        viewport = context.space_data if isinstance(context.space_data, SpaceView3D) else None  # for its local view
         with Live.undisturbed():
             try:
-                return (yield from Drop(context.scene, depsgraph, list(context.selected_objects)).steps())
+                return (
+                    yield from Drop(context.scene, context.selected_objects[:], self.convex).steps(depsgraph, viewport)
+                )
             except ValueError as error:
                 raise BakeError(f"Nothing was settled: {error}") from error
 

@@ -11,6 +11,7 @@ from .stage import staged
 
 # Of an object's size and distance: float32 matrices agree this well after a trip through its parents.
 ALIKE = 1e-4
+NEAR = 2e-3  # and this well with Euler angles of a hundred turns
 WRITTEN = (*curves.OWN_PATHS[:-1], *curves.DELTA_PATHS[:-1], "matrix_parent_inverse")
 
 
@@ -54,8 +55,8 @@ def place(scene: Scene, targets: dict[Object, Matrix], frame: int) -> list[Objec
         kept = {obj: [_copied(getattr(obj, path)) for path in WRITTEN] for obj in moved if not obj.library}
         for obj in kept:
             _move(obj, before[obj], targets[obj])
-        for obj, standing in standings(scene, list(kept), frame).items():
-            if not _is_at(standing.world, targets[obj]):
+        for obj, standing in standings(scene, [obj for obj in kept if not transforms.is_plain(obj)], frame).items():
+            if not _is_at(standing.world, targets[obj], NEAR):
                 held.append(obj)
                 for path, value in zip(WRITTEN, kept[obj], strict=True):
                     setattr(obj, path, value)
@@ -75,10 +76,10 @@ def _copied(value: Any) -> Any:
     return value.copy() if isinstance(value, Matrix) else value[:]
 
 
-def _is_at(matrix: Matrix, target: Matrix) -> bool:
+def _is_at(matrix: Matrix, target: Matrix, tolerance: float = ALIKE) -> bool:
     size, apart = max(map(abs, target.to_scale()[:])), (matrix - target).transposed()
     reach = (size,) * 3 + (size + target.translation.length / 100,)
-    return all(apart[each].length <= ALIKE * reach[each] for each in range(4))
+    return all(apart[each].length <= tolerance * reach[each] for each in range(4))
 
 
 def _move(obj: Object, now: Standing, target: Matrix) -> None:

@@ -29,6 +29,7 @@ def lowest(obj):
 def test_plain_objects_stack_on_what_is_visible_and_nothing_is_left_behind(scene):
     primitive("plane", size=20)
     primitive("cube", (0, 0, 1.5), size=1).hide_set(True)
+    primitive("cube", (0, 0, 2), size=1).display_type = "WIRE"
     table = primitive("cube", (5, 0, 0.5), size=1)
     boxes = [primitive("cube", place, size=0.5) for place in ((0, 0, 3), (0, 0, 5), (5, 0, 4))]
     before = studio.census(), studio.own_transform(table)
@@ -90,6 +91,15 @@ def test_what_cannot_land_or_move_stays_and_is_named(capfd):
     assert [studio.own_transform(obj) for obj in (misses, held, broken)] == before
     said = capfd.readouterr().out
     assert "nothing to land on: 'Misses'" in said and "keys: 'Held'" in said and "finite numbers: 'Broken'" in said
+
+
+def test_a_ball_rolls_down_a_ramp_and_is_stopped_by_a_distant_wall():
+    primitive("plane", size=100)
+    primitive("cube", (0, 0, 0), size=8, rotation=(0, math.pi / 4, 0))
+    primitive("cube", (13, 0, 0), size=4)
+    rolling = primitive("uv_sphere", (0.5, 0, 7), radius=0.5)
+    settle(rolling)
+    assert rolling.location[:] == approx((10.5, 0, 0.5), abs=0.05)
 
 
 def test_with_no_ground_at_all_nothing_moves():
