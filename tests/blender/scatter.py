@@ -8,7 +8,7 @@ import studio
 def original(kind="cube", **options):
     """An object in no scene."""
     obj = studio.primitive(kind, **options)
-    bpy.context.scene.collection.objects.unlink(obj)
+    bpy.context.collection.objects.unlink(obj)
     return obj
 
 
