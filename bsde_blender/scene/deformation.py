@@ -9,9 +9,10 @@ from bpy.types import ID, Modifier, NodeTree, Object, Scene
 
 from .. import engine
 from ..engine.geometry import frames
-from . import curves, limits, transforms
-from .meshes import Mesh, Part
-from .stage import Stage
+from . import curves, limits, parts, solids, transforms
+from .meshes import Fitted, Fitter, Mesh, Part
+from .shot import Problem
+from .stage import Stage, staged
 
 # Changes below this share of the size are rounding, as when a mesh rides on the armature that is its parent.
 NOTICEABLE = 1e-4
@@ -75,7 +76,33 @@ def _moves(data: ID) -> bool:
     return False
 
 
-def read_films(scene: Scene, stage: Stage, firsts: dict[Object, Mesh], held: int) -> dict[int, Film]:
+class FilmReader:
+    """Keeps what it has read until told that its object has changed."""
+
+    def __init__(self) -> None:
+        self.known: dict[int, Film] = {}
+
+    def read(
+        self, scene: Scene, objects: list[Object], assembly: parts.Assembly, meshes: dict[int, Mesh]
+    ) -> list[Problem]:
+        """Fill in the later frames of those meshes of the solids that may deform, and drop all others."""
+        colliders = [obj for obj in objects if not solids.is_simulated(obj)]
+        wanted = {
+            source.session_uid: source
+            for obj in colliders
+            for owner, source in assembly.sources(obj)
+            if source.type in solids.GEOMETRY_TYPES
+            if obj.bsde.deforming or (parts.solid_type(owner) in ("AUTO", "MESH") and may_deform(source))
+        }
+        self.known = {uid: film for uid, film in self.known.items() if uid in wanted}
+        if unread := {obj: meshes[uid] for uid, obj in wanted.items() if uid not in self.known}:
+            with staged(scene, list(unread)) as stage:
+                self.known |= _read_films(scene, stage, unread, sum(film.size for film in self.known.values()))
+        faulty = ((uid, film.fault) for uid, film in self.known.items() if film.fault)
+        return [Problem(uid, wanted[uid].name, fault, "keeps the shape of its first frame") for uid, fault in faulty]
+
+
+def _read_films(scene: Scene, stage: Stage, firsts: dict[Object, Mesh], held: int) -> dict[int, Film]:
     """By uid, given each mesh of the first frame and how many vertices other films hold already."""
     span = range(scene.frame_start + 1, scene.frame_end + 2)  # Motion blur looks past the last frame.
     reels: dict[Object, list[np.ndarray]] = {}
@@ -166,3 +193,25 @@ class Deformation:
         pairs = (film.vertices[elapsed : elapsed + 2] for _, film in self._sheets)
         grows = self._growths is not None and (self._growths[elapsed] != self._growths[elapsed + 1]).any()
         return bool(grows) or any(len(pair) == 2 and pair[0] is not pair[1] for pair in pairs)
+
+
+def fit_collider(
+    fitter: Fitter, obj: Object, axes: np.ndarray, pieces: list[Part], growths: np.ndarray | None
+) -> tuple[Fitted, Deformation | None]:
+    """The shapes of a solid that the engine does not move, and how they change, if they do."""
+    fluid = obj.bsde.fluid
+    has_waves = fluid and is_wavy(obj)
+    sheets, rigid = [], []
+    for part in pieces:
+        film = part.mesh.film or Film([part.mesh.vertices], b"")
+        if part.mesh.triangle_count and (has_waves or len(film.vertices) > 1):
+            sheets.append((part._replace(solid_type="MESH"), film))
+        else:
+            rigid.append(part)
+    if not sheets and growths is None:
+        return fitter.fit(pieces, axes, False, fluid), None
+    shapes = fitter.fit(rigid, axes, False, fluid).fit.shapes if rigid else ()
+    if any(shape.kind.name == "PLANE" for shape in shapes):  # which is endless at any scale
+        return fitter.fit(pieces, axes, False, fluid), None
+    fitted = fitter.fit([*(part for part, _ in sheets), *rigid], axes, False, fluid and not sheets)
+    return fitted, Deformation(sheets, shapes, growths)

@@ -13,7 +13,7 @@ from . import (
     conditions,
     deformation,
     fields,
-    glue,
+    gluing,
     influences,
     joints,
     options,
@@ -24,9 +24,8 @@ from . import (
     transforms,
     vetting,
 )
-from .deformation import Deformation, Film
-from .meshes import Fitted, Fitter, Mesh, Part, is_plain_mesh, stretches
-from .shot import Conditions, Glue, Problem, Shot, Solid
+from .meshes import Fitter, Mesh, Part, is_plain_mesh, stretches
+from .shot import Conditions, Problem, Shot, Solid
 from .stage import staged
 from .steps import STRIDE, Steps, finish
 from .tracks import Track
@@ -39,7 +38,7 @@ class ShotReader:
 
     def __init__(self) -> None:
         self._meshes: dict[int, Mesh] = {}
-        self._films: dict[int, Film] = {}  # for meshes that may deform
+        self._films = deformation.FilmReader()
         self._fields = fields.FieldReader()
         self._tracks: dict[int, Track] = {}  # for objects that are not plain
         self._schedules: dict[tuple[int, str], schedules.Schedule] = {}  # by uid and group of settings
@@ -54,7 +53,7 @@ class ShotReader:
 
     def forget(self, uids: Iterable[int]) -> None:
         for uid in uids:
-            for known in (self._meshes, self._films, self._tracks, self._fields.known):
+            for known in (self._meshes, self._films.known, self._tracks, self._fields.known):
                 known.pop(uid, None)
             for group in ("bsde", "bsde_joint", "bsde_glue"):
                 self._schedules.pop((uid, group), None)
@@ -89,14 +88,16 @@ class ShotReader:
         unplain = [obj for obj, is_plain in zip(usable, plain, strict=True) if not is_plain]
         placed = [obj for obj in (*assembly.helpers, *markers) if not transforms.is_plain(obj)]
         yield from self._evaluate(scene, [*usable, *assembly.helpers], unplain, placed)
-        self._film(scene, usable, assembly, problems)
+        problems += self._films.read(scene, usable, assembly, self._meshes)
 
         self._read_schedules(scene, usable, "bsde", options.directed)
         keyed_joints = self._read_schedules(scene, joint_objects, "bsde_joint", joints.lasting)
 
         found = yield from self._solids(usable, plain, assembly, world, problems)
         links = joints.read(scene, joint_objects, found, self._start, keyed_joints, problems)
-        glues = self._glues(scene, list(filter(influences.is_glue, others)), usable, found)
+        glue_objects = list(filter(influences.is_glue, others))
+        keyed_glues = self._read_schedules(scene, glue_objects, "bsde_glue", options.glue)
+        glues = gluing.read(glue_objects, usable, found, keyed_glues, world.units)
         # A field that is meant for smoke or particles alone is no problem.
         is_felt = bool(field_objects) and any(
             obj.bsde.field_weight or solids.has_keyed(obj, "field_weight") for obj in objects if solids.can_fall(obj)
@@ -104,24 +105,6 @@ class ShotReader:
         acting = self._fields.read(scene, field_objects if is_felt else [], problems)
         explosions = fields.read_explosions(scene, list(filter(influences.is_explosion, others)), problems)
         return Shot(world, found, links, problems, glues, acting, explosions)
-
-    def _glues(self, scene: Scene, objects: list[Object], usable: list[Object], found: list[Solid]) -> list[Glue]:
-        if not objects:
-            return []
-        keyed, units = self._read_schedules(scene, objects, "bsde_glue", options.glue), self._conditions.units
-        members, glues = glue.members(usable), []
-        for obj in objects:
-            settings, own = obj.bsde_glue, {member.session_uid for member in members[obj]}
-            uids = tuple(
-                solid.uid
-                for solid in found
-                if not solid.options["fluid"] and (solid.uid in own or (settings.use_ground and _is_ground(solid)))
-            )
-            start, changes = keyed.get(obj.session_uid) or (options.glue(settings, units), {})
-            if own and len(uids) > 1:
-                glues.append(Glue(obj.session_uid, obj.name, uids, start | {"gap": settings.gap or None}, changes))
-        places = {solid.uid: place for place, solid in enumerate(found)}
-        return sorted(glues, key=lambda each: ([places[uid] for uid in each.solids], each.options["strength"]))
 
     def _read_conditions(self, scene: Scene) -> Conditions:
         signature, self._scene_uid = conditions.signature(scene), scene.session_uid
@@ -147,8 +130,8 @@ class ShotReader:
 
     def _mesh(self, obj: Object) -> Mesh:
         uid = obj.session_uid
-        if uid in self._films:
-            return self._meshes[uid]._replace(film=self._films[uid])
+        if uid in self._films.known:
+            return self._meshes[uid]._replace(film=self._films.known[uid])
         return self._meshes[uid] if obj.type in solids.GEOMETRY_TYPES else Mesh.of_marker(obj)
 
     def _solids(
@@ -222,48 +205,6 @@ class ShotReader:
             colliders = [obj for obj in dict.fromkeys(tracked) if obj in unread and vetting.needs_track(obj)]
             self._tracks |= tracks.read(scene, stage, colliders)
 
-    def _film(self, scene: Scene, usable: list[Object], assembly: parts.Assembly, problems: list[Problem]) -> None:
-        """Fill in the later frames of the colliders' meshes that may deform."""
-        wanted = {
-            source: None
-            for obj in usable
-            if obj.bsde.motion != "DYNAMIC" or obj.bsde.fluid or solids.is_baked(obj)
-            if not solids.is_simulated(obj)
-            for owner, source in assembly.sources(obj)
-            if source.type in solids.GEOMETRY_TYPES
-            if obj.bsde.deforming or (parts.solid_type(owner) in ("AUTO", "MESH") and deformation.may_deform(source))
-        }
-        self._films = {
-            obj.session_uid: self._films[obj.session_uid] for obj in wanted if obj.session_uid in self._films
-        }
-        if unread := {obj: self._meshes[obj.session_uid] for obj in wanted if obj.session_uid not in self._films}:
-            with staged(scene, list(unread)) as stage:
-                held = sum(film.size for film in self._films.values())
-                self._films |= deformation.read_films(scene, stage, unread, held)
-        for obj in wanted:
-            if (film := self._films.get(obj.session_uid)) and film.fault:
-                problems.append(Problem(obj.session_uid, obj.name, film.fault, "keeps the shape of its first frame"))
-
-    def _fit_collider(
-        self, obj: Object, axes: np.ndarray, pieces: list[Part], growths: np.ndarray | None
-    ) -> tuple[Fitted, Deformation | None]:
-        fluid = obj.bsde.fluid
-        is_wavy = fluid and deformation.is_wavy(obj)
-        sheets, rigid = [], []
-        for part in pieces:
-            film = part.mesh.film or Film([part.mesh.vertices], b"")
-            if part.mesh.triangle_count and (is_wavy or len(film.vertices) > 1):
-                sheets.append((part._replace(solid_type="MESH"), film))
-            else:
-                rigid.append(part)
-        if not sheets and growths is None:
-            return self._fitter.fit(pieces, axes, False, fluid), None
-        shapes = self._fitter.fit(rigid, axes, False, fluid).fit.shapes if rigid else ()
-        if any(shape.kind.name == "PLANE" for shape in shapes):  # which is endless at any scale
-            return self._fitter.fit(pieces, axes, False, fluid), None
-        fitted = self._fitter.fit([*(part for part, _ in sheets), *rigid], axes, False, fluid and not sheets)
-        return fitted, Deformation(sheets, shapes, growths)
-
     def _solid(self, obj: Object, pose: np.ndarray, pieces: list[Part], plain: bool, world: Conditions) -> Solid:
         settings, uid, simulated = obj.bsde, obj.session_uid, solids.is_simulated(obj)
         track, laps, growths, deforming = pose[None], None, None, None
@@ -283,7 +224,7 @@ class ShotReader:
         else:
             # Whatever the artist animates pushes with its true velocity, be it called static or an earlier bake.
             motion = "SEMISTATIC" if len(track) > 1 else "STATIC"
-            fitted, deforming = self._fit_collider(obj, pose[:3, :3], pieces, growths)
+            fitted, deforming = deformation.fit_collider(self._fitter, obj, pose[:3, :3], pieces, growths)
         carrier = vetting.carrier_of(obj)
         return Solid(
             uid=uid,
@@ -307,8 +248,3 @@ class ShotReader:
             cues=cues,
             deformation=deforming,
         )
-
-
-def _is_ground(solid: Solid) -> bool:
-    options = solid.options
-    return solid.motion != "DYNAMIC" and options["collides"] and options["physical"] and not options["nonsolid"]

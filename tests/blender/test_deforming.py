@@ -87,7 +87,7 @@ def test_a_raft_rides_the_ocean_modifier_and_pitches_and_rolls(scene):
 def test_editing_the_waves_gives_a_new_result_and_other_edits_do_not_read_them_again():
     sea, raft = ocean(), cube(density=500)
     before = position(raft, 49)
-    film_of = lambda: studio.simulation()._reader._films[sea.session_uid]  # noqa: E731
+    film_of = lambda: studio.simulation()._reader._films.known[sea.session_uid]  # noqa: E731
     read, raft.bsde.friction = film_of(), 0.1
     assert film_of() is read
     sea.modifiers[0].random_seed = 5

@@ -123,7 +123,7 @@ class CleanSurface(Surface):
         self.mass_properties = MassProperties(volume, np.array(center), inertia)
 
     @cached_property
-    def corners(self) -> np.ndarray:  # type: ignore[override]
+    def corners(self) -> np.ndarray:
         return self.vertices[self.triangles]
 
     @cached_property
@@ -135,7 +135,7 @@ def surface_of(vertices: np.ndarray, triangles: np.ndarray) -> Surface:
     if 0 < len(triangles) <= MOST_TRIANGLES and triangles.view(np.uint64).max() < len(vertices):
         survey, links = allocate(Survey), np.full(triangles.size + 3 * len(vertices), NONE, np.int64)
         points: Any = np.ascontiguousarray(vertices)
-        survey_mesh(survey, points, triangles.ravel(), links)
+        survey_mesh(survey, points, triangles.ravel(), links)  # type: ignore[arg-type]
         values = [value.tolist() if isinstance(value, np.ndarray) else value for value in survey.item()]
         _, area, volume, *_ = values
         if volume > SMALLEST_VOLUME * area * np.sqrt(area):
