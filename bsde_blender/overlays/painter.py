@@ -10,7 +10,7 @@ import gpu
 from bpy.types import Context
 from mathutils import Matrix
 
-from ..scene import solids
+from ..scene import handlers, solids
 from ..scene.live import PATIENCE, Live
 from ..scene.simulation import Simulation
 from . import redraw
@@ -158,6 +158,7 @@ def _catch_up() -> float | None:
             redraw()
         return 0.0
     redraw()
+    handlers.redraw()  # The timeline shows how far the cache has grown.
     return None
 
 

@@ -57,10 +57,11 @@ def notes():
     return studio.module("scene.converting.listing").listed(bpy.context.scene)
 
 
-def test_damping_speed_a_late_start_and_the_weight_of_gravity(scene):
+def test_damping_speed_a_shorter_range_and_the_weight_of_gravity(scene):
     falling = body(linear_damping=0.7)
     world = scene.rigidbody_world
     world.time_scale, world.point_cache.frame_start, world.effector_weights.gravity = 0.5, 10, 0.4
+    world.point_cache.frame_end = 42
     plays_alike(falling, within=0.005, moves=0.5)
     assert falling.rigid_body and scene.frame_start == 1
 
@@ -179,8 +180,8 @@ def test_a_spring_keeps_its_period_and_damping(axis, spring_type):
 
 
 @pytest.mark.parametrize("way, strength", [("lin", 0.5), ("lin", 100), ("ang", 0.1), ("ang", 100)])
-def test_a_motor_keeps_its_direction_speed_and_strength(scene, way, strength):
-    scene.use_gravity = False
+def test_a_motor_keeps_its_direction_speed_and_strength_at_any_unit_scale(scene, way, strength):
+    scene.use_gravity, scene.unit_settings.scale_length = False, 0.1
     driven = body()
     motor = {f"use_motor_{way}": True, f"motor_{way}_target_velocity": 0.8, f"motor_{way}_max_impulse": strength}
     constraint("MOTOR", post(), driven, rotation=(0, 0, 0.5), **motor)
@@ -226,7 +227,7 @@ def test_what_has_no_equivalent_is_listed_in_the_file_and_a_second_run_changes_n
     cone = body(kind="cone", shape="CONE")
     loose = constraint("HINGE", cone, None)
     bpy.ops.object.effector_add(type="MAGNET")
-    scene.rigidbody_world.point_cache.frame_end = 20
+    scene.frame_end = 300
     bpy.ops.bsde.convert()
     listed = notes()
     assert {name for names in listed.values() for name in names} == {cone.name, loose.name, "Magnet", scene.name}

@@ -1,16 +1,15 @@
 """The first simulated frame on a new machine: from the zip's own kernels, or after a compile in the background."""
 
+import ast
 import os
 import shutil
 import subprocess
 import zipfile
-from pathlib import Path
 
 import bpy
 import pytest
 import studio
 
-pytestmark = pytest.mark.skipif(not bpy.app.binary_path, reason="needs a blender")
 FALL = f"""
 import bpy, importlib, time
 kernels = importlib.import_module("{studio.EXTENSION}.scene.compiling").kernels
@@ -34,9 +33,15 @@ def first_run(cache, preparation=""):
     result = subprocess.run(command, env=env, capture_output=True, text=True, errors="replace", timeout=600)
     assert result.returncode == 0, result.stdout + result.stderr
     said = dict(line.split(": ", 1) for line in result.stdout.splitlines() if line.startswith(("ready", "pose")))
-    return said["ready at once"] == "True", eval(said["pose"])
+    return said["ready at once"] == "True", ast.literal_eval(said["pose"])
 
 
+def test_the_zip_carries_the_kernels_for_this_machine():
+    compiler = studio.module("engine.kernel.compiler")
+    assert compiler.read_bundle(compiler.CARRIED / compiler.bundle_name())
+
+
+@pytest.mark.skipif(not bpy.app.binary_path, reason="needs a blender")
 def test_the_zip_needs_no_compile_and_one_without_kernels_compiles_to_the_same_result(tmp_path):
     compiler = studio.module("engine.kernel.compiler")
     is_ready, pose = first_run(tmp_path / "empty")
@@ -51,4 +56,4 @@ def test_the_zip_needs_no_compile_and_one_without_kernels_compiles_to_the_same_r
             if archive.namelist() != ["bsde_read_bodies"]:
                 shutil.copy(part, cache / "parts")
     assert first_run(cache, "compiler.CARRIED = compiler.CARRIED / 'none'") == (False, pose)
-    assert Path(cache / compiler.bundle_name()).exists()
+    assert (cache / compiler.bundle_name()).exists()

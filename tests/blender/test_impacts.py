@@ -123,3 +123,14 @@ def test_an_export_that_cannot_be_written_says_so(tmp_path):
     with pytest.raises(RuntimeError, match="a folder that exists"):
         bpy.ops.bsde.export_impacts(filepath=str(tmp_path / "nowhere" / "hits.csv"))
     assert exported(tmp_path) == [] and [path.name for path in tmp_path.iterdir()] == ["hits.csv"]
+
+
+def test_copies_go_by_their_number_also_after_a_bake(scene, tmp_path):
+    floor(), dropped()
+    scene.cursor.location.z = 5
+    bpy.ops.bsde.add_emitter()
+    bpy.context.object.name = "Rain"
+    live = exported(tmp_path)
+    assert {"Rain 1", "Rain 2"} <= {row[side] for row in live for side in ("name_a", "name_b")}
+    bpy.ops.bsde.bake()
+    assert exported(tmp_path) == live

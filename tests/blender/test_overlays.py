@@ -5,6 +5,7 @@ import math
 import bpy
 import numpy as np
 import studio
+from mathutils import Vector
 from pytest import approx
 from studio import G, ball, cube, floor, go_to, joint
 
@@ -99,3 +100,23 @@ def test_the_switches_change_nothing_without_a_window(scene):
         setattr(scene.bsde_tools, f"show_{name}", True)
     go_to(21)
     assert studio.simulation().cache is cache
+
+
+def test_copies_are_outlined_where_they_are_shown(scene):
+    floor()
+    studio.primitive("cube", (20, 0, 3), size=1)
+    scene.cursor.location.z = 4
+    bpy.ops.bsde.add_emitter()
+    sketch, simulation = sketch_at(30)
+    shown = [
+        each.matrix_world.copy()
+        for each in bpy.context.evaluated_depsgraph_get().object_instances
+        if each.is_instance and each.object.data and each.object.data.polygons
+    ]
+    corners = np.array([[matrix @ Vector(corner) for corner in bpy.data.objects["Cube"].bound_box] for matrix in shown])
+    lines = sketch.shapes(simulation, 29, sketch.moments.at(simulation, 29), awake_too=True)
+    drawn = np.concatenate(list(lines.values()))
+    assert len(shown) > 3 and len(drawn) == 12 * len(shown)
+    assert bounds(drawn) == approx(bounds(corners), abs=1e-3)
+    assert len(sketch.centers(simulation, 29)["center"]) == 3 * len(shown)
+    assert len(sketch.contacts(simulation, sketch.moments.at(simulation, 29))["contact"]) > 0

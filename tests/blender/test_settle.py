@@ -175,3 +175,10 @@ def test_the_first_frame_cannot_be_made_the_start():
     cube()
     with pytest.raises(RuntimeError, match="Go to a frame from 2 to 49"):
         bpy.ops.bsde.use_as_start()
+
+
+def test_a_glued_pair_spins_on_as_one():
+    pair = cube((0, 0, 0), velocity=(0, 1, 0)), cube((1, 0, 0), velocity=(0, -1, 0))
+    pair[0].select_set(True)
+    bpy.ops.bsde.glue()
+    carries_on(pair, 10, 5e-3)

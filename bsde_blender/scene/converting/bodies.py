@@ -37,7 +37,8 @@ class Bodies:
         self._gravity_share = weights.gravity * weights.all
         self._gravity = Vector(scene.gravity[:]) * scene.use_gravity * Units.of(scene).force
 
-    def convert(self, objects: list[Object]) -> None:
+    def convert(self, objects: list[Object], last: int | None) -> None:
+        """They freeze `last` frames after the first."""
         members: dict[Object, list[Object]] = defaultdict(list)
         wanted = set(objects)
         for obj in objects:
@@ -45,7 +46,7 @@ class Bodies:
                 members[obj.parent].append(obj)
         locked = []
         for obj, series in sample(self._scene, objects, "rigid_body.", self._lasting).items():
-            self._writer.write(obj.bsde, series)
+            self._writer.write(obj.bsde, series if last is None else _frozen(series, last))
             is_free = any(values["motion"] == "DYNAMIC" for values in series)
             self._set_shape(obj, is_free)
             if is_free and obj.parent not in members:
@@ -154,6 +155,12 @@ class Bodies:
         for obj in objects:
             if obj.bsde.friction > 1 and obj.bsde.friction * free > 1:
                 self._notes.add(obj, "The product of two frictions counts as 1 at most")
+
+
+def _frozen(series: list[Values], elapsed: int) -> list[Values]:
+    series = series + series[-1:] * (elapsed + 1 - len(series))
+    late = (values | {"motion": "STATIC"} if values["motion"] == "DYNAMIC" else values for values in series[elapsed:])
+    return [*series[:elapsed], *late]
 
 
 def _rate(damping: float) -> float:

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from bpy.types import Collection, Object, Scene
 
-from .. import curves, solids
+from .. import curves, limits, solids
 from ..live import Live
 from . import listing
 from .bodies import Bodies
 from .constraints import Constraints
 from .writing import Notes, Writer, is_animated
+
+DEFAULT_END = 250  # of the built-in. A longer scene that freezes there does so by oversight.
 
 
 class Outcome(NamedTuple):
@@ -23,9 +25,9 @@ def convert(scene: Scene) -> Outcome:
     world, notes = scene.rigidbody_world, Notes()
     bodies = _chosen(scene, world.collection, "rigid_body", solids.is_solid, notes)
     links = _chosen(scene, world.constraints, "rigid_body_constraint", solids.is_joint, notes)
-    _convert_range(scene, notes)
+    last = _convert_range(scene, len(bodies), notes)
     writer = Writer(scene)
-    Bodies(scene, writer, notes).convert(bodies)
+    Bodies(scene, writer, notes).convert(bodies, last)
     _convert_speed(scene, writer, notes)
     _switch_off(scene)
     writer.finish()
@@ -72,16 +74,20 @@ def _has_both_ends(obj: Object, notes: Notes) -> bool:
     return False
 
 
-def _convert_range(scene: Scene, notes: Notes) -> None:
-    """A later start makes the solids wait."""
+def _convert_range(scene: Scene, count: int, notes: Notes) -> int | None:
+    """After how many frames the solids must freeze, if they must. A later start makes them wait."""
     cache = scene.rigidbody_world.point_cache
     if cache.frame_start < scene.frame_start:
         notes.add(scene, f"The scene's Start was {scene.frame_start}, and is now that of the simulation")
         scene.frame_start = cache.frame_start
-    if cache.frame_end < scene.frame_end:
-        notes.add(scene, f"The simulation runs to the scene's End, and no longer freezes on frame {cache.frame_end}")
     if cache.is_baked:
         notes.add(scene, "The built-in's baked cache is kept, but not used")
+    if cache.frame_end >= scene.frame_end:
+        return None
+    if cache.frame_end != DEFAULT_END and not limits.animation_excess(scene.frame_end - scene.frame_start + 1, count):
+        return max(cache.frame_end - scene.frame_start, 0)
+    notes.add(scene, f"The simulation runs to the scene's End, and no longer freezes on frame {cache.frame_end}")
+    return None
 
 
 def _convert_speed(scene: Scene, writer: Writer, notes: Notes) -> None:
