@@ -102,6 +102,7 @@ def withdraw(state: State, index: int) -> None:
     for listed in body.joints:
         nudge(state, far_end(state, listed))
     body.present = body.awake = body.held = False
+    body.tries = 0
     body.rate, body.pull, body.push = 0.0, ZERO, ZERO
     shape = body.first_shape
     while shape != NONE:

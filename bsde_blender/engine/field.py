@@ -57,7 +57,6 @@ class Field:
     size: float = 1.0  # of eddies and gusts
     seed: int = 0
     noise: float = 0.0
-    inflow: float = 0.0
     linear_drag: float = 0.0
     quadratic_drag: float = 0.0
     harmonic_damping: float = 0.0

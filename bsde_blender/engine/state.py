@@ -32,10 +32,9 @@ class Stage(IntEnum):
     ISLANDS = 2
     SOLVING = 3
     TRIGGERS = 4
-    GLUE = 5
 
 
-PAIRS, COLLISION, ISLANDS, SOLVING, TRIGGERS, GLUE = Stage
+PAIRS, COLLISION, ISLANDS, SOLVING, TRIGGERS = Stage
 
 
 class Touch(Record):
@@ -97,6 +96,7 @@ class Body(Record):
     joints: Table[I32]  # twice the index, plus 1 where it is the base
     mass: float
     is_wet: bool
+    tries: I8  # at its next round, which cracking glue has undone
     dormant: bool  # it holds still until something touches it
     slides: bool  # its surface moves
     layers: int  # a bit for each
@@ -144,8 +144,9 @@ class Body(Record):
     mean_spin: Vec3f
 
     seams: Table[I32]
+    crumbling: float  # the time until which it has clearance from other pieces
+    strained_step: I32  # the last in which the steady stress of its clump was found
     piece: I32  # of its clump
-    blows: I32  # that it is about to deal the clump under examination
     flex: F32  # the speed of the fastest vertex of a deforming mesh
 
     lever: float  # how far the surface moves per radian: the reach, or 0 for a ball

@@ -4,7 +4,8 @@ A step is made of rounds. In each, every island that has time left is collided, 
 contacts can be trusted. Most islands take the whole step in one round; small, fast bodies take more.
 """
 
-from .clumps.cracking import crack_clumps
+from .clumps.carrying import gather_clumps
+from .clumps.cracking import split_clumps
 from .clumps.forming import form_clumps
 from .collision.convex import spun
 from .collision.narrow import collide
@@ -16,7 +17,7 @@ from .forces.outer import apply_forces
 from .kernel.primitives import append, ticks
 from .kernel.program import entry, kernel
 from .kernel.vectors import length
-from .state import COLLISION, DYNAMIC, GLUE, ISLANDS, PAIRS, SOLVING, TRIGGERS, State
+from .state import COLLISION, DYNAMIC, ISLANDS, PAIRS, SOLVING, TRIGGERS, State
 from .tolerances import BOUNCE_SPEED, REFERENCE_GRAVITY
 
 
@@ -35,12 +36,12 @@ def step(state: State, duration: float) -> bool:
             collide(state)
             recruit(state)
             charge(state, COLLISION)
-            if state.fresh.count == 0 and state.glue.clumps.count > 0:
-                crack_clumps(state)
-                charge(state, GLUE)
+        if state.glue.clumps.count > 0:
+            gather_clumps(state)
         find_islands(state)
         charge(state, ISLANDS)
         solve_islands(state)
+        split_clumps(state)
         charge(state, SOLVING)
         if state.watching:
             watch_triggers(state)

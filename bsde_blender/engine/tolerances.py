@@ -40,6 +40,10 @@ SWING_STEP = 0.01  # the longest substep of a jointed body, in units of √(leng
 PINNING = 8.0  # a body this many times heavier holds down the one under it
 SUBSTEP_TURN = 0.25  # radians
 
+# A piece that is knocked out of glue would jam between rigid neighbours, where a real one loses its corners.
+CLEARANCE = 0.2  # so it may overlap them by this much
+CRUMBLING_TIME = 1.5  # for this long, in units of √(size / g)
+
 # Sleep
 SLEEP_SPEED = 0.003
 SLEEP_TIME = 3.0  # in units of √(radius / g), the time that a body needs to begin toppling

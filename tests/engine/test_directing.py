@@ -43,7 +43,7 @@ LAWS = {
     "gravitation": (Field("FORCE", strength=-3, use_gravity_falloff=True), lambda x, v: -3 * x / norm(x) ** 3),
     "plane": (Field("FORCE", strength=2, shape="PLANE"), lambda x, v: np.array((0, 0, 2.0))),
     "wind": (Field("WIND", strength=4, flow=1, rotation=turn((0, 1, 0), 90)), lambda x, v: (4, 0, 0) - v),
-    "vortex": (Field("VORTEX", strength=1.5), lambda x, v: 1.5 * np.cross((0, 0, 1), x)),
+    "vortex": (Field("VORTEX", strength=1.5), lambda x, v: 1.5 * np.cross((0, 0, 1), x) * norm(x) / norm(x[:2])),
     "drag": (Field("DRAG", linear_drag=0.3, quadratic_drag=1), lambda x, v: -v * (0.3 + norm(v))),
     "harmonic": (Field("HARMONIC", strength=9, harmonic_damping=0.1), lambda x, v: -9 * x - 0.6 * v),
     "rest length": (Field("HARMONIC", strength=4, rest_length=1), lambda x, v: -4 * (x - x / norm(x))),

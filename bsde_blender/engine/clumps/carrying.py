@@ -1,9 +1,9 @@
-"""Passes motion and loads between a clump's pieces and the body that stands in for them."""
+"""Passes motion and forces between a clump's pieces and the body that stands in for them."""
 
 from ..collision.convex import spun
 from ..dynamics.records import Manifold, Solver
 from ..geometry.records import NONE
-from ..kernel.primitives import clear
+from ..kernel.primitives import append, clear
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import (
     HUGE,
@@ -21,9 +21,7 @@ from ..kernel.vectors import (
     unrotate,
 )
 from ..state import Body, State
-from .records import Clump, Load
-
-PRESSING_TIME = 1.0 / 60.0  # s over which contact forces are averaged, so that rounds of any length strain alike
+from .records import Clump
 
 
 @kernel
@@ -78,6 +76,7 @@ def gather(state: State, clump: Clump) -> None:
     whole.time_left, whole.foresight, whole.rest_time, whole.held = first.time_left, HUGE, HUGE, first.held
     whole.awake, whole.dormant, whole.is_wet, whole.gravity_scale = True, True, False, 0.0
     whole.force = whole.torque = whole.pull = whole.push = momentum = turning = ZERO
+    whole.tries = 0
     clear(whole.immersion)
     clear(whole.drag)
     clear(whole.spin_drag)
@@ -87,7 +86,7 @@ def gather(state: State, clump: Clump) -> None:
         turning += cross(arm, body.velocity * body.mass)
         turning += rotate(whole.rotation, piece.inertia @ unrotate(whole.rotation, body.spin))
         whole.foresight, whole.rest_time = min(whole.foresight, body.foresight), min(whole.rest_time, body.rest_time)
-        whole.dormant &= body.dormant
+        whole.dormant, whole.tries = whole.dormant & body.dormant, max(whole.tries, body.tries)
         if clump.anchor == NONE:
             add_outer_forces(state, whole, body, arm)
     whole.velocity, whole.spin = momentum / whole.mass, in_world(whole.rotation, whole.inverse_inertia) @ turning
@@ -102,6 +101,10 @@ def gather(state: State, clump: Clump) -> None:
 def scatter_to_pieces(state: State, clump: Clump) -> None:
     """After the stand-in's round, or its falling asleep."""
     whole = state.bodies[clump.body]
+    if whole.tries > 0:  # the round is undone
+        for piece in clump.pieces:
+            state.bodies[piece.body].tries, state.bodies[piece.body].dormant = whole.tries, False
+        return
     if clump.anchor != NONE and whole.awake:
         ride_anchor(state, clump, whole)
     turn = length(whole.mean_spin) * whole.last_span * whole.awake
@@ -121,7 +124,7 @@ def scatter_to_pieces(state: State, clump: Clump) -> None:
         body.velocity, body.spin, body.held = velocity, whole.spin, whole.held or clump.anchor != NONE
         body.odometer += length(shift) + turn * body.lever
         body.speed = length(velocity) + length(whole.spin) * body.lever
-        body.time_left, body.foresight, body.rate = whole.time_left, whole.foresight, whole.rate
+        body.time_left, body.foresight, body.rate, body.tries = whole.time_left, whole.foresight, whole.rate, 0
         body.rest_time, body.awake, body.dormant, body.broken = (
             whole.rest_time,
             whole.awake,
@@ -132,52 +135,32 @@ def scatter_to_pieces(state: State, clump: Clump) -> None:
 
 
 @kernel
+def seat_of(state: State, index: int) -> Vec3:
+    """A body's centre of mass from its carrier's."""
+    return state.bodies[index].position - state.bodies[state.bodies[index].carrier].position
+
+
+@kernel
 def move_arms(state: State, manifold: Manifold, sign: float) -> None:
-    a, b = state.bodies[manifold.body_a], state.bodies[manifold.body_b]
-    on_a, on_b = a.position - state.bodies[a.carrier].position, b.position - state.bodies[b.carrier].position
+    on_a, on_b = seat_of(state, manifold.body_a), seat_of(state, manifold.body_b)
     manifold.offset += (on_b - on_a) * sign
     for index in range(manifold.count):
         manifold.points[index].arm += on_a * sign
 
 
-@kernel
-def press(state: State, index: int, force: Vec3, torque: Vec3) -> None:
-    body = state.bodies[index]
-    if body.clump != NONE:
-        piece = state.glue.clumps[body.clump].pieces[body.piece]
-        piece.pressed = Load(piece.pressed.linear + force, piece.pressed.angular + torque)
-
-
-@kernel
-def press_pieces(state: State, manifold: Manifold, span: float) -> None:
-    """The round's impulse, with the direction and place that the force had at its end."""
-    load, center = 0.0, ZERO
-    for index in range(manifold.count):
-        point = manifold.points[index]
-        load, center = load + point.force, center + point.arm * point.force
-    scale = min(manifold.impulse * reciprocal(load), span) / max(span, PRESSING_TIME)
-    force, arm = (manifold.normal * load + manifold.friction_force) * scale, center * reciprocal(load)
-    torque = manifold.friction_torque * scale
-    press(state, manifold.body_a, -force, -torque - cross(arm, force))
-    press(state, manifold.body_b, force, torque + cross(arm + manifold.offset, force))
+@entry
+def carry_contacts(state: State, solver: Solver, sign: float) -> None:
+    """Measure the contacts from the stand-ins (1), or from the pieces again (−1)."""
+    for link in solver.contacts.links:
+        move_arms(state, state.pairs[link.pair].manifolds[link.patch], sign)
 
 
 @entry
-def carry_contacts(state: State, solver: Solver) -> None:
-    """For the round, contacts are measured from the stand-ins."""
-    for link in solver.contacts.links:
-        move_arms(state, state.pairs[link.pair].manifolds[link.patch], 1.0)
-
-
-@entry
-def return_contacts(state: State, solver: Solver) -> None:
-    for index in range(1, solver.movers.count):
-        mover = solver.movers[index]
-        if state.bodies[mover.body].clump != NONE:
-            kept = max(1.0 - mover.substep * solver.substeps / PRESSING_TIME, 0.0)
-            for piece in state.glue.clumps[state.bodies[mover.body].clump].pieces:
-                piece.pressed = Load(piece.pressed.linear * kept, piece.pressed.angular * kept)
-    for link in solver.contacts.links:
-        manifold = state.pairs[link.pair].manifolds[link.patch]
-        move_arms(state, manifold, -1.0)
-        press_pieces(state, manifold, solver.movers[link.row_a].substep * solver.substeps)
+def gather_clumps(state: State) -> None:
+    state.glue.active.count = 0
+    for index in state.active:
+        slot = state.bodies[index].clump
+        if slot != NONE and state.glue.clumps[slot].gathered != state.flood + 1:
+            state.glue.clumps[slot].gathered = state.flood + 1
+            gather(state, state.glue.clumps[slot])
+            append(state.glue.active, slot)

@@ -1,142 +1,101 @@
-"""Loads each active clump, and breaks the seams that cannot bear it.
+"""Breaks the seams that could not have borne the round just solved. Their island then takes that round again.
 
-An impact is foreseen, and the seams give way before the round is solved. A wrecking ball thus meets the pieces that it
-frees and keeps its momentum, where it would rebound from the whole wall.
+A wrecking ball thus meets the pieces that it frees and keeps its momentum, where it would rebound from the whole wall.
 """
 
-from ..collision.pairs import acceleration_of
-from ..dynamics.records import Manifold
+import math
+
+from ..dynamics.records import Island, Manifold, Solver
 from ..geometry.records import NONE
-from ..kernel.primitives import append
+from ..kernel.layout import Table
+from ..kernel.primitives import resize
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, length, rotate, sqrt, unrotate
-from ..state import Body, State, far_end, holds
-from ..tolerances import REFERENCE_GRAVITY
-from .carrying import gather
-from .forming import arm_of, dissolve, form_clumps, is_torn
-from .records import Clump, Load, Piece
-from .stress import along, find_displacements, find_overloads, ready_nodes
+from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot, length, sqrt, unrotate
+from ..state import DYNAMIC, Body, State
+from ..tolerances import CRUMBLING_TIME, REFERENCE_GRAVITY
+from .forming import dissolve, form_clumps, is_torn
+from .loads import impact_time, steady_load, sudden_impulse
+from .records import Clump, Load, Node
+from .stress import along, find_displacements, find_overloads
 
-IMPACT_TIME = 0.02  # in units of √(size / g): 2 ms for a brick, about the time that stone takes to rebound from stone
-PASSES = 12  # of cracking in a round
+TRIES = 16  # at one round
+CRUSHING = 2.0  # a blow of this many times the strength of all its seams frees a piece, whatever its direction
 FIRST_TO_GO = 0.5  # seams within this share of the worst stress break together; the rest may be relieved by that
+CARRY = 4.0  # pieces that the stress of a blow gets through in its short time
+SWAYING = 50.0  # times that time, over which the rest of the clump takes the blow up
 PATIENCE = 120  # steps that a clump is kept awake for its stress to converge
+TAP = 0.5  # of the weakest seam's strength: a lighter change of load waits for the next step to be looked at
+TOLERANCE = 1e-3  # of the load, for a clump that is near to breaking
+SUDDEN_TOLERANCE = 0.1
+CREEPING = 1e-3  # times √(g · size)
 
 
 @kernel
-def steady_load(state: State, whole: Body, piece: Piece) -> Load:
-    body, arm = state.bodies[piece.body], rotate(whole.rotation, piece.seat)
-    force = (acceleration_of(state, body) - cross(whole.spin, cross(whole.spin, arm))) * body.mass
-    load = Load(force + piece.pressed.linear, body.torque + piece.pressed.angular)
-    if body.is_wet:
-        load = along(load, Load(body.immersion.force, body.immersion.torque), 1.0)
-    for listed in body.joints:
-        if holds(state, listed):
-            joint, own = state.joints[listed >> 1], far_end(state, listed ^ 1)
-            wrench = Load(joint.force, joint.torque + cross(arm_of(body, own.anchor), joint.force))
-            load = along(load, wrench, -1.0 if listed & 1 else 1.0)
-    return load
+def in_clump(whole: Body, load: Load) -> Load:
+    return Load(unrotate(whole.rotation, load.linear), unrotate(whole.rotation, load.angular))
 
 
 @kernel
-def give_at(state: State, index: int, point: Vec3, normal: Vec3) -> float:
-    """The speed that a unit impulse at the point gives it."""
-    body = state.bodies[state.bodies[index].carrier]
-    lever = unrotate(body.rotation, cross(point - body.position, normal))
-    return body.inverse_mass + dot(lever, body.inverse_inertia @ lever)
+def least_capacity(state: State, clump: Clump) -> float:
+    """The bending moment that breaks the weakest seam."""
+    capacity = HUGE
+    for tie in clump.ties:
+        seam = state.glue.seams[tie.seam]
+        capacity = min(capacity, seam.strength * seam.area * seam.half_width / 3.0)
+    return capacity
 
 
 @kernel
-def coming_blow(state: State, manifold: Manifold, horizon: float) -> tuple[float, Vec3]:
-    """The closing speed of the points that will hit, and their centre from A."""
-    a, b = state.bodies[manifold.body_a], state.bodies[manifold.body_b]
-    total, center, count = 0.0, ZERO, 0
-    for index in range(manifold.count):
-        point = manifold.points[index]
-        closing = dot(
-            a.velocity + cross(a.spin, point.arm) - b.velocity - cross(b.spin, point.arm + manifold.offset),
-            manifold.normal,
-        )
-        if closing > 0.0 and point.separation <= closing * horizon:
-            total, center, count = total + closing, center + point.arm * closing, count + 1
-    return (total / count, center / total) if count > 0 else (0.0, ZERO)
-
-
-@kernel
-def count_blows(state: State, clump: Clump) -> None:
-    """A clump that meets one body at many places shares one impulse between them."""
-    for counting in range(2):
-        for piece in clump.pieces:
-            for edge in state.bodies[piece.body].edges:
-                if edge.touch.patches > 0 and edge.touch.bouncy:
-                    other = state.bodies[state.bodies[edge.other].carrier]
-                    other.blows = (other.blows + edge.touch.patches) * counting
-
-
-@kernel
-def sudden_impulse(state: State, whole: Body, piece: Piece) -> Load:
-    """What a blast or a script has given this piece alone, and what is about to hit it."""
-    body, arm = state.bodies[piece.body], rotate(whole.rotation, piece.seat)
-    twist = rotate(whole.rotation, piece.inertia @ unrotate(whole.rotation, body.spin - whole.spin))
-    total = Load((body.velocity - whole.velocity - cross(whole.spin, arm)) * body.mass, twist)
-    for edge in body.edges:
-        if edge.touch.patches == 0 or not edge.touch.bouncy:
-            continue
-        for manifold in state.pairs[edge.pair].manifolds:
-            speed, from_a = coming_blow(state, manifold, min(body.time_left, edge.touch.safe_time))
-            point, normal = state.bodies[manifold.body_a].position + from_a, manifold.normal
-            give = give_at(state, manifold.body_a, point, normal) + give_at(state, manifold.body_b, point, normal)
-            if give > 0.0 and (manifold.yield_a if edge.leads else manifold.yield_b):
-                share = speed / (give * state.bodies[state.bodies[edge.other].carrier].blows)
-                total = along(
-                    total, Load(normal, cross(point - body.position, normal)), -share if edge.leads else share
-                )
-    return total
-
-
-@kernel
-def in_clump(whole: Body, load: Load, scale: float) -> Load:
-    return Load(unrotate(whole.rotation, load.linear) * scale, unrotate(whole.rotation, load.angular) * scale)
-
-
-@kernel
-def could_break(state: State, clump: Clump, strength: float) -> bool:
-    """Whether all the nodes' loads, on the longest lever, come near to the weakest seam."""
-    moment = 0.0
-    for node in state.glue.nodes:
-        moment += length(node.residual.linear) * 2.0 * state.bodies[clump.body].reach + length(node.residual.angular)
-    return 4.0 * moment > strength * clump.weakest
-
-
-@kernel
-def strain(state: State, clump: Clump, strength: float) -> bool:
-    """Find the pieces' displacements. False if no stress that matters has changed."""
-    whole, nodes, has_changed = state.bodies[clump.body], state.glue.nodes, False
-    ready_nodes(state, clump)
-    if clump.strained != state.steps:
-        clump.strained = state.steps
-        for index in range(clump.pieces.count):
-            piece, node = clump.pieces[index], nodes[index + 1]
-            node.place, node.residual = piece.steady, in_clump(whole, steady_load(state, whole, piece), 1.0)
-        has_changed = could_break(state, clump, strength)
-        is_settled = not has_changed or find_displacements(state, clump)
-        clump.unsettled = 0 if is_settled else clump.unsettled + 1
-        whole.rest_time *= not 0 < clump.unsettled < PATIENCE
-        for index in range(clump.pieces.count):
-            clump.pieces[index].steady = nodes[index + 1].place if has_changed else Load(ZERO, ZERO)
-    count_blows(state, clump)
-    pace, hardest = 1.0 / (IMPACT_TIME * sqrt(clump.piece_size / REFERENCE_GRAVITY)), 0.0
+def sudden_overload(state: State, clump: Clump, nodes: Table[Node]) -> float:
+    """From blows and new pressure, which inertia keeps from reaching far. 0 where they are too light to look at."""
+    whole, pace, hardest = state.bodies[clump.body], 1.0 / impact_time(clump), 0.0
+    resize(nodes, clump.pieces.count + 1)
     for index in range(clump.pieces.count):
         piece, node = clump.pieces[index], nodes[index + 1]
-        node.place, node.residual = Load(ZERO, ZERO), in_clump(whole, sudden_impulse(state, whole, piece), pace)
-        hardest += length(node.residual.linear) * clump.piece_size
-    # A light tap on a large clump is not worth a solution: an impact's stress is greatest within a few pieces.
-    if 8.0 * hardest > strength * clump.weakest:
-        has_changed = True
-        find_displacements(state, clump)
+        load = along(along(piece.pressed, piece.borne, -1.0), sudden_impulse(state, whole, piece), pace)
+        if length(load.linear) > piece.capacity:
+            load = along(Load(ZERO, ZERO), load, piece.capacity / length(load.linear))
+        node.place, node.residual = Load(ZERO, ZERO), in_clump(whole, load)
+        hardest = max(hardest, length(load.linear) * clump.piece_size + length(load.angular))
+    if hardest < TAP * least_capacity(state, clump):
+        return 0.0
+    find_displacements(state, clump, nodes, SUDDEN_TOLERANCE, 1.0 / (6.0 * CARRY * CARRY))
     for index in range(clump.pieces.count):
-        clump.pieces[index].sudden = nodes[index + 1].place
-    return has_changed
+        nodes[index + 1].place = along(nodes[index + 1].place, clump.pieces[index].displacement, 1.0)
+    return find_overloads(state, clump, nodes)
+
+
+@kernel
+def steady_overload(state: State, clump: Clump, nodes: Table[Node]) -> float:
+    """From weight and all else that lasts. 0 where even the longest lever could do no harm."""
+    whole, bound, pace = state.bodies[clump.body], 0.0, 1.0 / (SWAYING * impact_time(clump))
+    resize(nodes, clump.pieces.count + 1)
+    for index in range(clump.pieces.count):
+        piece, node = clump.pieces[index], nodes[index + 1]
+        load = along(steady_load(state, whole, piece), sudden_impulse(state, whole, piece), pace)
+        node.place, node.residual, piece.borne = piece.displacement, in_clump(whole, load), piece.pressed
+        bound += length(load.linear) * 2.0 * whole.reach + length(load.angular)
+    if 4.0 * bound < least_capacity(state, clump):
+        return 0.0
+    is_settled = find_displacements(state, clump, nodes, TOLERANCE / clamp(3.0 * clump.overload, 0.03, 1.0), 0.0)
+    clump.unsettled = 0 if is_settled else clump.unsettled + 1
+    whole.rest_time *= not 0 < clump.unsettled < PATIENCE
+    for index in range(clump.pieces.count):
+        clump.pieces[index].displacement = nodes[index + 1].place
+    clump.overload = find_overloads(state, clump, nodes)
+    return clump.overload
+
+
+@kernel
+def will_hit(state: State, manifold: Manifold, horizon: float) -> bool:
+    a, b = state.bodies[manifold.body_a], state.bodies[manifold.body_b]
+    for index in range(manifold.count):
+        point = manifold.points[index]
+        at_b = b.velocity + cross(b.spin, point.arm + manifold.offset) + manifold.drift
+        closing = dot(a.velocity + cross(a.spin, point.arm) - at_b, manifold.normal)
+        if closing > CREEPING * sqrt(REFERENCE_GRAVITY * manifold.size) and point.separation <= closing * horizon:
+            return True
+    return False
 
 
 @kernel
@@ -145,18 +104,37 @@ def is_rammed(state: State, body: Body) -> bool:
     for edge in body.edges:
         if edge.touch.patches > 0 and state.bodies[state.bodies[edge.other].carrier].inverse_mass == 0.0:
             for manifold in state.pairs[edge.pair].manifolds:
-                if coming_blow(state, manifold, body.time_left)[0] > 1e-3 * sqrt(REFERENCE_GRAVITY * body.size):
+                if will_hit(state, manifold, body.time_left):
                     return True
     return False
 
 
 @kernel
+def crumble(body: Body, now: float) -> None:
+    if body.motion == DYNAMIC:
+        body.crumbling = now + CRUMBLING_TIME * sqrt(body.size / REFERENCE_GRAVITY)
+
+
+@kernel
+def free_pieces(state: State, clump: Clump, now: float) -> bool:
+    """Those that are hit too hard to pass it on, which spares the rest of the clump."""
+    has_broken, whole = False, state.bodies[clump.body]
+    for piece in clump.pieces:
+        body, piece.capacity = state.bodies[piece.body], 0.0
+        for listed in body.seams:
+            seam = state.glue.seams[listed]
+            piece.capacity += CRUSHING * seam.strength * seam.area if seam.break_time == math.inf else 0.0
+        is_crushed = length(sudden_impulse(state, whole, piece).linear) > piece.capacity * impact_time(clump)
+        if is_crushed or (clump.anchor != NONE and is_rammed(state, body)):
+            crumble(body, now)
+            for listed in body.seams:
+                state.glue.seams[listed].break_time, has_broken = min(state.glue.seams[listed].break_time, now), True
+    return has_broken
+
+
+@kernel
 def tear_from_anchors(state: State, clump: Clump, now: float) -> bool:
     has_broken = False
-    for piece in clump.pieces:
-        if is_rammed(state, state.bodies[piece.body]):
-            for listed in state.bodies[piece.body].seams:
-                state.glue.seams[listed].break_time, has_broken = min(state.glue.seams[listed].break_time, now), True
     for tie in clump.ties:
         if tie.node_a * tie.node_b == 0 and is_torn(state, state.glue.seams[tie.seam]):
             state.glue.seams[tie.seam].break_time, has_broken = now, True
@@ -164,59 +142,54 @@ def tear_from_anchors(state: State, clump: Clump, now: float) -> bool:
 
 
 @kernel
-def crack(state: State, clump: Clump) -> bool:
-    """Returns whether any seam broke."""
-    whole, strength = state.bodies[clump.body], HUGE
-    now = state.clock + state.duration - whole.time_left
-    has_broken = clump.anchor != NONE and tear_from_anchors(state, clump, now)
+def break_worst(state: State, clump: Clump, worst: float, share: float, now: float) -> bool:
     for tie in clump.ties:
-        strength = min(strength, state.glue.seams[tie.seam].strength)
-    if has_broken or not strain(state, clump, strength):
-        return has_broken
-    worst = find_overloads(state, clump)
-    limit = max(FIRST_TO_GO * worst * (state.glue.cracking < PASSES - 1), 1.0)
-    for tie in clump.ties:
-        if tie.overload > limit or state.glue.seams[tie.seam].strength == 0.0:
-            state.glue.seams[tie.seam].break_time, has_broken = now, True
-    return has_broken
+        if worst > 1.0 and tie.overload > clamp(share * worst, 1.0, HUGE):
+            state.glue.seams[tie.seam].break_time = now
+    return worst > 1.0
 
 
 @kernel
-def is_held_still(state: State, clump: Clump) -> bool:
-    """A dormant clump bears nothing until something that moves touches it."""
-    if not state.bodies[clump.body].dormant:
+def gives_way(state: State, clump: Clump, nodes: Table[Node], tries: int, now: float) -> bool:
+    if free_pieces(state, clump, now) or (clump.anchor != NONE and tear_from_anchors(state, clump, now)):
+        return True
+    if not break_worst(state, clump, sudden_overload(state, clump, nodes), FIRST_TO_GO / (1 + tries), now):
         return False
-    for piece in clump.pieces:
-        for edge in state.bodies[piece.body].edges:
-            if edge.touch.patches > 0 and state.bodies[edge.other].speed > 0.0:
-                return False
+    for tie in clump.ties:
+        seam = state.glue.seams[tie.seam]
+        if seam.break_time < math.inf:
+            crumble(state.bodies[seam.body_a], now)
+            crumble(state.bodies[seam.body_b], now)
     return True
 
 
-@kernel
-def gather_active(state: State) -> None:
-    state.glue.gatherings += 1
-    state.glue.active.count = 0
-    for index in state.active:
-        slot = state.bodies[index].clump
-        if slot != NONE and state.glue.clumps[slot].gathered != state.glue.gatherings:
-            state.glue.clumps[slot].gathered = state.glue.gatherings
-            gather(state, state.glue.clumps[slot])
-            append(state.glue.active, slot)
+@entry
+def crack_clumps(state: State, solver: Solver, island: Island) -> None:
+    now = state.clock + state.duration - island.time_left
+    for position in range(island.start, island.stop):
+        slot = state.bodies[state.members[position].body].clump
+        if slot != NONE:
+            clump = state.glue.clumps[slot]
+            clump.has_cracked = island.tries < TRIES and gives_way(state, clump, solver.nodes, island.tries, now)
+            island.is_undone |= clump.has_cracked
+    for position in range(island.start, island.stop):
+        slot = state.bodies[state.members[position].body].clump
+        if slot != NONE:
+            clump = state.glue.clumps[slot]
+            if not island.is_undone and state.bodies[clump.pieces[0].body].strained_step != state.steps:
+                clump.has_cracked = break_worst(
+                    state, clump, steady_overload(state, clump, solver.nodes), FIRST_TO_GO, now
+                )
+                for piece in clump.pieces:
+                    state.bodies[piece.body].strained_step = state.steps
+                state.bodies[clump.body].rest_time *= not clump.has_cracked
+            for piece in clump.pieces:
+                piece.pressed = piece.struck = Load(ZERO, ZERO)
 
 
 @entry
-def crack_clumps(state: State) -> None:
-    """Bring the stand-ins up to date. The pieces of any clump that cracks are made fresh, to be collided again."""
-    glue = state.glue
-    gather_active(state)
-    for slot in glue.active:
-        clump = glue.clumps[slot]
-        if glue.cracking < PASSES and not is_held_still(state, clump) and crack(state, clump):
-            for piece in clump.pieces:
-                append(state.fresh, piece.body)
-    for index in state.fresh:
-        state.bodies[index].dormant = False
-        dissolve(state, index)
+def split_clumps(state: State) -> None:
+    for slot in state.glue.active:
+        if state.glue.clumps[slot].has_cracked:
+            dissolve(state, state.glue.clumps[slot].pieces[0].body)
     form_clumps(state)
-    glue.cracking = glue.cracking + 1 if state.fresh.count > 0 else 0

@@ -70,6 +70,7 @@ def dissolve(state: State, index: int) -> None:
     append(state.glue.spare_bodies, clump.body)
     append(state.glue.free_clumps, slot)
     state.bodies[clump.body].clump = clump.body = NONE
+    clump.has_cracked = False
 
 
 @entry
@@ -112,7 +113,6 @@ def add_tie(state: State, clump: Clump, listed: int) -> None:
         outer(along) * crosswise + outer(cross(normal, along)) * lengthwise + outer(normal) * (lengthwise + crosswise)
     )
     tie.bending = moments * (seam.area / 3.0)
-    clump.weakest = min(clump.weakest, seam.area * seam.half_width / 3.0)
 
 
 @kernel
@@ -168,8 +168,8 @@ def form_clump(state: State, seed: int) -> None:
         push(glue.clumps)
     slot = pop(glue.free_clumps)
     clump = glue.clumps[slot]
-    clump.body, clump.anchor, clump.weakest = pop(glue.spare_bodies), NONE, HUGE
-    clump.pieces.count = clump.ties.count = clump.rallied = clump.gathered = clump.strained = clump.unsettled = 0
+    clump.body, clump.anchor, clump.overload = pop(glue.spare_bodies), NONE, 1.0
+    clump.pieces.count = clump.ties.count = clump.rallied = clump.gathered = clump.unsettled = 0
     time_left = state.bodies[seed].time_left
     add_piece(state, clump, slot, seed)
     collect(state, clump, slot, state.clock + (state.duration - time_left) * (time_left > 0.0))
@@ -198,7 +198,8 @@ def form_clumps(state: State) -> None:
     for index in state.glue.loose:
         body = state.bodies[index]
         for edge in body.edges:
-            if (state.bodies[edge.other].carrier == body.carrier) != (edge.touch.patches == 0):
+            is_inner = state.bodies[edge.other].carrier == body.carrier
+            if is_inner != (edge.touch.patches == 0) or body.crumbling > state.clock:
                 edge.touch.due = state.bodies[edge.other].edges[edge.mirror].touch.due = -HUGE
         if body.present and body.motion == DYNAMIC:
             wake(state, index)

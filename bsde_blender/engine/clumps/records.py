@@ -35,9 +35,11 @@ class Piece(Record):
     seat: Vec3  # its centre of mass from the clump's, in the clump's axes
     seat_rotation: Quat
     inertia: Symmetric  # in the clump's axes
-    pressed: Load  # by its contacts, lately; world axes
-    steady: Load  # its displacement under steady loads, kept as the next first guess
-    sudden: Load  # and under the impacts that are about to happen
+    pressed: Load  # by its contacts in this round, in world axes
+    borne: Load  # the same, when the steady stress was last found
+    struck: Load  # the impulses of blows, likewise
+    capacity: float  # N: the most that it can pass on of a blow
+    displacement: Load  # under steady loads, kept as the next first guess
 
 
 class Node(Record):
@@ -47,6 +49,8 @@ class Node(Record):
     residual: Load
     direction: Load
     response: Load
+    inertia: float  # the stiffness with which its mass holds it in place
+    turn_inertia: Symmetric
     give: float  # the inverse of its own stiffness
     turn_give: Symmetric
 
@@ -72,12 +76,12 @@ class Clump(Record):
     pieces: Table[Piece]
     ties: Table[Tie]
     piece_size: float  # the mean
-    weakest: float  # m³: the least section modulus of a seam
     rallied: int  # the round in which its pieces were last brought to one clock
     rallied_time: float
-    gathered: int  # the gathering in which its stand-in was last brought up to date
-    strained: int  # the step in which its steady stress was last found
-    unsettled: int  # steps for which that has failed to converge
+    gathered: int  # the round in which its stand-in was last brought up to date
+    unsettled: int  # steps for which its steady stress has failed to converge
+    overload: float  # the greatest then
+    has_cracked: bool
 
 
 class Glue(Record):
@@ -87,6 +91,3 @@ class Glue(Record):
     spare_bodies: Table[I32]  # for stand-ins
     loose: Table[I32]  # bodies whose clump is to be formed
     active: Table[I32]  # clumps
-    nodes: Table[Node]
-    gatherings: int
-    cracking: int  # passes in this round

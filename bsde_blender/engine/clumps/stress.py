@@ -4,16 +4,30 @@ The pieces' small displacements x obey K x = load, which conjugate gradients sol
 a seam is its stress in Pa. A clump that nothing anchors is in balance with its own inertia.
 """
 
+import math
+
 from ..geometry.records import NONE
 from ..kernel.layout import Table
-from ..kernel.primitives import clear, resize
+from ..kernel.primitives import clear
 from ..kernel.program import entry, formula, kernel
-from ..kernel.vectors import ZERO, across, compose, conjugate, cross, dot, inverse, length, point_inertia, rotate, sqrt
+from ..kernel.vectors import (
+    NO_INERTIA,
+    ZERO,
+    across,
+    compose,
+    conjugate,
+    cross,
+    dot,
+    inverse,
+    length,
+    point_inertia,
+    rotate,
+    sqrt,
+)
 from ..state import State
 from .records import Clump, Load, Node, Tie
 
-TOLERANCE = 1e-4  # of the load
-WORK, LEAST_ITERATIONS, MOST_ITERATIONS = 400_000, 30, 2000  # the first in seams times iterations
+WORK, LEAST_ITERATIONS, MOST_ITERATIONS = 150_000, 30, 2000  # the first in seams times iterations
 GRIP = 0.7  # pressure adds this share of itself to the strength against shear (Mohr and Coulomb)
 
 
@@ -32,19 +46,16 @@ def opening(tie: Tie, a: Load, b: Load) -> Load:
     return Load(b.linear + cross(b.angular, tie.arm_b) - a.linear - cross(a.angular, tie.arm_a), b.angular - a.angular)
 
 
-@entry
-def ready_nodes(state: State, clump: Clump) -> None:
-    nodes = state.glue.nodes
-    resize(nodes, clump.pieces.count + 1)
+@kernel
+def ready_nodes(clump: Clump, nodes: Table[Node], inertia: float) -> None:
     for node in nodes:
-        clear(node)
+        node.give, node.turn_give = 0.0, NO_INERTIA
     for tie in clump.ties:
         for node, arm in ((nodes[tie.node_a], tie.arm_a), (nodes[tie.node_b], tie.arm_b)):
-            node.give, node.turn_give = (
-                node.give + tie.area,
-                node.turn_give + tie.bending + point_inertia(arm) * tie.area,
-            )
+            node.give += tie.area
+            node.turn_give += tie.bending + point_inertia(arm) * tie.area
     for node in nodes:
+        node.inertia, node.turn_inertia = node.give * inertia, node.turn_give * inertia
         node.give, node.turn_give = 1.0 / node.give if node.give > 0.0 else 0.0, inverse(node.turn_give)
     clear(nodes[0])
 
@@ -69,7 +80,7 @@ def relieve(state: State, clump: Clump, nodes: Table[Node]) -> None:
 def respond(clump: Clump, nodes: Table[Node]) -> None:
     """response = K direction."""
     for node in nodes:
-        node.response = Load(ZERO, ZERO)
+        node.response = Load(node.direction.linear * node.inertia, node.turn_inertia @ node.direction.angular)
     for tie in clump.ties:
         a, b = nodes[tie.node_a], nodes[tie.node_b]
         gap = opening(tie, a.direction, b.direction)
@@ -84,11 +95,15 @@ def guess(node: Node) -> Load:
 
 
 @entry
-def find_displacements(state: State, clump: Clump) -> bool:
-    """From the nodes' loads, in `residual`, and a first guess in `place`. Returns whether that converged."""
-    nodes, goal, error = state.glue.nodes, 0.0, 0.0
+def find_displacements(state: State, clump: Clump, nodes: Table[Node], tolerance: float, inertia: float) -> bool:
+    """From the nodes' loads, in `residual`, and a first guess in `place`. Returns whether that converged.
+
+    `inertia` is how stiffly its mass holds a piece in place, as a share of how stiffly its seams do.
+    """
+    ready_nodes(clump, nodes, inertia)
+    goal, error = 0.0, 0.0
     for node in nodes:
-        goal += work(node.residual, guess(node)) * TOLERANCE * TOLERANCE
+        goal += work(node.residual, guess(node)) * tolerance * tolerance
         node.direction = node.place
     if clump.anchor == NONE:
         relieve(state, clump, nodes)
@@ -115,25 +130,20 @@ def find_displacements(state: State, clump: Clump) -> bool:
     return not error > goal
 
 
-@kernel
-def displacement(clump: Clump, node: int) -> Load:
-    return Load(ZERO, ZERO) if node == 0 else along(clump.pieces[node - 1].steady, clump.pieces[node - 1].sudden, 1.0)
-
-
 @entry
-def find_overloads(state: State, clump: Clump) -> float:
+def find_overloads(state: State, clump: Clump, nodes: Table[Node]) -> float:
     """Pulling and bending open a seam at its worst corner; sliding and twisting shear it. Returns the greatest."""
     worst, back = 0.0, conjugate(state.bodies[clump.body].rotation)
     for tie in clump.ties:
         seam = state.glue.seams[tie.seam]
         frame = compose(back, state.bodies[seam.body_a].rotation)
         normal, lengthwise = rotate(frame, seam.normal), rotate(frame, seam.along)
-        gap = opening(tie, displacement(clump, tie.node_a), displacement(clump, tie.node_b))
+        gap = opening(tie, nodes[tie.node_a].place, nodes[tie.node_b].place)
         pull = dot(gap.linear, normal)
         bend = abs(dot(gap.angular, lengthwise)) * seam.half_width
         bend += abs(dot(gap.angular, cross(normal, lengthwise))) * seam.half_length
         radius = sqrt(seam.half_length * seam.half_length + seam.half_width * seam.half_width)
         shear = length(across(gap.linear, normal)) + abs(dot(gap.angular, normal)) * radius + GRIP * min(pull, 0.0)
-        tie.overload = max(pull + bend, shear) / seam.strength
+        tie.overload = max(pull + bend, shear) / seam.strength if seam.strength > 0.0 else math.inf
         worst = max(worst, tie.overload)
     return worst

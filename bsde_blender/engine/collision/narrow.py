@@ -18,7 +18,7 @@ from .manifolds import build_manifolds
 from .pairs import acceleration_of, pushes
 from .patch import move_to
 from .probing import find_candidates, foresight_of, has_left_face, load_probe
-from .summary import allow_for_pressure, describe_contact, limit_span
+from .summary import allow_for_pressure, describe_contact, give_clearance, limit_span
 
 
 @kernel
@@ -76,10 +76,12 @@ def collide_pair(state: State, worker: Worker, pair: Pair, time_left: float, res
         return (probe.separation if is_convex else MARGIN * probe.size) - TOUCH_DISTANCE * probe.size
     build_manifolds(probe, pair.manifolds)
     result.patches = pair.manifolds.count
+    is_crumbling = give_clearance(state, probe, pair)
     limit_span(state, probe, pair, result)
     describe_contact(state, probe, pair, result)
     allow_for_pressure(state, probe, pair, result)
-    return REUSE_DISTANCE * probe.size if probe.speed * probe.horizon < REUSE_DISTANCE * probe.size else -HUGE
+    is_slow = probe.speed * probe.horizon < REUSE_DISTANCE * probe.size
+    return REUSE_DISTANCE * probe.size if is_slow and not is_crumbling else -HUGE
 
 
 @kernel

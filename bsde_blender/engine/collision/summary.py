@@ -5,6 +5,7 @@ from ..kernel.program import kernel
 from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, reciprocal, sqrt, squared
 from ..state import DYNAMIC, Body, Pair, State, Touch
 from ..tolerances import (
+    CLEARANCE,
     MAX_SQUEEZE,
     REUSE_DISTANCE,
     SAFE_FALL,
@@ -46,6 +47,19 @@ def deflection(a: Body, b: Body) -> float:
         return 1.0
     lighter_share = max(a.inverse_mass, b.inverse_mass) * reciprocal(a.inverse_mass + b.inverse_mass)
     return max((1.0 + clamp(a.elastic * b.elastic, 0.0, 1.0)) * lighter_share, LEAST_DEFLECTION)
+
+
+@kernel
+def give_clearance(state: State, probe: Probe, pair: Pair) -> bool:
+    if state.glue.seams.count == 0:
+        return False
+    a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
+    if max(a.crumbling, b.crumbling) <= state.clock or min(a.seams.count, b.seams.count) == 0 or b.motion != DYNAMIC:
+        return False
+    for manifold in pair.manifolds:
+        for index in range(manifold.count):
+            manifold.points[index].separation += CLEARANCE * probe.size
+    return True
 
 
 @kernel

@@ -80,6 +80,8 @@ def watch_triggers(state: State) -> None:
         state.bodies[index].visited = state.flood
     for index in state.active:
         body = state.bodies[index]
+        if body.tries > 0:
+            continue
         span = body.last_span if body.motion == DYNAMIC else state.duration
         start = state.duration - body.time_left - span if body.motion == DYNAMIC else 0.0
         for edge in body.edges:

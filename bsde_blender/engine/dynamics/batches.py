@@ -79,6 +79,7 @@ def add_link(solver: Solver, bond: Bond, own_row: int, other_row: int) -> Link:
 def lay_out_island(state: State, solver: Solver, index: int) -> None:
     island = state.islands[index]
     solver.substeps, solver.joint_sweeps = island.substeps, island.joint_sweeps
+    solver.has_clumps |= island.clumps > 0
     to_row = solver.origins.count - island.start
     for position in range(island.start, island.stop):
         add_row(solver, state.members[position].body, index)
@@ -127,6 +128,7 @@ def lay_out(state: State, solver: Solver, group: Group) -> None:
     solver.origins.count = solver.impacts.count = solver.attitudes.count = 0
     for schedule in (solver.contacts, solver.joints):
         schedule.links.count = schedule.buckets.count = schedule.colors.count = 0
+    solver.has_clumps = False
     add_row(solver, NONE, NONE)  # row 0 is everything that stands still, and stays zero
     for place in range(group.start, group.stop):
         lay_out_island(state, solver, state.island_order[place])

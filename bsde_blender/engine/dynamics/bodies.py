@@ -51,7 +51,7 @@ def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         mover.dragged = state.has_forces and body.motion == DYNAMIC and body.drag.rate + body.spin_drag.rate > 0.0
         if mover.dragged:
             mover.acceleration += body.push - body.pull
-        mover.free_velocity, mover.free_spin, mover.lead = row.velocity, row.spin, 0.0
+        mover.free_velocity, mover.free_spin, mover.lead, mover.is_undone = row.velocity, row.spin, 0.0, False
         if body.motion != DYNAMIC:
             mover.lead = state.duration - state.islands[origin.island].time_left
             mover.rotation = spun(body.rotation, body.spin * mover.lead)
@@ -139,6 +139,10 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         body = state.bodies[mover.body]
         if body.motion != DYNAMIC:
             continue
+        island = state.islands[solver.origins[index].island]
+        body.tries = island.tries + 1 if island.is_undone else 0
+        if island.is_undone:
+            continue
         time, shift, velocity = mover.substep * solver.substeps, row.shift, row.velocity
         if (
             not (mover.pushed or mover.dragged) and squared(velocity - mover.free_velocity) == 0.0
@@ -146,7 +150,6 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
             shift = (body.velocity + mover.acceleration * (0.5 * time)) * time
             velocity = body.velocity + mover.acceleration * time
         turn = length(row.turn)
-        island = state.islands[solver.origins[index].island]
         body.rate, body.strained = island.rate, body.strained or island.is_strained
         body.time_left = island.time_left - time if island.time_left - time > 0.5 * mover.substep else 0.0
         # A body in short rounds would trace the whole step again in each of them.

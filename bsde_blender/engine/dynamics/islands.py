@@ -184,7 +184,7 @@ def flood(state: State, seed: int) -> None:
         member.inverse_mass, member.size = body.inverse_mass, body.size
         member.leverage = clamp(body.reach / (CUBE_REACH * body.size), 1.0, 2.5)
         member.load = (length(state.gravity) * body.gravity_scale + length(body.pull)) * body.mass + length(body.force)
-        island.dormant += body.dormant
+        island.dormant, island.tries = island.dormant + body.dormant, max(island.tries, body.tries)
         island.time_left, island.rate = max(island.time_left, body.time_left), max(island.rate, body.rate)
         island.spin = max(island.spin, length(body.spin))
         island.stop += 1
@@ -195,7 +195,7 @@ def put_to_sleep(state: State, island: Island) -> None:
     for position in range(island.start, island.stop):
         body = state.bodies[state.members[position].body]
         body.awake, body.velocity, body.spin, body.speed, body.foresight = False, ZERO, ZERO, 0.0, HUGE
-        body.time_left = 0.0
+        body.time_left, body.tries = 0.0, 0
 
 
 @kernel

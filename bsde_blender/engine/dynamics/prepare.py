@@ -159,9 +159,12 @@ def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None
 
 
 @kernel
-def store_lanes(batch: ContactBatch) -> None:
+def store_lanes(solver: Solver, batch: ContactBatch) -> None:
     for each in range(batch.used):
         manifold, contact = batch.manifolds[each], lane(batch.lanes, each)
+        if solver.has_undone and solver.movers[manifold.row_a].is_undone:
+            manifold.impulse = 0.0
+            continue
         manifold.impulse += contact.total_impulse
         manifold.first_push = min(manifold.first_push, contact.idle_substeps / contact.rate)
         manifold.friction_force = contact.slide_impulse * contact.rate
@@ -177,4 +180,4 @@ def store_lanes(batch: ContactBatch) -> None:
 @task
 def store_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
-        store_lanes(solver.batches[index])
+        store_lanes(solver, solver.batches[index])

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from ..clumps.records import Node
 from ..forces.records import Drag
 from ..joints.records import Attitude, JointBatch
 from ..kernel.layout import F32, I8, I32, LANES, Array, Record, Ref, Table, WideRecord, offset_of
@@ -87,6 +88,8 @@ class Island(Record):
     driven: bool  # by a moving semistatic body
     dormant: int  # members
     clumps: int
+    tries: int  # at this round before
+    is_undone: bool  # glue has cracked, so the round's results are dropped
     time_left: float
     safe_time: float
     haste: float
@@ -130,6 +133,7 @@ class Mover(Record):
     held: bool  # by one in the last substep
     tumbles: bool
     dragged: bool
+    is_undone: bool
     substep: float
     lead: float  # s by which a semistatic body is ahead of its stored pose
     acceleration: Vec3
@@ -255,6 +259,8 @@ class Solver(Record):
 
     world: int  # the address of the State
     shared: bool  # all threads work on this group
+    has_clumps: bool
+    has_undone: bool  # some island's round
     has_excess: bool  # some contact is deeper than its load explains
     substeps: int
     joint_sweeps: int
@@ -269,6 +275,7 @@ class Solver(Record):
     joint_batches: Table[JointBatch]
     impacts: Table[Ref[Manifold]]  # those that may bounce
     queue: Table[Ref[Manifold]]
+    nodes: Table[Node]
     waypoints: Table[Waypoint]  # these two last until Python takes them
     hits: Table[Hit]
     first_waypoint: int  # of this round

@@ -1,6 +1,8 @@
 """Solves the islands of a round. Small groups go to one thread each; all threads share a large one."""
 
-from ..clumps.carrying import carry_contacts, return_contacts
+from ..clumps.carrying import carry_contacts
+from ..clumps.cracking import crack_clumps
+from ..clumps.loads import press_pieces
 from ..joints.prepare import prepare_joints, store_joints
 from ..joints.sweeps import push_joints, relax_joints, warm_start_joints
 from ..kernel.layout import LANES
@@ -58,19 +60,55 @@ def ease_overlaps(solver: Solver) -> None:
     over_bodies(solver, apply_easing)
 
 
+@kernel
+def strain_glue(state: State, solver: Solver, group: Group) -> None:
+    press_pieces(state, solver)
+    carry_contacts(state, solver, -1.0)
+    for place in range(group.start, group.stop):
+        island = state.islands[state.island_order[place]]
+        if island.clumps > 0:
+            crack_clumps(state, solver, island)
+            solver.has_undone |= island.is_undone
+    for index in range(1, solver.movers.count):
+        solver.movers[index].is_undone = state.islands[solver.origins[index].island].is_undone
+
+
 @entry
-def solve_group(state: State, solver: Solver, group: Group) -> None:
-    solver.world, solver.shared, solver.has_excess = address(state), group.weight >= SHARED_SIZE, False
-    contacts, joints = solver.contacts, solver.joints
+def load_group(state: State, solver: Solver, group: Group) -> None:
+    solver.world, solver.shared = address(state), group.weight >= SHARED_SIZE
+    solver.has_excess = solver.has_undone = False
     lay_out(state, solver, group)
-    if state.glue.clumps.count > 0:
-        carry_contacts(state, solver)
+    if solver.has_clumps:
+        carry_contacts(state, solver, 1.0)
     over_bodies(solver, load_bodies)
-    over_batches(solver, contacts, prepare_contacts)
+    over_batches(solver, solver.contacts, prepare_contacts)
     if solver.has_excess:
         ease_overlaps(solver)
-    over_batches(solver, joints, prepare_joints)
+    over_batches(solver, solver.joints, prepare_joints)
 
+
+@entry
+def store_group(state: State, solver: Solver, group: Group) -> None:
+    for manifold in solver.impacts:
+        manifold.watched = False
+    if solver.has_clumps:
+        strain_glue(state, solver, group)
+    over_batches(solver, solver.contacts, store_contacts)
+    over_batches(solver, solver.joints, store_joints)
+    if state.tracing:
+        trace_round(state, solver)
+    over_bodies(solver, store_bodies)
+    for place in range(group.start, group.stop):
+        sleep_if_still(state, state.islands[state.island_order[place]])
+        move_pieces(state, state.islands[state.island_order[place]])
+    if state.tracing:
+        end_trace(state, solver)
+
+
+@entry
+def solve_group(state: State, solver: Solver, group: Group) -> None:
+    load_group(state, solver, group)
+    contacts, joints = solver.contacts, solver.joints
     for substep in range(solver.substeps):
         bounce(state, solver, substep)
         over_bodies(solver, accelerate)
@@ -84,21 +122,7 @@ def solve_group(state: State, solver: Solver, group: Group) -> None:
         over_bodies(solver, advance)
         over_colors(solver, joints, relax_joints)
         over_colors(solver, contacts, relax_contacts)
-
-    for manifold in solver.impacts:
-        manifold.watched = False
-    over_batches(solver, contacts, store_contacts)
-    over_batches(solver, joints, store_joints)
-    if state.tracing:
-        trace_round(state, solver)
-    if state.glue.clumps.count > 0:
-        return_contacts(state, solver)
-    over_bodies(solver, store_bodies)
-    for place in range(group.start, group.stop):
-        sleep_if_still(state, state.islands[state.island_order[place]])
-        move_pieces(state, state.islands[state.island_order[place]])
-    if state.tracing:
-        end_trace(state, solver)
+    store_group(state, solver, group)
 
 
 @task

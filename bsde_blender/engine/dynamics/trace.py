@@ -1,5 +1,6 @@
 """Notes what the states at the ends of steps do not show: sudden changes of course, and the impacts behind them."""
 
+from ..clumps.carrying import seat_of
 from ..geometry.records import NONE
 from ..kernel.primitives import push
 from ..kernel.program import entry, kernel
@@ -43,8 +44,9 @@ def note_hit(state: State, solver: Solver, manifold: Manifold) -> None:
     a, b, normal = manifold.row_a, manifold.row_b, manifold.normal
     gained = dot(falling(state, solver, a) - falling(state, solver, b), normal) * manifold.first_push
     total, count, center = 0.0, 0, ZERO
+    seat_a, seat_b = seat_of(state, manifold.body_a), seat_of(state, manifold.body_b)
     for index in range(manifold.count):
-        arm_a, arm_b = manifold.points[index].arm, manifold.points[index].arm + manifold.offset
+        arm_a, arm_b = manifold.points[index].arm + seat_a, manifold.points[index].arm + manifold.offset + seat_b
         before = (
             dot(velocity_before(state, solver, a, arm_a) - velocity_before(state, solver, b, arm_b), normal) + gained
         )
@@ -76,7 +78,12 @@ def trace_round(state: State, solver: Solver) -> None:
         body = state.bodies[mover.body]
         change = length(row.velocity - body.velocity) + length(row.spin - body.spin) * body.reach
         steady = length(mover.acceleration) * mover.substep * solver.substeps
-        if mover.pushed and body.motion == DYNAMIC and (change - steady) * state.duration > JOLT * body.size:
+        if (
+            mover.pushed
+            and not mover.is_undone
+            and body.motion == DYNAMIC
+            and (change - steady) * state.duration > JOLT * body.size
+        ):
             if body.clump == NONE:
                 add_waypoint(state, solver, mover.body)
             else:

@@ -73,10 +73,9 @@ def add_field(field: FieldState, sample: Sample) -> None:
     elif field.type == WIND:
         push = axis * strength
     elif field.type == VORTEX:
-        push = cross(axis, offset) * strength
+        push = unit(cross(axis, offset)) * (strength * length(way))
         if field.shape != POINT:  # air that turns as one body, and holds what it carries on the circle
             push, rate = push + cross(axis, push) * (strength * falloff), rate + 1.0
-        push -= across(offset, axis) * field.inflow
     elif field.type == TURBULENCE:
         push = turbulence((sample.position if field.use_global_coords else offset) / field.size, field.seed) * strength
     elif field.type == HARMONIC:

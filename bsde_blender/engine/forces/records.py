@@ -61,7 +61,6 @@ class FieldState(Record):
     size: float
     seed: int
     noise: float
-    inflow: float
     linear_drag: float
     quadratic_drag: float
     harmonic_damping: float

@@ -98,6 +98,8 @@ def store_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
         batch = solver.joint_batches[index]
         for each in range(batch.used):
             joint, c = batch.joints[each], lane(batch.lanes, each)
+            if solver.movers[max(c.part.row, c.base.row)].is_undone:
+                continue
             joint.force, joint.torque = c.borne.linear * c.rate, c.borne.angular * c.rate
             joint.peak = max(length(joint.force), joint.peak / (1.0 + solver.substeps / (c.rate * PEAK_MEMORY)))
             if not (c.intact > 0.0 and length(joint.force) + length(joint.torque) < math.inf):

@@ -1,0 +1,82 @@
+"""The loads on a clump's pieces in the round that has just been solved."""
+
+from ..collision.pairs import acceleration_of
+from ..dynamics.records import ContactBatch, Solver
+from ..geometry.records import NONE
+from ..kernel.primitives import lane
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import ZERO, cross, reciprocal, rotate, sqrt, unrotate
+from ..state import Body, State, far_end, holds
+from ..tolerances import REFERENCE_GRAVITY
+from .forming import arm_of
+from .records import Clump, Load, Piece
+from .stress import along
+
+IMPACT_TIME = 0.02  # in units of √(size / g): 2 ms for a brick, about the time that stone takes to rebound from stone
+
+
+@kernel
+def impact_time(clump: Clump) -> float:
+    return IMPACT_TIME * sqrt(clump.piece_size / REFERENCE_GRAVITY)
+
+
+@kernel
+def press(state: State, index: int, way: Load, lasting: float, blow: float) -> None:
+    """`way` is the load for each newton along the normal, about the clump's centre of mass."""
+    body = state.bodies[index]
+    if body.clump != NONE:
+        clump = state.glue.clumps[body.clump]
+        piece, arm = clump.pieces[body.piece], body.position - state.bodies[body.carrier].position
+        own = Load(way.linear, way.angular - cross(arm, way.linear))
+        piece.pressed, piece.struck = along(piece.pressed, own, lasting), along(piece.struck, own, blow)
+
+
+@kernel
+def press_by_contact(state: State, batch: ContactBatch, each: int, substeps: int) -> None:
+    """The force that lasts to the end of the round is steady. The rest of the round's impulse was a blow."""
+    manifold, c, last = batch.manifolds[each], lane(batch.lanes, each), 0.0
+    for index in range(manifold.count):
+        last += lane(batch.points[index], each).impulse
+    total = manifold.impulse + c.total_impulse
+    steady = min(last * substeps, total)
+    center = ZERO
+    for index in range(manifold.count):
+        share = lane(batch.points[index], each).impulse / last if last > 0.0 else 1.0 / manifold.count
+        center += manifold.points[index].arm * share
+    force = c.normal + c.slide_impulse * reciprocal(last)
+    torque = c.normal * (c.twist_impulse * reciprocal(last))
+    lasting = steady * c.rate / substeps
+    press(state, manifold.body_a, Load(-force, -torque - cross(center, force)), lasting, total - steady)
+    press(state, manifold.body_b, Load(force, torque + cross(center + manifold.offset, force)), lasting, total - steady)
+
+
+@entry
+def press_pieces(state: State, solver: Solver) -> None:
+    for batch in solver.batches:
+        for each in range(batch.used):
+            manifold = batch.manifolds[each]
+            if state.bodies[manifold.body_a].clump != NONE or state.bodies[manifold.body_b].clump != NONE:
+                press_by_contact(state, batch, each, solver.substeps)
+
+
+@kernel
+def steady_load(state: State, whole: Body, piece: Piece) -> Load:
+    body, arm = state.bodies[piece.body], rotate(whole.rotation, piece.seat)
+    force = (acceleration_of(state, body) - cross(whole.spin, cross(whole.spin, arm))) * body.mass
+    load = Load(force + piece.pressed.linear, body.torque + piece.pressed.angular)
+    if body.is_wet:
+        load = along(load, Load(body.immersion.force, body.immersion.torque), 1.0)
+    for listed in body.joints:
+        if holds(state, listed):
+            joint, own = state.joints[listed >> 1], far_end(state, listed ^ 1)
+            wrench = Load(joint.force, joint.torque + cross(arm_of(body, own.anchor), joint.force))
+            load = along(load, wrench, -1.0 if listed & 1 else 1.0)
+    return load
+
+
+@kernel
+def sudden_impulse(state: State, whole: Body, piece: Piece) -> Load:
+    """What has hit the piece, and what a blast or a script has given it alone."""
+    body, arm = state.bodies[piece.body], rotate(whole.rotation, piece.seat)
+    twist = rotate(whole.rotation, piece.inertia @ unrotate(whole.rotation, body.spin - whole.spin))
+    return along(Load((body.velocity - whole.velocity - cross(whole.spin, arm)) * body.mass, twist), piece.struck, 1.0)
