@@ -13,8 +13,8 @@ from .scene.bonds import Bond
 # The operator offers these too.
 STRENGTH: dict[str, Any] = {
     "name": "Strength",
-    "description": "The stress at which a bond cracks, in pascals: mortar 300,000, concrete 3 million",
-    "default": 3e5,
+    "description": "The stress at which a bond cracks, in pascals: mortar 500,000, concrete 3 million",
+    "default": 5e5,
     "min": 0.0,
     "max": 1e12,
     "step": 1e6,
@@ -33,6 +33,7 @@ GAP: dict[str, Any] = {
 GROUND: dict[str, Any] = {
     "name": "Stick to Ground",
     "description": "Also bond the pieces to any static or animated solid that they touch",
+    "default": True,
 }
 
 

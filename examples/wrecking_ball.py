@@ -80,15 +80,15 @@ def add_wall(scene):
             wall.objects.link(brick)
             configure(brick.bsde, enabled=True, solid_type="OBB", density=1900, elastic=0.1)
             brick.select_set(True)
-    bpy.ops.bsde.glue(use_ground=True)
+    bpy.ops.bsde.glue()
 
 
 def add_ball():
-    """It waits, drawn back, until frame 10. The cable is only a child; a ball joint does the holding."""
+    """It waits, drawn back, until frame 10. The cable is a part of it, and hangs from a ball joint."""
     iron, swing = paint("Iron", (0.02, 0.025, 0.035), 0.3), Euler((DRAWN_BACK, 0, 0))
     ball = add("uv_sphere", "Ball", iron, PIVOT + swing.to_matrix() @ Vector((0, 0, -CABLE)), (RADIUS,) * 3, swing)
     ball.data.shade_smooth()
-    configure(ball.bsde, enabled=True, density=7800, wait="FRAME", wait_frame=10)
+    configure(ball.bsde, enabled=True, density=7800, use_children=True, wait="FRAME", wait_frame=10)
     add("cylinder", "Cable", iron, (0, 0, CABLE / 2), (0.035, 0.035, CABLE / 2)).parent = ball
     bpy.ops.object.empty_add(location=PIVOT)
     configure(bpy.context.object.bsde_joint, enabled=True, type="BALL", solid_a=ball)
@@ -97,12 +97,12 @@ def add_ball():
 def build():
     scene = bpy.context.window.scene = bpy.data.scenes.new("Wrecking Ball")
     scene.frame_end = 120
-    scene.timeline_markers.new("Still", frame=50)
-    ground = add("cube", "Ground", paint("Dust", (0.2, 0.17, 0.13)), (0, 0, -0.5), (200, 200, 0.5))
+    scene.timeline_markers.new("Still", frame=52)
+    ground = add("cube", "Ground", paint("Dust", (0.3, 0.22, 0.12)), (0, 0, -0.5), (200, 200, 0.5))
     configure(ground.bsde, enabled=True, motion="STATIC", elastic=1, friction=1)
     add_wall(scene)
     add_ball()
-    add_camera_and_light(scene, Vector((9, -11, 2.2)), Vector((0.3, -1, 2.1)), (1.0, 0, -0.5), (0.25, 0.4, 0.65))
+    add_camera_and_light(scene, Vector((7.6, -9.6, 2)), Vector((0.5, -1, 2)), (1.0, 0, -0.5), (0.25, 0.4, 0.65))
 
 
 if __name__ == "__main__":

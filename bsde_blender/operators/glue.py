@@ -4,7 +4,7 @@ from bpy.props import BoolProperty, FloatProperty
 from bpy.types import Context, Object, Operator
 
 from ..glue_props import GAP, GROUND, STRENGTH
-from ..scene import bonds, glue, influences, solids
+from ..scene import bonds, glue, influences, solids, transforms
 from .solids import chosen
 
 
@@ -13,6 +13,14 @@ def _pieces(context: Context) -> list[Object]:
     pieces = {obj for obj in found if solids.is_solid(obj) or obj.type in solids.GEOMETRY_TYPES}
     usable = (obj for obj in pieces if not (solids.is_solid(obj) and obj.bsde.fluid) and not solids.makes_copies(obj))
     return sorted(usable, key=lambda obj: obj.session_uid)
+
+
+def _sets_off(obj: Object) -> bool:
+    """Whether a piece is thrown or carried, and so is not meant to stay where it stands."""
+    if not solids.is_simulated(obj):
+        return False
+    is_carried = solids.is_directed(obj) and not transforms.is_plain(obj)
+    return is_carried or any(obj.bsde.velocity) or any(obj.bsde.angular_velocity)
 
 
 class BSDE_OT_glue(Operator):
@@ -24,7 +32,7 @@ class BSDE_OT_glue(Operator):
 
     strength: FloatProperty(**STRENGTH)
     gap: FloatProperty(**GAP)
-    use_ground: BoolProperty(**GROUND)
+    use_ground: BoolProperty(**GROUND, options={"SKIP_SAVE"})
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -33,12 +41,14 @@ class BSDE_OT_glue(Operator):
 
     def execute(self, context: Context) -> set:
         pieces = _pieces(context)
-        if len(pieces) < 2 - self.use_ground:
+        if len(pieces) < 2:
             self.report({"ERROR"}, "Select at least two pieces to glue")
             return {"CANCELLED"}
         if baked := next(filter(solids.is_baked, pieces), None):
             self.report({"ERROR"}, f"{baked.name!r} is baked; clear the bake first")
             return {"CANCELLED"}
+        if not self.properties.is_property_set("use_ground"):
+            self.use_ground = not any(map(_sets_off, pieces))
         # Beside its pieces, so that it comes along when their collection is appended or linked.
         homes = [each for each in pieces[0].users_collection if each.is_editable and not each.override_library]
         homes = [each for each in homes if each in context.scene.collection.children_recursive]

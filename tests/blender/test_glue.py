@@ -60,7 +60,7 @@ def test_glue_makes_solids_and_one_empty_and_reports_its_bonds(capfd):
 def test_a_glued_wall_stands_and_breaks_where_a_ball_hits_it():
     floor()
     bricks = wall()
-    mortar = glue(bricks, use_ground=True)
+    mortar = glue(bricks)
     ball((0, -5, 1.5), velocity=(0, 9, 0), nogravity=True, density=7800)
     start, waiting, end = film(bricks, (1, 12, 49))[..., :3, 3]
     assert np.abs(waiting - start).max() < 1e-3
@@ -178,7 +178,7 @@ def test_pieces_that_wait_are_still_glued_when_they_are_released():
 def test_an_explosion_breaks_glue():
     floor()
     bricks = wall(6, 4)
-    mortar = glue(bricks, use_ground=True)
+    mortar = glue(bricks)
     bpy.context.scene.cursor.location = (0, -0.4, 0.5)
     bpy.ops.bsde.add_explosion(frame=10, radius=1.2)
     assert min(bond.break_frame or 99 for bond in mortar.bsde_glue.bonds()) == approx(10, abs=1)
@@ -188,7 +188,7 @@ def test_an_explosion_breaks_glue():
 def test_one_piece_is_refused_and_nothing_changes():
     piece = primitive("cube")
     with pytest.raises(RuntimeError, match="at least two"):
-        bpy.ops.bsde.glue(use_ground=False)
+        bpy.ops.bsde.glue()
     assert not piece.bsde.enabled and len(bpy.data.objects) == 1
 
 
@@ -228,3 +228,10 @@ def test_a_library_override_can_be_glued_and_saved(tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     assert not has_fallen(bpy.context.scene.objects["Cube.001"])
+
+
+def test_pieces_that_are_thrown_do_not_stick_to_the_ground():
+    floor()
+    pieces = [cube((x, 0, 0.5), velocity=(0, 0, 5)) for x in (0, 1)]
+    glue(pieces)
+    assert position(pieces[0], 13)[2] == approx(0.5 + 2.5 - G / 8, abs=0.01)
