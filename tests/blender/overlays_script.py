@@ -29,6 +29,7 @@ def run(operator):
 def story():
     yield from press("ESC")  # the splash screen
     bpy.context.scene.frame_end = 150
+    area("VIEW_3D").spaces[0].shading.type = "WIREFRAME"  # which software draws faster
     call(bpy.ops.mesh.primitive_plane_add, size=40, location=(0, 0, -3))
     call(bpy.ops.bsde.add, motion="STATIC")
     call(bpy.ops.mesh.primitive_cube_add, location=(5, 0, 0))
