@@ -68,7 +68,7 @@ def make_still(obj, material):
 def add_table():
     bpy.ops.mesh.primitive_plane_add(size=20)
     bpy.context.object.name = "Table"
-    make_still(bpy.context.object, paint("Table", (0.25, 0.48, 0.5), 0.45))
+    make_still(bpy.context.object, paint("Table", (0.015, 0.07, 0.11), 0.7))
 
 
 def add_jar(scene):
@@ -131,6 +131,7 @@ def build(count=20_000):
     scene.frame_end = count // 100 + 40
     scene.view_settings.view_transform = "Standard"
     scene.render.resolution_x, scene.render.resolution_y = 960, 540
+    scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 0.06
     scene.timeline_markers.new("Still", frame=count // 100 - 2)
     add_table()
     add_jar(scene)
