@@ -173,7 +173,7 @@ class Simulation:
 
     def show(self, scene: Scene, depsgraph: Depsgraph, elapsed: float) -> None:
         objects = {obj.session_uid: obj for obj in scene.objects}
-        if elapsed > 0:
+        if elapsed > 0 and self.simulated:
             poses = self._poses = self.cache.poses(elapsed)
             offsets = poses @ self._start_inverses
             if self._unfixed:
