@@ -2,13 +2,28 @@
 
 from .collision.pairs import leave_tree, remove_pair
 from .dynamics.islands import wake
-from .forces.records import FieldState
+from .forces.records import FieldState, Goal
 from .geometry.records import NONE
 from .joints.records import JointEnd
 from .kernel.layout import Record, Table
 from .kernel.primitives import append, release, resize
-from .kernel.program import entry, kernel
-from .kernel.vectors import HUGE, ZERO, Quat, Vec3, compose, conjugate, length, normalized, rotate, turn_of
+from .kernel.program import entry, formula, kernel
+from .kernel.vectors import (
+    HUGE,
+    ZERO,
+    Quat,
+    Vec3,
+    clamp,
+    compose,
+    conjugate,
+    dot,
+    length,
+    normalized,
+    reciprocal,
+    rotate,
+    squared,
+    turn_of,
+)
 from .state import DYNAMIC, SEMISTATIC, State, far_end, joined_body
 
 ROUNDING = 1e-12
@@ -142,18 +157,47 @@ def read_contacts(state: State, rows: Table[ContactReport]) -> int:
 
 
 @kernel
+def is_kept_up(state: State, goal: Goal, duration: float) -> bool:
+    return goal.time > 0.0 and abs(goal.time - state.clock) < 0.5 * duration
+
+
+@kernel
 def lead(state: State, index: int, position: Vec3, rotation: Quat, duration: float) -> None:
     """Move on the goal of a dynamic body. A goal that was not kept up to now has no speed to go by."""
     body = state.bodies[index]
     goal = body.goal
-    pace = (goal.time > 0.0 and abs(goal.time - state.clock) < 0.5 * duration) / duration
+    pace = is_kept_up(state, goal, duration) / duration
     shift, turn = position - goal.position, turn_of(compose(rotation, conjugate(goal.rotation)))
     is_moving = pace == 0.0 or length(shift) > ROUNDING * length(position) or length(turn) > ROUNDING
     goal.time, goal.position, goal.rotation = state.clock + duration, position, rotation
-    goal.velocity, goal.spin = shift * pace, turn * pace
+    goal.velocity, goal.spin, goal.ramp, goal.spin_ramp = shift * pace, turn * pace, ZERO, ZERO
     if body.present and body.follow > 0.0 and is_moving:
         body.rest_time = 0.0
         wake(state, index)
+
+
+@formula
+def agreed(a: Vec3, b: Vec3) -> Vec3:
+    """As much of `a` as `b` bears out."""
+    return a * clamp(dot(a, b) * reciprocal(squared(a)), 0.0, 1.0)
+
+
+@kernel
+def carry(state: State, index: int, position: Vec3, rotation: Quat, duration: float) -> None:
+    """A gain of speed that keeps up is spread over the time, since each jump would make a passenger slip or hop."""
+    body = state.bodies[index]
+    shift, turn, goal = position - body.position, turn_of(compose(rotation, conjugate(body.rotation))), body.goal
+    # A body that has arrived, but for rounding, stands still so that what rests on it can sleep.
+    is_moving = length(shift) > ROUNDING * length(body.position) or length(turn) > ROUNDING
+    velocity, spin = shift * (is_moving / duration), turn * (is_moving / duration)
+    pace = (is_moving and is_kept_up(state, goal, duration)) / duration
+    gain, spin_gain = (velocity - goal.velocity) * pace, (spin - goal.spin) * pace
+    goal.ramp, goal.spin_ramp = agreed(gain, goal.gain), agreed(spin_gain, goal.spin_gain)
+    goal.velocity, goal.spin, goal.gain, goal.spin_gain = velocity, spin, gain, spin_gain
+    goal.time, goal.position, goal.rotation = state.clock + duration, position, rotation
+    body.velocity, body.spin = velocity - goal.ramp * (0.5 * duration), spin - goal.spin_ramp * (0.5 * duration)
+    if body.present and (is_moving or body.speed > 0.0):
+        rouse(state, index)
 
 
 @entry
@@ -161,15 +205,10 @@ def drive_bodies(state: State, indices: Table[int], poses: Table[Pose], duration
     for place in range(indices.count):
         body, rotation = state.bodies[indices[place]], normalized(poses[place].rotation)
         position = poses[place].position + rotate(rotation, body.mass_offset)
-        if body.motion != SEMISTATIC:
+        if body.motion == SEMISTATIC:
+            carry(state, indices[place], position, rotation, duration)
+        else:
             lead(state, indices[place], position, rotation, duration)
-            continue
-        shift, turn = position - body.position, turn_of(compose(rotation, conjugate(body.rotation)))
-        # A body that has arrived, but for rounding, stands still so that what rests on it can sleep.
-        is_moving = length(shift) > ROUNDING * length(body.position) or length(turn) > ROUNDING
-        body.velocity, body.spin = shift * (is_moving / duration), turn * (is_moving / duration)
-        if body.present and (is_moving or body.speed > 0.0):
-            rouse(state, indices[place])
 
 
 @entry

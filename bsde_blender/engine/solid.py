@@ -273,7 +273,8 @@ class Solid(Configurable, Readings):
 
     def _remove(self) -> None:
         storage = self._memory
-        unglue(storage.state, self.index)
+        if self.index in storage.glued:
+            unglue(storage.state, self.index)
         records.write_colliders(storage, self.index, [], 0.0)
         storage.free_body(self.index)
         self._storage = None

@@ -68,6 +68,7 @@ class Pair(Record):
     shape_b: I32
     axis: Vec3f  # the last direction of greatest separation, from A to B; zero at first
     manifolds: Table[Manifold]
+    clearance: F32  # m that the two may overlap by
     touching: bool  # kept only for watched bodies
     point: Vec3f  # where that began
 
@@ -144,7 +145,7 @@ class Body(Record):
     mean_spin: Vec3f
 
     seams: Table[I32]
-    crumbling: float  # the time until which it has clearance from other pieces
+    knocked: float  # when a blow last broke one of its seams
     strained_step: I32  # the last in which the steady stress of its clump was found
     piece: I32  # of its clump
     flex: F32  # the speed of the fastest vertex of a deforming mesh

@@ -16,8 +16,8 @@ from .dynamics.solver import solve_islands
 from .forces.outer import apply_forces
 from .kernel.primitives import append, ticks
 from .kernel.program import entry, kernel
-from .kernel.vectors import length
-from .state import COLLISION, DYNAMIC, ISLANDS, PAIRS, SOLVING, TRIGGERS, State
+from .kernel.vectors import ZERO, length
+from .state import COLLISION, DYNAMIC, ISLANDS, PAIRS, SEMISTATIC, SOLVING, TRIGGERS, Body, State
 from .tolerances import BOUNCE_SPEED, REFERENCE_GRAVITY
 
 
@@ -60,6 +60,16 @@ def charge(state: State, stage: int) -> None:
 
 
 @kernel
+def speed_up(state: State, body: Body) -> None:
+    """By half a step, so that during a step a driven body has its mean velocity."""
+    if body.motion == SEMISTATIC:
+        if body.goal.time < state.clock + 0.5 * state.duration:
+            body.goal.ramp = body.goal.spin_ramp = ZERO
+        body.velocity += body.goal.ramp * (0.5 * state.duration)
+        body.spin += body.goal.spin_ramp * (0.5 * state.duration)
+
+
+@kernel
 def begin_step(state: State, duration: float) -> None:
     state.duration, state.steps, state.last_tick = duration, state.steps + 1, ticks()
     state.bounce_pull = BOUNCE_SPEED * BOUNCE_SPEED * max(length(state.gravity), 1e-4 * REFERENCE_GRAVITY)
@@ -67,6 +77,7 @@ def begin_step(state: State, duration: float) -> None:
     for index in state.awake:
         if state.bodies[index].awake:
             state.bodies[index].time_left = duration
+            speed_up(state, state.bodies[index])
             append(state.active, index)
             append(state.fresh, index)
 
@@ -93,6 +104,7 @@ def end_step(state: State) -> None:
                 body.position += body.velocity * state.duration
                 body.rotation = spun(body.rotation, body.spin * state.duration)
                 body.odometer += body.speed * state.duration
+                speed_up(state, body)
         body.listed = body.awake
         if body.listed:
             state.awake[kept] = index

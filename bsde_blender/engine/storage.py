@@ -13,7 +13,7 @@ from .geometry.records import NONE
 from .joints.records import JointState
 from .kernel.memory import allocate, items
 from .kernel.team import MAX_THREADS, serve
-from .kernel.vectors import IDENTITY
+from .kernel.vectors import HUGE, IDENTITY
 from .state import STATIC, Body, Collider, State
 from .timetable import Timetable
 
@@ -79,6 +79,7 @@ class Storage:
         index = self.body_slots.take()
         body = self.bodies[index]
         body["first_shape"] = body["stepped"] = body["clump"] = NONE
+        body["knocked"] = -HUGE
         body["carrier"], body["strained"], body["goal"]["time"], body["flex"] = index, False, 0.0, 0.0
         return index
 

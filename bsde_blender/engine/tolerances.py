@@ -41,8 +41,10 @@ PINNING = 8.0  # a body this many times heavier holds down the one under it
 SUBSTEP_TURN = 0.25  # radians
 
 # A piece that is knocked out of glue would jam between rigid neighbours, where a real one loses its corners.
-CLEARANCE = 0.2  # so it may overlap them by this much
+CLEARANCE = 0.2  # so it may be driven this far into them
 CRUMBLING_TIME = 1.5  # for this long, in units of √(size / g)
+CRUMBLING_SPEED = 0.5  # by a fast motion, though never by its weight
+HEALING_TIME = 12.0  # and the overlap is gone after this long
 
 # Sleep
 SLEEP_SPEED = 0.003

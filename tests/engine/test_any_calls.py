@@ -10,12 +10,26 @@ import numpy as np
 import pytest
 from stage import CORNERS, Stage, grid_mesh
 
-from bsde_blender.engine import AlignedBox, Axis, Box, Capsule, Cylinder, Hull, JointType, Motion, Plane, Sphere
+from bsde_blender.engine import (
+    AlignedBox,
+    Axis,
+    Box,
+    Capsule,
+    Cylinder,
+    DeformingMesh,
+    Field,
+    Hull,
+    JointType,
+    Motion,
+    Plane,
+    Sphere,
+)
 
-FLAGS = "nospin nomove nogravity fluid nonsolid trigger hidden collides physical".split()
+FLAGS = "nospin nomove nogravity fluid nonsolid trigger hidden collides physical dormant".split()
 JOINT_NUMBERS = (
     "length cone_limit spring_frequency spring_damping motor_speed motor_target motor_force break_force".split()
 )
+FIELD_NUMBERS = "strength flow falloff_power distance_min size noise quadratic_drag harmonic_damping".split()
 
 
 class Monkey:
@@ -24,6 +38,7 @@ class Monkey:
         self.wildness = (0.0, 0.02, 0.15)[seed % 3]
         self.world = Stage(threads=1 + seed % 2)
         self.world.add_floor()
+        self.world.tracing = True
 
     def pick(self, options):
         return options[self.random.integers(len(options))]
@@ -54,6 +69,9 @@ class Monkey:
             **dict.fromkeys(["position", "velocity", "angular_velocity", "force", "torque", "current"], self.vector),
             **dict.fromkeys(["mass", "elastic", "friction", "viscosity", "created", "lifetime"], self.number),
             **dict.fromkeys(FLAGS, lambda: self.random.random() < 0.5),
+            **dict.fromkeys(["linear_damping", "angular_damping", "follow", "field_weight"], self.number),
+            **dict.fromkeys(["surface_velocity", "surface_spin"], self.vector),
+            "layers": lambda: self.pick([0, 1, 3]),
             "mass_offset": self.vector,
             "rotation": lambda: self.vector(4),
             "motion": lambda: self.pick(list(Motion)),
@@ -67,7 +85,8 @@ class Monkey:
         )
 
     def add_scenery(self):
-        shape = self.pick([Plane((0, 0.1, 1), -self.number()), grid_mesh(6, 5, lambda x, y: np.sin(x * y))])
+        hills = grid_mesh(6, 5, lambda x, y: np.sin(x * y))
+        shape = self.pick([Plane((0, 0.1, 1), -self.number()), hills, DeformingMesh(hills.vertices, hills.triangles)])
         self.world.fix(
             shape,
             motion=self.pick([Motion.STATIC, Motion.SEMISTATIC]),
@@ -102,11 +121,39 @@ class Monkey:
     def change_world(self):
         self.world.gravity, self.world.sleep = [10 * part for part in self.vector()], self.pick([0, 1, 1])
 
+    def glue(self):
+        solids = [solid for solid in self.world.solids if self.random.random() < 0.7]
+        self.world.add_glue(
+            solids, self.number() * self.pick([1e3, 1e5, 1e7]), self.pick([None, self.number()])
+        ).bonds()
+
+    def direct(self):
+        world, solid = self.world, self.pick(self.world.solids)
+        kind = self.pick("FORCE WIND VORTEX TURBULENCE DRAG HARMONIC".split())
+        numbers = {name: self.number() for name in FIELD_NUMBERS if self.random.random() < 0.3}
+        self.pick(
+            [
+                lambda: world.explode(self.vector(), 10 * self.number(), 5 * self.number()),
+                lambda: setattr(
+                    world,
+                    "fields",
+                    [Field(kind, shape=self.pick([0, 1, 2]), falloff_type=self.pick([0, 1, 2]), **numbers)],
+                ),
+                lambda: world.drive([solid.index], [self.vector()], [self.vector(4)], self.number()),
+                lambda: [
+                    world.deform(s, s.vertices * self.vector(), self.number())
+                    for s in world.solids
+                    if isinstance(s.shapes[0], DeformingMesh)
+                ],
+                lambda: (world.take_impacts(), world.take_waypoints()),
+            ]
+        )()
+
     def step(self):
         self.world.step(min(self.number() / 20, 0.05))
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(36))
 def test_any_calls_leave_a_world_that_works(seed):
     monkey = Monkey(seed)
     actions = [monkey.add_solid, monkey.change_solid, monkey.step] * 4 + [
@@ -114,6 +161,7 @@ def test_any_calls_leave_a_world_that_works(seed):
         monkey.change_joint,
         monkey.remove,
     ] * 2
+    actions += [monkey.glue, monkey.direct, monkey.direct] * (seed // 12)
     for turn in range(400):
         with contextlib.suppress(ValueError):
             monkey.pick(actions if turn % 40 else [monkey.add_scenery, monkey.change_world])()

@@ -208,3 +208,14 @@ def test_waypoints_enclose_every_bounce_within_a_frame(space):
     assert np.count_nonzero(np.diff(np.sign(waypoints.velocity[:, 0]))) == 3
     assert waypoints.position[:, 0] == approx(0.3 - abs((50 * waypoints.time + 0.3) % 1.2 - 0.6), abs=0.002)
     assert len(space.take_waypoints().time) == 0
+
+
+def test_a_crate_keeps_its_place_on_a_lift_that_eases_in_and_out(world):
+    lift = world.fix(Box((2, 2, 0.5)), position=(0, 0, -0.5), motion=Motion.SEMISTATIC)
+    crate = world.add_cube(1, (0, 0, 0.5))
+    for share in np.minimum(np.arange(1, 61) / 48, 1):
+        goal = np.array((2, 0, 3)) * share * share * (3 - 2 * share) - (0, 0, 0.5)
+        world.drive([lift.index], [goal], [(0, 0, 0, 1)], 1 / FPS)
+        world.step(1 / FPS)
+        assert lift.position == approx(goal, abs=1e-6)
+        assert crate.position - lift.position == approx((0, 0, 1), abs=0.002)

@@ -125,6 +125,23 @@ def test_a_wall_stands_shrugs_off_a_tap_and_breaks_where_it_is_hit(world):
     assert ball.position.y > 5
 
 
+def test_a_free_wall_with_weak_glue_stands_whole_and_sleeps(world):
+    world.add_floor()
+    bricks = wall(world, 30, 20)
+    glue = world.add_glue(bricks, 3e5)
+    assert world.farthest_move(3) < 2e-4 and not broken(glue).any() and not bricks[0].awake
+
+
+@pytest.mark.parametrize("margin", [0.9, 1.1])
+def test_a_beam_on_two_posts_snaps_in_the_middle(world, margin):
+    for x in (0, 4):
+        world.fix(Box((0.02, 0.2, 0.1)), position=(x, 0, 1.8), friction=0)
+    beam = [world.add_cube(0.2, (0.2 * index, 0, 2)) for index in range(21)]
+    glue = world.add_glue(beam, margin * 0.75 * 1000 * G * 4 * 4 / 0.2)  # w L² / 8 W
+    world.play(1)
+    assert broken(glue)[9:11].any() == (margin < 1) == (beam[10].position.z < 1.9)
+
+
 def test_breaking_keeps_momentum():
     world = Stage(gravity=(0, 0, 0))
     glue = world.add_glue(wall(world, 8, 8), 1e5)

@@ -12,9 +12,9 @@ from ..kernel.primitives import resize
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot, length, sqrt, unrotate
 from ..state import DYNAMIC, Body, State
-from ..tolerances import CRUMBLING_TIME, REFERENCE_GRAVITY
+from ..tolerances import REFERENCE_GRAVITY
 from .forming import dissolve, form_clumps, is_torn
-from .loads import impact_time, steady_load, sudden_impulse
+from .loads import SWAYING, impact_time, steady_load, sudden_impulse
 from .records import Clump, Load, Node
 from .stress import along, find_displacements, find_overloads
 
@@ -22,7 +22,6 @@ TRIES = 16  # at one round
 CRUSHING = 2.0  # a blow of this many times the strength of all its seams frees a piece, whatever its direction
 FIRST_TO_GO = 0.5  # seams within this share of the worst stress break together; the rest may be relieved by that
 CARRY = 4.0  # pieces that the stress of a blow gets through in its short time
-SWAYING = 50.0  # times that time, over which the rest of the clump takes the blow up
 PATIENCE = 120  # steps that a clump is kept awake for its stress to converge
 TAP = 0.5  # of the weakest seam's strength: a lighter change of load waits for the next step to be looked at
 TOLERANCE = 1e-3  # of the load, for a clump that is near to breaking
@@ -110,12 +109,6 @@ def is_rammed(state: State, body: Body) -> bool:
 
 
 @kernel
-def crumble(body: Body, now: float) -> None:
-    if body.motion == DYNAMIC:
-        body.crumbling = now + CRUMBLING_TIME * sqrt(body.size / REFERENCE_GRAVITY)
-
-
-@kernel
 def free_pieces(state: State, clump: Clump, now: float) -> bool:
     """Those that are hit too hard to pass it on, which spares the rest of the clump."""
     has_broken, whole = False, state.bodies[clump.body]
@@ -126,7 +119,7 @@ def free_pieces(state: State, clump: Clump, now: float) -> bool:
             piece.capacity += CRUSHING * seam.strength * seam.area if seam.break_time == math.inf else 0.0
         is_crushed = length(sudden_impulse(state, whole, piece).linear) > piece.capacity * impact_time(clump)
         if is_crushed or (clump.anchor != NONE and is_rammed(state, body)):
-            crumble(body, now)
+            body.knocked = now
             for listed in body.seams:
                 state.glue.seams[listed].break_time, has_broken = min(state.glue.seams[listed].break_time, now), True
     return has_broken
@@ -157,9 +150,10 @@ def gives_way(state: State, clump: Clump, nodes: Table[Node], tries: int, now: f
         return False
     for tie in clump.ties:
         seam = state.glue.seams[tie.seam]
-        if seam.break_time < math.inf:
-            crumble(state.bodies[seam.body_a], now)
-            crumble(state.bodies[seam.body_b], now)
+        if seam.break_time < math.inf and tie.overload > CRUSHING:
+            for body in (state.bodies[seam.body_a], state.bodies[seam.body_b]):
+                if body.motion == DYNAMIC:
+                    body.knocked = now
     return True
 
 
@@ -184,7 +178,7 @@ def crack_clumps(state: State, solver: Solver, island: Island) -> None:
                     state.bodies[piece.body].strained_step = state.steps
                 state.bodies[clump.body].rest_time *= not clump.has_cracked
             for piece in clump.pieces:
-                piece.pressed = piece.struck = Load(ZERO, ZERO)
+                piece.pressed = piece.carried = piece.struck = Load(ZERO, ZERO)
 
 
 @entry

@@ -193,13 +193,13 @@ def form_clumps(state: State) -> None:
     """Of the loose bodies. Pairs are looked at afresh, unless they have contacts or stay within one clump."""
     for index in state.glue.loose:
         body = state.bodies[index]
-        if body.present and body.motion == DYNAMIC and body.clump == NONE:
+        if body.present and body.motion == DYNAMIC and body.clump == NONE and body.seams.count > 0:
             form_clump(state, index)
     for index in state.glue.loose:
         body = state.bodies[index]
         for edge in body.edges:
             is_inner = state.bodies[edge.other].carrier == body.carrier
-            if is_inner != (edge.touch.patches == 0) or body.crumbling > state.clock:
+            if is_inner != (edge.touch.patches == 0) or body.knocked >= state.clock:
                 edge.touch.due = state.bodies[edge.other].edges[edge.mirror].touch.due = -HUGE
         if body.present and body.motion == DYNAMIC:
             wake(state, index)

@@ -6,13 +6,14 @@ from ..geometry.records import NONE
 from ..kernel.primitives import lane
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import ZERO, cross, reciprocal, rotate, sqrt, unrotate
-from ..state import Body, State, far_end, holds
+from ..state import DYNAMIC, Body, State, far_end, holds
 from ..tolerances import REFERENCE_GRAVITY
 from .forming import arm_of
 from .records import Clump, Load, Piece
 from .stress import along
 
 IMPACT_TIME = 0.02  # in units of √(size / g): 2 ms for a brick, about the time that stone takes to rebound from stone
+SWAYING = 50.0  # times that, over which the whole clump takes up a blow
 
 
 @kernel
@@ -21,14 +22,18 @@ def impact_time(clump: Clump) -> float:
 
 
 @kernel
-def press(state: State, index: int, way: Load, lasting: float, blow: float) -> None:
+def press(state: State, index: int, other: int, way: Load, lasting: float, blow: float, mass: float) -> None:
     """`way` is the load for each newton along the normal, about the clump's centre of mass."""
     body = state.bodies[index]
     if body.clump != NONE:
         clump = state.glue.clumps[body.clump]
         piece, arm = clump.pieces[body.piece], body.position - state.bodies[body.carrier].position
         own = Load(way.linear, way.angular - cross(arm, way.linear))
-        piece.pressed, piece.struck = along(piece.pressed, own, lasting), along(piece.struck, own, blow)
+        if state.bodies[other].motion != DYNAMIC and state.bodies[other].speed == 0.0:
+            piece.carried, lasting = along(piece.carried, own, lasting), 0.0
+        piece.pressed = along(piece.pressed, own, lasting + blow / (SWAYING * impact_time(clump)))
+        # The piece is a spring, so stopping a greater mass takes longer, by the root of the ratio.
+        piece.struck = along(piece.struck, own, blow * sqrt(body.mass / max(mass, body.mass)))
 
 
 @kernel
@@ -39,15 +44,30 @@ def press_by_contact(state: State, batch: ContactBatch, each: int, substeps: int
         last += lane(batch.points[index], each).impulse
     total = manifold.impulse + c.total_impulse
     steady = min(last * substeps, total)
-    center = ZERO
-    for index in range(manifold.count):
-        share = lane(batch.points[index], each).impulse / last if last > 0.0 else 1.0 / manifold.count
-        center += manifold.points[index].arm * share
+    center, mass = ZERO, lane(batch.points[0], each).mass
+    for index in range(manifold.count):  # a real face would give a little, and spread the force
+        center += manifold.points[index].arm / manifold.count
     force = c.normal + c.slide_impulse * reciprocal(last)
     torque = c.normal * (c.twist_impulse * reciprocal(last))
     lasting = steady * c.rate / substeps
-    press(state, manifold.body_a, Load(-force, -torque - cross(center, force)), lasting, total - steady)
-    press(state, manifold.body_b, Load(force, torque + cross(center + manifold.offset, force)), lasting, total - steady)
+    press(
+        state,
+        manifold.body_a,
+        manifold.body_b,
+        Load(-force, -torque - cross(center, force)),
+        lasting,
+        total - steady,
+        mass,
+    )
+    press(
+        state,
+        manifold.body_b,
+        manifold.body_a,
+        Load(force, torque + cross(center + manifold.offset, force)),
+        lasting,
+        total - steady,
+        mass,
+    )
 
 
 @entry
@@ -63,7 +83,7 @@ def press_pieces(state: State, solver: Solver) -> None:
 def steady_load(state: State, whole: Body, piece: Piece) -> Load:
     body, arm = state.bodies[piece.body], rotate(whole.rotation, piece.seat)
     force = (acceleration_of(state, body) - cross(whole.spin, cross(whole.spin, arm))) * body.mass
-    load = Load(force + piece.pressed.linear, body.torque + piece.pressed.angular)
+    load = along(along(Load(force, body.torque), piece.pressed, 1.0), piece.carried, 1.0)
     if body.is_wet:
         load = along(load, Load(body.immersion.force, body.immersion.torque), 1.0)
     for listed in body.joints:

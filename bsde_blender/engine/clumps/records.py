@@ -36,7 +36,8 @@ class Piece(Record):
     seat_rotation: Quat
     inertia: Symmetric  # in the clump's axes
     pressed: Load  # by its contacts in this round, in world axes
-    borne: Load  # the same, when the steady stress was last found
+    carried: Load  # apart from that, by the ground
+    borne: Load  # `pressed`, when the steady stress was last found
     struck: Load  # the impulses of blows, likewise
     capacity: float  # N: the most that it can pass on of a blow
     displacement: Load  # under steady loads, kept as the next first guess
@@ -49,7 +50,7 @@ class Node(Record):
     residual: Load
     direction: Load
     response: Load
-    inertia: float  # the stiffness with which its mass holds it in place
+    inertia: float  # the stiffness with which its mass, or the ground, holds it in place
     turn_inertia: Symmetric
     give: float  # the inverse of its own stiffness
     turn_give: Symmetric

@@ -23,6 +23,7 @@ from ..kernel.vectors import (
     point_inertia,
     rotate,
     sqrt,
+    squared,
 )
 from ..state import State
 from .records import Clump, Load, Node, Tie
@@ -58,6 +59,10 @@ def ready_nodes(clump: Clump, nodes: Table[Node], inertia: float) -> None:
         node.inertia, node.turn_inertia = node.give * inertia, node.turn_give * inertia
         node.give, node.turn_give = 1.0 / node.give if node.give > 0.0 else 0.0, inverse(node.turn_give)
     clear(nodes[0])
+    # The solver shares a weight among many supports in no particular way. Springs under them even that out.
+    for index in range(clump.pieces.count if inertia == 0.0 else 0):
+        if squared(clump.pieces[index].carried.linear) > 0.0:
+            nodes[index + 1].inertia, nodes[index + 1].give = 1.0 / nodes[index + 1].give, 0.5 * nodes[index + 1].give
 
 
 @kernel

@@ -174,7 +174,7 @@ def add_pair(state: State, shape_a: int, shape_b: int) -> None:
         push(state.pairs)
     index = pop(state.free_pairs)
     pair = state.pairs[index]
-    pair.shape_a, pair.shape_b, pair.axis, pair.touching = shape_a, shape_b, ZERO, False
+    pair.shape_a, pair.shape_b, pair.axis, pair.touching, pair.clearance = shape_a, shape_b, ZERO, False, 0.0
     at_a, at_b = state.bodies[a].edges.count, state.bodies[b].edges.count
     for body, other, mirror in ((a, b, at_b), (b, a, at_a)):
         edge = push(state.bodies[body].edges)

@@ -6,7 +6,11 @@ from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, reci
 from ..state import DYNAMIC, Body, Pair, State, Touch
 from ..tolerances import (
     CLEARANCE,
+    CRUMBLING_SPEED,
+    CRUMBLING_TIME,
+    HEALING_TIME,
     MAX_SQUEEZE,
+    REFERENCE_GRAVITY,
     REUSE_DISTANCE,
     SAFE_FALL,
     SAFE_TRAVEL,
@@ -51,15 +55,22 @@ def deflection(a: Body, b: Body) -> float:
 
 @kernel
 def give_clearance(state: State, probe: Probe, pair: Pair) -> bool:
+    """Let pieces that were just knocked out of glue overlap. Returns whether these do."""
     if state.glue.seams.count == 0:
         return False
     a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
-    if max(a.crumbling, b.crumbling) <= state.clock or min(a.seams.count, b.seams.count) == 0 or b.motion != DYNAMIC:
-        return False
+    pace, overlap = sqrt(REFERENCE_GRAVITY / probe.size), 0.0
+    age = max(state.clock - max(a.knocked, b.knocked), 0.0) * pace
+    for candidate in probe.candidates:
+        overlap = max(overlap, -candidate.separation)
+    is_driven = a.tries + b.tries > 0 or probe.speed > CRUMBLING_SPEED * pace * probe.size
+    are_pieces = a.seams.count > 0 and b.seams.count > 0 and b.motion == DYNAMIC
+    most = CLEARANCE * probe.size * max(1.0 - age / HEALING_TIME, 0.0)
+    pair.clearance = most if are_pieces and is_driven and age < CRUMBLING_TIME else min(pair.clearance, overlap, most)
     for manifold in pair.manifolds:
         for index in range(manifold.count):
-            manifold.points[index].separation += CLEARANCE * probe.size
-    return True
+            manifold.points[index].separation += pair.clearance
+    return pair.clearance > 0.0
 
 
 @kernel

@@ -24,7 +24,7 @@ from ..kernel.vectors import (
     turned,
     unrotate,
 )
-from ..state import DYNAMIC, world_of
+from ..state import DYNAMIC, SEMISTATIC, world_of
 from ..tolerances import SLEEP_SPEED
 from .records import Mover, Row, Solver
 
@@ -55,6 +55,10 @@ def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         if body.motion != DYNAMIC:
             mover.lead = state.duration - state.islands[origin.island].time_left
             mover.rotation = spun(body.rotation, body.spin * mover.lead)
+            if body.motion == SEMISTATIC:
+                mover.acceleration, mover.angular_acceleration = body.goal.ramp, body.goal.spin_ramp
+                mover.free_velocity = row.velocity = row.velocity + body.goal.ramp * (mover.lead - 0.5 * state.duration)
+                mover.free_spin = row.spin = row.spin + body.goal.spin_ramp * (mover.lead - 0.5 * state.duration)
         elif body.is_wet:
             respond_to_fluid(state, body, mover, mover.substep * solver.substeps)
         if mover.dragged:

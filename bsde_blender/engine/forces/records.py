@@ -76,13 +76,17 @@ class Drag(Record):
 
 
 class Goal(Record):
-    """Where a body that follows is wanted at `time`, and how that place moves."""
+    """Where a driven body is wanted at `time`, and how that place moves on average until then."""
 
     time: float  # 0 until it is first driven
     position: Vec3  # of the centre of mass
     rotation: Quat
     velocity: Vec3f
     spin: Vec3f
+    gain: Vec3f  # per second, of these two since the goal before
+    spin_gain: Vec3f
+    ramp: Vec3f  # the acceleration that a semistatic body is given
+    spin_ramp: Vec3f
 
 
 class Sample(Record):
