@@ -110,6 +110,8 @@ def test_collections_disabled_bodies_and_those_that_start_deactivated():
 def test_bodies_that_share_an_action_are_let_go_on_the_same_frame_with_their_velocity():
     thrown, twin, driven = body(), body(), body((0, 9, 0))
     key(thrown, "location", {1: (0, 0, 0), 21: (6, 0, 3)})
+    for curve in studio.fcurves(thrown):  # On an eased path the built-in lets go with the last frame's mean velocity.
+        curve.keyframe_points[0].interpolation = "LINEAR"
     key(thrown.rigid_body, "kinematic", {1: True, 11: False})
     twin.delta_location.y, twin.rigid_body.type = 3, "PASSIVE"
     studio.module("scene.curves").assign(twin, thrown.animation_data.action)
