@@ -159,3 +159,10 @@ def test_the_panel_gives_a_collider_its_surface_values_but_not_one_that_is_dynam
         assert (settings.elastic, settings.friction) == approx((1, 0.2))
         key(settings, "motion", {1: "SEMISTATIC", 10: "DYNAMIC", 20: "SEMISTATIC"})
         assert (settings.elastic, settings.friction) == approx((0.3, 0.2))
+
+
+def test_a_solid_that_is_swung_round_leaves_along_the_tangent():
+    arm, stone = studio.empty(), ball((2, 0, 0), wait="FRAME", wait_frame=13, nogravity=True)
+    stone.parent = arm
+    key_steadily(arm, "rotation_euler", {1: (0, 0, 0), 49: (0, 0, 4 * np.pi)})
+    assert stone.bsde.state(20).velocity == approx((0, -4 * np.pi, 0), abs=0.4)  # A chord would be off by 1.6.
