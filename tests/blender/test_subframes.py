@@ -56,9 +56,7 @@ def test_a_crate_stays_on_its_lift_between_frames():
     frames = np.arange(1, 49.1, 0.25)
     for _ in range(2):
         both = studio.film([lift, crate], frames.tolist())[..., :3, 3]
-        across, _, above = (both[:, 1] - both[:, 0]).T
-        assert above == approx(1, abs=0.002)
-        assert across == approx(np.interp(frames, frames[::4], across[::4]), abs=0.002)
+        assert np.abs(both[:, 1] - both[:, 0] - (0, 0, 1)).max() < 0.002
         bpy.ops.bsde.bake()
 
 
