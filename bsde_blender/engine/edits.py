@@ -1,7 +1,7 @@
 """What Python does to a world between steps. Each edit costs as much as the body has neighbours, and no more."""
 
 from .collision.pairs import leave_tree, remove_pair
-from .dynamics.islands import wake
+from .dynamics.waking import wake
 from .forces.records import FieldState, Goal
 from .geometry.records import NONE
 from .joints.records import JointEnd

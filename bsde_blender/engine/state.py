@@ -5,13 +5,13 @@ from typing import Annotated
 
 from .clumps.records import Glue
 from .collision.records import Probe, Tree
-from .dynamics.records import Bond, Group, Island, Manifold, Member, Solver
+from .dynamics.records import Bond, Group, Island, Manifold, Member, Site, Solver
 from .fluids.records import Immersion
 from .forces.records import Drag, FieldState, Goal
 from .geometry.records import NONE, Geometry
 from .joints.records import JointEnd, JointState
 from .kernel.layout import F32, I8, I32, Array, Record, Ref, Table
-from .kernel.primitives import prefetch, record_at
+from .kernel.primitives import Counter, prefetch, record_at
 from .kernel.program import kernel
 from .kernel.team import Team
 from .kernel.vectors import HUGE, Quat, Symmetric, Vec3, Vec3f, length
@@ -83,8 +83,7 @@ class Body(Record):
     edges: Table[Edge]
     motion: I32
     collided: I32  # the collision pass that it last took part in
-    visited: I32  # the flood that last reached it
-    member: I32
+    site: I32  # its place among the active bodies
     carrier: I32  # the stand-in of its clump, or itself
     clump: I32  # or NONE
     inverse_mass: float
@@ -170,6 +169,7 @@ class Collider(Record):
     body: I32
     next: I32  # of the same body
     leaf: I32  # in the tree
+    moves: I32  # of its leaf
     volume: float  # its share of the body's
     moved: I32  # the collision pass in which its bounds last changed
     low: Vec3  # padded bounds
@@ -234,16 +234,20 @@ class State(Record):
     fresh: Table[I32]  # those that the next collision pass is for
     moved: Table[I32]  # colliders
     collision_pass: int
-    flood: int
+    flood: int  # counts the rounds
     recruiting: bool  # an active body touches one that is not
     has_broken: bool
     has_broken_joints: bool
 
+    sites: Table[Site]
+    surveyed: Table[Bond]
+    surveyed_count: Counter
     members: Table[Member]  # island by island
     bonds: Table[Bond]
     islands: Table[Island]
     island_order: Table[I32]
     groups: Table[Group]
+    large_group: Group  # the one that all threads are sharing
     workers: Table[Worker]
 
 

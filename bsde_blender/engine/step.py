@@ -11,8 +11,9 @@ from .collision.convex import spun
 from .collision.narrow import collide
 from .collision.pairs import update_pairs
 from .collision.triggers import watch_triggers
-from .dynamics.islands import find_islands, recruit
+from .dynamics.islands import find_islands
 from .dynamics.solver import solve_islands
+from .dynamics.waking import make_active, recruit
 from .forces.outer import apply_forces
 from .kernel.primitives import append, ticks
 from .kernel.program import entry, kernel
@@ -78,7 +79,7 @@ def begin_step(state: State, duration: float) -> None:
         if state.bodies[index].awake:
             state.bodies[index].time_left = duration
             speed_up(state, state.bodies[index])
-            append(state.active, index)
+            make_active(state, index)
             append(state.fresh, index)
 
 
@@ -89,7 +90,7 @@ def keep_unfinished(state: State) -> None:
             append(state.fresh, index)
     state.active.count = 0
     for index in state.fresh:
-        append(state.active, index)
+        make_active(state, index)
 
 
 @kernel

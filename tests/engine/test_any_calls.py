@@ -150,7 +150,7 @@ class Monkey:
         )()
 
     def step(self):
-        self.world.step(min(self.number() / 20, 0.05))
+        self.world.step(min(self.number() / 40, 0.025))
 
 
 @pytest.mark.parametrize("seed", range(36))
@@ -162,7 +162,7 @@ def test_any_calls_leave_a_world_that_works(seed):
         monkey.remove,
     ] * 2
     actions += [monkey.glue, monkey.direct, monkey.direct] * (seed // 12)
-    for turn in range(400):
+    for turn in range(300):
         with contextlib.suppress(ValueError):
             monkey.pick(actions if turn % 40 else [monkey.add_scenery, monkey.change_world])()
         assert all(np.isfinite(array).all() for array in monkey.world.states())

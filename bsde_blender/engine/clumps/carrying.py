@@ -163,4 +163,5 @@ def gather_clumps(state: State) -> None:
         if slot != NONE and state.glue.clumps[slot].gathered != state.flood + 1:
             state.glue.clumps[slot].gathered = state.flood + 1
             gather(state, state.glue.clumps[slot])
+            state.bodies[state.glue.clumps[slot].body].site = state.bodies[index].site
             append(state.glue.active, slot)

@@ -2,7 +2,7 @@
 
 import math
 
-from ..dynamics.islands import wake
+from ..dynamics.waking import wake
 from ..geometry.records import NONE
 from ..kernel.primitives import append, clear, pop, push
 from ..kernel.program import entry, formula, kernel

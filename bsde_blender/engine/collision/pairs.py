@@ -10,9 +10,10 @@ from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, unit, upper
 from ..state import DYNAMIC, STATIC, Body, Collider, Pair, State, Worker
 from ..tolerances import BOUNDS_PADDING, MARGIN
-from .tree import insert_leaf, overlap, remove_leaf
+from .tree import insert_leaf, move_leaf, overlap, remove_leaf
 
 LOOK_AHEAD = 2.0  # steps of travel that padded bounds allow for
+REINSERTION = 6  # a leaf looks for a better place in the tree on one move in so many
 DEEPEST = 1000.0  # times the reach of a fluid's surface
 MAX_SLACK = 6.0  # bounds that have this many paddings to spare are tightened; fresh ones have 2 √3
 
@@ -234,6 +235,17 @@ def leave_tree(state: State, collider: Collider) -> None:
     collider.leaf = NONE
 
 
+@kernel
+def move_in_tree(state: State, shape: int) -> None:
+    collider = state.colliders[shape]
+    collider.moves = (collider.moves + 1) % REINSERTION
+    if collider.leaf != NONE and collider.moves != shape % REINSERTION:
+        move_leaf(state.tree, collider.leaf, collider.low, collider.high)
+    else:
+        leave_tree(state, collider)
+        enter_tree(state, shape)
+
+
 @entry
 def update_pairs(state: State) -> bool:
     """Bring the bounds and pairs of the fresh bodies up to date. False if there would be too many."""
@@ -251,8 +263,7 @@ def update_pairs(state: State) -> bool:
         shape = body.first_shape
         while shape != NONE:
             if state.colliders[shape].moved == state.collision_pass:
-                leave_tree(state, state.colliders[shape])
-                enter_tree(state, shape)
+                move_in_tree(state, shape)
                 append(state.moved, shape)
             shape = state.colliders[shape].next
     for worker in state.workers:

@@ -96,7 +96,7 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
     if b.motion == DYNAMIC:
         on_b = min(b.rolling_friction, friction) * probe.b.geometry.rolling_radius
         rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
-    least_squared = state.bounce_pull * probe.size
+    least_squared = state.bounce_pull * probe.size if elastic > 0.0 or state.tracing else HUGE
     for manifold in pair.manifolds:
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, probe.size
         if a.edges.count > 1:  # a coin alone comes to rest without, and keeps its wobble

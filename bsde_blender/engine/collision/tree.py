@@ -132,3 +132,12 @@ def remove_leaf(tree: Tree, index: int) -> None:
     replace_child(tree, above, parent, children[0] + children[1] - index)
     while above != NONE and refit(tree, tree.nodes[above]):
         above = tree.nodes[above].parent
+
+
+@kernel
+def move_leaf(tree: Tree, index: int, low: Vec3, high: Vec3) -> None:
+    """Where it is in the tree, which is several times quicker than inserting it again."""
+    tree.nodes[index].low, tree.nodes[index].high = low, high
+    above = tree.nodes[index].parent
+    while above != NONE and refit(tree, tree.nodes[above]):
+        above = tree.nodes[above].parent

@@ -74,10 +74,14 @@ def follow_passage(state: State, pair: Pair, start: float, span: float) -> None:
         record_event(state, pair, start + max(span - since, began), point, 0.0)
 
 
+@kernel
+def is_active(state: State, index: int) -> bool:
+    site = state.bodies[index].site
+    return site < state.active.count and state.active[site] == index
+
+
 @entry
 def watch_triggers(state: State) -> None:
-    for index in state.active:
-        state.bodies[index].visited = state.flood
     for index in state.active:
         body = state.bodies[index]
         if body.tries > 0:
@@ -86,7 +90,7 @@ def watch_triggers(state: State) -> None:
         start = state.duration - body.time_left - span if body.motion == DYNAMIC else 0.0
         for edge in body.edges:
             other = state.bodies[edge.other]
-            if (body.watched or other.watched) and (edge.leads or other.visited != state.flood):
+            if (body.watched or other.watched) and (edge.leads or not is_active(state, edge.other)):
                 if is_sensed_only(body, other):
                     follow_passage(state, state.pairs[edge.pair], start, span)
                 elif edge.leads:

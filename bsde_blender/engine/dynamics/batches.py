@@ -78,7 +78,6 @@ def add_link(solver: Solver, bond: Bond, own_row: int, other_row: int) -> Link:
 @kernel
 def lay_out_island(state: State, solver: Solver, index: int) -> None:
     island = state.islands[index]
-    solver.substeps, solver.joint_sweeps = island.substeps, island.joint_sweeps
     solver.has_clumps |= island.clumps > 0
     to_row = solver.origins.count - island.start
     for position in range(island.start, island.stop):
@@ -123,6 +122,17 @@ def fill_slots(schedule: Schedule) -> int:
     return batches
 
 
+@kernel
+def allot_points(solver: Solver) -> None:
+    """The first lane of a batch has the most."""
+    contacts, total = solver.contacts, 0
+    resize(solver.first_points, solver.batches.count)
+    for index in range(solver.batches.count):
+        solver.first_points[index] = total
+        total += KINDS - contacts.links[contacts.slots[index * LANES]].bucket % KINDS
+    resize(solver.points, total)
+
+
 @entry
 def lay_out(state: State, solver: Solver, group: Group) -> None:
     solver.origins.count = solver.impacts.count = solver.attitudes.count = 0
@@ -135,6 +145,7 @@ def lay_out(state: State, solver: Solver, group: Group) -> None:
     resize(solver.rows, solver.origins.count)
     resize(solver.movers, solver.origins.count)
     resize(solver.batches, fill_slots(solver.contacts))
+    allot_points(solver)
     resize(solver.joint_batches, fill_slots(solver.joints))
     if solver.joint_batches.count > 0:
         resize(solver.attitudes, solver.origins.count)

@@ -11,7 +11,7 @@ from ..geometry.records import NONE
 from ..joints.rates import rates_for_joints
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
-from ..kernel.program import kernel, task
+from ..kernel.program import entry, kernel
 from ..kernel.vectors import ZERO, across, clamp, reciprocal, sqrt, squared, unit
 from ..state import State
 from ..tolerances import (
@@ -136,7 +136,7 @@ def rounded_up(count: float) -> int:
     return spacing * math.ceil(count / spacing - 1e-6)
 
 
-@kernel
+@entry
 def choose_effort(state: State, island: Island, scratch: Table[I32]) -> None:
     needed = max(island.spin / SUBSTEP_TURN, SUBSTEPS_PER_PASS * island.haste)
     for_sinking, for_standing = 0.0, 0.0
@@ -158,9 +158,3 @@ def choose_effort(state: State, island: Island, scratch: Table[I32]) -> None:
     island.substep = island.time_left / max(math.ceil(island.time_left * island.rate - 1e-6), 1)
     trusted = min(island.safe_time, island.time_left)
     island.substeps = clamp(math.floor(trusted / island.substep + 1e-6), 1, MAX_SUBSTEPS)
-
-
-@task
-def choose_efforts(state: State, worker: int, start: int, stop: int) -> None:
-    for index in range(start, stop):
-        choose_effort(state, state.islands[index], state.workers[worker].stack)

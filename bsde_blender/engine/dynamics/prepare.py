@@ -143,7 +143,7 @@ def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None
             for ahead in range(index, min(index + FETCHED_BATCHES, stop)):
                 fetch_manifolds(solver, ahead)
         batch = solver.batches[index]
-        batch.count, batch.rolls = 0, False
+        batch.count, batch.rolls, batch.points = 0, False, solver.points[solver.first_points[index]]  # type: ignore[assignment]
         for each in range(batch.used):
             manifold = batch.manifolds[each]
             batch.count, batch.rolls = max(batch.count, manifold.count), batch.rolls | (manifold.rolling > 0.0)

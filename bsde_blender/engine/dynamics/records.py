@@ -45,10 +45,32 @@ class Manifold(Record):
     queued: bool
 
 
+class Site(Record):
+    """What an active body adds to its island."""
+
+    time_left: float
+    rate: float
+    body: I32  # NONE for one that is not solved itself
+    member: I32
+    first_bond: I32  # in State.surveyed, where `other` is a site
+    last_bond: I32
+    contacts: I32
+    joints: I32
+    safe_time: F32
+    haste: F32
+    spin: F32
+    tries: I8
+    supported: bool
+    driven: bool
+    dormant: bool
+    is_clump: bool
+
+
 class Member(Record):
     """A body of an island, in brief, so that the stages after the flood read little memory and read it in order."""
 
     body: I32
+    site: I32
     first_bond: I32
     last_bond: I32
     rank: I32  # in the order from the ground up
@@ -196,9 +218,10 @@ class ContactBatch(Record):
     manifolds: Annotated[Array[Ref[Manifold]], LANES]
     used: I32
     count: I32  # of points
+    points: Ref[Annotated[Array[PointLanes], MAX_POINTS]]  # in the solver's table, which has only those in use
     rolls: bool
+    padding: I32
     lanes: ContactLanes
-    points: Annotated[Array[PointLanes], MAX_POINTS]
 
 
 class Link(Record):
@@ -271,6 +294,8 @@ class Solver(Record):
     attitudes: Table[Attitude]  # kept only for joints
     contacts: Schedule
     batches: Table[ContactBatch]
+    points: Table[PointLanes]
+    first_points: Table[I32]  # of each batch
     joints: Schedule
     joint_batches: Table[JointBatch]
     impacts: Table[Ref[Manifold]]  # those that may bounce

@@ -15,17 +15,22 @@ from .batches import lay_out
 from .bodies import accelerate, advance, load_bodies, store_bodies
 from .bounce import bounce
 from .contacts import push_contacts, relax_contacts, warm_start_contacts
-from .effort import choose_efforts
-from .islands import move_pieces, sleep_if_still
+from .effort import choose_effort
 from .overlap import EASING_SWEEPS, apply_easing, ease_contacts, hide_excess
 from .prepare import prepare_contacts, store_contacts
-from .records import Group, Schedule, Solver
+from .records import Group, Island, Schedule, Solver
 from .trace import end_trace, trace_round
+from .waking import move_pieces, sleep_if_still
 
 # Neither size changes a result. In bodies plus contacts:
 GROUP_SIZE = 192  # enough to fill the lanes of the first colours, and few enough to share out evenly
 SHARED_SIZE = 1000  # from here on a sweep outlasts the waiting between threads
 BODY_BLOCK, BATCH_BLOCK = 128, 16
+
+
+@kernel
+def weight_of(island: Island) -> int:
+    return island.stop - island.start + island.contacts + 2 * island.joints
 
 
 @kernel
@@ -75,9 +80,10 @@ def strain_glue(state: State, solver: Solver, group: Group) -> None:
 
 @entry
 def load_group(state: State, solver: Solver, group: Group) -> None:
-    solver.world, solver.shared = address(state), group.weight >= SHARED_SIZE
+    solver.world, solver.shared = address(state), address(group) == address(state.large_group)
     solver.has_excess = solver.has_undone = False
-    lay_out(state, solver, group)
+    first = state.islands[state.island_order[group.start]]
+    solver.substeps, solver.joint_sweeps = first.substeps, first.joint_sweeps
     if solver.has_clumps:
         carry_contacts(state, solver, 1.0)
     over_bodies(solver, load_bodies)
@@ -128,42 +134,71 @@ def solve_group(state: State, solver: Solver, group: Group) -> None:
 @task
 def solve_small_groups(state: State, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
-        if state.groups[index].weight < SHARED_SIZE:
-            solve_group(state, state.workers[worker].solver, state.groups[index])
+        lay_out(state, state.workers[worker].solver, state.groups[index])
+        solve_group(state, state.workers[worker].solver, state.groups[index])
+
+
+@task
+def plan_large_group(state: State, worker: int, start: int, stop: int) -> None:
+    """Two jobs that cannot be split, so they are done side by side."""
+    for job in range(start, stop):
+        if job == 0:
+            lay_out(state, state.workers[0].solver, state.large_group)
+        else:
+            choose_effort(
+                state, state.islands[state.island_order[state.large_group.start]], state.workers[worker].stack
+            )
+
+
+@task
+def choose_small_efforts(state: State, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        island = state.islands[index]
+        if weight_of(island) < SHARED_SIZE:
+            choose_effort(state, island, state.workers[worker].stack)
 
 
 @kernel
-def form_groups(state: State) -> None:
-    starts = state.workers[0].stack  # a counting sort, most substeps first
-    for _ in range(MAX_SUBSTEPS + 1):
+def order_islands(state: State) -> None:
+    """A counting sort, most substeps first. The large islands, which have none yet, come last."""
+    starts = state.workers[0].stack
+    for _ in range(MAX_SUBSTEPS + 2):
         append(starts, 0)
     for island in state.islands:
-        starts[island.substeps - 1] += 1
-    for substeps in range(MAX_SUBSTEPS - 1, -1, -1):
+        starts[island.substeps] += 1
+    for substeps in range(MAX_SUBSTEPS, -1, -1):
         starts[substeps] += starts[substeps + 1]
     resize(state.island_order, state.islands.count)
     for index in range(state.islands.count):
-        state.island_order[starts[state.islands[index].substeps]] = index
-        starts[state.islands[index].substeps] += 1
-    starts.count = state.groups.count = substeps = sweeps = 0
+        state.island_order[starts[state.islands[index].substeps + 1]] = index
+        starts[state.islands[index].substeps + 1] += 1
+    starts.count = 0
+
+
+@kernel
+def form_groups(state: State) -> int:
+    """Of the small islands. Returns their number."""
+    state.groups.count = substeps = sweeps = 0
     for place in range(state.islands.count):
         island = state.islands[state.island_order[place]]
+        if island.substeps == 0:
+            return place
         is_alike = island.substeps == substeps and island.joint_sweeps == sweeps
         if not is_alike or state.groups[state.groups.count - 1].weight >= GROUP_SIZE:
             group = push(state.groups)
             group.start, group.weight, substeps, sweeps = place, 0, island.substeps, island.joint_sweeps
         group = state.groups[state.groups.count - 1]
-        group.stop, group.weight = (
-            place + 1,
-            group.weight + island.stop - island.start + island.contacts + 2 * island.joints,
-        )
+        group.stop, group.weight = place + 1, group.weight + weight_of(island)
+    return state.islands.count
 
 
 @entry
 def solve_islands(state: State) -> None:
-    share(state.team, choose_efforts, address(state), 0, state.islands.count, 64)
-    form_groups(state)
+    share(state.team, choose_small_efforts, address(state), 0, state.islands.count, 64)
+    order_islands(state)
+    small = form_groups(state)
     share(state.team, solve_small_groups, address(state), 0, state.groups.count, 1)
-    for group in state.groups:
-        if group.weight >= SHARED_SIZE:
-            solve_group(state, state.workers[0].solver, group)
+    for place in range(small, state.islands.count):
+        state.large_group.start, state.large_group.stop = place, place + 1
+        share(state.team, plan_large_group, address(state), 0, 2, 1)
+        solve_group(state, state.workers[0].solver, state.large_group)

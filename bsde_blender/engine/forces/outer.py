@@ -1,7 +1,7 @@
 """Sums up, once in each step, what fields, damping and following do to each body."""
 
 from ..collision.convex import spun
-from ..dynamics.islands import wake
+from ..dynamics.waking import wake
 from ..kernel.primitives import address, clear, local
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share

@@ -71,8 +71,8 @@ class Layout:
 
 def layout_of(annotation: Any, wide: bool = False) -> Layout:
     if get_origin(annotation) is Annotated:
-        inner, note = get_args(annotation)
-        return _layout(inner, wide, note)
+        inner, *others, note = get_args(annotation)
+        return _layout(Annotated[inner, *others] if others else inner, wide, note)
     return _layout(annotation, wide, None)
 
 

@@ -26,6 +26,7 @@ from .views import (
 
 Resolved = tuple[Any, Any]
 CACHE_LINE = 64
+LARGE_TABLE = 2**21  # bytes; beyond this a table grows by a 32nd, not a quarter
 QUAD = ir.VectorType(FLOAT, 4)
 WIDE_VEC3 = types.NamedUniTuple(WIDE_FLOAT, 3, Vec3)
 
@@ -40,7 +41,8 @@ def _set_count(builder: Any, view: View, table: Any, count: Any) -> None:
     capacity_pointer = typed(builder, table, I64, HEADER_FIELDS["capacity"])
     capacity = builder.load(capacity_pointer)
     with builder.if_then(builder.icmp_signed(">", count, capacity), likely=False):
-        wanted = builder.add(count, builder.ashr(capacity, I64(2)))
+        is_large = builder.icmp_signed(">", builder.mul(capacity, size), I64(LARGE_TABLE))
+        wanted = builder.add(count, builder.ashr(capacity, builder.select(is_large, I64(5), I64(2))))
         data_pointer = typed(builder, table, POINTER)
         data = _system(builder, "realloc", POINTER, builder.load(data_pointer), builder.mul(wanted, size))
         fail_if(builder, cgutils.is_null(builder, data), I32(OUT_OF_MEMORY))

@@ -9,7 +9,14 @@ from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
-from numba.extending import lower_builtin, lower_getattr_generic, lower_setattr_generic, models, register_model
+from numba.extending import (
+    lower_builtin,
+    lower_cast,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+)
 
 from ..compiler import CHECK_BOUNDS
 from ..layout import Layout, layout_of
@@ -152,6 +159,14 @@ def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: st
     layout, offset = _field(view, name)
     value = context.cast(builder, values[1], source, value_type(layout, view.one_lane))
     store(builder, layout, shifted(builder, values[0], offset), value, view.one_lane)
+
+
+@lower_cast(View, View)
+def _as_array(context: Any, builder: Any, item: View, array: View, pointer: Any) -> Any:
+    """A reference to an array can be given the item that it is to begin at."""
+    if array.layout.form != "array" or array.layout.item is not item.layout:
+        raise TypeError(f"cannot store {item} as {array}")
+    return pointer
 
 
 @infer_global(operator.getitem)
