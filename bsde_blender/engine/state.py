@@ -9,7 +9,7 @@ from .dynamics.records import Bond, Group, Island, Manifold, Member, Site, Solve
 from .fluids.records import Immersion
 from .forces.records import Drag, FieldState, Goal
 from .geometry.records import NONE, Geometry
-from .joints.records import JointEnd, JointState
+from .joints.records import JointEnd, JointNeeds, JointState
 from .kernel.layout import F32, I8, I32, Array, Record, Ref, Table
 from .kernel.primitives import Counter, prefetch, record_at
 from .kernel.program import kernel
@@ -220,6 +220,7 @@ class State(Record):
     bodies: Table[Body]
     colliders: Table[Collider]
     joints: Table[JointState]
+    joint_needs: Table[JointNeeds]
     glue: Glue
     ground: Body  # what a joint to the world holds on to
     pairs: Table[Pair]

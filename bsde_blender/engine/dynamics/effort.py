@@ -115,8 +115,7 @@ def rates_for_load(state: State, island: Island, order: Table[I32]) -> tuple[flo
                     other.load += load
                     inverse_mass, size = inverse_mass + other.inverse_mass, min(size, other.size)
                 if state.bonds[index].lift >= PART:
-                    joint = state.joints[state.bonds[index].pair]
-                    joint.weight = load
+                    state.joint_needs[state.bonds[index].pair].weight = load
                     continue
                 squeeze = load * inverse_mass * member.leverage / size  # times ω²
                 total, weighted, worst = total + squeeze, weighted + squeeze * squeeze, max(worst, squeeze)

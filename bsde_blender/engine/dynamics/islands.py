@@ -4,6 +4,7 @@ All threads first survey the active bodies, so that the flood, which only one ca
 """
 
 from ..geometry.records import NONE
+from ..joints.rates import survey_joint
 from ..kernel.primitives import address, atomic_add, atomic_store, clear, prefetch, push, resize
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
@@ -53,7 +54,9 @@ def add_bonds(state: State, site: Site, body: Body) -> None:
             joint, bond = state.joints[listed >> 1], add_bond(state, site, joined_body(state, far_end(state, listed)))
             bond.pair, bond.lift, bond.patches = listed >> 1, PART + (listed & 1), listed & 1 == 0 or bond.other < 0
             bond.points, bond.bouncy = 1 + joint.axes[3].locked + joint.axes[5].locked + joint.swivel, False
-            site.joints += bond.patches
+            if bond.patches > 0:
+                site.joints += 1
+                survey_joint(state, joint, state.joint_needs[bond.pair])
             site.driven |= joint.driven
     if body.is_wet:
         site.driven |= length(body.immersion.flow) > 0.0
@@ -160,6 +163,7 @@ def find_islands(state: State) -> None:
     state.members.count = state.bonds.count = state.islands.count = 0
     resize(state.sites, state.active.count)
     resize(state.surveyed, 2 * (state.pairs.count + state.joints.count))
+    resize(state.joint_needs, state.joints.count)
     atomic_store(state.surveyed_count, 0)
     share(state.team, survey_bodies, address(state), 0, state.active.count, 128)
     for index in range(state.sites.count):

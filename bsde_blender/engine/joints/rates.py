@@ -10,7 +10,7 @@ from ..tolerances import (
     SPRING_ANGLE,
     SWING_STEP,
 )
-from .records import JointState
+from .records import JointNeeds, JointState
 
 LOOPED = 1.25  # joints for each body; a tree has at most 1, and a bridge hung at both ends hardly more
 SWING_LOAD = 3.5  # times its weight: a pendulum let go from level pulls with 3, and a chain's whip adds to that
@@ -27,20 +27,32 @@ def inertia_ratio(state: State, joint: JointState) -> float:
 
 
 @kernel
-def rates_for_joint(state: State, joint: JointState, has_loops: bool) -> tuple[float, float]:
-    """One rate keeps its stretch small. The other follows its swing, and its links as tension whips them sideways."""
+def survey_joint(state: State, joint: JointState, needs: JointNeeds) -> None:
+    """All that its rates depend on but the load, which is known only once the island is."""
     inverse_mass, whip, span = 0.0, 0.0, joint_span(state, joint)
     for end in (joint.part, joint.base):
         body = carrier_of(state, end)
         arm, turning = end.anchor - joined_body(state, end).mass_offset, body.inverse_inertia
         inverse_mass += body.inverse_mass
         whip += length(arm) * 0.5 * (trace(turning) - dot(unit(arm), turning @ unit(arm)))
-    load, joint.weight = max(joint.peak, joint.weight * (1.0 if has_loops else SWING_LOAD)), 0.0
-    for_stretch = sqrt(load * inverse_mass / ((NET_STRETCH if has_loops else JOINT_STRETCH) * span)) / SPRING_ANGLE
+    needs.weight, needs.peak, needs.give, needs.whip, needs.for_ringing = (
+        0.0,
+        joint.peak,
+        inverse_mass / span,
+        whip,
+        0.0,
+    )
+    needs.for_swing = max(sqrt(length(state.gravity) / span) / SWING_STEP, joint.least_rate)
     if joint.axes[3].locked or joint.axes[4].locked or joint.axes[5].locked:
-        for_ringing = RINGING * inertia_ratio(state, joint) / state.duration
-        for_stretch = max(for_stretch, min(for_ringing, 2.0 / state.min_step))
-    return for_stretch, max(sqrt(load * whip), sqrt(length(state.gravity) / span) / SWING_STEP, joint.least_rate)
+        needs.for_ringing = min(RINGING * inertia_ratio(state, joint) / state.duration, 2.0 / state.min_step)
+
+
+@kernel
+def rates_for_joint(needs: JointNeeds, has_loops: bool) -> tuple[float, float]:
+    """One rate keeps its stretch small. The other follows its swing, and its links as tension whips them sideways."""
+    load = max(needs.peak, needs.weight * (1.0 if has_loops else SWING_LOAD))
+    for_stretch = sqrt(load * needs.give / (NET_STRETCH if has_loops else JOINT_STRETCH)) / SPRING_ANGLE
+    return max(for_stretch, needs.for_ringing), max(sqrt(load * needs.whip), needs.for_swing)
 
 
 @kernel
@@ -49,6 +61,6 @@ def rates_for_joints(state: State, island: Island) -> tuple[float, float]:
     for index in range(state.members[island.start].first_bond, state.members[island.stop - 1].last_bond):
         bond = state.bonds[index]
         if bond.lift >= PART and bond.patches > 0:
-            stretch, motion = rates_for_joint(state, state.joints[bond.pair], has_loops)
+            stretch, motion = rates_for_joint(state.joint_needs[bond.pair], has_loops)
             for_stretch, for_motion = max(for_stretch, stretch), max(for_motion, motion)
     return for_stretch, for_motion

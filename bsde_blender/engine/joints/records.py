@@ -47,11 +47,21 @@ class JointState(Record):
     least_rate: F32  # substeps per second that its springs need
     break_force: F32
     break_torque: F32
-    weight: F32  # N of the bodies that hang on it
     force: Vec3f  # on the part, in the last substep
     torque: Vec3f  # about the anchor
     peak: F32  # the greatest force of late
     axes: Annotated[Array[AxisState], AXES]
+
+
+class JointNeeds(Record):
+    """What choosing the effort reads of a joint."""
+
+    weight: F32  # N of the bodies that hang on it
+    peak: F32
+    give: F32  # the inverse mass, over the span
+    whip: F32
+    for_ringing: F32  # substeps per second
+    for_swing: F32
 
 
 class Attitude(Record):
