@@ -8,7 +8,7 @@ from .geometry.mass import MassProperties, symmetric_of
 from .geometry.records import NONE, SolidType
 from .geometry.shapes import Shape, Sphere, TriangleMesh
 from .kernel.vectors import NO_INERTIA, Symmetric, Vec3, inverse, length
-from .state import Motion
+from .state import DYNAMIC, STATIC, Motion
 from .storage import Storage
 from .tolerances import MIN_SIZE
 
@@ -19,12 +19,13 @@ COPIED = (
     *("linear_damping", "angular_damping", "field_weight", "follow", "surface_velocity", "surface_spin"),
 )
 Settings = Mapping[str, Any]
+ColliderPlan = tuple[Shape, int, float]  # with the address of its geometry, and its share of the volume
 
 
 def acting_motion(settings: Settings) -> Motion:
     """A fluid does not flow, and a solid whose physics is off holds still."""
-    is_held = settings["motion"] == Motion.DYNAMIC and (settings["fluid"] or not settings["physical"])
-    motion: Motion = Motion.STATIC if is_held else settings["motion"]
+    is_held = settings["motion"] == DYNAMIC and (settings["fluid"] or not settings["physical"])
+    motion: Motion = STATIC if is_held else settings["motion"]
     return motion
 
 
@@ -37,7 +38,7 @@ def is_aligned(settings: Settings) -> bool:
 
 
 def needs_pieces(settings: Settings) -> bool:
-    return acting_motion(settings) == Motion.DYNAMIC and any(isinstance(s, TriangleMesh) for s in settings["shapes"])
+    return acting_motion(settings) == DYNAMIC and any(isinstance(s, TriangleMesh) for s in settings["shapes"])
 
 
 def colliding_shapes(settings: Settings) -> list[Shape]:
@@ -51,18 +52,26 @@ def colliding_shapes(settings: Settings) -> list[Shape]:
     return list(settings["shapes"])
 
 
-def write_colliders(storage: Storage, index: int, shapes: list[Shape], volume: float) -> None:
-    """Replace the body's colliders. It must be withdrawn."""
-    storage.collider_slots.free += reversed(list(storage.colliders_of.pop(index, ())))
-    slots = [storage.new_collider() for _ in shapes]
-    storage.colliders_of[index] = dict(zip(slots, shapes, strict=True))
+def plan_colliders(shapes: list[Shape], volume: float) -> list[ColliderPlan]:
     volumes = [shape.mass_properties.volume if volume > 0 else 0.0 for shape in shapes]
     share = volume / (sum(volumes) or 1.0)
-    for slot, following, shape, part in zip(slots, [*slots[1:], NONE], shapes, volumes, strict=False):
+    return [(shape, shape.geometry.ctypes.data, part * share) for shape, part in zip(shapes, volumes, strict=True)]
+
+
+def write_colliders(storage: Storage, index: int, plans: list[ColliderPlan]) -> None:
+    """Replace the body's colliders. It must be withdrawn."""
+    body, slots = storage.bodies[index], []
+    slot = int(body["first_shape"])
+    while slot != NONE:
+        slots.append(slot)
+        slot = int(storage.colliders[slot]["next"])
+    storage.collider_slots.free += reversed(slots)
+    slots, storage.shapes_in_use[index] = [storage.new_collider() for _ in plans], plans
+    for slot, following, (_, address, volume) in zip(slots, [*slots[1:], NONE], plans, strict=False):
         collider = storage.colliders[slot]
-        collider["geometry"], collider["body"], collider["volume"] = shape.geometry.ctypes.data, index, part * share
+        collider["geometry"], collider["body"], collider["volume"] = address, index, volume
         collider["next"], collider["leaf"] = following, NONE
-    storage.bodies[index]["first_shape"] = slots[0] if slots else NONE
+    body["first_shape"] = slots[0] if slots else NONE
 
 
 def write_extent(body: Any, shapes: tuple[Shape, ...], properties: MassProperties) -> None:
@@ -83,14 +92,14 @@ def _is_even(inertia: Symmetric) -> bool:
 
 
 def slides(body: Any) -> bool:
-    return bool(body["flex"] or body["surface_velocity"].any() or body["surface_spin"].any())
+    return bool(body["flex"]) or any(body["surface_velocity"].tolist() + body["surface_spin"].tolist())
 
 
 def write_material(body: Any, settings: Settings) -> None:
     for name in COPIED:
         body[name] = settings[name]
     motion, properties, density = acting_motion(settings), settings["mass_properties"], settings["density"]
-    moves, turns = motion == Motion.DYNAMIC and not settings["nomove"], motion == Motion.DYNAMIC and can_turn(settings)
+    moves, turns = motion == DYNAMIC and not settings["nomove"], motion == DYNAMIC and can_turn(settings)
     inertia = symmetric_of(properties.inertia) * density
     body["motion"], body["mass"] = motion, properties.volume * density
     body["inverse_mass"] = 1 / (properties.volume * density) if moves else 0.0

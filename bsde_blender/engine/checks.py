@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .kernel.vectors import Quat, Symmetric, Vec3, inverse, normalized
+from .kernel.vectors import Quat, Vec3, normalized
 
 T = TypeVar("T")
 Choice = TypeVar("Choice", bound=Enum)
@@ -34,10 +34,10 @@ def extent(name: str, value: Any) -> float:
 
 def numbers(name: str, values: Any, count: int) -> list[float]:
     try:
-        result = [float(value) for value in values]
+        result = list(map(float, values))
     except (TypeError, ValueError, OverflowError):
         result = []
-    if len(result) != count or not all(abs(value) <= LARGEST for value in result):
+    if len(result) != count or not (sum(map(abs, result)) <= LARGEST or all(abs(value) <= LARGEST for value in result)):
         raise ValueError(f"{name} must be {count} finite numbers of at most {LARGEST:g}, not {values!r}")
     return result
 
@@ -125,12 +125,8 @@ def tensor(name: str, value: Any) -> NDArray[np.float64]:
         matrix = np.array(value, dtype=np.float64)
         (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix.tolist()
         is_symmetric = abs(xy - yx) + abs(xz - zx) + abs(yz - zy) <= 1e-6 * (xx + yy + zz)
-        if (
-            is_symmetric
-            and xx > 0
-            and xx * yy > xy * xy
-            and 0 < inverse(Symmetric(xx, yy, zz, xy, xz, yz)).zz < math.inf
-        ):
+        determinant = xx * (yy * zz - yz * yz) + xy * (xz * yz - xy * zz) + xz * (xy * yz - xz * yy)
+        if is_symmetric and xx > 0 and determinant > 0 and 0 < (xx * yy - xy * xy) / determinant < math.inf:
             return matrix
     except (TypeError, ValueError, OverflowError):
         pass

@@ -6,7 +6,7 @@ from .forces.records import FieldState, Goal
 from .geometry.records import NONE
 from .joints.records import JointEnd
 from .kernel.layout import Record, Table
-from .kernel.primitives import append, release, resize
+from .kernel.primitives import append, local, release, resize
 from .kernel.program import entry, formula, kernel
 from .kernel.vectors import (
     HUGE,
@@ -24,7 +24,7 @@ from .kernel.vectors import (
     squared,
     turn_of,
 )
-from .state import DYNAMIC, SEMISTATIC, State, far_end, joined_body
+from .state import DYNAMIC, SEMISTATIC, Body, State, far_end, joined_body
 
 ROUNDING = 1e-12
 
@@ -58,6 +58,16 @@ def make_room(state: State, bodies: int, colliders: int, joints: int, workers: i
     resize(state.colliders, max(colliders, state.colliders.count))
     resize(state.joints, max(joints, state.joints.count))
     resize(state.workers, max(workers, state.workers.count))
+
+
+@entry
+def copy_body(state: State, source: Body, index: int) -> None:
+    """Into a free slot, which keeps its own empty tables and its place in the list of the awake."""
+    body, own = state.bodies[index], local(Body)
+    own.edges, own.joints, own.seams, own.listed = body.edges, body.joints, body.seams, body.listed
+    state.bodies[index] = source
+    body.edges, body.joints, body.seams, body.listed = own.edges, own.joints, own.seams, own.listed
+    body.carrier, body.first_shape, body.present, body.awake = index, NONE, False, False
 
 
 @entry

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import body as records
-from . import checks
+from . import checks, moulds
 from .clumps.forming import loosen, unglue
-from .edits import rouse, withdraw
+from .edits import copy_body, rouse, withdraw
 from .geometry.deforming import DeformingMesh
 from .geometry.mass import MassProperties, combine
 from .geometry.records import SolidType
@@ -18,7 +18,7 @@ from .geometry.shapes import Shape
 from .kernel.vectors import IDENTITY, ZERO, Quat, Symmetric, Vec3, cross, in_world, length, rotate
 from .readings import Readings
 from .settings import Configurable, Setting, Values
-from .state import Motion
+from .state import DYNAMIC, STATIC, Motion
 from .storage import Storage
 
 LIGHTEST, HEAVIEST = 1e-12, 1e15  # kg; the solver's float32 holds the products of these
@@ -28,7 +28,11 @@ CALLBACKS = {"think", "physics", "update"}
 REBUILDING = {"shapes", "mass_properties", "motion", "fluid", "collides", "physical"}
 DISPLACING = REBUILDING | {"position", "rotation", "hidden", "nonsolid", "trigger", "collide", "active", "layers"}
 REGROUPING = DISPLACING | {"density", "nospin", "nomove"}  # of a glued solid
-KEPT = ("force", "torque", "dormant")
+KEPT = {name: name for name in ("force", "torque", "dormant")}
+FIRST = dict.fromkeys(("position", "velocity", "angular_velocity", "force", "torque"), ZERO) | {
+    "rotation": IDENTITY,
+    "dormant": False,
+}
 MOVING = {"position", "rotation", "velocity", "angular_velocity", *KEPT}
 
 
@@ -74,7 +78,7 @@ class Solid(Configurable, Readings):
     angular_velocity = Setting(checks.vector, ZERO)
     force = Setting(checks.vector, ZERO)  # at the centre of mass, until changed
     torque = Setting(checks.vector, ZERO)
-    motion = Setting(checks.member_of(Motion), Motion.DYNAMIC)
+    motion = Setting(checks.member_of(Motion), DYNAMIC)
 
     density = Setting(_positive, 1000.0)
     mass = Setting(_positive)
@@ -116,11 +120,40 @@ class Solid(Configurable, Readings):
 
     def __init__(self, storage: Storage, name: str, settings: dict[str, Any]) -> None:
         self.name, self.data = name, settings.pop("data", {})
-        self._settings = Values(self.DEFAULTS)
-        changes = {**self.DEFAULTS, "created": storage.time, **self._checked(settings)}
         self._storage: Storage | None = storage
+        key = moulds.key_of(settings)
+        if mould := storage.moulds.get(key):
+            self._cast(storage, mould, settings)
+            return
+        self._settings = Values(self.DEFAULTS)
+        changes = self._checked(settings)
         self.index, self.id = storage.new_body(), next(storage.ids)
-        self._apply(changes)
+        self._apply({**FIRST, "created": storage.time, **changes})
+        if key is not None and moulds.is_seen_again(storage.moulds, key):
+            shared = self._settings.after({"lifetime": math.inf, "created": 0.0, "active": True})
+            moulds.keep_mould(storage.moulds, key, shared, self._body)
+
+    def _cast(self, storage: Storage, mould: moulds.Mould, given: dict[str, Any]) -> None:
+        self._settings = settings = Values(mould.settings)
+        try:
+            start = {name: self.SETTINGS[name].check(name, given[name]) for name in given if name in moulds.START}
+        except ValueError as error:
+            raise ValueError(f"{self}: {error}") from None
+        self.index, self.id = storage.new_body(), next(storage.ids)
+        copy_body(storage.state, mould.body, self.index)
+        records.write_colliders(storage, self.index, mould.colliders)
+        body, rotation, offset = self._body, start.get("rotation", IDENTITY), self.mass_offset
+        body["position"] = start.get("position", ZERO) + (rotate(rotation, offset) if any(offset) else ZERO)
+        body["rotation"], body["velocity"] = rotation, start.get("velocity", ZERO)
+        body["spin"] = start.get("angular_velocity", ZERO)
+        if storage.time or "created" in start or "lifetime" in start:
+            settings["created"], settings["lifetime"] = (
+                start.get("created", storage.time),
+                start.get("lifetime", math.inf),
+            )
+            settings["active"] = storage.timetable.enter(self.index, settings, storage.time)
+        if settings["active"] and not settings["hidden"]:
+            rouse(storage.state, self.index)
 
     def apply_impulse(self, impulse: ArrayLike, point: ArrayLike | None = None) -> None:
         """A blow of so many N s at a point in the world; by default at the centre of mass."""
@@ -147,7 +180,7 @@ class Solid(Configurable, Readings):
                 return Vec3(*body["position"].tolist()) - rotate(self.rotation, self.mass_offset)
             case "rotation":
                 return Quat(*body["rotation"].tolist())
-            case "velocity" | "angular_velocity" if body["motion"] != Motion.STATIC:
+            case "velocity" | "angular_velocity" if body["motion"] != STATIC:
                 return Vec3(*body["velocity" if name == "velocity" else "spin"].tolist())
             case "dormant":
                 return bool(body["dormant"])
@@ -169,7 +202,7 @@ class Solid(Configurable, Readings):
         elif "shapes" in changes:
             changes["scale"] = self.DEFAULTS["scale"]
         settings = self._settings.after(changes)
-        if settings["motion"] == Motion.DYNAMIC and not settings["fluid"]:
+        if settings["motion"] == DYNAMIC and not settings["fluid"]:
             if any(shape.kind == SolidType.PLANE for shape in settings["shapes"]):
                 raise ValueError("a plane must be static or semistatic")
             if any(isinstance(shape, DeformingMesh) for shape in settings["shapes"]):
@@ -181,7 +214,7 @@ class Solid(Configurable, Readings):
 
     def _reconcile_mass(self, settings: dict[str, Any], changes: dict[str, Any]) -> None:
         """Put every change of mass in terms of density and mass properties."""
-        shapes, is_dynamic = settings["shapes"], records.acting_motion(settings) == Motion.DYNAMIC
+        shapes, is_dynamic = settings["shapes"], records.acting_motion(settings) == DYNAMIC
         if "mass_properties" not in changes:
             if "shapes" in changes or (is_dynamic and settings["mass_properties"] is WEIGHTLESS):
                 # Weighing a million triangles of scenery would only cost time.
@@ -208,7 +241,8 @@ class Solid(Configurable, Readings):
         if changes.keys() & DISPLACING:
             for name in ("position", "rotation", "velocity", "angular_velocity"):
                 changes[name] = changes[name] if name in changes else self._read(name)
-            withdraw(storage.state, self.index)
+            if body["present"]:
+                withdraw(storage.state, self.index)
         settings.store(changes)
         if "shapes" in changes:
             body["flex"] = 0.0
@@ -217,7 +251,8 @@ class Solid(Configurable, Readings):
             records.write_extent(body, settings["shapes"], settings["mass_properties"])
             self._write_colliders(lazily=True)
         if "position" in changes:
-            body["position"] = changes["position"] + rotate(changes["rotation"], self.mass_offset)
+            offset = self.mass_offset
+            body["position"] = changes["position"] + (rotate(changes["rotation"], offset) if any(offset) else ZERO)
             body["rotation"] = changes["rotation"]
         if changes.keys() - MOVING:
             records.write_material(body, settings)
@@ -231,12 +266,12 @@ class Solid(Configurable, Readings):
     def _write_motion(self, changes: dict[str, Any]) -> None:
         """A solid that physics does not move for now keeps its velocities in its settings."""
         body, settings = self._body, self._settings
-        for name, field in (("velocity", "velocity"), ("angular_velocity", "spin"), *zip(KEPT, KEPT, strict=True)):
+        for name, field in (("velocity", "velocity"), ("angular_velocity", "spin"), *KEPT.items()):
             if name in changes:
                 body[field] = changes[name]
         if not records.can_turn(settings):
             body["spin"] = 0.0
-        if body["motion"] == Motion.STATIC:
+        if body["motion"] == STATIC:
             body["velocity"] = body["spin"] = body["speed"] = 0.0
         if settings["motion"] == body["motion"]:
             settings.store({"velocity": ZERO, "angular_velocity": ZERO})
@@ -253,7 +288,7 @@ class Solid(Configurable, Readings):
         storage.uncut.pop(self.index, None)
         if waits:
             storage.uncut[self.index] = None
-        records.write_colliders(storage, self.index, shapes, settings["mass_properties"].volume)
+        records.write_colliders(storage, self.index, records.plan_colliders(shapes, settings["mass_properties"].volume))
 
     def _deform(self, vertices: ArrayLike, duration: float) -> None:
         storage, mesh = self._memory, self.shapes[0]
@@ -275,6 +310,6 @@ class Solid(Configurable, Readings):
         storage = self._memory
         if self.index in storage.glued:
             unglue(storage.state, self.index)
-        records.write_colliders(storage, self.index, [], 0.0)
+        records.write_colliders(storage, self.index, [])
         storage.free_body(self.index)
         self._storage = None

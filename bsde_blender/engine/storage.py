@@ -18,6 +18,7 @@ from .state import STATIC, Body, Collider, State
 from .timetable import Timetable
 
 SPARE_PAIRS, PAIRS_PER_SHAPE = 200_000, 100  # a heap has about 8 for each shape, and a heap of sticks 50
+GROWTH = 64  # slots at a time; the tables see to it that they are seldom moved
 BODIES_PER_THREAD = 48  # with fewer, waking a thread takes longer than it saves
 
 
@@ -45,7 +46,8 @@ class Storage:
         ground["motion"], ground["rotation"], ground["present"] = STATIC, IDENTITY, True
         ground["carrier"] = ground["clump"] = NONE
         self.body_slots, self.collider_slots, self.joint_slots = Slots(), Slots(), Slots()
-        self.colliders_of: dict[int, dict[int, Any]] = {}  # by body: the shape in each slot, kept alive for the kernels
+        self.shapes_in_use: dict[int, Any] = {}  # by body; kept alive for the kernels
+        self.moulds: dict[Any, Any] = {}
         self.ids = itertools.count(1)
         self.timetable = Timetable()
         self.scripted: dict[int, None] = {}  # bodies with a callback for each step, in order
@@ -75,7 +77,7 @@ class Storage:
 
     def new_body(self) -> int:
         if self.body_slots.count == len(self.bodies):
-            self._grow(bodies=len(self.bodies) * 5 // 4)
+            self._grow(bodies=len(self.bodies) + GROWTH)
         index = self.body_slots.take()
         body = self.bodies[index]
         body["first_shape"] = body["stepped"] = body["clump"] = NONE
@@ -92,13 +94,13 @@ class Storage:
 
     def new_collider(self) -> int:
         if self.collider_slots.count == len(self.colliders):
-            self._grow(colliders=len(self.colliders) * 5 // 4)
+            self._grow(colliders=len(self.colliders) + GROWTH)
         self.state["max_pairs"] = SPARE_PAIRS + PAIRS_PER_SHAPE * self.collider_slots.count
         return self.collider_slots.take()
 
     def new_joint(self) -> int:
         if self.joint_slots.count == len(self.joints):
-            self._grow(joints=len(self.joints) * 5 // 4)
+            self._grow(joints=len(self.joints) + GROWTH)
         return self.joint_slots.take()
 
     def free_joint(self, index: int) -> None:

@@ -162,7 +162,8 @@ class World:
 
     def add(self, shapes: Shape | Sequence[Shape], *, name: str = "", **settings: Any) -> Solid:
         """Add a solid made of one or more shapes. The settings are attributes of `Solid`; None means the default."""
-        given = {key: value for key, value in settings.items() if value is not None}
+        usual = Solid.DEFAULTS.get
+        given = {key: value for key, value in settings.items() if value is not None and value is not usual(key)}
         solid = Solid(self._storage, name, {**given, "shapes": shapes})
         self._solids[solid.index] = solid
         return solid

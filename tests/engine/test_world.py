@@ -169,3 +169,20 @@ def test_kernels_stay_within_bounds():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests]
     result = subprocess.run(command, env={**os.environ, "NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-3000:]
+
+
+def test_solids_that_are_alike_stay_independent_and_move_as_if_each_were_the_first():
+    shape, ends = Box((0.1, 0.2, 0.3), center=(0.1, 0, 0)), []
+    for earlier in (0, 3):
+        world = Stage()
+        world.add_floor()
+        others = [world.add(shape, position=(50 + index, 0, 1), friction=0.4) for index in range(earlier)]
+        solid = world.add(
+            shape, position=(0, 0, 1), rotation=(1, 2, 3, 4), velocity=(1, 0, 0), friction=0.4, created=0.25
+        )
+        for other in others:
+            other.configure(friction=0.7, density=5)
+        assert (solid.friction, solid.density, solid.active) == (0.4, 1000, False)
+        world.play(1.5)
+        ends.append((solid.position, solid.rotation))
+    assert ends[0] == ends[1] and others[2].friction == 0.7

@@ -111,6 +111,12 @@ def survey_mesh(survey: Survey, vertices: Table[Vec3], corners: Table[int], link
         survey.is_lopsided = is_lopsided(vertices, corners, survey.center)
 
 
+def mass_of(survey: Any) -> MassProperties:
+    (xx, yy, zz), (yz, zx, xy) = survey["squares"].tolist(), survey["products"].tolist()
+    inertia = np.array([[yy + zz, -xy, -zx], [-xy, xx + zz, -yz], [-zx, -yz, xx + yy]])
+    return MassProperties(float(survey["volume"]), survey["center"].copy(), inertia)
+
+
 class CleanSurface(Surface):
     """One closed shell that faces outwards."""
 
@@ -118,9 +124,12 @@ class CleanSurface(Surface):
 
     def __init__(self, vertices: np.ndarray, triangles: np.ndarray, survey: Any) -> None:
         self.vertices, self.triangles = vertices, triangles
-        self.size, self.area, volume, center, (xx, yy, zz), (yz, zx, xy), self.is_lopsided = survey
-        inertia = np.array([[yy + zz, -xy, -zx], [-xy, xx + zz, -yz], [-zx, -yz, xx + yy]])
-        self.mass_properties = MassProperties(volume, np.array(center), inertia)
+        self.size, self.area, self.is_lopsided = (
+            float(survey["size"]),
+            float(survey["area"]),
+            bool(survey["is_lopsided"]),
+        )
+        self.mass_properties = mass_of(survey)
 
     @cached_property
     def corners(self) -> np.ndarray:
@@ -136,8 +145,7 @@ def surface_of(vertices: np.ndarray, triangles: np.ndarray) -> Surface:
         survey, links = allocate(Survey), np.full(triangles.size + 3 * len(vertices), NONE, np.int64)
         points: Any = np.ascontiguousarray(vertices)
         survey_mesh(survey, points, triangles.ravel(), links)  # type: ignore[arg-type]
-        values = [value.tolist() if isinstance(value, np.ndarray) else value for value in survey.item()]
-        _, area, volume, *_ = values
+        area, volume = float(survey["area"]), float(survey["volume"])
         if volume > SMALLEST_VOLUME * area * np.sqrt(area):
-            return CleanSurface(vertices, triangles, values)
+            return CleanSurface(vertices, triangles, survey)
     return Surface(vertices, triangles)

@@ -1,15 +1,20 @@
 """Makes the arrays of a convex hull from any cloud of points."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import SMALLEST_LENGTH
-from ..kernel.layout import I32, LANES, dtype_of
-from ..kernel.memory import allocate, borrow, items
-from .mass import Floats
-from .quickhull import DETAIL, GRID, Facet, HullBuilder, build_hull, release_hull
+from ..kernel.layout import F32, I32, LANES, Record, Table, dtype_of
+from ..kernel.memory import allocate, items
+from ..kernel.primitives import append, release, resize
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import ZERO, Vec3, across, length, lower, squared, unit, upper
+from .clean import Survey, mass_of, weigh
+from .mass import Floats, MassProperties
+from .quickhull import DETAIL, GRID, HullBuilder, build_hull
 from .records import Face, Forms
 
 THINNEST = 0.002  # of the diameter: what a flat or straight cloud is thickened to, like card
@@ -18,10 +23,12 @@ THINNEST = 0.002  # of the diameter: what a flat or straight cloud is thickened 
 class HullArrays(NamedTuple):
     center: Floats
     half: Floats
+    reach: float
+    area: float
+    mass_properties: MassProperties
     vertices: Floats  # from the centre
     triangles: NDArray[np.int32]
-    faces: NDArray[Any]
-    outline: NDArray[np.int32]
+    tables: dict[str, NDArray[Any]]  # the rest of its `Geometry`
 
 
 def _thickened(points: Floats) -> Floats:
@@ -46,36 +53,108 @@ def _thickened(points: Floats) -> Floats:
     return points
 
 
-def convex_hull(points: Floats) -> HullArrays:
+class HullJob(Record):
+    builder: HullBuilder
+    center: Vec3
+    half: Vec3
+    reach: float
+    survey: Survey
+    numbers: Table[I32]  # of each point among the vertices
+    vertices: Table[Vec3]
+    corners: Table[int]
+    forms: Table[F32]  # of the vertices, then of the faces
+
+
+@entry
+def spans_volume(points: Table[Vec3]) -> bool:
+    """The test of `_thickened`, which few clouds fail."""
+    first, second, diameter = ZERO, ZERO, 0.0
+    for _ in range(3):
+        farthest = ZERO
+        for index in range(points.count):
+            offset = across(across(points[index] - points[0], first), second)
+            farthest = offset if squared(offset) > squared(farthest) else farthest
+        diameter = max(diameter, length(farthest))
+        if diameter < SMALLEST_LENGTH or length(farthest) <= 10 * DETAIL * diameter:
+            return False
+        first, second = second, unit(farthest)
+    return True
+
+
+@kernel
+def snap_points(job: HullJob, points: Table[Vec3]) -> None:
+    low, high = points[0], points[0]
+    for index in range(points.count):
+        low, high = lower(low, points[index]), upper(high, points[index])
+    job.center, job.half = (low + high) * 0.5, (high - low) * 0.5
+    job.builder.tolerance = DETAIL * 2 * max(job.half.x, job.half.y, job.half.z)
+    cell = job.half / (GRID / 2)
+    for index in range(points.count):
+        offset = points[index] - job.center
+        cells = Vec3(nearest(offset.x / cell.x), nearest(offset.y / cell.y), nearest(offset.z / cell.z))
+        append(job.builder.cells, cells)
+        append(job.builder.points, Vec3(cells.x * cell.x, cells.y * cell.y, cells.z * cell.z))
+
+
+@kernel
+def nearest(value: float) -> float:
+    """Halves go away from zero, so that a symmetric cloud stays so."""
+    return float(math.floor(value + 0.5) if value >= 0.0 else -math.floor(0.5 - value))
+
+
+@kernel
+def pack_forms(job: HullJob, count: int, of_faces: bool) -> None:
+    """Rows of `Forms`; the last form is repeated to fill the lanes."""
+    start, rows = job.forms.count, (count + LANES - 1) // LANES
+    resize(job.forms, start + rows * 5 * LANES)
+    for place in range(rows * LANES):
+        index, at = min(place, count - 1), start + place // LANES * 5 * LANES + place % LANES
+        slope = job.builder.faces[index].normal if of_faces else job.vertices[index]
+        job.forms[at], job.forms[at + LANES], job.forms[at + 2 * LANES] = slope.x, slope.y, slope.z
+        job.forms[at + 3 * LANES] = job.builder.faces[index].offset if of_faces else 0.0
+        job.forms[at + 4 * LANES] = float(index)
+
+
+@entry
+def make_hull(job: HullJob, points: Table[Vec3]) -> None:
+    hull = job.builder
+    snap_points(job, points)
+    build_hull(hull)
+    resize(job.numbers, points.count)
+    for index in range(hull.corners.count):
+        job.numbers[hull.corners[index]] = index
+        append(job.vertices, hull.points[hull.corners[index]])
+        job.reach = max(job.reach, length(job.vertices[index]))
+    for facet in hull.facets:
+        for corner in range(3):
+            append(job.corners, int(job.numbers[facet.corners[corner]]))
+    for index in range(hull.outline.count):
+        hull.outline[index] = job.numbers[hull.outline[index]]
+    pack_forms(job, job.vertices.count, False)
+    pack_forms(job, hull.faces.count, True)
+    weigh(job.survey, job.vertices, job.corners, ZERO)
+    weigh(job.survey, job.vertices, job.corners, job.survey.center)
+
+
+@entry
+def release_hull(job: HullJob) -> None:
+    release(job)
+
+
+def convex_hull(points: Any) -> HullArrays:
     if len(points) == 0:
         raise ValueError("points must not be empty")
-    points = _thickened(points)
-    low, high = points.min(axis=0), points.max(axis=0)
-    center, half = (low + high) / 2, (high - low) / 2
-    cell = half / (GRID // 2)
-    cells = np.rint((points - center) / cell)
-    snapped = cells * cell
-    builder = allocate(HullBuilder)
-    builder["cells"], builder["points"] = borrow(cells), borrow(snapped)
-    builder["tolerance"] = DETAIL * 2 * half.max()
+    job = allocate(HullJob)
     try:
-        build_hull(builder)
-        corners = items(builder["corners"], I32)
-        renumbered = np.zeros(len(points), np.int32)
-        renumbered[corners] = np.arange(len(corners))
-        triangles = renumbered[items(builder["facets"], Facet)["corners"]]
-        faces, outline = items(builder["faces"], Face).copy(), renumbered[items(builder["outline"], I32)]
-        return HullArrays(center, half, snapped[corners], triangles, faces, outline)
+        make_hull(job, points if spans_volume(points) else _thickened(points))  # type: ignore[arg-type]
+        vertices, triangles = items(job["vertices"], Vec3).copy(), items(job["corners"], int).astype(np.int32)
+        faces, outline = items(job["builder"]["faces"], Face).copy(), items(job["builder"]["outline"], I32).copy()
+        forms, split = items(job["forms"], F32).copy().view(dtype_of(Forms)), -(-len(vertices) // LANES)
+        center, survey = job["center"].copy(), job["survey"]
+        mass = mass_of(survey)
+        tables = {"faces": faces, "outline": outline, "vertex_forms": forms[:split], "face_forms": forms[split:]}
+        sizes = job["half"].copy(), float(job["reach"]), float(survey["area"])
+        mass = mass._replace(center=mass.center + center)
+        return HullArrays(center, *sizes, mass, vertices, triangles.reshape(-1, 3), tables)
     finally:
-        builder["cells"] = builder["points"] = 0  # numpy owns these
-        release_hull(builder)
-
-
-def pack_forms(slopes: Floats, offsets: Floats | None = None) -> NDArray[Any]:
-    """Rows of `Forms`; the last form is repeated to fill the lanes."""
-    index = np.minimum(np.arange(-(-len(slopes) // LANES) * LANES), len(slopes) - 1).reshape(-1, LANES)
-    packed = np.zeros((len(index), 5, LANES), np.float32)
-    packed[:, :3], packed[:, 4] = slopes[index].transpose(0, 2, 1), index
-    if offsets is not None:
-        packed[:, 3] = offsets[index]
-    return packed.reshape(-1).view(dtype_of(Forms))
+        release_hull(job)

@@ -53,11 +53,11 @@ def _area(corners: Floats) -> float:
 def _is_convex(part: Part) -> bool:
     """It lies on its hull, and leaves no opening there unless it is flat."""
     hull, corners = convex_hull(part.vertices), part.vertices[part.triangles]
+    faces = hull.tables["faces"]
     centers = corners[:: len(corners) // SAMPLES + 1].mean(axis=1) - hull.center
-    heights = (centers[:, None] * hull.faces["normal"]).sum(axis=2) - hull.faces["offset"]
-    is_flat = (hull.faces["offset"] - (hull.vertices[:, None] * hull.faces["normal"]).sum(axis=2)).max(
-        axis=0
-    ).min() < HOLLOW
+    heights = (centers[:, None] * faces["normal"]).sum(axis=2) - faces["offset"]
+    depths = faces["offset"] - (hull.vertices[:, None] * faces["normal"]).sum(axis=2)
+    is_flat = depths.max(axis=0).min() < HOLLOW
     covered = _area(corners) / _area(hull.vertices[hull.triangles]) * (2 if is_flat else 1)
     return bool(heights.max(axis=1).min() > -HOLLOW and covered > 0.95)
 

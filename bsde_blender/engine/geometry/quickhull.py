@@ -6,7 +6,7 @@ The points are snapped to an integer grid, so that every test of which side a po
 from typing import Annotated
 
 from ..kernel.layout import I32, Array, Record, Table
-from ..kernel.primitives import append, pop, push, release, resize
+from ..kernel.primitives import append, pop, push, resize
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, Vec3, cross, dot, length, squared, unit
 from .records import NONE, Face
@@ -206,8 +206,3 @@ def build_hull(hull: HullBuilder) -> None:
             kept += 1
     hull.facets.count = kept
     merge_facets(hull)
-
-
-@entry
-def release_hull(hull: HullBuilder) -> None:
-    release(hull)

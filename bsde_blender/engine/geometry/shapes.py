@@ -25,8 +25,8 @@ from ..kernel.vectors import (
     unrotate,
 )
 from .halfspaces import corners_behind
-from .hull import convex_hull, pack_forms
-from .mass import Floats, MassProperties, matrix_of, polyhedron_mass
+from .hull import convex_hull
+from .mass import Floats, MassProperties, matrix_of
 from .mesh import MeshArrays, triangle_mesh
 from .pieces import start_cutting
 from .records import Geometry, SolidType
@@ -265,20 +265,15 @@ class Hull(Polyhedron):
     kind = SolidType.HULL
 
     def __init__(self, points: ArrayLike) -> None:
-        center, half, vertices, triangles, faces, outline = convex_hull(checks.rows("points", points, 3))
-        self._place(center, half, vertices, triangles)
-        self.geometry["reach"] = np.sqrt((vertices * vertices).sum(axis=1).max())
-        forms = pack_forms(vertices), pack_forms(faces["normal"], faces["offset"])
-        self._attach(vertices=vertices, faces=faces, outline=outline, vertex_forms=forms[0], face_forms=forms[1])
+        made = convex_hull(checks.rows("points", points, 3))
+        self._place(made.center, made.half, made.vertices, made.triangles)
+        self.geometry["reach"], self.area, self.mass_properties = made.reach, made.area, made.mass_properties
+        self._attach(vertices=made.vertices, **made.tables)
 
     @classmethod
     def from_planes(cls, planes: ArrayLike) -> "Hull":
         """The space where (x, y, z) · point < d for each row (x, y, z, d). Normals are normalised, and d is not."""
         return cls(corners_behind(checks.rows("planes", planes, 4)))
-
-    @cached_property
-    def mass_properties(self) -> MassProperties:
-        return polyhedron_mass(self.vertices, self.triangles)
 
     @property
     def planes(self) -> Floats:

@@ -101,6 +101,7 @@ def _layout(annotation: Any, wide: bool, note: Any) -> Layout:
     return Layout("record", np.dtype([(name, part.dtype) for name, part in parts], align=True), annotation, parts)
 
 
+@cache
 def dtype_of(annotation: Any) -> np.dtype[Any]:
     return layout_of(annotation).dtype
 

@@ -52,6 +52,10 @@ class Entry:
         return list(hints.values()), result
 
     @cached_property
+    def _tables(self) -> set[int]:
+        return {index for index, hint in enumerate(self.hints[0]) if get_origin(hint) is Table}
+
+    @cached_property
     def _native(self) -> Callable[..., int]:
         # numba's convention: a status comes back; the result and any exception go through the first two pointers.
         arguments = [_C_TYPES.get(hint, ctypes.c_void_p) for hint in self.hints[0]]
@@ -59,13 +63,12 @@ class Entry:
         return prototype(compiler.load()[self.symbol])
 
     def __call__(self, *arguments: Any) -> Any:
-        hints, result_hint = self.hints
-        result = _C_TYPES.get(result_hint, ctypes.c_int64)()
+        result = _C_TYPES.get(self.hints[1], ctypes.c_int64)()
         headers = []  # kept alive through the call
         passed = list(arguments)
         for index, argument in enumerate(arguments):
             if isinstance(argument, np.ndarray):
-                if get_origin(hints[index]) is Table:
+                if index in self._tables:
                     headers.append((ctypes.c_int64 * 3)(argument.ctypes.data, len(argument), len(argument)))
                     passed[index] = headers[-1]
                 else:

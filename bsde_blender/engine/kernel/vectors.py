@@ -82,7 +82,8 @@ class Symmetric(NamedTuple):
         return Symmetric(*(own + part for own, part in zip(self, other, strict=True)))
 
     def __mul__(self, scale: float) -> "Symmetric":  # type: ignore[override]
-        return Symmetric(*(part * scale for part in self))
+        xx, yy, zz, xy, xz, yz = self
+        return Symmetric(xx * scale, yy * scale, zz * scale, xy * scale, xz * scale, yz * scale)
 
 
 Vec3f = Annotated[Vec3, "f4"]
