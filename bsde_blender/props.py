@@ -246,6 +246,9 @@ class SolidSettings(PropertyGroup):
     balance_at_origin: BoolProperty(
         **setting("Balance at Origin", "The centre of mass is the object's origin, and not the middle of its volume")
     )
+    boat: BoolProperty(
+        **setting("Boat Hull", "Keep water out: collide and float as a filled hull, with the weight low near the keel")
+    )
     nospin: BoolProperty(**keyable("No Spin", "The solid slides and falls but never turns"))
     nomove: BoolProperty(**keyable("No Move", "Pushes and gravity do not move the solid, though it can still turn"))
     nogravity: BoolProperty(**keyable("No Gravity", "The solid floats until something hits it"))

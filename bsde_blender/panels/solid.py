@@ -7,6 +7,7 @@ from bl_ui.utils import PresetPanel
 from bpy.types import Context, Object, Panel, PropertyGroup, UILayout
 
 from ..scene import solids
+from ..scene.copies import hosts
 from ..scene.live import Live
 from ..scene.units import Units
 from .widgets import (
@@ -21,7 +22,7 @@ from .widgets import (
     split_layout,
 )
 
-LAST = 1  # after the sub-panels of other modules
+LAST = 1  # after the panels of other modules
 SHAPE_NAMES = {"OBB": "Box", "CCYLINDER": "Capsule", "HULL": "Convex Hull", "PLANE": "Endless Plane"}
 
 
@@ -60,6 +61,7 @@ class BSDE_PT_fluid_presets(PresetPanel, Panel):
 
 class BSDE_PT_solid(SolidPanel):
     bl_label = "BSDE Solid"
+    bl_order = LAST  # An emitter's or a glue's few settings would be lost under its many sub-panels.
 
     def draw(self, context: Context) -> None:
         layout, obj = split_layout(self), context.object
@@ -77,7 +79,7 @@ class BSDE_PT_solid(SolidPanel):
         has_shape = obj.bsde.use_children or obj.bsde.collider or solids.makes_copies(obj)
         if obj.type not in solids.GEOMETRY_TYPES and not has_shape:
             layout.prop(*((obj, "empty_display_size") if obj.type == "EMPTY" else (obj.bsde, "radius")), text="Radius")
-        if solids.is_baked(obj):
+        if solids.is_baked(obj) or hosts.is_baked(obj):
             draw_note(layout, context, "Baked. Changes show after the next bake.", "KEYTYPE_KEYFRAME_VEC")
             row = layout.row(align=True)
             row.operator("bsde.bake", text="Bake Again")
@@ -90,7 +92,9 @@ def _draw_shape_in_use(layout: UILayout, context: Context, obj: Object) -> None:
     simulation = Live.of(context.scene).simulation
     if simulation and (solid := simulation.solids.get(obj.session_uid)):
         shapes, kind = solid.fit.shapes, solid.fit.shapes[0].kind.name
-        if solid.deformation:
+        if obj.bsde.boat and solid.motion == "DYNAMIC":
+            named_row(layout, "Collides As").label(text="Boat Hull")
+        elif solid.deformation:
             named_row(layout, "Collides As").label(text="Deforming Mesh")
         elif len(shapes) > 1:
             named_row(layout, "Collides As").label(text=f"{len(shapes)} Parts")
@@ -119,7 +123,7 @@ class BSDE_PT_material(SolidSubPanel):
             row = layout.row()
             row.active = not settings.mass
             draw_with_unit(row, settings, "density", "kg/m³")
-            layout.prop(settings, "mass", text="Mass Override")
+            layout.prop(settings, "mass", text="Fixed Mass")
             simulation = Live.of(context.scene).simulation
             if simulation and (solid := simulation.solids.get(context.object.session_uid)) and solid.mass:
                 system = "IMPERIAL" if context.scene.unit_settings.system == "IMPERIAL" else "METRIC"
@@ -140,7 +144,8 @@ class BSDE_PT_parts(SolidSubPanel):
         column = layout.column(align=True)
         column.use_property_split = False  # Half the width would cut these names short.
         column.prop(context.object.bsde, "use_children")
-        column.prop(context.object.bsde, "balance_at_origin" if is_dynamic(context.object.bsde) else "deforming")
+        for name in ("balance_at_origin", "boat") if is_dynamic(context.object.bsde) else ("deforming",):
+            column.prop(context.object.bsde, name)
 
 
 class BSDE_PT_start(SolidSubPanel):

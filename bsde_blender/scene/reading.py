@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 from ..engine import checks
 from ..engine.geometry import frames
 from . import (
+    boats,
     conditions,
     deformation,
     fields,
@@ -218,7 +219,10 @@ class ShotReader:
         (lasting, changes), cues = options.cues(obj, schedule, simulated, world)
         if simulated:
             motion = "DYNAMIC" if "DYNAMIC" in (cues.motions.values() if cues else [settings.motion]) else "SEMISTATIC"
-            fitted = self._fitter.fit(pieces, pose[:3, :3], motion == "DYNAMIC", settings.fluid)
+            if settings.boat and motion == "DYNAMIC":
+                fitted = boats.fit(self._fitter, pieces, pose[:3, :3])
+            else:
+                fitted = self._fitter.fit(pieces, pose[:3, :3], motion == "DYNAMIC", settings.fluid)
             if settings.balance_at_origin and (mass := fitted.fit.mass_properties):
                 fitted = fitted._replace(fit=fitted.fit._replace(mass_properties=mass._replace(center=np.zeros(3))))
         else:

@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+import bmesh
 import bpy
 import pytest
 import studio
@@ -81,6 +82,23 @@ def test_the_presets_float_steel_on_mercury(scene):
     ingot = raft(mass=1)
     choose("solid", "steel")
     assert 0.2 - position(ingot, 240)[2] == approx(0.4 * 7.85 / 13.55, rel=0.02)
+
+
+@pytest.mark.parametrize("upside_down_axes", [False, True])
+def test_a_narrow_open_boat_floats_upright_on_its_whole_hull(scene, upside_down_axes):
+    """A square beam of this density would lie on an edge, and the thin walls alone would displace almost nothing."""
+    scene.frame_end = 240
+    make_solid(primitive("plane"), fluid=True)
+    boat = primitive("cube", (0, 0, 0.5), size=1, scale=(4, 1, 1), rotation=(0.2 + math.pi * upside_down_axes, 0, 0))
+    shape = bmesh.new()
+    shape.from_mesh(boat.data)
+    shape.faces.remove(max(shape.faces, key=lambda face: (boat.matrix_world @ face.calc_center_median()).z))
+    shape.to_mesh(boat.data)
+    boat.modifiers.new("Planks", "SOLIDIFY").thickness = 0.03
+    make_solid(boat, angular_damping=1, linear_damping=1)
+    choose("solid", "boat")
+    pose = studio.matrix(boat, 240)
+    assert pose[2, 3] == approx(0.5 - 0.25, abs=0.02) and abs(pose[2, 2]) > math.cos(0.3)
 
 
 def test_an_artist_saves_a_preset_and_removes_it():
