@@ -9,7 +9,7 @@ from bpy.types import Context, PropertyGroup
 
 from .props import keyable, record, setting
 from .scene import display, scripting, solids
-from .scene.copies import hosts
+from .scene.copies import hosts, sizing
 
 MODES = (
     ("INSTANCES", "Instances", "Each instance that this object shows becomes a solid", 0),
@@ -32,6 +32,17 @@ def _edited(settings: Any, context: Context) -> None:
         display.remove_unused_anchors()
 
 
+def _flow_edited(settings: Any, context: Context) -> None:
+    if sizing.is_fitted(settings.id_data):
+        sizing.fit(settings.id_data, context.scene)
+    _edited(settings, context)
+
+
+def _flow(name: str, description: str, **details: Any) -> dict[str, Any]:
+    """A setting that decides how much room an emitter needs."""
+    return setting(name, description, update=_flow_edited, **details)
+
+
 def _setting(name: str, description: str, **details: Any) -> dict[str, Any]:
     return setting(name, description, update=_edited, **details)
 
@@ -43,6 +54,7 @@ def _keyable(name: str, description: str, **details: Any) -> dict[str, Any]:
 class CopiesSettings(PropertyGroup):
     enabled: BoolProperty(**_setting("Copies", "Simulate this object's instances, or the copies that it emits"))
     made_solid: BoolProperty(**record("The object is a solid only for the sake of its copies"))
+    fitted_radius: FloatProperty(**record("The radius that an emitter was last given to suit its Count"))
     mode: EnumProperty(**_setting("Mode", "Where the copies come from", items=MODES))
     split_nested: BoolProperty(
         **_setting("Split Nested", "Instances inside an instance move apart. Off, they hold together as one solid"),
@@ -50,22 +62,22 @@ class CopiesSettings(PropertyGroup):
     )
 
     source: PointerProperty(
-        **_setting("Object", "The object to release copies of"),
+        **_flow("Object", "The object to release copies of"),
         type=bpy.types.Object,
         poll=lambda self, obj: obj != self.id_data,
     )
     collection: PointerProperty(
-        **_setting("Collection", "Each copy is one of this collection's objects, picked at random"),
+        **_flow("Collection", "Each copy is one of this collection's objects, picked at random"),
         type=bpy.types.Collection,
     )
-    count: IntProperty(**_setting("Count", "How many copies to release"), default=100, min=0, soft_max=50_000)
-    frame_start: IntProperty(**_setting("Frame Start", "When the first copy is released"), default=1, **FRAMES)
+    count: IntProperty(**_flow("Count", "How many copies to release"), default=100, min=0, soft_max=50_000)
+    frame_start: IntProperty(**_flow("Frame Start", "When the first copy is released"), default=1, **FRAMES)
     frame_end: IntProperty(
-        **_setting("End", "When the last copy is released, if there has been room for all"), default=100, **FRAMES
+        **_flow("End", "When the last copy is released, if there has been room for all"), default=100, **FRAMES
     )
     seed: IntProperty(**_setting("Seed", "Another number gives other places, turns and sizes"), min=0)
     size: FloatProperty(
-        **_setting("Scale", "The size of a copy against its original"), default=1.0, min=1e-4, max=1e4, soft_max=10.0
+        **_flow("Scale", "The size of a copy against its original"), default=1.0, min=1e-4, max=1e4, soft_max=10.0
     )
     size_random: FloatProperty(
         **_setting("Smaller By", "Each copy is up to this much smaller, at random", **SHARE | {"max": 0.9})
@@ -74,7 +86,7 @@ class CopiesSettings(PropertyGroup):
         **_setting("Random Turn", "Turn each copy at random. Off, it is turned as the emitter is"), default=True
     )
     velocity: FloatVectorProperty(
-        **_keyable("Velocity", "How fast a copy leaves, along the emitter's own axes"),
+        **keyable("Velocity", "How fast a copy leaves, along the emitter's own axes", update=_flow_edited),
         subtype="VELOCITY",
         unit="VELOCITY",
         min=-1e6,

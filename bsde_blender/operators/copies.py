@@ -3,14 +3,12 @@
 import bpy
 from bpy.props import IntProperty
 from bpy.types import Context, Object, Operator
-from mathutils import Vector
 
 from ..scene import limits, solids
-from ..scene.copies import hosts
+from ..scene.copies import hosts, sizing
 from .solids import chosen, select_only
 
-# In sizes of what it releases: a new emitter's radius, and its height when the 3D cursor lies on the original.
-RADIUS, HEIGHT = 2.0, 6.0
+HEIGHT = 6.0  # reaches of a copy that are left under a new emitter when the 3D cursor lies on the original
 
 
 def _may_have_instances(obj: Object) -> bool:
@@ -61,12 +59,8 @@ class BSDE_OT_add_emitter(Operator):
     def execute(self, context: Context) -> set:
         scene = context.scene
         sources = sorted(filter(_can_be_released, context.selected_objects), key=lambda obj: obj.session_uid)
-        size = max((obj.dimensions.length / 2 for obj in sources), default=0) or 0.25
         emitter = bpy.data.objects.new("Emitter", None)
-        emitter.empty_display_type, emitter.empty_display_size = "SPHERE", RADIUS * size
-        emitter.location = scene.cursor.location
-        if any((obj.matrix_world.translation - emitter.location).length < RADIUS * size for obj in sources):
-            emitter.location += Vector((0, 0, HEIGHT * size))
+        emitter.empty_display_type, emitter.location = "SPHERE", scene.cursor.location
         context.collection.objects.link(emitter)
         settings = emitter.bsde_copies
         if len(sources) > 1:
@@ -77,6 +71,10 @@ class BSDE_OT_add_emitter(Operator):
             settings.source = sources[0]
         settings.mode, settings.count = "EMITTER", self.count
         settings.frame_start, settings.frame_end = scene.frame_start, (scene.frame_start + scene.frame_end) // 2
+        sizing.fit(emitter, scene)
+        radius = emitter.empty_display_size
+        if any((obj.matrix_world.translation - emitter.location).length < radius for obj in sources):
+            emitter.location.z += radius + HEIGHT * sizing.copy_reach(emitter)
         settings.enabled = True
         select_only(context, [emitter])
         return {"FINISHED"}

@@ -110,6 +110,8 @@ class BSDE_OT_use_as_start(Job):
 
         context.view_layer.update()
         live.refresh(scene)
+        if live.simulation and live.simulation.batches and not live.simulation.simulated:
+            raise BakeError("Only copies move, and they cannot be given a new start")
         if not (live.simulation and live.simulation.simulated):
             raise BakeError("Clear the bake first" if live.baked_count else "There is no moving solid")
         if not self.properties.is_property_set("trim"):

@@ -3,9 +3,9 @@
 from bpy.types import Context
 
 from ..scene import solids
-from ..scene.copies import hosts
+from ..scene.copies import hosts, sizing
 from ..scene.live import Live
-from .widgets import PhysicsPanel, draw_note, named_row, split_layout
+from .widgets import PhysicsPanel, named_row, split_layout
 
 
 class BSDE_PT_copies(PhysicsPanel):
@@ -24,12 +24,6 @@ class BSDE_PT_copies(PhysicsPanel):
     def draw(self, context: Context) -> None:
         layout, obj = split_layout(self), context.object
         settings = obj.bsde_copies
-        if hosts.is_baked(obj):
-            draw_note(layout, context, "Baked. Changes show after the next bake.", "KEYTYPE_KEYFRAME_VEC")
-            row = layout.row(align=True)
-            row.operator("bsde.bake", text="Bake Again")
-            row.operator("bsde.clear_bake")
-        layout = layout.column()
         layout.active = settings.enabled
         layout.prop(settings, "mode")
         if settings.mode == "INSTANCES":
@@ -38,30 +32,34 @@ class BSDE_PT_copies(PhysicsPanel):
             for batch in simulation.batches if simulation else ():
                 if batch.uid == obj.session_uid:
                     named_row(layout, "Moving").label(text=f"{batch.moves.sum():,}")
-            return
-        for names in (("source", "collection"), ("count",), ("frame_start", "frame_end")):
-            column = layout.column(align=True)
-            for name in names:
-                column.prop(settings, name)
-            layout.separator(factor=0.5)
-        if obj.type == "EMPTY":
-            layout.prop(obj, "empty_display_size", text="Radius")
-        else:
-            layout.prop(settings, "show_emitter")
 
 
-class EmitterPanel(PhysicsPanel):
-    bl_parent_id = "BSDE_PT_copies"
-    bl_options = {"DEFAULT_CLOSED"}
-    settings: tuple[str, ...] = ()
+class BSDE_PT_emitter(PhysicsPanel):
+    bl_label = "BSDE Emitter"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return (
-            context.object is not None
-            and hosts.is_host(context.object)
-            and context.object.bsde_copies.mode == "EMITTER"
-        )
+        obj = context.object
+        return obj is not None and hosts.is_host(obj) and obj.bsde_copies.mode == "EMITTER"
+
+    def draw(self, context: Context) -> None:
+        layout, obj = split_layout(self), context.object
+        for names in (("source", "collection"), ("count",), ("frame_start", "frame_end")):
+            column = layout.column(align=True)
+            for name in names:
+                column.prop(obj.bsde_copies, name)
+        if obj.type == "EMPTY":
+            layout.prop(obj, "empty_display_size", text="Radius")
+            if sizing.is_fitted(obj):
+                named_row(layout, "").label(text="Follows Count")
+        else:
+            layout.prop(obj.bsde_copies, "show_emitter")
+
+
+class EmitterPanel(PhysicsPanel):
+    bl_parent_id = "BSDE_PT_emitter"
+    bl_options = {"DEFAULT_CLOSED"}
+    settings: tuple[str, ...] = ()
 
     def draw(self, context: Context) -> None:
         layout = split_layout(self)
@@ -79,4 +77,4 @@ class BSDE_PT_variety(EmitterPanel):
     settings = ("size", "size_random", "use_random_rotation", "seed")
 
 
-CLASSES = (BSDE_PT_copies, BSDE_PT_launch, BSDE_PT_variety)
+CLASSES = (BSDE_PT_copies, BSDE_PT_emitter, BSDE_PT_launch, BSDE_PT_variety)

@@ -16,7 +16,7 @@ _handles: list[Any] = []
 def draw() -> None:
     context = bpy.context
     simulation = Live.of(context.scene).simulation
-    if not (simulation and simulation.simulated) or bpy.app.is_job_running("RENDER"):
+    if not (simulation and simulation.moving) or bpy.app.is_job_running("RENDER"):
         return
     import gpu
     from gpu_extras.batch import batch_for_shader

@@ -277,6 +277,18 @@ def test_add_emitter_releases_the_selection():
     assert len(places(host)) == 20 and places(host)[:, 2].min() > 0.09
 
 
+@pytest.mark.parametrize("kind, end, speed", [("uv_sphere", 24, 0), ("cube", 24, 3), ("uv_sphere", 1, 0)])
+def test_a_new_emitter_makes_room_for_its_count_until_the_artist_sets_its_radius(kind, end, speed):
+    studio.primitive(kind).scale = (0.02,) * 3
+    bpy.ops.bsde.add_emitter()
+    host = bpy.context.object
+    studio.configure(host.bsde_copies, frame_end=end, velocity=(speed, 0, 0), count=1500)
+    assert len(places(host, end + 2)) == 1500
+    host.empty_display_size = 0.125
+    host.bsde_copies.count = 3000
+    assert host.empty_display_size == 0.125
+
+
 def test_the_sweets_all_land_in_their_jar():
     runpy.run_path(str(studio.ROOT / "examples" / "sweets.py"))["build"](count=300)
     scene = bpy.context.scene
