@@ -42,7 +42,8 @@ class BSDE_OT_glue(Operator):
     def execute(self, context: Context) -> set:
         pieces = _pieces(context)
         if len(pieces) < 2:
-            self.report({"ERROR"}, "Select at least two pieces to glue")
+            hint = "If they are one mesh, apply its modifiers and use Mesh › Separate › By Loose Parts in Edit Mode"
+            self.report({"ERROR"}, f"Select at least two pieces to glue. {hint}")
             return {"CANCELLED"}
         if baked := next(filter(solids.is_baked, pieces), None):
             self.report({"ERROR"}, f"{baked.name!r} is baked; clear the bake first")

@@ -17,9 +17,10 @@ def read(
     members, glues = glue.members(usable), []
     places = {solid.uid: place for place, solid in enumerate(found) if not solid.options["fluid"]}
     ground = {solid.uid for solid in found if _is_ground(solid)}
+    thrown = {solid.uid for solid in found if _is_thrown(solid)}
     for obj in objects:
         settings, own = obj.bsde_glue, {member.session_uid for member in members[obj]}
-        chosen = own | ground if settings.use_ground else own
+        chosen = own | ground if settings.use_ground and not own <= thrown else own
         uids = sorted(filter(places.__contains__, chosen), key=places.__getitem__)
         start, changes = schedules.get(obj.session_uid) or (options.glue(settings, units), {})
         if own and len(uids) > 1:
@@ -31,3 +32,8 @@ def read(
 def _is_ground(solid: Solid) -> bool:
     own = solid.options
     return solid.motion != "DYNAMIC" and own["collides"] and own["physical"] and not own["nonsolid"]
+
+
+def _is_thrown(solid: Solid) -> bool:
+    """Bonded to the ground, a whole structure that starts in motion would only be torn to pieces."""
+    return solid.simulated and any(solid.options["velocity"] + solid.options["angular_velocity"])

@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from .. import engine
 from ..engine.geometry import frames
-from . import posing, scenery, solids, transforms
+from . import glue, posing, scenery, solids, transforms
 from .meshes import Fitter
 from .scenery import Piece
 
@@ -56,6 +56,7 @@ class Drop:
                 still += [piece for piece in own if scenery.is_obstacle(piece.owner)]
             yield 0.0
         yield from self._cut()
+        self._glue()
         yield from self._fall(scenery.Obstacles(still, self._up))
         targets = {obj: self._matrix(obj) for obj in self._bodies}
         for obj in self._keep(targets):
@@ -108,6 +109,12 @@ class Drop:
         for body, own in cuts.items():
             if any(cut.exception() for cut in own):  # Its hull will do for putting it down.
                 body.configure(shapes=[shape.hull for shape in body.shapes], mass_properties=body.mass_properties)
+
+    def _glue(self) -> None:
+        """A glued structure is put down whole."""
+        for holder, pieces in glue.members(self._bodies).items():
+            if self._scene in holder.users_scene and len(pieces) > 1:
+                self._world.add_glue([self._bodies[piece] for piece in pieces], math.inf, holder.bsde_glue.gap or None)
 
     def _fall(self, obstacles: scenery.Obstacles) -> Iterator[float]:
         count = len(self._bodies)

@@ -230,8 +230,11 @@ def test_a_library_override_can_be_glued_and_saved(tmp_path):
     assert not has_fallen(bpy.context.scene.objects["Cube.001"])
 
 
-def test_pieces_that_are_thrown_do_not_stick_to_the_ground():
+@pytest.mark.parametrize("when_glued", [0, 5])
+def test_pieces_that_are_thrown_do_not_stick_to_the_ground(when_glued):
     floor()
-    pieces = [cube((x, 0, 0.5), velocity=(0, 0, 5)) for x in (0, 1)]
+    pieces = [cube((x, 0, 0.5), velocity=(0, 0, when_glued)) for x in (0, 1)]
     glue(pieces)
+    for piece in pieces:
+        piece.bsde.velocity = (0, 0, 5)
     assert position(pieces[0], 13)[2] == approx(0.5 + 2.5 - G / 8, abs=0.01)

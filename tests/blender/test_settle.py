@@ -182,3 +182,15 @@ def test_a_glued_pair_spins_on_as_one():
     pair[0].select_set(True)
     bpy.ops.bsde.glue()
     carries_on(pair, 10, 5e-3)
+
+
+@pytest.mark.parametrize("ground_x", [0, 50])
+def test_a_glued_arch_is_put_down_whole_or_stays_if_it_misses(ground_x):
+    primitive("plane", (ground_x, 0, 0), size=20)
+    stones = [primitive("cube", (x, 0, z), size=1) for x, z in ((0, 3), (0, 4), (1, 4), (2, 4), (2, 3))]
+    for stone in stones:
+        stone.select_set(True)
+    bpy.ops.bsde.glue()
+    settle(*stones)
+    heights = np.array([0, 1, 1, 1, 0]) + (2.5 if ground_x else 0)
+    assert [lowest(stone) for stone in stones] == approx(heights, abs=0.005)
