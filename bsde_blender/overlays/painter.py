@@ -52,6 +52,7 @@ class Painter:
         tools, sketch, elapsed = context.scene.bsde_tools, self.sketch, _shown(context, simulation)
         moment = sketch.moments.at(simulation, int(elapsed)) if _needs_moment(context) else None
         sleep, uid = moment if tools.show_sleeping else None, _launched(context, simulation)
+        joint = None if tools.show_joints else _edited_joint(context)
         overlays: dict[str, tuple[Any, Any, Callable[[], Lines]]] = {
             "scenery": (tools.show_shapes, None, lambda: {"scenery": sketch.scenery}),
             "shapes": (
@@ -62,7 +63,7 @@ class Painter:
             "bonds": (tools.show_bonds, elapsed, lambda: sketch.bonds(simulation, elapsed)),
             "contacts": (tools.show_contacts and moment, int(elapsed), lambda: sketch.contacts(simulation, moment)),
             "centers": (tools.show_centers, elapsed, lambda: sketch.centers(simulation, elapsed)),
-            "joints": (tools.show_joints, elapsed, lambda: sketch.joints(simulation, elapsed)),
+            "joints": (tools.show_joints or joint, (elapsed, joint), lambda: sketch.joints(simulation, elapsed, joint)),
             "path": (uid, (uid, min(simulation.reached, sketch.path_end())), lambda: sketch.path(simulation, uid)),
         }
         found: list[tuple[str, Any]] = []
@@ -81,7 +82,7 @@ def draw(context: Context) -> None:
     live, tools = Live.of(context.scene), context.scene.bsde_tools
     simulation = live.simulation
     others = tools.show_shapes or tools.show_centers or tools.show_joints or tools.show_bonds or _needs_moment(context)
-    if not (others or _launched(context, simulation)):
+    if not (others or _edited_joint(context) or _launched(context, simulation)):
         return
     if _is_behind(context) or _lack(context, simulation):
         _schedule()
@@ -120,6 +121,12 @@ def _is_behind(context: Context) -> bool:
 def _needs_moment(context: Context) -> bool:
     tools = context.scene.bsde_tools
     return tools.show_contacts or tools.show_sleeping
+
+
+def _edited_joint(context: Context) -> int:
+    """The uid of the active joint, or 0. It is drawn unasked, since nothing else shows where a rope runs."""
+    obj = context.view_layer.objects.active
+    return obj.session_uid if obj and solids.is_joint(obj) and obj.select_get() else 0
 
 
 def _launched(context: Context, simulation: Simulation) -> int:

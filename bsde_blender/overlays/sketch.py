@@ -88,11 +88,13 @@ class Sketch:
             found.append(spots[swarm.present(elapsed) & (swarm.batch.kind >= 0)])
         return {"center": outlines.placed(CROSS, np.concatenate(found))}
 
-    def joints(self, simulation: Simulation, elapsed: float) -> Lines:
+    def joints(self, simulation: Simulation, elapsed: float, only: int | None = None) -> Lines:
+        """Of all joints, or of the one whose uid is `only`."""
         movements = self._poses(simulation, elapsed) @ frames.rigid_inverse(self._starts)
         frame, happenings = self.shot.conditions.first_frame + elapsed, simulation.cache.run.happenings
         gone = {each.uids[0] for each in happenings if each.kind == "BREAK" and each.frame <= frame}
         gone |= {self._solids[row].uid for row in np.flatnonzero(~self._present(simulation, elapsed))}
+        gone |= {joint.uid for joint in self.shot.joints if only not in (None, joint.uid)}
         return self._joints.at(np.concatenate([movements, [np.eye(4)]]), elapsed, gone)
 
     def contacts(self, simulation: Simulation, moment: Moment) -> Lines:

@@ -68,6 +68,7 @@ def test_a_hinges_needle_stops_at_the_end_of_its_limits_and_a_broken_joint_is_go
     assert math.atan2(-tip[2], tip[0]) == approx(1.0, abs=0.01)
     assert np.abs(lines["z"][0, :, [0, 2]]).max() < 1e-6 and len(lines["z"]) == 1
     assert len(sketch.joints(simulation, 0)["z"]) == 2
+    assert len(sketch.joints(simulation, 0, only=hinge.id_data.session_uid)["z"]) == 1
 
 
 def test_the_path_is_a_guess_until_it_is_simulated_and_then_has_the_bounce():
