@@ -203,6 +203,7 @@ class Worker(Record):
 class State(Record):
     team: Team
     gravity: Vec3
+    reference_gravity: float  # in the world's own unit of length
     bounce_pull: float  # m/s²; times a pair's size, the square of the least speed at which it bounces
     min_step: float
     sleep: bool

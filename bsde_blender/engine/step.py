@@ -19,7 +19,7 @@ from .kernel.primitives import append, ticks
 from .kernel.program import entry, kernel
 from .kernel.vectors import ZERO, length
 from .state import COLLISION, DYNAMIC, ISLANDS, PAIRS, SEMISTATIC, SOLVING, TRIGGERS, Body, State
-from .tolerances import BOUNCE_SPEED, REFERENCE_GRAVITY
+from .tolerances import BOUNCE_SPEED
 
 
 @entry
@@ -73,7 +73,7 @@ def speed_up(state: State, body: Body) -> None:
 @kernel
 def begin_step(state: State, duration: float) -> None:
     state.duration, state.steps, state.last_tick = duration, state.steps + 1, ticks()
-    state.bounce_pull = BOUNCE_SPEED * BOUNCE_SPEED * max(length(state.gravity), 1e-4 * REFERENCE_GRAVITY)
+    state.bounce_pull = BOUNCE_SPEED * BOUNCE_SPEED * max(length(state.gravity), 1e-4 * state.reference_gravity)
     state.active.count = state.fresh.count = 0
     for index in state.awake:
         if state.bodies[index].awake:

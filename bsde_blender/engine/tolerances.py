@@ -44,7 +44,6 @@ SUBSTEP_TURN = 0.25  # radians
 CLEARANCE = 0.2  # so it may be driven this far into them
 CRUMBLING_TIME = 1.5  # for this long, in units of √(size / g)
 CRUMBLING_SPEED = 0.5  # by a fast motion, though never by its weight
-HEALING_TIME = 12.0  # and the overlap is gone after this long
 
 # Sleep
 SLEEP_SPEED = 0.003

@@ -41,6 +41,7 @@ from .state import Motion, Stage
 from .step import step
 from .storage import Storage
 from .timetable import is_due
+from .tolerances import REFERENCE_GRAVITY
 from .traces import Impacts, Waypoints, take_impacts, take_waypoints
 
 SHORTEST_STEP, LONGEST_STEP = 1e-7, 1e6  # s
@@ -95,6 +96,7 @@ class World:
         max_frame: float = 0.5,
         threads: int = 0,
         sleep: bool = True,
+        unit: float = 1.0,
     ) -> None:
         self._storage = Storage()
         self._solids: dict[int, Solid] = {}
@@ -103,6 +105,7 @@ class World:
         self._collisions: deque[TouchEvent] = deque()  # that wait for their callback
         self._stepping = threading.Lock()
         state = self._storage.state
+        state["reference_gravity"] = REFERENCE_GRAVITY / checks.extent("unit", unit)
         self._has_broken, self._has_broken_joints = state["has_broken"], state["has_broken_joints"]
         self._event_count = state["events"]["count"]
         self._carried = self._seconds_stepping = 0.0

@@ -44,6 +44,7 @@ class Run:
         self.world = engine.World(
             max_step=conditions.max_step,
             max_frame=conditions.max_frame,
+            unit=conditions.units.length,
         )
         self.bodies: dict[int, engine.Solid] = {}  # by uid
         self.happenings: list[Happening] = []

@@ -225,3 +225,15 @@ def test_a_breaking_wall_is_the_same_on_any_number_of_threads():
 def test_a_thousand_solids_at_one_spot_are_refused(world):
     with pytest.raises(ValueError, match="glue: its solids have over 100 neighbours"):
         world.add_glue([world.add(BRICK) for _ in range(1000)])
+
+
+def test_a_wall_breaks_alike_in_centimetres():
+    counts = []
+    for unit in (1, 0.01):
+        world = Stage(gravity=(0, 0, -G / unit), unit=unit)
+        spots = [np.array((column + row % 2 / 2, 0, row + 0.5)) * 0.2 / unit for row in range(5) for column in range(7)]
+        glue = world.add_glue([world.add_floor(), *(world.add_cube(0.2 / unit, spot) for spot in spots)], 1e5 / unit**2)
+        world.add_ball(0.1 / unit, np.array((0.65, -0.3, 0.5)) / unit, velocity=(0, 15 / unit, 0), density=7800)
+        world.play(0.1)
+        counts.append(broken(glue).sum())
+    assert counts[1] == approx(counts[0], rel=0.25) and counts[0] > 5

@@ -12,7 +12,6 @@ from ..kernel.primitives import resize
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot, length, sqrt, unrotate
 from ..state import DYNAMIC, Body, State
-from ..tolerances import REFERENCE_GRAVITY
 from .forming import dissolve, form_clumps, is_torn
 from .loads import SWAYING, impact_time, steady_load, sudden_impulse
 from .records import Clump, Load, Node
@@ -47,7 +46,7 @@ def least_capacity(state: State, clump: Clump) -> float:
 @kernel
 def sudden_overload(state: State, clump: Clump, nodes: Table[Node]) -> float:
     """From blows and new pressure, which inertia keeps from reaching far. 0 where they are too light to look at."""
-    whole, pace, hardest = state.bodies[clump.body], 1.0 / impact_time(clump), 0.0
+    whole, pace, hardest = state.bodies[clump.body], 1.0 / impact_time(state, clump), 0.0
     resize(nodes, clump.pieces.count + 1)
     for index in range(clump.pieces.count):
         piece, node = clump.pieces[index], nodes[index + 1]
@@ -67,7 +66,7 @@ def sudden_overload(state: State, clump: Clump, nodes: Table[Node]) -> float:
 @kernel
 def steady_overload(state: State, clump: Clump, nodes: Table[Node]) -> float:
     """From weight and all else that lasts. 0 where even the longest lever could do no harm."""
-    whole, bound, pace = state.bodies[clump.body], 0.0, 1.0 / (SWAYING * impact_time(clump))
+    whole, bound, pace = state.bodies[clump.body], 0.0, 1.0 / (SWAYING * impact_time(state, clump))
     resize(nodes, clump.pieces.count + 1)
     for index in range(clump.pieces.count):
         piece, node = clump.pieces[index], nodes[index + 1]
@@ -92,7 +91,7 @@ def will_hit(state: State, manifold: Manifold, horizon: float) -> bool:
         point = manifold.points[index]
         at_b = b.velocity + cross(b.spin, point.arm + manifold.offset) + manifold.drift
         closing = dot(a.velocity + cross(a.spin, point.arm) - at_b, manifold.normal)
-        if closing > CREEPING * sqrt(REFERENCE_GRAVITY * manifold.size) and point.separation <= closing * horizon:
+        if closing > CREEPING * sqrt(state.reference_gravity * manifold.size) and point.separation <= closing * horizon:
             return True
     return False
 
@@ -109,7 +108,7 @@ def is_rammed(state: State, body: Body) -> bool:
 
 
 @kernel
-def free_pieces(state: State, clump: Clump, now: float) -> bool:
+def free_pieces(state: State, clump: Clump, island: Island, now: float) -> bool:
     """Those that are hit too hard to pass it on, which spares the rest of the clump."""
     has_broken, whole = False, state.bodies[clump.body]
     for piece in clump.pieces:
@@ -117,9 +116,9 @@ def free_pieces(state: State, clump: Clump, now: float) -> bool:
         for listed in body.seams:
             seam = state.glue.seams[listed]
             piece.capacity += CRUSHING * seam.strength * seam.area if seam.break_time == math.inf else 0.0
-        is_crushed = length(sudden_impulse(state, whole, piece).linear) > piece.capacity * impact_time(clump)
+        is_crushed = length(sudden_impulse(state, whole, piece).linear) > piece.capacity * impact_time(state, clump)
         if is_crushed or (clump.anchor != NONE and is_rammed(state, body)):
-            body.knocked = now
+            body.knocked = now if island.is_struck else body.knocked
             for listed in body.seams:
                 state.glue.seams[listed].break_time, has_broken = min(state.glue.seams[listed].break_time, now), True
     return has_broken
@@ -143,14 +142,16 @@ def break_worst(state: State, clump: Clump, worst: float, share: float, now: flo
 
 
 @kernel
-def gives_way(state: State, clump: Clump, nodes: Table[Node], tries: int, now: float) -> bool:
-    if free_pieces(state, clump, now) or (clump.anchor != NONE and tear_from_anchors(state, clump, now)):
+def gives_way(state: State, clump: Clump, nodes: Table[Node], island: Island, now: float) -> bool:
+    if free_pieces(state, clump, island, now) or (clump.anchor != NONE and tear_from_anchors(state, clump, now)):
         return True
-    if not break_worst(state, clump, sudden_overload(state, clump, nodes), FIRST_TO_GO / (1 + tries), now):
+    if not break_worst(
+        state, clump, sudden_overload(state, clump, nodes), FIRST_TO_GO / (1 + island.tries * island.is_struck), now
+    ):
         return False
     for tie in clump.ties:
         seam = state.glue.seams[tie.seam]
-        if seam.break_time < math.inf and tie.overload > CRUSHING:
+        if seam.break_time < math.inf and tie.overload > CRUSHING and island.is_struck:
             for body in (state.bodies[seam.body_a], state.bodies[seam.body_b]):
                 if body.motion == DYNAMIC:
                     body.knocked = now
@@ -164,7 +165,7 @@ def crack_clumps(state: State, solver: Solver, island: Island) -> None:
         slot = state.bodies[state.members[position].body].clump
         if slot != NONE:
             clump = state.glue.clumps[slot]
-            clump.has_cracked = island.tries < TRIES and gives_way(state, clump, solver.nodes, island.tries, now)
+            clump.has_cracked = island.tries < TRIES and gives_way(state, clump, solver.nodes, island, now)
             island.is_undone |= clump.has_cracked
     for position in range(island.start, island.stop):
         slot = state.bodies[state.members[position].body].clump

@@ -5,9 +5,9 @@ from ..dynamics.records import ContactBatch, Solver
 from ..geometry.records import NONE
 from ..kernel.primitives import lane
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import ZERO, cross, reciprocal, rotate, sqrt, unrotate
+from ..kernel.vectors import ZERO, cross, dot, length, reciprocal, rotate, sqrt, unrotate
 from ..state import DYNAMIC, Body, State, far_end, holds
-from ..tolerances import REFERENCE_GRAVITY
+from ..tolerances import MARGIN
 from .forming import arm_of
 from .records import Clump, Load, Piece
 from .stress import along
@@ -17,8 +17,8 @@ SWAYING = 50.0  # times that, over which the whole clump takes up a blow
 
 
 @kernel
-def impact_time(clump: Clump) -> float:
-    return IMPACT_TIME * sqrt(clump.piece_size / REFERENCE_GRAVITY)
+def impact_time(state: State, clump: Clump) -> float:
+    return IMPACT_TIME * sqrt(clump.piece_size / state.reference_gravity)
 
 
 @kernel
@@ -29,9 +29,11 @@ def press(state: State, index: int, other: int, way: Load, lasting: float, blow:
         clump = state.glue.clumps[body.clump]
         piece, arm = clump.pieces[body.piece], body.position - state.bodies[body.carrier].position
         own = Load(way.linear, way.angular - cross(arm, way.linear))
-        if state.bodies[other].motion != DYNAMIC and state.bodies[other].speed == 0.0:
+        beneath = state.bodies[other]
+        is_rubble = beneath.seams.count > 0 and dot(way.linear, state.gravity) < -0.5 * length(state.gravity)
+        if is_rubble or (beneath.motion != DYNAMIC and beneath.speed == 0.0):
             piece.carried, lasting = along(piece.carried, own, lasting), 0.0
-        piece.pressed = along(piece.pressed, own, lasting + blow / (SWAYING * impact_time(clump)))
+        piece.pressed = along(piece.pressed, own, lasting + blow / (SWAYING * impact_time(state, clump)))
         # The piece is a spring, so stopping a greater mass takes longer, by the root of the ratio.
         piece.struck = along(piece.struck, own, blow * sqrt(body.mass / max(mass, body.mass)))
 
@@ -75,7 +77,11 @@ def press_pieces(state: State, solver: Solver) -> None:
     for batch in solver.batches:
         for each in range(batch.used):
             manifold = batch.manifolds[each]
-            if state.bodies[manifold.body_a].clump != NONE or state.bodies[manifold.body_b].clump != NONE:
+            a, b = state.bodies[manifold.body_a], state.bodies[manifold.body_b]
+            striker = a if a.seams.count == 0 else b
+            if (a.seams.count == 0) != (b.seams.count == 0) and striker.speed * state.duration > MARGIN * manifold.size:
+                state.islands[solver.origins[manifold.row_a].island].is_struck = True
+            if a.clump != NONE or b.clump != NONE:
                 press_by_contact(state, batch, each, solver.substeps)
 
 

@@ -36,7 +36,7 @@ class Piece(Record):
     seat_rotation: Quat
     inertia: Symmetric  # in the clump's axes
     pressed: Load  # by its contacts in this round, in world axes
-    carried: Load  # apart from that, by the ground
+    carried: Load  # apart from that, by the ground or rubble that it stands on
     borne: Load  # `pressed`, when the steady stress was last found
     struck: Load  # the impulses of blows, likewise
     capacity: float  # N: the most that it can pass on of a blow

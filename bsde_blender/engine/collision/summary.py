@@ -8,9 +8,7 @@ from ..tolerances import (
     CLEARANCE,
     CRUMBLING_SPEED,
     CRUMBLING_TIME,
-    HEALING_TIME,
     MAX_SQUEEZE,
-    REFERENCE_GRAVITY,
     REUSE_DISTANCE,
     SAFE_FALL,
     SAFE_TRAVEL,
@@ -55,18 +53,20 @@ def deflection(a: Body, b: Body) -> float:
 
 @kernel
 def give_clearance(state: State, probe: Probe, pair: Pair) -> bool:
-    """Let pieces that were just knocked out of glue overlap. Returns whether these do."""
+    """Let pieces just knocked out of glue overlap, and keep what overlap they have. Returns whether these do."""
     if state.glue.seams.count == 0:
         return False
     a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
-    pace, overlap = sqrt(REFERENCE_GRAVITY / probe.size), 0.0
+    pace, overlap = sqrt(state.reference_gravity / probe.size), 0.0
     age = max(state.clock - max(a.knocked, b.knocked), 0.0) * pace
     for candidate in probe.candidates:
         overlap = max(overlap, -candidate.separation)
-    is_driven = a.tries + b.tries > 0 or probe.speed > CRUMBLING_SPEED * pace * probe.size
+    normal = pair.manifolds[0].normal
+    sliding = length(across(a.velocity - b.velocity, normal)) + probe.a.swing + probe.b.swing
+    is_driven = sliding > CRUMBLING_SPEED * pace * probe.size or a.tries + b.tries > 0
     are_pieces = a.seams.count > 0 and b.seams.count > 0 and b.motion == DYNAMIC
-    most = CLEARANCE * probe.size * max(1.0 - age / HEALING_TIME, 0.0)
-    pair.clearance = most if are_pieces and is_driven and age < CRUMBLING_TIME else min(pair.clearance, overlap, most)
+    is_crumbling = are_pieces and is_driven and age < CRUMBLING_TIME
+    pair.clearance = CLEARANCE * probe.size if is_crumbling else min(pair.clearance, overlap)
     for manifold in pair.manifolds:
         for index in range(manifold.count):
             manifold.points[index].separation += pair.clearance

@@ -23,7 +23,7 @@ from ..kernel.vectors import (
     sqrt,
 )
 from ..state import world_of
-from ..tolerances import PUSH_OUT_SPEED, REFERENCE_GRAVITY, TOUCH_DISTANCE
+from ..tolerances import PUSH_OUT_SPEED, TOUCH_DISTANCE
 from .contacts import LEAK, normal_load
 from .overlap import find_excess, pinned_side
 from .records import MAX_POINTS, ContactBatch, Link, Solver
@@ -76,9 +76,9 @@ def plane_response(inverse_inertia: Symmetric, u: Vec3, v: Vec3) -> Vec3:
 
 
 @kernel
-def prepare_points(batch: ContactBatch, draft: Draft) -> None:
+def prepare_points(batch: ContactBatch, draft: Draft, gravity: float) -> None:
     c, count = batch.lanes, batch.count
-    c.push_out_speed = sqrt(draft.size * REFERENCE_GRAVITY) * PUSH_OUT_SPEED
+    c.push_out_speed = sqrt(draft.size * gravity) * PUSH_OUT_SPEED
     substep = reciprocal(c.rate)
     total, deepest = batch.points[0].impulse, batch.points[0].start_gap
     for index in range(1, count):
@@ -153,7 +153,7 @@ def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None
             clear(batch.points[each])
         for each in range(batch.used):
             load_lane(solver, solver.contacts.links[solver.contacts.slots[index * LANES + each]], batch, draft, each)
-        prepare_points(batch, draft)
+        prepare_points(batch, draft, world_of(solver).reference_gravity)
         prepare_friction(batch, draft)
         find_excess(solver, batch, draft.size)
 

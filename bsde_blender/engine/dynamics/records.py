@@ -111,6 +111,7 @@ class Island(Record):
     dormant: int  # members
     clumps: int
     tries: int  # at this round before
+    is_struck: bool  # something that was never glued pushes a piece
     is_undone: bool  # glue has cracked, so the round's results are dropped
     time_left: float
     safe_time: float

@@ -11,7 +11,7 @@ from ..kernel.primitives import append
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, length, sqrt
 from ..state import DYNAMIC, State, far_end, holds
-from ..tolerances import REFERENCE_GRAVITY, SLEEP_TIME
+from ..tolerances import SLEEP_TIME
 from .records import Island
 
 
@@ -134,7 +134,7 @@ def sleep_if_still(state: State, island: Island) -> None:
         body = state.bodies[state.members[position].body]
         is_pulled = gravity * body.gravity_scale + length(body.force) + length(body.torque) + length(body.pull) > 0.0
         is_adrift = not island.supported and (is_pulled or length(body.velocity) + length(body.spin) > 0.0)
-        patience = SLEEP_TIME * sqrt(body.reach / (gravity if gravity > 0.0 else REFERENCE_GRAVITY))
+        patience = SLEEP_TIME * sqrt(body.reach / (gravity if gravity > 0.0 else state.reference_gravity))
         if is_adrift or body.time_left > 0.0 or body.rest_time < patience:
             return
     put_to_sleep(state, island)

@@ -17,14 +17,13 @@ from ..kernel.vectors import (
     turn_of,
 )
 from ..state import DYNAMIC, Body, State
-from ..tolerances import REFERENCE_GRAVITY
 from .fields import add_field
 from .records import Sample
 
 TIGHTEST = 60.0  # ω, in 1/s, of a body that follows with all its strength: it lags 3 mm for each g that it is asked for
 CARRYING = 0.25  # from this strength on, a body that follows does not sag
 CATCHING_UP = 3.0  # times √(g · size): the top speed of going back, so that what stands in the way is not crushed
-STIRRING = 1e-3 * REFERENCE_GRAVITY  # a change of the fields that wakes a body
+STIRRING = 1e-3  # of gravity: a change of the fields that wakes a body
 
 
 @kernel
@@ -47,7 +46,7 @@ def follow_goal(state: State, body: Body) -> None:
     frequency, early = min(TIGHTEST * body.follow * body.follow, 1.0 / span), state.clock - goal.time
     way = goal.position + goal.velocity * early - body.position
     turn = turn_of(compose(spun(goal.rotation, goal.spin * early), conjugate(body.rotation)))
-    fastest = CATCHING_UP * sqrt(REFERENCE_GRAVITY * body.size) + length(goal.velocity)
+    fastest = CATCHING_UP * sqrt(state.reference_gravity * body.size) + length(goal.velocity)
     if body.inverse_mass > 0.0:
         body.push -= state.gravity * (body.gravity_scale * min(body.follow / CARRYING, 1.0))
         body.drag.rate += 2.0 * frequency
@@ -92,6 +91,6 @@ def wake_in_fields(state: State) -> None:
         body = state.bodies[index]
         if body.present and body.motion == DYNAMIC and not (body.awake or body.dormant):
             sample_fields(state, index, sample, max(state.duration, state.min_step))
-            if sample.is_gusty or length(sample.push - body.push) > STIRRING:
+            if sample.is_gusty or length(sample.push - body.push) > STIRRING * state.reference_gravity:
                 body.rest_time = 0.0
                 wake(state, index)

@@ -10,7 +10,7 @@ from ..kernel.primitives import clear, lane
 from ..kernel.program import kernel, task
 from ..kernel.vectors import Vec3, compose, length, rotate
 from ..state import State, joined_body, joint_span, world_of
-from ..tolerances import REFERENCE_GRAVITY, SPRING_ANGLE
+from ..tolerances import SPRING_ANGLE
 from .axes import measure_joints
 from .records import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd, Wrench
 
@@ -65,7 +65,7 @@ def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None
     c.offset = part - load_end(state, solver, joint.base, link.row_b, c.base)
     c.rate, c.intact, c.radial, c.swivel = 1.0 / substep, 1.0, 1.0 * joint.radial, 1.0 * joint.swivel
     c.span = span = joint_span(state, joint)
-    c.closing_rate = CLOSING_SPEED * math.sqrt(REFERENCE_GRAVITY / span)
+    c.closing_rate = CLOSING_SPEED * math.sqrt(state.reference_gravity / span)
     c.break_impulse, c.break_moment = joint.break_force * substep, joint.break_torque * substep
     c.borne = Wrench(joint.force * substep, joint.torque * substep)
     angle = SPRING_ANGLE * math.sqrt(0.5 * (solver.joint_sweeps + 1))
