@@ -1,6 +1,6 @@
 """The active solid's settings, in the Physics tab."""
 
-from typing import cast
+from typing import Any, cast
 
 import bpy
 from bl_ui.utils import PresetPanel
@@ -89,19 +89,29 @@ class BSDE_PT_solid(SolidPanel):
 
 
 def _draw_shape_in_use(layout: UILayout, context: Context, obj: Object) -> None:
-    simulation = Live.of(context.scene).simulation
+    simulation, names = Live.of(context.scene).simulation, set()
     if simulation and (solid := simulation.solids.get(obj.session_uid)):
-        shapes, kind = solid.fit.shapes, solid.fit.shapes[0].kind.name
-        if obj.bsde.boat and solid.motion == "DYNAMIC":
-            named_row(layout, "Collides As").label(text="Boat Hull")
-        elif solid.deformation:
-            named_row(layout, "Collides As").label(text="Deforming Mesh")
-        elif len(shapes) > 1:
-            named_row(layout, "Collides As").label(text=f"{len(shapes)} Parts")
-        elif kind == "MESH" and solid.motion == "DYNAMIC":
-            named_row(layout, "Collides As").label(text="Convex Pieces")
-        elif obj.bsde.solid_type not in (kind, "AABB"):
-            named_row(layout, "Collides As").label(text=SHAPE_NAMES.get(kind, kind.title()))
+        if solid.deformation:
+            names = {"Deforming Mesh"}
+        elif obj.bsde.boat and solid.motion == "DYNAMIC":
+            names = {"Boat Hull"}
+        else:
+            names = {_shape_name(obj, solid.fit)}
+    for batch in simulation.batches if simulation else ():
+        if batch.uid == obj.session_uid:
+            names = {_shape_name(obj, kind.fit) for kind in batch.kinds}
+    if any(names):
+        named_row(layout, "Collides As").label(text=names.pop() if len(names) == 1 else "Several Shapes")
+
+
+def _shape_name(obj: Object, fit: Any) -> str:
+    """Empty if it is just what the artist has chosen."""
+    kind = fit.shapes[0].kind.name
+    if len(fit.shapes) > 1:
+        return f"{len(fit.shapes)} Parts"
+    if kind == "MESH" and fit.mass_properties:
+        return "Convex Pieces"
+    return "" if obj.bsde.solid_type in (kind, "AABB") else SHAPE_NAMES.get(kind, kind.title())
 
 
 class BSDE_PT_material(SolidSubPanel):
@@ -144,8 +154,9 @@ class BSDE_PT_parts(SolidSubPanel):
         column = layout.column(align=True)
         column.use_property_split = False  # Half the width would cut these names short.
         column.prop(context.object.bsde, "use_children")
-        for name in ("balance_at_origin", "boat") if is_dynamic(context.object.bsde) else ("deforming",):
-            column.prop(context.object.bsde, name)
+        column.prop(context.object.bsde, "balance_at_origin" if is_dynamic(context.object.bsde) else "deforming")
+        if is_dynamic(context.object.bsde) and not solids.makes_copies(context.object):
+            column.prop(context.object.bsde, "boat")
 
 
 class BSDE_PT_start(SolidSubPanel):

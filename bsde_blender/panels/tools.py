@@ -62,7 +62,8 @@ class BSDE_PT_impacts(WorldPanel):
         layout.operator("bsde.impact_points", icon="OUTLINER_OB_POINTCLOUD")
         layout.operator("bsde.export_impacts", icon="EXPORT")
         if points:
-            layout.prop(context.scene.bsde_tools, "impacts", text="Kept in Step")
+            layout.label(text="Kept in Step")
+            layout.prop(context.scene.bsde_tools, "impacts", text="")
             draw_note(layout, context, f"{len(points.vertices):,} in the frames simulated so far", "INFO")
 
 
