@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .errors import CallbackError, CrowdingError
     from .events import TouchEvent
     from .field import Field
     from .geometry.deforming import DeformingMesh
@@ -13,9 +14,10 @@ if TYPE_CHECKING:
     from .glue import Glue
     from .joint import Joint
     from .joints.types import Axis, JointType
+    from .reports import Contacts, States
     from .solid import Solid
     from .state import Motion
-    from .world import CallbackError, Contacts, CrowdingError, States, World
+    from .world import World
 
 __all__ = [
     "AlignedBox",

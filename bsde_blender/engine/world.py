@@ -5,30 +5,26 @@ import threading
 from collections import deque
 from collections.abc import Sequence
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import checks
 from .edits import (
-    ContactReport,
     Pose,
-    Snapshot,
     drive_bodies,
-    read_bodies,
-    read_contacts,
     rouse_joint,
     set_fields,
     wake_all,
     withdraw,
 )
+from .errors import CallbackError, CrowdingError
 from .events import Touches, TouchEvent
 from .field import Field
 from .forces.blast import blast
 from .forces.outer import wake_in_fields
 from .forces.records import FieldState
-from .geometry.mass import Floats
 from .geometry.shapes import Shape
 from .glue import Glue
 from .joint import Joint
@@ -36,53 +32,16 @@ from .joints.types import JointType
 from .kernel.layout import I32, dtype_of
 from .kernel.memory import items
 from .kernel.team import MAX_THREADS
+from .reports import Contacts, Impacts, States, Waypoints, contacts_of, states_of, take_impacts, take_waypoints
 from .solid import Solid
 from .state import Motion, Stage
 from .step import step
 from .storage import Storage
 from .timetable import is_due
 from .tolerances import REFERENCE_GRAVITY
-from .traces import Impacts, Waypoints, take_impacts, take_waypoints
 
 SHORTEST_STEP, LONGEST_STEP = 1e-7, 1e6  # s
 MAX_STEPS = 1_000_000  # in one call
-
-
-class CallbackError(RuntimeError):
-    """A solid's callback raised; that error is the cause."""
-
-    def __init__(self, solid: Solid, message: str) -> None:
-        super().__init__(message)
-        self.solid = solid
-
-
-class CrowdingError(ValueError):
-    """So many solids overlap that a step would take minutes. The world can go on once they are parted."""
-
-    def __init__(self, solid: Solid | None, message: str) -> None:
-        super().__init__(message)
-        self.solid = solid
-
-
-class States(NamedTuple):
-    """One row for each solid asked for."""
-
-    position: Floats  # (n, 3), of the origin
-    rotation: Floats  # (n, 4), x, y, z, w
-    velocity: Floats  # (n, 3), of the centre of mass
-    angular_velocity: Floats  # (n, 3)
-    awake: NDArray[np.bool_]  # (n,)
-
-
-class Contacts(NamedTuple):
-    """One row for each point at which two solids touch or nearly do."""
-
-    solid_a: NDArray[np.int64]  # index
-    solid_b: NDArray[np.int64]
-    point: Floats  # (n, 3)
-    normal: Floats  # (n, 3), from A to B
-    separation: Floats  # negative for an overlap
-    force: Floats  # N along the normal, as the last step ended
 
 
 class World:
@@ -340,16 +299,10 @@ class World:
 
     def states(self, indices: ArrayLike | None = None) -> States:
         """The state of the solids with these indices, or of all in `solids`, as fresh arrays."""
-        wanted: Any = self._indices(indices)
-        rows: Any = np.empty(len(wanted), dtype_of(Snapshot))
-        read_bodies(self._storage.state, wanted, rows)
-        return States(*(np.ascontiguousarray(rows[field]) for field in States._fields))
+        return states_of(self._storage, self._indices(indices))
 
     def contacts(self) -> Contacts:
-        rows: Any = np.empty(0, dtype_of(ContactReport))
-        rows = np.empty(read_contacts(self._storage.state, rows), rows.dtype)
-        read_contacts(self._storage.state, rows)
-        return Contacts(*(np.ascontiguousarray(rows[field]) for field in Contacts._fields))
+        return contacts_of(self._storage)
 
     def drive(self, indices: ArrayLike, positions: ArrayLike, rotations: ArrayLike, duration: float) -> None:
         """Bring semistatic solids to these poses in `duration` seconds. Dynamic ones are pulled by their `follow`."""

@@ -70,6 +70,8 @@ class Layout:
 
 
 def layout_of(annotation: Any, wide: bool = False) -> Layout:
+    if isinstance(annotation, type):
+        return _layout(annotation, wide, None)
     if get_origin(annotation) is Annotated:
         inner, *others, note = get_args(annotation)
         return _layout(Annotated[inner, *others] if others else inner, wide, note)
@@ -101,7 +103,6 @@ def _layout(annotation: Any, wide: bool, note: Any) -> Layout:
     return Layout("record", np.dtype([(name, part.dtype) for name, part in parts], align=True), annotation, parts)
 
 
-@cache
 def dtype_of(annotation: Any) -> np.dtype[Any]:
     return layout_of(annotation).dtype
 

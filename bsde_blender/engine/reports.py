@@ -1,11 +1,12 @@
-"""Hands over the waypoints and impacts that the solvers of a world have noted."""
+"""What a world reports as arrays: states, contacts, waypoints and impacts."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .dynamics.records import Hit, Waypoint
+from .edits import ContactReport, Snapshot, read_bodies, read_contacts
 from .geometry.mass import Floats
 from .kernel.layout import dtype_of
 from .kernel.memory import items
@@ -13,6 +14,27 @@ from .state import Worker
 from .storage import Storage
 
 SAME_IMPACT = 0.002  # s; a table that lands on four legs makes one sound
+
+
+class States(NamedTuple):
+    """One row for each solid asked for."""
+
+    position: Floats  # (n, 3), of the origin
+    rotation: Floats  # (n, 4), x, y, z, w
+    velocity: Floats  # (n, 3), of the centre of mass
+    angular_velocity: Floats  # (n, 3)
+    awake: NDArray[np.bool_]  # (n,)
+
+
+class Contacts(NamedTuple):
+    """One row for each point at which two solids touch or nearly do."""
+
+    solid_a: NDArray[np.int64]  # index
+    solid_b: NDArray[np.int64]
+    point: Floats  # (n, 3)
+    normal: Floats  # (n, 3), from A to B
+    separation: Floats  # negative for an overlap
+    force: Floats  # N along the normal, as the last step ended
 
 
 class Waypoints(NamedTuple):
@@ -38,6 +60,23 @@ class Impacts(NamedTuple):
     impulse: Floats  # N s along the normal
 
 
+def _columns(report: Any, rows: Any) -> Any:
+    return report(*(np.ascontiguousarray(rows[name]) for name in report._fields))
+
+
+def states_of(storage: Storage, indices: Any) -> States:
+    rows: Any = np.empty(len(indices), dtype_of(Snapshot))
+    read_bodies(storage.state, indices, rows)
+    return cast(States, _columns(States, rows))
+
+
+def contacts_of(storage: Storage) -> Contacts:
+    rows: Any = np.empty(0, dtype_of(ContactReport))
+    rows = np.empty(read_contacts(storage.state, rows), rows.dtype)
+    read_contacts(storage.state, rows)
+    return cast(Contacts, _columns(Contacts, rows))
+
+
 def _take(storage: Storage, name: str, record: type) -> Any:
     tables = items(storage.state["workers"], Worker)["solver"][name]
     rows = [items(tables[worker], record) for worker in np.flatnonzero(tables["count"])]
@@ -49,7 +88,7 @@ def take_waypoints(storage: Storage) -> Waypoints:
     rows = _take(storage, "waypoints", Waypoint)
     rows = rows[np.lexsort((*rows["velocity"].T, rows["time"], rows["solid"]))]
     rows = rows[(np.diff(rows["solid"], prepend=-1) != 0) | (np.diff(rows["time"], prepend=0) > 1e-9)]
-    return Waypoints(*(np.ascontiguousarray(rows[name]) for name in Waypoints._fields))
+    return cast(Waypoints, _columns(Waypoints, rows))
 
 
 def take_impacts(storage: Storage) -> Impacts:
@@ -61,4 +100,4 @@ def take_impacts(storage: Storage) -> Impacts:
     merged["impulse"] = np.add.reduceat(rows["impulse"], starts)
     merged["point"] = np.add.reduceat(rows["point"] * rows["impulse"][:, None], starts) / merged["impulse"][:, None]
     merged = merged[np.argsort(merged["time"], kind="stable")]
-    return Impacts(*(np.ascontiguousarray(merged[name]) for name in Impacts._fields))
+    return cast(Impacts, _columns(Impacts, merged))
