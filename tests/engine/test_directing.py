@@ -182,9 +182,9 @@ def test_a_landing_is_one_impact_with_its_time_speed_and_impulse(world, elastic)
     world.play(0.75)
     impacts, speed = world.take_impacts(), math.sqrt(4 * G)
     assert (impacts.solid_a.tolist(), impacts.solid_b.tolist()) == ([crate.index], [floor.index])
-    assert impacts.time[0] == approx(speed / G, abs=0.003) and impacts.point[0] == approx((1, 2, 0), abs=0.02)
+    assert impacts.time[0] == approx(speed / G, abs=0.003) and impacts.point[0] == approx((1, 2, 0), abs=0.002)
     assert impacts.speed[0] == approx(speed, rel=0.02)
-    assert impacts.impulse[0] == approx(crate.mass * speed * (1 + elastic), rel=0.1)
+    assert impacts.impulse[0] == approx(crate.mass * speed * (1 + elastic), rel=0.05)
 
 
 def test_resting_rolling_and_sliding_are_no_impacts(world):

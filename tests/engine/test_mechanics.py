@@ -189,3 +189,11 @@ def test_a_semistatic_platform_carries_its_load_and_is_not_slowed():
     assert platform.position == approx((0, 0, 1), abs=1e-9)
     assert platform.rotation == approx(turn((0, 0, 1), 45), abs=1e-9)
     assert cube.position == approx((math.sqrt(0.5), math.sqrt(0.5), 1.2), abs=0.01)
+
+
+def test_a_cube_that_lands_flat_without_a_bounce_stays_on_its_spot():
+    world = Stage()
+    world.add_floor()
+    cube = world.add_cube(1, (0, 0, 1.5), elastic=0)
+    world.play(2)
+    assert cube.position[:2] == approx((0, 0), abs=1e-4)

@@ -96,12 +96,14 @@ def describe_contact(state: State, probe: Probe, pair: Pair, result: Touch) -> N
     if b.motion == DYNAMIC:
         on_b = min(b.rolling_friction, friction) * probe.b.geometry.rolling_radius
         rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
-    least_squared = state.bounce_pull * probe.size if elastic > 0.0 or state.tracing else HUGE
     for manifold in pair.manifolds:
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, probe.size
         if a.edges.count > 1:  # a coin alone comes to rest without, and keeps its wobble
             manifold.rolling += rim_resistance(probe, manifold.normal, min(probe.horizon, 1.0 / result.haste))
         manifold.body_a, manifold.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
+        # The contact solver would stop a face's corners one by one, and so knock the body aside.
+        manifold.strikes = elastic > 0.0 or (manifold.count > 2 and b.motion != DYNAMIC)
+        least_squared = state.bounce_pull * probe.size if manifold.strikes or state.tracing else HUGE
         manifold.yield_a, manifold.yield_b = not b.nonsolid, not a.nonsolid
         result.points = max(result.points, manifold.count)
         downward = dot(manifold.normal, state.gravity)

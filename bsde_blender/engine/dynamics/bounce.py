@@ -190,7 +190,7 @@ def watch(solver: Solver, manifold: Manifold) -> None:
     if not manifold.watched:
         manifold.watched, manifold.bounces = True, 0
         append(solver.impacts, manifold)
-    if manifold.elastic > 0.0 and not manifold.queued and manifold.bounces < MAX_BOUNCES:
+    if manifold.strikes and not manifold.queued and manifold.bounces < MAX_BOUNCES:
         manifold.queued = True
         append(solver.queue, manifold)
 

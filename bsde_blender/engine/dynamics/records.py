@@ -41,6 +41,7 @@ class Manifold(Record):
     impulse: F32  # N s in this round
     first_push: F32  # s into the round
     bounces: I32  # in this substep
+    strikes: bool  # its impacts are for the bounce stage
     watched: bool  # by the bounce stage
     queued: bool
 
