@@ -8,7 +8,7 @@ from pytest import approx
 from scipy.optimize import nnls
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
-from stage import CORNERS, Stage, convex_shapes, floors, grid_mesh, norm
+from stage import CORNERS, Stage, axes, convex_shapes, floors, grid_mesh, norm
 
 from bsde_blender.engine import Box, Capsule, Cylinder, Hull, Sphere
 
@@ -115,3 +115,19 @@ def test_a_pile_stays_in_a_mesh_bowl(radius):
     x, y, z = world.states([solid.index for solid in pile]).position.T
     assert (z > depth * (x * x + y * y) + 0.9 * radius).all()
     assert world.contacts().separation.min() > -0.03 * radius
+
+
+@pytest.mark.parametrize("squash", [1, 0.05])
+def test_a_hull_of_many_vertices_touches_with_its_lowest_one_however_it_is_turned(squash):
+    random = np.random.default_rng(3)
+    points = random.normal(size=(400, 3))
+    hull = Hull(points / np.linalg.norm(points, axis=1, keepdims=True) * (1, 0.7, squash))
+    world = Stage(gravity=(0, 0, 0))
+    world.add_floor()
+    for index in range(300):
+        solid = world.add(hull, rotation=random.normal(size=4))
+        solid.position = (3 * index, 0, 1e-4 - (hull.vertices @ axes(solid).T)[:, 2].min())
+    world.step(1e-3)
+    contacts = world.contacts()
+    gaps = [contacts.separation[contacts.solid_a == index].min() for index in range(1, 301)]
+    assert gaps == approx([1e-4] * 300, abs=1e-4)  # a face that is this nearly lowest may stand in

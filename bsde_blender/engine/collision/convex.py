@@ -1,5 +1,6 @@
 """Convex shapes in the world: where they are at a moment, their farthest point in a direction, and their faces."""
 
+from ..geometry.compass import sector_of
 from ..geometry.records import BOX, CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Forms
 from ..kernel.layout import LANES, Table
 from ..kernel.primitives import append, in_lane
@@ -64,10 +65,10 @@ def signed(size: float, sign: float) -> float:
 
 
 @kernel
-def largest_form(forms: Table[Forms], x: Vec3, weight: float) -> int:
+def largest_form(forms: Table[Forms], start: int, stop: int, x: Vec3, weight: float) -> int:
     """The index of the form that maximises slope · x − offset · weight."""
-    best, index = dot(forms[0].slope, x) - forms[0].offset * weight, forms[0].index
-    for row in range(1, forms.count):
+    best, index = dot(forms[start].slope, x) - forms[start].offset * weight, forms[start].index
+    for row in range(start + 1, stop):
         value = dot(forms[row].slope, x) - forms[row].offset * weight
         index, best = select(value > best, forms[row].index, index), select(value > best, value, best)
     top, top_index = in_lane(best, 0), in_lane(index, 0)
@@ -85,7 +86,10 @@ def support(shape: Placed, direction: Vec3) -> Vec3:
         return shape.origin
     d, geometry = into(shape.axes, direction), shape.geometry
     if shape.kind == HULL:
-        point = geometry.vertices[largest_form(geometry.vertex_forms, d, 0.0)]
+        start, stop = 0, geometry.vertex_forms.count
+        if geometry.sectors.count > 2:
+            start, stop = geometry.sectors[sector_of(d)], geometry.sectors[sector_of(d) + 1]
+        point = geometry.vertices[largest_form(geometry.vertex_forms, start, stop, d, 0.0)]
     elif shape.kind == TRIANGLE:
         point = select(dot(shape.corners[1], d) > dot(shape.corners[0], d), shape.corners[1], shape.corners[0])
         point = select(dot(shape.corners[2], d) > dot(point, d), shape.corners[2], point)
@@ -149,7 +153,7 @@ def feature(shape: Placed, other: Placed, direction: Vec3, near: Vec3, flatness:
         # The score is a face's alignment, less a penalty for lying away from the point.
         weight = 4.0 / length(geometry.half)
         target = d + into(shape.axes, near - shape.origin) * weight
-        face = geometry.faces[largest_form(geometry.face_forms, target, weight)]
+        face = geometry.faces[largest_form(geometry.face_forms, 0, geometry.face_forms.count, target, weight)]
         normal = face.normal
         for corner in range(face.first, face.first + face.count):
             append(polygon, geometry.vertices[geometry.outline[corner]])

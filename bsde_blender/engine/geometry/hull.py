@@ -13,10 +13,12 @@ from ..kernel.primitives import append, release, resize
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import ZERO, Vec3, across, length, lower, squared, unit, upper
 from .clean import Survey, mass_of, weigh
+from .compass import FEW_VERTICES, SECTORS, list_rivals
 from .mass import Floats, MassProperties
 from .quickhull import DETAIL, GRID, HullBuilder, build_hull
 from .records import Face, Forms
 
+ROW = 5 * LANES  # numbers in a row of `Forms`
 THINNEST = 0.002  # of the diameter: what a flat or straight cloud is thickened to, like card
 
 
@@ -62,6 +64,8 @@ class HullJob(Record):
     numbers: Table[I32]  # of each point among the vertices
     vertices: Table[Vec3]
     corners: Table[int]
+    chosen: Table[I32]
+    sectors: Table[I32]
     forms: Table[F32]  # of the vertices, then of the faces
 
 
@@ -103,16 +107,37 @@ def nearest(value: float) -> float:
 
 
 @kernel
-def pack_forms(job: HullJob, count: int, of_faces: bool) -> None:
-    """Rows of `Forms`; the last form is repeated to fill the lanes."""
-    start, rows = job.forms.count, (count + LANES - 1) // LANES
-    resize(job.forms, start + rows * 5 * LANES)
+def pack_forms(job: HullJob, of_faces: bool) -> None:
+    """Rows of `Forms` for the chosen vertices or faces; the last is repeated to fill the lanes."""
+    start, rows = job.forms.count, (job.chosen.count + LANES - 1) // LANES
+    resize(job.forms, start + rows * ROW)
     for place in range(rows * LANES):
-        index, at = min(place, count - 1), start + place // LANES * 5 * LANES + place % LANES
+        index, at = job.chosen[min(place, job.chosen.count - 1)], start + place // LANES * ROW + place % LANES
         slope = job.builder.faces[index].normal if of_faces else job.vertices[index]
         job.forms[at], job.forms[at + LANES], job.forms[at + 2 * LANES] = slope.x, slope.y, slope.z
         job.forms[at + 3 * LANES] = job.builder.faces[index].offset if of_faces else 0.0
         job.forms[at + 4 * LANES] = float(index)
+
+
+@kernel
+def choose_all(job: HullJob, count: int) -> None:
+    job.chosen.count = 0
+    for index in range(count):
+        append(job.chosen, index)
+
+
+@kernel
+def pack_all_forms(job: HullJob) -> None:
+    append(job.sectors, 0)
+    for sector in range(SECTORS if job.vertices.count > FEW_VERTICES else 1):
+        if job.vertices.count > FEW_VERTICES:
+            list_rivals(job.vertices, sector, job.chosen)
+        else:
+            choose_all(job, job.vertices.count)
+        pack_forms(job, False)
+        append(job.sectors, job.forms.count // ROW)
+    choose_all(job, job.builder.faces.count)
+    pack_forms(job, True)
 
 
 @entry
@@ -130,8 +155,7 @@ def make_hull(job: HullJob, points: Table[Vec3]) -> None:
             append(job.corners, int(job.numbers[facet.corners[corner]]))
     for index in range(hull.outline.count):
         hull.outline[index] = job.numbers[hull.outline[index]]
-    pack_forms(job, job.vertices.count, False)
-    pack_forms(job, hull.faces.count, True)
+    pack_all_forms(job)
     weigh(job.survey, job.vertices, job.corners, ZERO)
     weigh(job.survey, job.vertices, job.corners, job.survey.center)
 
@@ -149,10 +173,16 @@ def convex_hull(points: Any) -> HullArrays:
         make_hull(job, points if spans_volume(points) else _thickened(points))  # type: ignore[arg-type]
         vertices, triangles = items(job["vertices"], Vec3).copy(), items(job["corners"], int).astype(np.int32)
         faces, outline = items(job["builder"]["faces"], Face).copy(), items(job["builder"]["outline"], I32).copy()
-        forms, split = items(job["forms"], F32).copy().view(dtype_of(Forms)), -(-len(vertices) // LANES)
+        forms, sectors = items(job["forms"], F32).copy().view(dtype_of(Forms)), items(job["sectors"], I32).copy()
         center, survey = job["center"].copy(), job["survey"]
         mass = mass_of(survey)
-        tables = {"faces": faces, "outline": outline, "vertex_forms": forms[:split], "face_forms": forms[split:]}
+        tables = {
+            "faces": faces,
+            "outline": outline,
+            "vertex_forms": forms[: sectors[-1]],
+            "face_forms": forms[sectors[-1] :],
+            "sectors": sectors,
+        }
         sizes = job["half"].copy(), float(job["reach"]), float(survey["area"])
         mass = mass._replace(center=mass.center + center)
         return HullArrays(center, *sizes, mass, vertices, triangles.reshape(-1, 3), tables)

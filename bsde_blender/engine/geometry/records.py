@@ -63,6 +63,7 @@ class Geometry(Record):
     reach: float  # of the core, from the centre
     vertices: Table[Vec3]  # of a hull or mesh, from the centre
     vertex_forms: Table[Forms]
+    sectors: Table[I32]  # where the rows for each sector of directions begin, or those for all; then where they end
     faces: Table[Face]
     face_forms: Table[Forms]
     outline: Table[I32]  # each face's vertices, anticlockwise
