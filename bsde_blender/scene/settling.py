@@ -15,6 +15,7 @@ from ..engine.geometry import frames
 from . import glue, posing, scenery, solids, transforms
 from .meshes import Fitter
 from .scenery import Piece
+from .units import Units
 
 STRIDE = 1 / 15  # s between looks at what has come to rest, and at what it is coming to
 PATIENCE = 30.0  # s that things get to come to rest, beyond the time of the longest fall
@@ -38,7 +39,7 @@ class Drop:
         self._troubles: dict[str, dict[str, None]] = defaultdict(dict)
         gravity = scene.gravity[:] if any(scene.gravity[:]) else EARTH
         self._up, self._pull = -frames.unit(np.array(gravity)), math.hypot(*gravity)
-        self._world = engine.World(gravity, threads=scene.bsde.threads)
+        self._world = engine.World(gravity, threads=scene.bsde.threads, unit=Units.of(scene).length)
         self._bodies: dict[Object, engine.Solid] = {}
         self._starts: dict[Object, np.ndarray] = {}
         self._reaches: dict[Object, float] = {}
