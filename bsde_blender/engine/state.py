@@ -96,6 +96,10 @@ class Body(Record):
     joints: Table[I32]  # twice the index, plus 1 where it is the base
     mass: float
     is_wet: bool
+    nonsolid: bool
+    watched: bool  # its touches are recorded
+    is_fluid: bool
+    held: bool  # by a constraint, when its last round ended
     tries: I8  # at its next round, which cracking glue has undone
     dormant: bool  # it holds still until something touches it
     slides: bool  # its surface moves
@@ -106,16 +110,20 @@ class Body(Record):
     rotation: Quat
     velocity: Vec3
     mass_offset: Vec3  # centre of mass from the origin, in body axes
+    lever: float  # how far the surface moves per radian: the reach, or 0 for a ball
+    first_shape: I32
+    rebounded: I32  # the collision pass in which the bounds of one of its shapes last changed
+    flex: F32  # the speed of the fastest vertex of a deforming mesh
+    stepped: int  # the last step that moved it
+    last_span: float  # s of its last round
+    friction: float
+    elastic: float
+    rolling_friction: float
 
     inertia: Symmetric  # body axes
     inverse_inertia: Symmetric  # body axes
     tumbles: bool  # its inertia differs from axis to axis
     torque: Vec3
-    friction: float
-    elastic: float
-    rolling_friction: float
-    nonsolid: bool
-    watched: bool  # its touches are recorded
 
     surface_velocity: Vec3f  # body axes
     surface_spin: Vec3f
@@ -130,16 +138,13 @@ class Body(Record):
     spin_drag: Drag
 
     density: float
-    is_fluid: bool
     viscosity: float
     current: Vec3f
     stokes_radius: float  # of a ball with the same area
     immersion: Immersion
 
-    stepped: int  # the last step that moved it
     velocity_change: Vec3f  # in that step
     spin_change: Vec3f
-    last_span: float  # s of its last round
     mean_velocity: Vec3f  # in that round
     mean_spin: Vec3f
 
@@ -147,14 +152,9 @@ class Body(Record):
     knocked: float  # when a blow last broke one of its seams
     strained_step: I32  # the last in which the steady stress of its clump was found
     piece: I32  # of its clump
-    flex: F32  # the speed of the fastest vertex of a deforming mesh
 
-    lever: float  # how far the surface moves per radian: the reach, or 0 for a ball
-    first_shape: I32
     recruited: I32  # the collision pass after which it was last made fresh
-    rebounded: I32  # the collision pass in which the bounds of one of its shapes last changed
     rest_time: float
-    held: bool  # by a constraint, when its last round ended
     strained: bool  # it was ever in an island that MINSTEP held back
     present: bool  # neither hidden nor removed
     awake: bool

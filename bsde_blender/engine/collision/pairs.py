@@ -13,6 +13,7 @@ from ..tolerances import BOUNDS_PADDING, MARGIN
 from .tree import insert_leaf, move_leaf, overlap, remove_leaf
 
 LOOK_AHEAD = 2.0  # steps of travel that padded bounds allow for
+FEW_EDGES = 32  # are quicker to read than another body
 REINSERTION = 6  # a leaf looks for a better place in the tree on one move in so many
 DEEPEST = 1000.0  # times the reach of a fluid's surface
 MAX_SLACK = 6.0  # bounds that have this many paddings to spare are tightened; fresh ones have 2 √3
@@ -89,21 +90,27 @@ def can_meet(a: Body, b: Body) -> bool:
 
 
 @kernel
-def is_new_pair(state: State, own: int, other: int) -> bool:
-    collider, partner = state.colliders[own], state.colliders[other]
-    if partner.body == collider.body or (partner.moved == state.collision_pass and other > own):
-        return False
-    body, second, wanted = state.bodies[collider.body], state.bodies[partner.body], partner.body
-    if not can_meet(body, second) or not (is_convex(collider) or is_convex(partner)):
-        return False
-    if second.edges.count < body.edges.count:
-        body, wanted = second, collider.body
+def has_pair(state: State, body: Body, wanted: int, own: int, other: int) -> bool:
     for edge in body.edges:
         if edge.other == wanted:
             pair = state.pairs[edge.pair]
             if (pair.shape_a == own and pair.shape_b == other) or (pair.shape_a == other and pair.shape_b == own):
-                return False
-    return True
+                return True
+    return False
+
+
+@kernel
+def is_new_pair(state: State, own: int, other: int) -> bool:
+    collider, partner = state.colliders[own], state.colliders[other]
+    if partner.body == collider.body or (partner.moved == state.collision_pass and other > own):
+        return False
+    body, second = state.bodies[collider.body], state.bodies[partner.body]
+    if body.edges.count < FEW_EDGES or body.edges.count < second.edges.count:
+        if has_pair(state, body, partner.body, own, other):
+            return False
+    elif has_pair(state, second, collider.body, own, other):
+        return False
+    return can_meet(body, second) and (is_convex(collider) or is_convex(partner))
 
 
 @kernel

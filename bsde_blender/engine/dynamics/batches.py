@@ -67,9 +67,10 @@ def add_link(solver: Solver, bond: Bond, own_row: int, other_row: int) -> Link:
     schedule, other = solver.joints if is_joint else solver.contacts, solver.origins[other_row or own_row]
     color = take_color(solver.origins[own_row].colors[int(is_joint)], other.colors[int(is_joint)])
     link = push(schedule.links)
-    link.pair, link.bucket = bond.pair, color * KINDS + KINDS - bond.points
+    region = min(own_row // solver.region_rows, solver.regions - 1)
+    link.pair, link.bucket = bond.pair, (color * solver.regions + region) * KINDS + KINDS - bond.points
     link.row_a, link.row_b = (other_row, own_row) if bond.lift == BASE else (own_row, other_row)
-    while schedule.buckets.count < (color + 1) * KINDS:
+    while schedule.buckets.count < (color + 1) * solver.regions * KINDS:
         append(schedule.buckets, 0)
     schedule.buckets[link.bucket] += 1
     return link
@@ -102,13 +103,14 @@ def lay_out_island(state: State, solver: Solver, index: int) -> None:
 
 
 @kernel
-def fill_slots(schedule: Schedule) -> int:
-    """A counting sort by colour and kind. Returns the number of batches."""
+def fill_slots(schedule: Schedule, regions: int) -> int:
+    """A counting sort by colour, region and kind. Returns the number of batches."""
     slot = 0
     for bucket in range(schedule.buckets.count):
         if bucket % KINDS == 0:
-            append(schedule.colors, (slot + LANES - 1) // LANES)
-            slot = schedule.colors[schedule.colors.count - 1] * LANES
+            slot = (slot + LANES - 1) // LANES * LANES
+        if bucket % (KINDS * regions) == 0:
+            append(schedule.colors, slot // LANES)
         slot, schedule.buckets[bucket] = slot + schedule.buckets[bucket], slot
     batches = (slot + LANES - 1) // LANES
     append(schedule.colors, batches)
@@ -134,7 +136,10 @@ def allot_points(solver: Solver) -> None:
 
 
 @entry
-def lay_out(state: State, solver: Solver, group: Group) -> None:
+def lay_out(state: State, solver: Solver, group: Group, regions: int) -> None:
+    """The rows are divided into regions, one for each thread, so that a body tends to stay in one core's cache."""
+    first = state.islands[state.island_order[group.start]]
+    solver.regions, solver.region_rows = regions, (first.stop - first.start) // regions + 1
     solver.origins.count = solver.impacts.count = solver.attitudes.count = 0
     for schedule in (solver.contacts, solver.joints):
         schedule.links.count = schedule.buckets.count = schedule.colors.count = 0
@@ -144,9 +149,9 @@ def lay_out(state: State, solver: Solver, group: Group) -> None:
         lay_out_island(state, solver, state.island_order[place])
     resize(solver.rows, solver.origins.count)
     resize(solver.movers, solver.origins.count)
-    resize(solver.batches, fill_slots(solver.contacts))
+    resize(solver.batches, fill_slots(solver.contacts, solver.regions))
     allot_points(solver)
-    resize(solver.joint_batches, fill_slots(solver.joints))
+    resize(solver.joint_batches, fill_slots(solver.joints, solver.regions))
     if solver.joint_batches.count > 0:
         resize(solver.attitudes, solver.origins.count)
         solver.attitudes[0].rotation = IDENTITY

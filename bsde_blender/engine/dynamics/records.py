@@ -290,6 +290,8 @@ class Solver(Record):
     substeps: int
     joint_sweeps: int
     joint_sweep: int  # the one under way
+    regions: int
+    region_rows: int
     rows: Table[Row]
     movers: Table[Mover]
     origins: Table[Origin]

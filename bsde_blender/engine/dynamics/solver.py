@@ -134,7 +134,7 @@ def solve_group(state: State, solver: Solver, group: Group) -> None:
 @task
 def solve_small_groups(state: State, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
-        lay_out(state, state.workers[worker].solver, state.groups[index])
+        lay_out(state, state.workers[worker].solver, state.groups[index], 1)
         solve_group(state, state.workers[worker].solver, state.groups[index])
 
 
@@ -143,7 +143,7 @@ def plan_large_group(state: State, worker: int, start: int, stop: int) -> None:
     """Two jobs that cannot be split, so they are done side by side."""
     for job in range(start, stop):
         if job == 0:
-            lay_out(state, state.workers[0].solver, state.large_group)
+            lay_out(state, state.workers[0].solver, state.large_group, state.team.size)
         else:
             choose_effort(
                 state, state.islands[state.island_order[state.large_group.start]], state.workers[worker].stack
