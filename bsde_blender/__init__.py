@@ -16,7 +16,7 @@ def _parts() -> tuple[ModuleType, ...]:
         tool_props,
         world_props,
     )
-    from .scene import handlers
+    from .scene.playback import handlers
 
     return (
         props,

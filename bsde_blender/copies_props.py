@@ -8,8 +8,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from bpy.types import Context, PropertyGroup
 
 from .props import keyable, record, setting
-from .scene import display, scripting, solids
+from .scene import scripting, solids
 from .scene.copies import hosts, sizing
+from .scene.playback import display
 
 MODES = (
     ("INSTANCES", "Instances", "Each instance that this object shows becomes a solid", 0),

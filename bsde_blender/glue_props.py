@@ -7,8 +7,8 @@ from bpy.props import BoolProperty, CollectionProperty, FloatProperty, PointerPr
 from bpy.types import Object, PropertyGroup
 
 from .props import keyable, setting
-from .scene import bonds
-from .scene.bonds import Bond
+from .scene.running import bonds
+from .scene.running.bonds import Bond
 
 # The operator offers these too.
 STRENGTH: dict[str, Any] = {

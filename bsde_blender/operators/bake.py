@@ -6,8 +6,9 @@ import bpy
 from bpy.props import BoolProperty
 from bpy.types import Context, Operator
 
-from ..scene import baking, handlers
+from ..scene.bake import baking
 from ..scene.live import Live
+from ..scene.playback import handlers
 from .jobs import Job
 from .solids import chosen
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bpy.types import Context
 
 from ..scene import limits
-from ..scene.baking import BakeError
+from ..scene.bake.baking import BakeError
 from ..scene.live import Live
 from .jobs import Job
 from .settle import await_engine, report_troubles, show_edit

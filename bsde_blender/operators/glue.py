@@ -4,7 +4,8 @@ from bpy.props import BoolProperty, FloatProperty
 from bpy.types import Context, Object, Operator
 
 from ..glue_props import GAP, GROUND, STRENGTH
-from ..scene import bonds, glue, influences, solids, transforms
+from ..scene import glue, influences, solids, transforms
+from ..scene.running import bonds
 from .solids import chosen
 
 

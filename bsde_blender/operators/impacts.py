@@ -9,14 +9,14 @@ from bpy.props import StringProperty
 from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
-from ..scene.baking import BakeError
+from ..scene.bake.baking import BakeError
 from ..scene.live import Live
 from .jobs import Job
 from .settle import await_engine
 from .solids import select_only
 
 if TYPE_CHECKING:
-    from ..scene.simulation import Simulation
+    from ..scene.running.simulation import Simulation
 
 
 class ImpactsJob(Job):

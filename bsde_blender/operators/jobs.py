@@ -7,10 +7,10 @@ from typing import Any
 import bpy
 from bpy.types import Context, Event, Operator
 
-from ..scene import handlers
-from ..scene.baking import BakeError
+from ..scene.bake.baking import BakeError
 from ..scene.compiling import kernels
 from ..scene.live import PATIENCE, Live
+from ..scene.playback import handlers
 
 
 class Job(Operator):

@@ -4,7 +4,8 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Object, Operator
 
 from ..joint_props import JOINT_TYPES
-from ..scene import connecting, solids
+from ..scene import solids
+from ..scene.tools import connecting
 from .solids import chosen, select_only
 
 PATTERNS = (

@@ -7,14 +7,14 @@ import bpy
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Operator, SpaceView3D
 
-from ..scene import handlers
-from ..scene.baking import BakeError
+from ..scene.bake.baking import BakeError
 from ..scene.compiling import kernels
 from ..scene.live import Live
+from ..scene.playback import handlers
 from .jobs import Job
 
 if TYPE_CHECKING:
-    from ..scene.settling import Outcome
+    from ..scene.tools.settling import Outcome
 
 MOST_NAMED = 5
 
@@ -61,7 +61,7 @@ class BSDE_OT_settle(Job):
 
     def steps(self, context: Context, wait: bool) -> Generator[float, None, "Outcome"]:
         yield from await_engine(wait)
-        from ..scene.settling import Drop
+        from ..scene.tools.settling import Drop
 
         depsgraph = context.evaluated_depsgraph_get()
         viewport = context.space_data if isinstance(context.space_data, SpaceView3D) else None  # for its local view
@@ -106,7 +106,7 @@ class BSDE_OT_use_as_start(Job):
         if not scene.frame_start < self.frame <= scene.frame_end:
             raise BakeError(f"Go to a frame from {scene.frame_start + 1} to {scene.frame_end} first")
         yield from await_engine(wait)
-        from ..scene import restarting
+        from ..scene.tools import restarting
 
         context.view_layer.update()
         live.refresh(scene)

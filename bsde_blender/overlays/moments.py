@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..scene.poses import PoseCache
-from ..scene.simulation import Simulation
+from ..scene.running.poses import PoseCache
+from ..scene.running.simulation import Simulation
 
 BUDGET = 256 * 2**20  # bytes; the frames farthest from the one shown are forgotten first
 

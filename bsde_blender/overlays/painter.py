@@ -10,9 +10,10 @@ import gpu
 from bpy.types import Context
 from mathutils import Matrix
 
-from ..scene import handlers, solids
+from ..scene import solids
 from ..scene.live import PATIENCE, Live
-from ..scene.simulation import Simulation
+from ..scene.playback import handlers
+from ..scene.running.simulation import Simulation
 from . import redraw
 from .sketch import Lines, Sketch
 

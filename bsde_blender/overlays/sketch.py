@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.geometry import frames
+from ..scene.bake.placement import matrices_at
 from ..scene.copies.swarm import Swarm
-from ..scene.placement import matrices_at
+from ..scene.running.simulation import Simulation
 from ..scene.shot import Solid
-from ..scene.simulation import Simulation
 from . import outlines
 from .joints import JointLines
 from .moments import Moment, Moments

@@ -9,7 +9,7 @@ from mathutils import Vector
 from . import solids
 
 if TYPE_CHECKING:
-    from .simulation import Simulation
+    from .running.simulation import Simulation
 
 SENTENCES = {"BEGIN": "{other} touches {own}", "END": "{other} leaves {own}", "BREAK": "{own} breaks"}
 

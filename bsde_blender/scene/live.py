@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, ClassVar
 
 from bpy.types import Depsgraph, Object, Scene
 
-from . import curves, display, impacts, influences, limits, presence, solids
+from . import curves, impacts, influences, limits, solids
 from .compiling import kernels
 from .copies import hosts
-from .gestures import Gestures
+from .playback import display, presence
+from .playback.gestures import Gestures
 
 if TYPE_CHECKING:
+    from .running.simulation import Readers, Simulation
     from .shot import Problem
-    from .simulation import Readers, Simulation
     from .steps import Steps
 
 # Seconds that the interface gives to simulating before it draws and takes input again.
@@ -200,7 +201,7 @@ class Live:
         return (f"Cutting concave meshes ({done} of {len(cuts)})", done / len(cuts)) if done < len(cuts) else None
 
     def _read(self, scene: Scene, objects: list[Object]) -> "Steps[Simulation]":
-        from .simulation import Readers, Simulation
+        from .running.simulation import Readers, Simulation
 
         self._readers = self._readers or Readers.new()
         self._readers.forget(self._changed)

@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING
 
 from bpy.types import Object, Scene
 
-from . import events, solids, threads
+from . import events, solids
 from .compiling import kernels
 from .copies import hosts
-from .handlers import watched_layer
 from .live import Live
+from .playback import threads
+from .playback.handlers import watched_layer
 
 if TYPE_CHECKING:
-    from .simulation import Simulation
+    from .running.simulation import Simulation
     from .state import CopyStates, State
 
 
@@ -33,7 +34,7 @@ def all_events(scene: Scene) -> list[events.Event]:
 
 
 def state(scene: Scene, obj: Object, frame: float | None) -> "State":
-    from .simulation import Simulation
+    from .running.simulation import Simulation
     from .state import State
 
     if not (solids.is_solid(obj) and scene in obj.users_scene):

@@ -10,7 +10,7 @@ from ..engine.geometry.fit import Fit
 from .units import Units
 
 if TYPE_CHECKING:
-    from .deformation import Deformation
+    from .inputs.deformation import Deformation
 
 # What keys and drivers make of an object's options, by the number of frames since the first.
 Changes = dict[int, dict[str, Any]]

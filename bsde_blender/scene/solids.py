@@ -5,8 +5,9 @@ from typing import cast
 
 from bpy.types import Object, PropertyGroup, Scene
 
-from . import curves, display
+from . import curves
 from .copies import hosts
+from .playback import display
 from .transforms import ancestors
 
 FORMAT_VERSION = 1

@@ -7,10 +7,10 @@ import numpy as np
 from .. import engine
 from ..engine.geometry import frames
 from ..engine.geometry.mass import combine
+from .bake.placement import matrices_at
 from .copies.swarm import Swarm
-from .placement import matrices_at
-from .simulation import Simulation
-from .tracks import turn_between
+from .inputs.tracks import turn_between
+from .running.simulation import Simulation
 
 # What the engine works out from a solid's shapes and pose.
 DERIVED = frozenset(

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from bpy.types import Object
 from mathutils import Matrix
 
-from . import curves, display
+from . import curves
+from .playback import display
 
 ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 

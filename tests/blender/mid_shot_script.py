@@ -24,7 +24,7 @@ def live():
 
 def settled():
     yield
-    yield from until(lambda: not bpy.app.timers.is_registered(studio.module("scene.handlers").catch_up))
+    yield from until(lambda: not bpy.app.timers.is_registered(studio.module("scene.playback.handlers").catch_up))
 
 
 def type_keys(*keys, **modifiers):

@@ -276,7 +276,7 @@ def test_solids_in_a_collection_instance_are_named(library):
     studio.configure(studio.empty(), instance_type="COLLECTION", instance_collection=loaded.collections[0])
     assert studio.simulation() is None
     studio.cube()
-    (problem,) = studio.module("scene.baking").bake(bpy.context.scene).problems
+    (problem,) = studio.module("scene.bake.baking").bake(bpy.context.scene).problems
     assert problem.startswith("'Empty' is left out: its solids are in a collection instance")
 
 

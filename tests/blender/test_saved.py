@@ -1,7 +1,7 @@
-"""A file saved by release 0.1 in Blender 4.3, which every later release must open. Never save it again.
+"""Files saved by releases 0.1 and 0.2 in Blender 4.3, which every later release must open. Never save them again.
 
-Its moving solids are cubes of 1 m. "Baked" was thrown up at 5 m/s from 1 m with keys on its colour, and baked
-before the rest were added. It was saved on frame 30.
+The first one's moving solids are cubes of 1 m. "Baked" was thrown up at 5 m/s from 1 m with keys on its colour,
+and baked before the rest were added. It was saved on frame 30.
 """
 
 import math
@@ -35,3 +35,19 @@ def test_its_bake_plays_and_can_be_cleared(objects):
         assert position(baked, 13)[2] == approx(1 + 2.5 - G / 8, abs=0.02)
         bpy.ops.bsde.clear_bake()
     assert baked.location.z == 1 and {curve.data_path for curve in studio.fcurves(baked)} == {"color"}
+
+
+def test_glue_forces_waits_and_baked_copies_of_release_0_2():
+    """The emitter let three copies go from 50 m on frame 1, and was baked before the rest were added."""
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("fixtures") / "directed.blend"))
+    objects = bpy.data.objects
+    assert position(objects["Shelf"], 25) == approx((1, 0, 5))  # glued to a post
+    assert position(objects["Waiting"], 37)[2] == approx(-G / 8, abs=0.01)  # until frame 25
+    assert position(objects["Blown"], 25)[2] == approx(2 / 2, abs=0.01)  # weightless, in a wind of 2
+    for is_baked in (True, False):
+        studio.go_to(25)
+        shown = bpy.context.evaluated_depsgraph_get().object_instances
+        heights = [each.matrix_world.translation.z for each in shown if each.is_instance and each.object.type == "MESH"]
+        assert studio.module("scene.copies.hosts").is_baked(objects["Spout"]) == is_baked
+        assert [height for height in heights if height < 49] == approx([50 - G / 2] * 3, abs=1.1)
+        bpy.ops.bsde.clear_bake()

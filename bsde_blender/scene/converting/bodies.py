@@ -9,8 +9,9 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from .. import posing, solids
+from .. import solids
 from ..joint_types import AXES
+from ..tools import posing
 from ..units import Units
 from .fields import Fields
 from .writing import Notes, Values, Writer, sample

@@ -10,9 +10,10 @@ from functools import cache
 import numpy as np
 from bpy.types import Object, RigidBodyConstraint, Scene
 
-from .. import posing, solids
+from .. import solids
 from ..joint_types import AXES
 from ..live import Live
+from ..tools import posing
 from ..units import Units
 from .writing import Notes, Values, Writer, sample
 

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import ID, Action, Object, PropertyGroup, Scene
 
 from .. import curves
-from ..stage import staged
+from ..inputs.stage import staged
 
 Values = dict[str, Any]  # by path from the group of settings
 Keys = dict[tuple[str, int], tuple[tuple[int, float], ...]]  # frames and values, by data path and index

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...engine.geometry import frames
-from ..history import STATE
+from ..running.history import STATE
 from .batch import Emitter
 
 # After so many places in a row that are taken, the emitter is full and the rest wait for the next step.

@@ -8,7 +8,7 @@ import numpy as np
 from ... import engine
 from ...engine.geometry import frames
 from ...engine.geometry.fit import Fit
-from ..meshes import Fitter, Mesh, Part, stretches
+from ..inputs.meshes import Fitter, Mesh, Part, stretches
 from .batch import Kind
 
 # Sizes and proportions that agree to this many bits are the same. A turned float32 matrix holds about 20.

@@ -11,7 +11,7 @@ import bpy
 from bpy.types import ID, Collection, Mesh, Modifier, NodeTree, Object
 from mathutils import Matrix
 
-from .. import display
+from ..playback import display
 from . import graph, nodes
 
 MODIFIER = "BSDE Copies"

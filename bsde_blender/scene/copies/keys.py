@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import NodeTree, Object
 
 from ...engine.geometry import frames
-from ..poses import PoseCache
+from ..running.poses import PoseCache
 from . import hosts, points
 from .reading import layout_of
 from .swarm import Swarm

@@ -9,8 +9,10 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, NodeTree, Object, Scene
 
-from .. import limits, solids, stage, threads
-from ..meshes import Mesh
+from .. import limits, solids
+from ..inputs import stage
+from ..inputs.meshes import Mesh
+from ..playback import threads
 from . import graph, hosts, nodes, points
 
 UNUSED_LEVEL = 2**31 - 1  # in a persistent ID

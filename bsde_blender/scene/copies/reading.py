@@ -10,10 +10,12 @@ from bpy.types import Object, Scene
 
 from ...engine import Motion, checks
 from ...engine.geometry import frames
-from .. import behaviours, curves, limits, options, presence, schedules, solids, transforms
-from ..meshes import Fitter, Mesh, stretches
+from .. import behaviours, curves, limits, solids, transforms
+from ..inputs import options, schedules
+from ..inputs.meshes import Fitter, Mesh, stretches
+from ..inputs.stage import staged
+from ..playback import presence
 from ..shot import Changes, Conditions, Cues, Problem
-from ..stage import staged
 from . import figures, hosts, nodes, probe
 from .batch import Batch, Emitter, Material
 

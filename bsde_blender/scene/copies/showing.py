@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Object
 
-from ..poses import PoseCache
+from ..running.poses import PoseCache
 from . import hosts, points
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from ... import engine
 from ...engine.geometry import frames
 from ...engine.kernel.vectors import IDENTITY, Quat, Vec3, rotate
-from ..history import STATE, WAYPOINT
-from ..run import Run
+from ..running.history import STATE, WAYPOINT
+from ..running.run import Run
 from ..shot import Conditions, Problem
 from .batch import Batch
 from .emitting import Nozzle

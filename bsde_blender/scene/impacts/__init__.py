@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from bpy.types import Scene
 
 if TYPE_CHECKING:
-    from ..simulation import Simulation
+    from ..running.simulation import Simulation
 
 
 def follow(scene: Scene, simulation: "Simulation") -> None:

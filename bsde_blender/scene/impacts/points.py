@@ -9,7 +9,7 @@ from bpy.types import Collection, Object, Scene
 from . import table
 
 if TYPE_CHECKING:
-    from ..simulation import Simulation
+    from ..running.simulation import Simulation
 
 NAME = "Impacts"
 # The mesh's custom properties. Undo restores STATE along with the points, so it always says what they are.

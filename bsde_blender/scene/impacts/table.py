@@ -13,7 +13,7 @@ from .. import solids
 from ..copies import hosts
 
 if TYPE_CHECKING:
-    from ..simulation import Simulation
+    from ..running.simulation import Simulation
 
 # Saved files hold these records. The strength is an impulse in N s, and the rest is in Blender's units.
 IMPACT = np.dtype(

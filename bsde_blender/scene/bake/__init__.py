@@ -1,0 +1,1 @@
+"""Turning the cached poses into keyframes, and back."""

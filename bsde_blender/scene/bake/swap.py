@@ -1,0 +1,111 @@
+"""Put a baked action on an object, and take it off again so that the object is as it was."""
+
+from collections.abc import Iterator
+
+import bpy
+from bpy.types import Action, Constraint, FCurve, Object
+
+from .. import curves
+from ..playback import display, presence
+
+# An action's custom property: the data paths that the bake keyed.
+BAKED_PATHS = "bsde_baked_paths"
+# Put before a driver's path. In Blender 5.2 even a muted driver makes keys on its channel lag now and then.
+PARKED = "bsde_parked_"
+KEPT_TRANSFORM = (*curves.OWN_PATHS, "matrix_parent_inverse")
+# How an action must play for NLA strips beneath it to have no say.
+OVERRIDING = {"action_blend_type": "REPLACE", "action_extrapolation": "HOLD", "action_influence": 1.0}
+
+
+def put_on(obj: Object, baked: Action) -> None:
+    record, animation = obj.bsde.bake, obj.animation_data_create()
+    record.action, record.action_slot_handle = animation.action, curves.slot_handle(obj)
+    record.only_visibility = "location" not in baked[BAKED_PATHS].split()
+    presence.reveal([obj])
+    for path in (*KEPT_TRANSFORM, *presence.PATHS):
+        setattr(record, path, getattr(obj, path))
+    for name, value in OVERRIDING.items():
+        setattr(record, name, getattr(animation, name))
+        if not record.only_visibility:
+            setattr(animation, name, value)
+    display.detach(obj)
+    for driver in animation.drivers:
+        if driver.data_path in baked[BAKED_PATHS].split():
+            driver.data_path = PARKED + driver.data_path
+    for name, rival in _rivals(obj):
+        if not rival.mute:
+            rival.mute = True
+            record.muted.add().name = name
+    curves.assign(obj, baked)
+    record.is_baked = True
+
+
+def take_off(obj: Object) -> Action | None:
+    """Undo `put_on`. Returns the baked action, unless the artist has put another in its place."""
+    record, animation = obj.bsde.bake, obj.animation_data_create()
+    baked = animation.action
+    if baked is None or baked.get(BAKED_PATHS):
+        keyed_paths = set(baked[BAKED_PATHS].split()) if baked else {"matrix_parent_inverse", *presence.PATHS}
+        _give_back_action(obj, keyed_paths)
+    else:
+        baked, keyed_paths = None, set(presence.PATHS)
+        _shelve(record.action)
+    for path in (*KEPT_TRANSFORM, *presence.PATHS):
+        # Unless the bake keyed them, the artist may have changed the others since.
+        if path in keyed_paths or (path.startswith(("location", "rotation")) and not record.only_visibility):
+            setattr(obj, path, getattr(record, path))
+    for name in OVERRIDING:
+        setattr(animation, name, getattr(record, name))
+    for name, rival in _rivals(obj):
+        if name in record.muted:
+            rival.mute = False
+    for driver in animation.drivers:
+        if driver.data_path.startswith(PARKED):
+            driver.data_path, driver.is_valid = driver.data_path.removeprefix(PARKED), True
+    if not (animation.action or animation.drivers or animation.nla_tracks):
+        obj.animation_data_clear()
+    record.action = None
+    obj.bsde.property_unset("bake")
+    return baked
+
+
+def discard(actions: list[Action | None]) -> None:
+    bpy.data.batch_remove({action for action in actions if action and not action.users})
+
+
+def _give_back_action(obj: Object, keyed_paths: set[str]) -> None:
+    """Play the action from before the bake, or a copy that also has what the artist has keyed since."""
+    record = obj.bsde.bake
+    earlier = curves.in_slot(record.action, record.action_slot_handle)
+    now, then = (
+        {(c.data_path, c.array_index): curves.describe(c) for c in group if c.data_path not in keyed_paths}
+        for group in (curves.playing_on(obj), earlier)
+    )
+    if now == then or obj.animation_data.action is None:
+        curves.assign(obj, record.action, record.action_slot_handle)
+        return
+    merged = curves.action_for(obj, f"{obj.name}Action")
+    del merged[BAKED_PATHS]
+    channels = curves.channels_of(merged)
+    for curve in [curve for curve in channels.fcurves if curve.data_path in keyed_paths]:
+        channels.fcurves.remove(curve)
+    for curve in earlier:
+        if curve.data_path in keyed_paths:
+            curves.copy_into(channels, curve)
+    curves.assign(obj, merged)
+    _shelve(record.action)
+
+
+def _shelve(action: Action | None) -> None:
+    """Keep an action in the file although nothing plays it."""
+    if action:
+        action.use_fake_user = True
+
+
+def _rivals(obj: Object) -> Iterator[tuple[str, Constraint | FCurve]]:
+    """What would move the object off its baked keys. The keys already hold its effect."""
+    for constraint in () if obj.bsde.bake.only_visibility else obj.constraints:
+        yield f"constraint {constraint.name}", constraint
+    for driver in obj.animation_data.drivers:
+        if driver.data_path.startswith(PARKED):
+            yield f"driver {driver.data_path} {driver.array_index}", driver

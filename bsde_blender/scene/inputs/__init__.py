@@ -1,0 +1,1 @@
+"""Reading a shot from a scene. `reading.py` calls the rest."""

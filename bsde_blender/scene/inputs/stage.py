@@ -1,0 +1,80 @@
+"""See objects as they are on other frames, without moving the artist's playhead or evaluating the whole scene."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+from bpy.types import Depsgraph, DriverTarget, Object, Scene
+
+from .. import curves
+from ..playback import display, threads
+
+MARK = "bsde_stage"
+
+
+class Stage:
+    """A short-lived scene that links only the objects of interest, with playback taken off them."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+
+    def at(self, frame: int, subframe: float = 0.0) -> Depsgraph:
+        # Unlike view_layer.update(), this leaves the depsgraph inactive, so nothing is written back to the objects.
+        self._scene.frame_set(frame, subframe=subframe)
+        return self._scene.view_layers[0].depsgraph
+
+    def parent_probe(self, obj: Object) -> Object:
+        """An empty whose world matrix is the space of the object's own transform, for any kind of parent."""
+        probe = bpy.data.objects.new(".BSDE Probe", None)
+        probe[MARK] = True
+        for name in ("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse"):
+            setattr(probe, name, getattr(obj, name))
+        self._scene.collection.objects.link(probe)
+        return probe
+
+
+@contextmanager
+def staged(scene: Scene, objects: Sequence[Object]) -> Iterator[Stage]:
+    with ExitStack() as cleanup:
+        cleanup.callback(display.restore, scene.objects, display.reset(scene.objects))
+        stage = bpy.data.scenes.new(".BSDE Stage")
+        stage[MARK] = True
+        cleanup.callback(sweep)
+        _imitate(scene, stage)
+        for target in _clock_readers(scene, stage):
+            target.id = stage
+            cleanup.callback(setattr, target, "id", scene)
+        for obj in objects:
+            stage.collection.objects.link(obj)
+            if obj.hide_viewport:  # Blender does not evaluate disabled objects.
+                obj.hide_viewport = False
+                cleanup.callback(setattr, obj, "hide_viewport", True)
+        yield Stage(stage)
+
+
+def _imitate(scene: Scene, stage: Scene) -> None:
+    stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
+    stage.frame_start, stage.frame_end = scene.frame_start, scene.frame_end
+    stage.gravity, stage.use_gravity, stage.bsde.time_scale = scene.gravity, scene.use_gravity, scene.bsde.time_scale
+    for name, value in scene.items():
+        if name not in scene.bl_rna.properties:
+            stage[name] = value
+    if scene.animation_data:
+        curves.copy_animation(scene, stage)
+
+
+def _clock_readers(scene: Scene, stage: Scene) -> list[DriverTarget]:
+    """Driver variables that read the scene's frame or custom properties, and so would see the artist's playhead."""
+    owners: list[Any] = [stage, *scene.objects, *bpy.data.shape_keys, *bpy.data.node_groups]
+    animations = [owner.animation_data for owner in owners if owner.animation_data]
+    variables = (variable for each in animations for curve in each.drivers for variable in curve.driver.variables)
+    targets = (target for variable in variables for target in variable.targets)
+    return [target for target in targets if target.id == scene and target.data_path.startswith(("frame_", '["'))]
+
+
+def sweep() -> None:
+    """Remove finished stages. Doing so on a render's thread crashes Blender, so those wait for a later call."""
+    if threads.on_main_thread():
+        for stage in [scene for scene in bpy.data.scenes if scene.get(MARK)]:
+            bpy.data.batch_remove([stage, *(obj for obj in stage.collection.objects if obj.get(MARK))])

@@ -1,0 +1,51 @@
+"""Where the artist's animation puts a collider on every frame."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...engine.geometry import frames
+from .stage import Stage
+
+# A second look this soon after each frame tells which way, and how often, a collider turns: up to 16 turns a frame.
+GLANCE = 1 / 32
+
+
+class Track(NamedTuple):
+    matrices: np.ndarray  # (frames, 4, 4)
+    # (frames - 1, 3), axis times angle: the whole turns that comparing one frame with the next does not show
+    laps: np.ndarray | None = None
+
+
+def read(scene: Scene, stage: Stage, objects: list[Object]) -> dict[int, Track]:
+    """By uid. One frame more than the range, because motion blur looks past the last."""
+    span = range(scene.frame_start, scene.frame_end + 2)
+    matrices = _sample(stage, objects, span, 0.0)
+    turning = [obj for obj, own in matrices.items() if np.isfinite(own).all() and np.ptp(own[:, :3, :3], axis=0).any()]
+    laps = {obj: _laps(matrices[obj], soon) for obj, soon in _sample(stage, turning, span[:-1], GLANCE).items()}
+    return {obj.session_uid: Track(own, laps.get(obj)) for obj, own in matrices.items()}
+
+
+def turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The shortest turn from each matrix to the other, as a world axis times an angle."""
+    turn = frames.to_quaternions(frames.in_axes(*(frames.axes_of(each).swapaxes(-1, -2) for each in (after, before))))
+    angle = 2 * np.arctan2(frames.length(turn[..., :3]), np.abs(turn[..., 3])) * np.copysign(1, turn[..., 3])
+    return frames.unit(turn[..., :3]) * angle[..., None]
+
+
+def _sample(stage: Stage, objects: list[Object], span: range, subframe: float) -> dict[Object, np.ndarray]:
+    samples: dict[Object, list] = {obj: [] for obj in objects}
+    for frame in span if objects else ():
+        depsgraph = stage.at(frame, subframe)
+        for obj, rows in samples.items():
+            rows.append(obj.evaluated_get(depsgraph).matrix_world.copy())
+    return {obj: np.array(rows, np.float64) for obj, rows in samples.items()}
+
+
+def _laps(matrices: np.ndarray, soon: np.ndarray) -> np.ndarray | None:
+    rate, seen = turn_between(matrices[:-1], np.nan_to_num(soon)) / GLANCE, turn_between(matrices[:-1], matrices[1:])
+    axis = frames.unit(rate)
+    count = np.rint((frames.length(rate) - frames.dot(seen, axis)) / math.tau) * (frames.length(rate) > math.pi / 2)
+    return axis * (count * math.tau)[:, None] if count.any() else None

@@ -1,0 +1,1 @@
+"""Blender's events, and showing poses without touching the artist's work."""

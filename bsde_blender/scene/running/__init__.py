@@ -1,0 +1,1 @@
+"""Running a shot in the engine, and the cache of its poses."""

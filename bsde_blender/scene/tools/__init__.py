@@ -1,0 +1,1 @@
+"""The work behind Connect, Settle and Use This Frame as Start."""
