@@ -8,10 +8,10 @@ from ..collision.convex import place
 from ..collision.pairs import is_convex
 from ..collision.probing import find_candidates, load_shape
 from ..collision.records import Placed, Probe, Tree
-from ..collision.tree import insert_leaf, overlap
+from ..collision.tree import find_leaves, insert_leaf
 from ..geometry.records import NONE, PLANE
 from ..kernel.layout import I32, Array, Record, Table
-from ..kernel.primitives import append, clear, local, pop, push, release, sort
+from ..kernel.primitives import append, clear, local, push, release, sort
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, cross, dot, perpendicular, splat, sqrt, unit, unrotate
 from ..state import DYNAMIC, Body, State
@@ -114,7 +114,7 @@ def try_seam(state: State, shape_a: int, shape_b: int, gap: float, found: Table[
 @kernel
 def seek_neighbours(state: State, tree: Tree, shape: int, gap: float, near: Table[I32]) -> None:
     """List the shapes in the tree that are near this one, and then add it."""
-    placed, stack = state.workers[0].probe.a, state.workers[0].stack
+    placed = state.workers[0].probe.a
     body, geometry = load_still(state, placed, shape), state.colliders[shape].geometry
     x, y, z = absolute(placed.axes.x), absolute(placed.axes.y), absolute(placed.axes.z)
     half = x * geometry.half.x + y * geometry.half.y + z * geometry.half.z
@@ -122,17 +122,7 @@ def seek_neighbours(state: State, tree: Tree, shape: int, gap: float, near: Tabl
     low, high = placed.origin - half, placed.origin + half
     if geometry.kind == PLANE:
         low, high = splat(-1e12), splat(1e12)
-    near.count = 0
-    if tree.root != NONE:
-        append(stack, tree.root)
-    while stack.count > 0:
-        node = tree.nodes[pop(stack)]
-        if overlap(node.low, node.high, low, high):
-            if node.collider != NONE:
-                append(near, node.collider)
-            else:
-                append(stack, node.children[0])
-                append(stack, node.children[1])
+    find_leaves(tree, low, high, near)
     sort(near, 0, near.count)
     insert_leaf(tree, shape, low, high)
 

@@ -4,17 +4,17 @@ Pairs are made and ended in an order that depends only on the bodies concerned, 
 """
 
 from ..geometry.records import MESH, NONE, PLANE
-from ..kernel.primitives import address, append, clear, pop, push, release, sort
+from ..kernel.primitives import address, append, clear, pop, prefetch, push, release, sort
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, unit, upper
 from ..state import DYNAMIC, STATIC, Body, Collider, Pair, State, Worker
 from ..tolerances import BOUNDS_PADDING, MARGIN
-from .tree import insert_leaf, move_leaf, overlap, remove_leaf
+from .tree import find_leaves, insert_leaf, move_leaf, overlap, remove_leaf
 
 LOOK_AHEAD = 2.0  # steps of travel that padded bounds allow for
 FEW_EDGES = 32  # are quicker to read than another body
-REINSERTION = 6  # a leaf looks for a better place in the tree on one move in so many
+REINSERTION = 10  # a leaf looks for a better place in the tree on one move in so many
 DEEPEST = 1000.0  # times the reach of a fluid's surface
 MAX_SLACK = 6.0  # bounds that have this many paddings to spare are tightened; fresh ones have 2 √3
 
@@ -115,23 +115,16 @@ def is_new_pair(state: State, own: int, other: int) -> bool:
 
 @kernel
 def find_partners(state: State, worker: Worker, own: int) -> None:
-    collider, stack = state.colliders[own], worker.stack
+    collider, near = state.colliders[own], worker.stack
     collider.first_partner = worker.partners.count
-    if state.tree.root != NONE:
-        append(stack, state.tree.root)
-    low, high = collider.low, collider.high
-    while stack.count > 0:
-        node = state.tree.nodes[pop(stack)]
-        if overlap(node.low, node.high, low, high):
-            if node.collider == NONE:
-                append(stack, node.children[0])
-                append(stack, node.children[1])
-            elif is_new_pair(state, own, node.collider):
-                append(worker.partners, node.collider)
-    for plane in state.planes:
-        if is_new_pair(state, own, plane):
-            append(worker.partners, plane)
-    collider.last_partner = worker.partners.count
+    find_leaves(state.tree, collider.low, collider.high, near)
+    for other in near:
+        prefetch(state.colliders[other])
+    for others in (near, state.planes):
+        for other in others:
+            if is_new_pair(state, own, other):
+                append(worker.partners, other)
+    collider.last_partner, near.count = worker.partners.count, 0
     sort(worker.partners, collider.first_partner, collider.last_partner)
 
 

@@ -4,7 +4,8 @@ Insertion and rotation follow Catto, "Dynamic Bounding Volume Hierarchies" (GDC 
 """
 
 from ..geometry.records import NONE
-from ..kernel.primitives import append, pop, push
+from ..kernel.layout import I32, Table
+from ..kernel.primitives import append, pop, push, resize
 from ..kernel.program import entry, formula, kernel
 from ..kernel.vectors import HUGE, Vec3, lower, squared, upper
 from .records import Tree, TreeNode
@@ -141,3 +142,27 @@ def move_leaf(tree: Tree, index: int, low: Vec3, high: Vec3) -> None:
     above = tree.nodes[index].parent
     while above != NONE and refit(tree, tree.nodes[above]):
         above = tree.nodes[above].parent
+
+
+@kernel
+def find_leaves(tree: Tree, low: Vec3, high: Vec3, found: Table[I32]) -> None:
+    """List the colliders whose boxes meet this one.
+
+    The search goes level by level, with no branch on what a box test finds, so that many nodes are fetched at once.
+    """
+    found.count = 0
+    if tree.root == NONE:
+        return
+    append(found, tree.root)
+    read, leaves = 0, 0
+    while read < found.count:
+        level_end = count = found.count
+        resize(found, count + 2 * (count - read) + 1)
+        for place in range(read, level_end):
+            node = tree.nodes[found[place]]
+            meets = overlap(node.low, node.high, low, high)
+            found[leaves], found[count], found[count + 1] = node.collider, node.children[0], node.children[1]
+            leaves += meets & (node.collider != NONE)
+            count += 2 * (meets & (node.collider == NONE))
+        read, found.count = level_end, count
+    found.count = leaves
