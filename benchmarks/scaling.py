@@ -13,6 +13,7 @@ from .rapier import Bsde
 from .scenes import STEP, STEPS, pile
 
 LARGE_STEPS = 120
+RUNS = 3  # the best counts
 
 
 def seconds_per_step(world: World, steps: int) -> float:
@@ -53,11 +54,12 @@ def jostled(awake: int, asleep: int) -> World:
 
 def main() -> None:
     print("| Work | Figure |\n|---|---|")
-    one, two, eight = (best_of(2, lambda n=n: seconds_per_step(Bsde(pile(), n).world, STEPS)) for n in (1, 2, 8))
+    one, two, eight = (best_of(RUNS, lambda n=n: seconds_per_step(Bsde(pile(), n).world, STEPS)) for n in (1, 2, 8))
     print(f"| pile, two threads against one | {one / two:.2f} times as fast ({1e3 * two:.1f} and {1e3 * one:.1f} ms) |")
     print(f"| pile, eight threads against two | {eight / two:.2f} times the time |", flush=True)
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        (small, _), (large, megabytes) = (pool.apply(large_pile, [count]) for count in (5_000, 50_000))
+        runs = [[pool.apply(large_pile, [count]) for count in (5_000, 50_000)] for _ in range(RUNS)]
+    (small, _), (large, megabytes) = map(min, zip(*runs, strict=True))
     print(f"| pile of 50,000 against 5,000 | {large / small:.1f} times the time, {megabytes:.0f} MB added |")
     worlds = jostled(100, 0), jostled(100, 50_000), jostled(9, 0)
     alone, among, few = (best_of(5, lambda world=world: seconds_per_step(world, STEPS)) for world in worlds)

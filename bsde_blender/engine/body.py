@@ -70,7 +70,7 @@ def write_colliders(storage: Storage, index: int, plans: list[ColliderPlan]) -> 
     for slot, following, (_, address, volume) in zip(slots, [*slots[1:], NONE], plans, strict=False):
         collider = storage.colliders[slot]
         collider["geometry"], collider["body"], collider["volume"] = address, index, volume
-        collider["next"], collider["leaf"] = following, NONE
+        collider["next"], collider["leaf"], collider["is_alone"] = following, NONE, len(plans) == 1
     body["first_shape"] = slots[0] if slots else NONE
 
 

@@ -11,7 +11,7 @@ from .forces.records import Drag, FieldState, Goal
 from .geometry.records import NONE, Geometry
 from .joints.records import JointEnd, JointNeeds, JointState
 from .kernel.layout import F32, I8, I32, Array, Record, Ref, Table
-from .kernel.primitives import Counter, prefetch, record_at
+from .kernel.primitives import Counter, prefetch, prefetch_head, record_at
 from .kernel.program import kernel
 from .kernel.team import Team
 from .kernel.vectors import HUGE, Quat, Symmetric, Vec3, Vec3f, length
@@ -83,6 +83,7 @@ class Body(Record):
     edges: Table[Edge]
     motion: I32
     collided: I32  # the collision pass that it last took part in
+    rebounded: I32  # the collision pass in which the bounds of one of its shapes last changed
     site: I32  # its place among the active bodies
     carrier: I32  # the stand-in of its clump, or itself
     clump: I32  # or NONE
@@ -112,7 +113,6 @@ class Body(Record):
     mass_offset: Vec3  # centre of mass from the origin, in body axes
     lever: float  # how far the surface moves per radian: the reach, or 0 for a ball
     first_shape: I32
-    rebounded: I32  # the collision pass in which the bounds of one of its shapes last changed
     flex: F32  # the speed of the fastest vertex of a deforming mesh
     stepped: int  # the last step that moved it
     last_span: float  # s of its last round
@@ -174,6 +174,7 @@ class Collider(Record):
     moved: I32  # the collision pass in which its bounds last changed
     low: Vec3  # padded bounds
     high: Vec3
+    is_alone: bool  # its body has no other
     finder: I32  # the worker that holds its new partners
     first_partner: I32
     last_partner: I32
@@ -296,3 +297,10 @@ def joint_span(state: State, joint: JointState) -> float:
 def prefetch_edges(body: Body) -> None:
     for index in range(0, min(body.edges.count, 24), 2):
         prefetch(body.edges[index])
+
+
+@kernel
+def prefetch_neighbours(state: State, body: Body) -> None:
+    """Its edges should have been sent for earlier."""
+    for index in range(min(body.edges.count, 24)):
+        prefetch_head(state.bodies[body.edges[index].other])

@@ -3,11 +3,24 @@
 from ..dynamics.records import Manifold
 from ..fluids.immersion import immerse
 from ..geometry.records import MESH, NONE
-from ..kernel.primitives import address, prefetch
+from ..kernel.primitives import address, prefetch, prefetch_head
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, dot, length, squared
-from ..state import DYNAMIC, Body, Edge, Pair, State, Touch, Worker, far_end, holds, joined_body, prefetch_edges
+from ..state import (
+    DYNAMIC,
+    Body,
+    Edge,
+    Pair,
+    State,
+    Touch,
+    Worker,
+    far_end,
+    holds,
+    joined_body,
+    prefetch_edges,
+    prefetch_neighbours,
+)
 from ..tolerances import (
     MARGIN,
     PRECISION,
@@ -146,7 +159,12 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
         body = state.bodies[state.fresh[index]]
         fall = length(acceleration_of(state, body)) * 0.5 * body.time_left * body.time_left
         fixed_touches, has_changed = 0, False
-        prefetch_edges(state.bodies[state.fresh[min(index + 2, stop - 1)]])
+        prefetch_head(state.bodies[state.fresh[min(index + 4, state.fresh.count - 1)]])
+        prefetch_edges(state.bodies[state.fresh[min(index + 2, state.fresh.count - 1)]])
+        prefetch_neighbours(state, state.bodies[state.fresh[min(index + 1, state.fresh.count - 1)]])
+        for edge in body.edges:
+            if edge.leads and edge.touch.due < body.odometer + state.bodies[edge.other].odometer:
+                prefetch(state.pairs[edge.pair])
         for edge in body.edges:
             other = state.bodies[edge.other]
             if not edge.leads and other.collided == state.collision_pass:

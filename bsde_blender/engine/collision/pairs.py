@@ -93,6 +93,8 @@ def can_meet(a: Body, b: Body) -> bool:
 def has_pair(state: State, body: Body, wanted: int, own: int, other: int) -> bool:
     for edge in body.edges:
         if edge.other == wanted:
+            if state.colliders[own].is_alone and state.colliders[other].is_alone:
+                return True
             pair = state.pairs[edge.pair]
             if (pair.shape_a == own and pair.shape_b == other) or (pair.shape_a == other and pair.shape_b == own):
                 return True

@@ -17,6 +17,10 @@ class Counter(Record):
     padding: Annotated[Array[int], 15]
 
 
+class Head(Record):
+    words: Annotated[Array[int], 8]
+
+
 @primitive
 def resize(table: Table[T], count: int) -> None:
     """Set the length. Memory that the table has never used before is zero."""
@@ -129,6 +133,12 @@ def ticks() -> int:
 @primitive
 def yield_thread() -> None:
     """Let the operating system run another thread."""
+
+
+@kernel
+def prefetch_head(record: Record) -> None:
+    """Only the start of a large record."""
+    prefetch(record_at(Head, address(record)))
 
 
 @kernel
