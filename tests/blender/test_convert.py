@@ -67,12 +67,13 @@ def test_damping_speed_a_shorter_range_and_the_weight_of_gravity(scene):
 
 
 def test_keyed_speed_and_an_early_start(scene):
-    falling = body()
+    falling = body(linear_damping=0)
     key(scene.rigidbody_world, "time_scale", {5: 1, 20: 0.1})
-    before = film([falling])
+    # The built-in is no oracle here: it steps with this frame's speed or the last one's, differently from run to run.
+    seconds = np.cumsum([0, *map(studio.fcurves(scene)[0].evaluate, range(2, 50))]) / 24
     scene.frame_start = 10
     bpy.ops.bsde.convert()
-    assert film([falling]) == approx(before, abs=0.02)
+    assert film([falling])[:, 0, 2, 3] == approx(-studio.G / 2 * seconds**2, abs=1e-4)
     assert any("Start was 10" in note for note in notes())
 
 
