@@ -11,6 +11,7 @@ from . import checks
 from .clumps.forming import loosen
 from .clumps.records import Seam
 from .clumps.seams import MOST_SEAMS, attach_seams, find_seams
+from .clumps.weighing import stress_of_weight
 from .edits import lend_bodies, wake_glued
 from .geometry import frames
 from .geometry.mass import Floats
@@ -73,6 +74,10 @@ class Glue:
         self._seams["strength"] = self._strength
         if self._strength < before:
             wake_glued(self._storage.state, self._rows.start, self._rows.stop)
+
+    def weight_stress(self) -> float:
+        """The strength that anchored pieces need to bear their own weight."""
+        return stress_of_weight(self._storage.state, self._rows.start, self._rows.stop)
 
     def bonds(self) -> Bonds:
         seams, bodies = self._seams, self._storage.bodies

@@ -31,7 +31,7 @@ class BSDE_OT_glue(Operator):
     bl_label = "Glue"
     bl_options = {"REGISTER", "UNDO"}
 
-    strength: FloatProperty(**STRENGTH)
+    strength: FloatProperty(**STRENGTH, options={"SKIP_SAVE"})
     gap: FloatProperty(**GAP)
     use_ground: BoolProperty(**GROUND, options={"SKIP_SAVE"})
 
@@ -57,6 +57,10 @@ class BSDE_OT_glue(Operator):
         added = glue.add(context.scene, pieces, homes[0] if homes else context.scene.collection)
         settings = added.bsde_glue
         settings.strength, settings.gap, settings.use_ground = self.strength, self.gap, self.use_ground
+        if not self.properties.is_property_set("strength"):
+            self.strength = max(self.strength, bonds.strength_to_stand(context.scene, added))
+            if settings.strength != self.strength:
+                settings.strength = self.strength
         if count := bonds.count(context.scene, added):
             self.report({"INFO"}, f"Glued {len(pieces):,} pieces with {count:,} bond{'s' * (count != 1)}")
         else:

@@ -238,3 +238,15 @@ def test_pieces_that_are_thrown_do_not_stick_to_the_ground(when_glued):
     for piece in pieces:
         piece.bsde.velocity = (0, 0, 5)
     assert position(pieces[0], 13)[2] == approx(0.5 + 2.5 - G / 8, abs=0.01)
+
+
+@pytest.mark.parametrize("unit_scale", [1, 0.1])
+def test_the_default_strength_holds_an_overhang_that_mortar_would_not(scene, unit_scale):
+    scene.unit_settings.scale_length, scene.gravity.z = unit_scale, -G / unit_scale
+    size = 1 / unit_scale
+    beam = [cube((x * size, 0, 5), motion="DYNAMIC" if x else "STATIC") for x in range(11)]
+    for piece in beam:
+        piece.scale = (size,) * 3
+    assert glue(beam).bsde_glue.strength == 9e6  # three times 3 ρ g L² / h, rounded up
+    assert not has_fallen(beam[-1])
+    assert glue(beam, strength=5e5).bsde_glue.strength == 5e5 and has_fallen(beam[-1])

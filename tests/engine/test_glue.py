@@ -64,6 +64,7 @@ def test_a_gap_is_bridged_only_if_asked(world):
 def test_a_cantilever_is_rigid_until_its_root_passes_the_bending_strength(world, count, margin):
     span = 0.2 * count
     beam, glue = cantilever(world, count, margin * 3 * 1000 * G * span * span / 0.2)  # M / W
+    assert glue.weight_stress() * margin == approx(glue.strength, rel=0.005)
     world.play(2)
     if margin > 1:
         assert beam[-1].position == approx((span, 0, 2), abs=1e-9) and not beam[-1].awake

@@ -66,6 +66,7 @@ class Tie(Record):
     arm_b: Vec3f
     area: float
     bending: Symmetric  # second moments of the area
+    stress: float  # Pa
     overload: float  # stress over strength
 
 

@@ -149,6 +149,7 @@ def find_overloads(state: State, clump: Clump, nodes: Table[Node]) -> float:
         bend += abs(dot(gap.angular, cross(normal, lengthwise))) * seam.half_length
         radius = sqrt(seam.half_length * seam.half_length + seam.half_width * seam.half_width)
         shear = length(across(gap.linear, normal)) + abs(dot(gap.angular, normal)) * radius + GRIP * min(pull, 0.0)
-        tie.overload = max(pull + bend, shear) / seam.strength if seam.strength > 0.0 else math.inf
+        tie.stress = max(pull + bend, shear)
+        tie.overload = tie.stress / seam.strength if seam.strength > 0.0 else math.inf
         worst = max(worst, tie.overload)
     return worst

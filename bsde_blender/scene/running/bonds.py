@@ -8,6 +8,8 @@ from mathutils import Vector
 
 from .. import influences, scripting
 
+SAFETY = 3.0  # times the stress of its own weight, as builders allow
+
 
 class Bond(NamedTuple):
     solid_a: Object
@@ -24,6 +26,22 @@ def count(scene: Scene, glue: Object) -> int:
         return 0
     found = simulation.cache.run.glues().get(glue.session_uid)
     return len(found.bonds().area) if found else 0
+
+
+def strength_to_stand(scene: Scene, glue: Object) -> float:
+    """In Pa, with a margin, rounded up to one digit. 0 if the glue bears no weight."""
+    from .run import Run  # which loads the engine
+
+    simulation = scripting.simulated_to(scene, scene.frame_start)
+    if simulation is None:
+        return 0.0
+    run = Run(simulation.shot)  # of its own, so that asking cannot change the cached one
+    run.finish_cutting(math.inf)
+    run.world.gravity = simulation.shot.conditions.gravity[0]
+    found = run.glues().get(glue.session_uid)
+    needed = SAFETY * found.weight_stress() * simulation.shot.conditions.units.length**2 if found else 0.0
+    digit = 10 ** math.floor(math.log10(max(needed, 1)))
+    return math.ceil(needed / digit) * digit
 
 
 def of(scene: Scene, glue: Object) -> list[Bond]:
