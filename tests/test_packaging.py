@@ -74,3 +74,21 @@ def test_code_for_another_processor_is_never_loaded(monkeypatch):
             monkeypatch.setattr(compiler.sys, "platform", system)
             names.add(compiler.stamp(compiler.ENGINE))
     assert len(names) == 4
+
+
+@pytest.mark.parametrize("package", ["numba", "llvmlite"])
+def test_code_from_another_compiler_is_never_loaded(monkeypatch, package):
+    before, version_of = compiler.stamp(compiler.ENGINE), compiler.version_of
+    monkeypatch.setattr(compiler, "version_of", lambda name: "99" if name == package else version_of(name))
+    assert compiler.stamp(compiler.ENGINE) != before
+
+
+def test_a_cached_file_with_any_wrong_byte_counts_as_missing(tmp_path):
+    bundle, code = tmp_path / "bundle.zip", {"first": b"code", "second": b"more code"}
+    compiler.write_bundle(bundle, code)
+    whole = bundle.read_bytes()
+    assert compiler.read_bundle(bundle) == code
+    for place in range(len(whole)):
+        for damaged in (whole[:place], whole[:place] + bytes([whole[place] ^ 8]) + whole[place + 1 :]):
+            bundle.write_bytes(damaged)
+            assert compiler.read_bundle(bundle) is None

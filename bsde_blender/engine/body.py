@@ -16,7 +16,7 @@ EVEN_INERTIA = 1e-6  # relative; a body whose moments are this alike does not tu
 ROUND = (SolidType.SPHERE, SolidType.CYLINDER, SolidType.CCYLINDER)
 COPIED = (
     *("friction", "elastic", "rolling_friction", "density", "viscosity", "current", "layers"),
-    *("linear_damping", "angular_damping", "field_weight", "follow", "surface_velocity", "surface_spin"),
+    *("linear_damping", "angular_damping", "field_weight", "follow", "surface_velocity", "surface_spin", "drags"),
 )
 Settings = Mapping[str, Any]
 ColliderPlan = tuple[Shape, int, float]  # with the address of its geometry, and its share of the volume
@@ -70,6 +70,7 @@ def write_colliders(storage: Storage, index: int, plans: list[ColliderPlan]) -> 
     for slot, following, (_, address, volume) in zip(slots, [*slots[1:], NONE], plans, strict=False):
         collider = storage.colliders[slot]
         collider["geometry"], collider["body"], collider["volume"] = address, index, volume
+        collider["rank"] = storage.next_rank(slot)
         collider["next"], collider["leaf"], collider["is_alone"] = following, NONE, len(plans) == 1
     body["first_shape"] = slots[0] if slots else NONE
 

@@ -1,6 +1,8 @@
 """What Python does to a world between steps. Each edit costs as much as the body has neighbours, and no more."""
 
-from .collision.pairs import leave_tree, remove_pair
+import math
+
+from .collision.pairs import leave_tree, remove_pairs
 from .dynamics.waking import wake
 from .forces.records import FieldState, Goal
 from .geometry.records import NONE
@@ -61,13 +63,13 @@ def make_room(state: State, bodies: int, colliders: int, joints: int, workers: i
 
 
 @entry
-def copy_body(state: State, source: Body, index: int) -> None:
-    """Into a free slot, which keeps its own empty tables and its place in the list of the awake."""
+def copy_body(state: State, source: Body, index: int, rank: int) -> None:
+    """Into a free slot, which keeps only its own empty tables and its place in the list of the awake."""
     body, own = state.bodies[index], local(Body)
     own.edges, own.joints, own.seams, own.listed = body.edges, body.joints, body.seams, body.listed
     state.bodies[index] = source
     body.edges, body.joints, body.seams, body.listed = own.edges, own.joints, own.seams, own.listed
-    body.carrier, body.first_shape, body.present, body.awake = index, NONE, False, False
+    body.rank, body.carrier, body.first_shape, body.present, body.awake = rank, index, NONE, False, False
 
 
 @entry
@@ -118,12 +120,12 @@ def detach_joint(state: State, index: int) -> None:
 def withdraw(state: State, index: int) -> None:
     """Take a body out of the simulation, and wake what touched it. `rouse` puts it back."""
     body = state.bodies[index]
-    while body.edges.count > 0:
-        edge = body.edges[body.edges.count - 1]
+    for edge in body.edges:
+        edge.ended = True
         if (edge.touch.patches > 0 or edge.touch.wading) and state.bodies[edge.other].motion == DYNAMIC:
             state.bodies[edge.other].rest_time = 0.0
             wake(state, edge.other)
-        remove_pair(state, body, body.edges.count - 1)
+    remove_pairs(state, index)
     for listed in body.joints:
         nudge(state, far_end(state, listed))
     body.present = body.awake = body.held = False
@@ -147,7 +149,8 @@ def read_bodies(state: State, indices: Table[int], rows: Table[Snapshot]) -> Non
     for place in range(indices.count):
         body, row = state.bodies[indices[place]], rows[place]
         row.position, row.rotation = body.position - rotate(body.rotation, body.mass_offset), body.rotation
-        row.velocity, row.angular_velocity, row.awake = body.velocity, body.spin, body.awake
+        # The sign of a zero can depend on the other lanes of a batch. Adding zero makes it positive.
+        row.velocity, row.angular_velocity, row.awake = body.velocity + ZERO, body.spin + ZERO, body.awake
 
 
 @entry
@@ -243,6 +246,6 @@ def lend_bodies(state: State, indices: Table[int]) -> None:
 def wake_glued(state: State, first_seam: int, last_seam: int) -> None:
     for listed in range(first_seam, last_seam):
         for index in (state.glue.seams[listed].body_a, state.glue.seams[listed].body_b):
-            if state.bodies[index].clump != NONE:
+            if state.bodies[index].clump != NONE and state.glue.seams[listed].break_time == math.inf:
                 state.bodies[index].rest_time = 0.0
                 wake(state, index)

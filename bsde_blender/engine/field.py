@@ -74,6 +74,6 @@ class Field:
         """As a `FieldState`."""
         values = vars(self) | {
             "axis": rotate(self.rotation, Z_AXIS),
-            "source": self.source.index if self.source else NONE,
+            "source": self.source._rank if self.source and self.source._storage else NONE,
         }
         return tuple(values[name] for name in FieldState.__annotations__)

@@ -52,7 +52,7 @@ class Glue:
         found[: len(kept)], table["count"] = kept, start + len(kept)
         self._rows, self._strength = slice(start, start + len(kept)), strength
         attach_seams(state, start)
-        glued = np.union1d(kept["body_a"], kept["body_b"]).tolist()
+        glued = indices[np.isin(indices, np.union1d(kept["body_a"], kept["body_b"]))].tolist()
         spare: Any = np.array([storage.new_body() for index in glued if index not in storage.glued], np.int64)
         lend_bodies(state, spare)  # at worst, each piece is a clump that needs a stand-in
         storage.glued.update(glued)

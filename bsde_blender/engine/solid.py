@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import body as records
 from . import checks, moulds
 from .clumps.forming import loosen, unglue
-from .edits import copy_body, rouse, withdraw
+from .edits import rouse, withdraw
 from .geometry.deforming import DeformingMesh
 from .geometry.mass import MassProperties, combine
 from .geometry.records import SolidType
@@ -93,6 +93,7 @@ class Solid(Configurable, Readings):
     layers = Setting(_mask, 1)  # two solids meet if they share a bit
     surface_velocity = Setting(checks.vector, ZERO)  # of a conveyor, in its own axes
     surface_spin = Setting(checks.vector, ZERO)  # likewise, about its origin
+    drags = Setting(checks.flag, True)  # off, a deforming mesh pushes what it touches but does not take it along
 
     linear_damping = Setting(checks.not_negative, 0.0)  # 1/s
     angular_damping = Setting(checks.not_negative, 0.0)
@@ -139,8 +140,7 @@ class Solid(Configurable, Readings):
             start = {name: self.SETTINGS[name].check(name, given[name]) for name in given if name in moulds.START}
         except ValueError as error:
             raise ValueError(f"{self}: {error}") from None
-        self.index, self.id = storage.new_body(), next(storage.ids)
-        copy_body(storage.state, mould.body, self.index)
+        self.index, self.id = storage.new_body(mould.body), next(storage.ids)
         records.write_colliders(storage, self.index, mould.colliders)
         body, rotation, offset = self._body, start.get("rotation", IDENTITY), self.mass_offset
         body["position"] = start.get("position", ZERO) + (rotate(rotation, offset) if any(offset) else ZERO)
@@ -151,7 +151,7 @@ class Solid(Configurable, Readings):
                 start.get("created", storage.time),
                 start.get("lifetime", math.inf),
             )
-            settings["active"] = storage.timetable.enter(self.index, settings, storage.time)
+            settings["active"] = storage.timetable.enter(self._rank, settings, storage.time)
         if settings["active"] and not settings["hidden"]:
             rouse(storage.state, self.index)
 
@@ -172,6 +172,10 @@ class Solid(Configurable, Readings):
     @property
     def _body(self) -> Any:
         return self._memory.bodies[self.index]
+
+    @property
+    def _rank(self) -> int:
+        return int(self._body["rank"])
 
     def _read(self, name: str) -> Any:
         body, properties, density = self._body, self._settings["mass_properties"], self._settings["density"]
@@ -235,7 +239,7 @@ class Solid(Configurable, Readings):
     def _apply(self, changes: dict[str, Any]) -> None:
         storage, body, settings = self._memory, self._body, self._settings
         if changes.keys() & {"created", "lifetime"}:
-            changes["active"] = storage.timetable.enter(self.index, settings.after(changes), storage.time)
+            changes["active"] = storage.timetable.enter(self._rank, settings.after(changes), storage.time)
         if self.index in storage.glued and changes.keys() & REGROUPING:
             loosen(storage.state, self.index)
         if changes.keys() & DISPLACING:

@@ -81,6 +81,7 @@ class Body(Record):
     time_left: float  # s of this step still to simulate; 0 for a body that is not active
     foresight: float  # s that its pairs are traced ahead, at most; so also its longest round
     edges: Table[Edge]
+    rank: int  # see order.py
     motion: I32
     collided: I32  # the collision pass that it last took part in
     rebounded: I32  # the collision pass in which the bounds of one of its shapes last changed
@@ -104,6 +105,7 @@ class Body(Record):
     tries: I8  # at its next round, which cracking glue has undone
     dormant: bool  # it holds still until something touches it
     slides: bool  # its surface moves
+    drags: bool  # its deformation takes along what it touches
     layers: int  # a bit for each
     reach: float  # bounding radius about the centre of mass
 
@@ -166,6 +168,7 @@ class Collider(Record):
     """A shape, as part of one body."""
 
     geometry: Ref[Geometry]
+    rank: int  # see order.py
     body: I32
     next: I32  # of the same body
     leaf: I32  # in the tree
@@ -197,7 +200,7 @@ class Worker(Record):
     probe: Probe
     solver: Solver
     stack: Table[I32]
-    partners: Table[I32]
+    partners: Table[int]  # ranks of shapes
     padding: Annotated[Array[int], 16]
 
 
@@ -236,9 +239,11 @@ class State(Record):
     active: Table[I32]  # those with time left in this step
     fresh: Table[I32]  # those that the next collision pass is for
     moved: Table[I32]  # colliders
+    ranks: Table[int]  # scratch memory for sorting
     collision_pass: int
     flood: int  # counts the rounds
     recruiting: bool  # an active body touches one that is not
+    has_recruits: bool  # `active` has grown, and so is out of order
     has_broken: bool
     has_broken_joints: bool
 

@@ -18,6 +18,7 @@ from .forces.outer import apply_forces
 from .kernel.primitives import append, ticks
 from .kernel.program import entry, kernel
 from .kernel.vectors import ZERO, length
+from .order import sort_bodies
 from .state import COLLISION, DYNAMIC, ISLANDS, PAIRS, SEMISTATIC, SOLVING, TRIGGERS, Body, State
 from .tolerances import BOUNCE_SPEED
 
@@ -75,6 +76,7 @@ def begin_step(state: State, duration: float) -> None:
     state.duration, state.steps, state.last_tick = duration, state.steps + 1, ticks()
     state.bounce_pull = BOUNCE_SPEED * BOUNCE_SPEED * max(length(state.gravity), 1e-4 * state.reference_gravity)
     state.active.count = state.fresh.count = 0
+    sort_bodies(state, state.awake)
     for index in state.awake:
         if state.bodies[index].awake:
             state.bodies[index].time_left = duration

@@ -8,18 +8,23 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from .edits import make_room, release_state
+from .edits import copy_body, make_room, release_state
 from .geometry.records import NONE
 from .joints.records import JointState
 from .kernel.memory import allocate, items
 from .kernel.team import MAX_THREADS, serve
 from .kernel.vectors import HUGE, IDENTITY
+from .order import rank_of
 from .state import STATIC, Body, Collider, State
 from .timetable import Timetable
 
 SPARE_PAIRS, PAIRS_PER_SHAPE = 200_000, 100  # a heap has about 8 for each shape, and a heap of sticks 50
 GROWTH = 64  # slots at a time; the tables see to it that they are seldom moved
 BODIES_PER_THREAD = 48  # with fewer, waking a thread takes longer than it saves
+
+
+BLANK = allocate(Body)
+BLANK["stepped"], BLANK["clump"], BLANK["knocked"] = NONE, NONE, -HUGE
 
 
 class Slots:
@@ -49,6 +54,7 @@ class Storage:
         self.shapes_in_use: dict[int, Any] = {}  # by body; kept alive for the kernels
         self.moulds: dict[Any, Any] = {}
         self.ids = itertools.count(1)
+        self._serials = itertools.count()
         self.timetable = Timetable()
         self.scripted: dict[int, None] = {}  # bodies with a callback for each step, in order
         self.uncut: dict[int, None] = {}  # bodies that wait for the pieces of their meshes
@@ -75,15 +81,15 @@ class Storage:
         self.colliders: Any = items(self.state["colliders"], Collider)
         self.joints: Any = items(self.state["joints"], JointState)
 
-    def new_body(self) -> int:
+    def new_body(self, like: Any = BLANK) -> int:
         if self.body_slots.count == len(self.bodies):
             self._grow(bodies=len(self.bodies) + GROWTH)
         index = self.body_slots.take()
-        body = self.bodies[index]
-        body["first_shape"] = body["stepped"] = body["clump"] = NONE
-        body["knocked"] = -HUGE
-        body["carrier"], body["strained"], body["goal"]["time"], body["flex"] = index, False, 0.0, 0.0
+        copy_body(self.state, like, index, self.next_rank(index))
         return index
+
+    def next_rank(self, slot: int) -> int:
+        return rank_of(next(self._serials), slot)
 
     def free_body(self, index: int) -> None:
         self.scripted.pop(index, None)

@@ -18,14 +18,14 @@ class Timetable:
         self._heap: list[tuple[float, int, int]] = []
         self._order = itertools.count()
 
-    def enter(self, index: int, settings: Mapping[str, Any], now: float) -> bool:
+    def enter(self, rank: int, settings: Mapping[str, Any], now: float) -> bool:
         """Note when to look at a solid again, and return whether it is active now."""
         for time in (settings["created"], settings["created"] + settings["lifetime"]):
             if now + SIMULTANEOUS < time < math.inf:
-                heapq.heappush(self._heap, (time, next(self._order), index))
+                heapq.heappush(self._heap, (time, next(self._order), rank))
         return is_due(settings, now)
 
     def take(self, time: float) -> Iterator[int]:
-        """The solids that may have changed by `time`. An entry can be out of date."""
+        """The ranks of the solids that may have changed by `time`. An entry can be out of date."""
         while self._heap and self._heap[0][0] <= time + SIMULTANEOUS:
             yield heapq.heappop(self._heap)[2]

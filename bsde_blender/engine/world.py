@@ -32,6 +32,7 @@ from .joints.types import JointType
 from .kernel.layout import I32, dtype_of
 from .kernel.memory import items
 from .kernel.team import MAX_THREADS
+from .order import slot_of
 from .reports import Contacts, Impacts, States, Waypoints, contacts_of, states_of, take_impacts, take_waypoints
 from .solid import Solid
 from .state import Motion, Stage
@@ -247,8 +248,8 @@ class World:
         if self._event_count:
             self._collect_events()
         # Each solid appears and expires between the two steps nearest to its time.
-        for index in storage.timetable.take(storage.time + 0.5 * duration):
-            if solid := self._solids.get(index):
+        for rank in storage.timetable.take(storage.time + 0.5 * duration):
+            if (solid := self._solids.get(slot_of(rank))) and solid._rank == rank:
                 solid._apply({"active": is_due(solid._settings, storage.time + 0.5 * duration)})
         while self._collisions:
             event = self._collisions.popleft()

@@ -79,9 +79,10 @@ def loosen(state: State, index: int) -> None:
     dissolve(state, index)
     append(state.glue.loose, index)
     for listed in state.bodies[index].seams:
-        other = far_side(state.glue.seams[listed].body_a, state.glue.seams[listed].body_b, index)
-        dissolve(state, other)
-        append(state.glue.loose, other)
+        seam = state.glue.seams[listed]
+        if seam.break_time == math.inf:  # The far end of a broken one may be gone, and its slot another body's.
+            dissolve(state, far_side(seam.body_a, seam.body_b, index))
+            append(state.glue.loose, far_side(seam.body_a, seam.body_b, index))
 
 
 @entry
@@ -90,7 +91,11 @@ def unglue(state: State, index: int) -> None:
     loosen(state, index)
     for listed in state.bodies[index].seams:
         state.glue.seams[listed].break_time = min(state.glue.seams[listed].break_time, state.clock)
-    state.bodies[index].seams.count = 0
+    state.bodies[index].seams.count = kept = 0
+    for other in state.glue.loose:
+        state.glue.loose[kept] = other
+        kept += other != index
+    state.glue.loose.count = kept
 
 
 @kernel

@@ -10,10 +10,11 @@ from ..collision.probing import find_candidates, load_shape
 from ..collision.records import Placed, Probe, Tree
 from ..collision.tree import find_leaves, insert_leaf
 from ..geometry.records import NONE, PLANE
-from ..kernel.layout import I32, Array, Record, Table
+from ..kernel.layout import Array, Record, Table
 from ..kernel.primitives import append, clear, local, push, release, sort
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, cross, dot, perpendicular, splat, sqrt, unit, unrotate
+from ..order import slot_of
 from ..state import DYNAMIC, Body, State
 from ..tolerances import MARGIN
 from .records import Seam
@@ -112,8 +113,8 @@ def try_seam(state: State, shape_a: int, shape_b: int, gap: float, found: Table[
 
 
 @kernel
-def seek_neighbours(state: State, tree: Tree, shape: int, gap: float, near: Table[I32]) -> None:
-    """List the shapes in the tree that are near this one, and then add it."""
+def seek_neighbours(state: State, tree: Tree, shape: int, gap: float, near: Table[int]) -> None:
+    """List the ranks of the shapes in the tree that are near this one, and then add it."""
     placed = state.workers[0].probe.a
     body, geometry = load_still(state, placed, shape), state.colliders[shape].geometry
     x, y, z = absolute(placed.axes.x), absolute(placed.axes.y), absolute(placed.axes.z)
@@ -122,7 +123,11 @@ def seek_neighbours(state: State, tree: Tree, shape: int, gap: float, near: Tabl
     low, high = placed.origin - half, placed.origin + half
     if geometry.kind == PLANE:
         low, high = splat(-1e12), splat(1e12)
-    find_leaves(tree, low, high, near)
+    found, near.count = state.workers[0].stack, 0
+    find_leaves(tree, low, high, found)
+    for other in found:
+        append(near, state.colliders[other].rank)
+    found.count = 0
     sort(near, 0, near.count)
     insert_leaf(tree, shape, low, high)
 
@@ -139,7 +144,7 @@ def find_seams(state: State, bodies: Table[int], gap: float) -> bool:
             seek_neighbours(state, tree, shape, gap, near)
             budget += MOST_SEAMS - near.count * is_convex(state.colliders[shape])
             for other in near:
-                try_seam(state, other, shape, gap, state.glue.seams)
+                try_seam(state, slot_of(other), shape, gap, state.glue.seams)
             shape = state.colliders[shape].next
     release(tree)
     return budget > 0

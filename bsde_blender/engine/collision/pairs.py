@@ -8,6 +8,7 @@ from ..kernel.primitives import address, append, clear, pop, prefetch, push, rel
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, unit, upper
+from ..order import slot_of
 from ..state import DYNAMIC, STATIC, Body, Collider, Pair, State, Worker
 from ..tolerances import BOUNDS_PADDING, MARGIN
 from .tree import find_leaves, insert_leaf, move_leaf, overlap, remove_leaf
@@ -104,7 +105,7 @@ def has_pair(state: State, body: Body, wanted: int, own: int, other: int) -> boo
 @kernel
 def is_new_pair(state: State, own: int, other: int) -> bool:
     collider, partner = state.colliders[own], state.colliders[other]
-    if partner.body == collider.body or (partner.moved == state.collision_pass and other > own):
+    if partner.body == collider.body or (partner.moved == state.collision_pass and partner.rank > collider.rank):
         return False
     body, second = state.bodies[collider.body], state.bodies[partner.body]
     if body.edges.count < FEW_EDGES or body.edges.count < second.edges.count:
@@ -125,7 +126,7 @@ def find_partners(state: State, worker: Worker, own: int) -> None:
     for others in (near, state.planes):
         for other in others:
             if is_new_pair(state, own, other):
-                append(worker.partners, other)
+                append(worker.partners, state.colliders[other].rank)
     collider.last_partner, near.count = worker.partners.count, 0
     sort(worker.partners, collider.first_partner, collider.last_partner)
 
@@ -203,7 +204,7 @@ def record_event(state: State, pair: Pair, time: float, point: Vec3, impulse: fl
     event.body_a, event.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
 
 
-@entry
+@kernel
 def remove_pair(state: State, body: Body, index: int) -> None:
     """End the pair of one of the body's edges. The body's last edge takes its place."""
     edge = body.edges[index]
@@ -214,6 +215,29 @@ def remove_pair(state: State, body: Body, index: int) -> None:
     append(state.free_pairs, edge.pair)
     drop_edge(state, state.bodies[edge.other], edge.mirror)
     drop_edge(state, body, index)
+
+
+@entry
+def remove_pairs(state: State, index: int) -> None:
+    """End the pairs of a body's edges that are marked as ended.
+
+    A floor's edges are in an order that distant bodies disturb. So each dynamic neighbour gives up its ends in its own
+    order, which leaves it the same edges in the same places.
+    """
+    body = state.bodies[index]
+    place = body.edges.count
+    while place > 0:
+        place -= 1
+        if not body.edges[place].ended:
+            continue
+        other = state.bodies[body.edges[place].other]
+        if body.motion == DYNAMIC or other.motion != DYNAMIC:
+            remove_pair(state, body, place)
+            continue
+        for own in range(other.edges.count - 1, -1, -1):
+            if other.edges[own].other == index and body.edges[other.edges[own].mirror].ended:
+                remove_pair(state, other, own)
+        place = min(place, body.edges.count)
 
 
 @kernel
@@ -259,9 +283,7 @@ def update_pairs(state: State) -> bool:
         body = state.bodies[index]
         if body.rebounded != state.collision_pass:
             continue
-        for place in range(body.edges.count - 1, -1, -1):
-            if body.edges[place].ended:
-                remove_pair(state, body, place)
+        remove_pairs(state, index)
         shape = body.first_shape
         while shape != NONE:
             if state.colliders[shape].moved == state.collision_pass:
@@ -276,5 +298,5 @@ def update_pairs(state: State) -> bool:
     for shape in state.moved:
         collider = state.colliders[shape]
         for place in range(collider.first_partner, collider.last_partner):
-            add_pair(state, shape, state.workers[collider.finder].partners[place])
+            add_pair(state, shape, slot_of(state.workers[collider.finder].partners[place]))
     return True

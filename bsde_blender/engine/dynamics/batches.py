@@ -44,7 +44,8 @@ def add_drift(origin: Origin, body: Body, manifold: Manifold) -> None:
     arm, spin = manifold.place - body.position, rotate(body.rotation, body.surface_spin)
     belt = rotate(body.rotation, body.surface_velocity) + cross(spin, arm + rotate(body.rotation, body.mass_offset))
     origin.twirl = manifold.normal * dot(spin, manifold.normal)
-    origin.drift = manifold.drift + across(belt, manifold.normal) - cross(origin.twirl, arm)
+    drift = manifold.drift if body.drags else manifold.normal * dot(manifold.drift, manifold.normal)
+    origin.drift = drift + across(belt, manifold.normal) - cross(origin.twirl, arm)
 
 
 @kernel

@@ -10,6 +10,7 @@ from ..geometry.records import NONE
 from ..kernel.primitives import append
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, length, sqrt
+from ..order import sort_bodies
 from ..state import DYNAMIC, State, far_end, holds
 from ..tolerances import SLEEP_TIME
 from .records import Island
@@ -45,6 +46,7 @@ def activate(state: State, index: int, time_left: float) -> None:
         body.last_span -= back
     if body.time_left == 0.0:
         make_active(state, index)
+        state.has_recruits = True
     body.time_left = time_left
     wake(state, index)
     if body.recruited != state.collision_pass:
@@ -97,6 +99,12 @@ def recruit(state: State) -> None:
     for place in range(collided, state.fresh.count):
         state.fresh[place - collided] = state.fresh[place]
     state.fresh.count -= collided
+    sort_bodies(state, state.fresh)
+    if state.fresh.count == 0 and state.has_recruits:
+        state.has_recruits = False
+        sort_bodies(state, state.active)
+        for place in range(state.active.count):
+            state.bodies[state.active[place]].site = place
 
 
 @kernel

@@ -122,7 +122,8 @@ def add_pressure(state: State, probe: Probe, body: Body, density: float, velocit
 def outranks(state: State, pair: Pair, other: Pair) -> bool:
     """Where two fluids overlap around a shape, only the denser is there."""
     first, second = state.bodies[state.colliders[pair.shape_b].body], state.bodies[state.colliders[other.shape_b].body]
-    is_first = first.density > second.density or (first.density == second.density and pair.shape_b < other.shape_b)
+    is_older = state.colliders[pair.shape_b].rank < state.colliders[other.shape_b].rank
+    is_first = first.density > second.density or (first.density == second.density and is_older)
     return first.is_fluid and pair.shape_a == other.shape_a and is_first
 
 

@@ -35,7 +35,7 @@ def sample_fields(state: State, index: int, sample: Sample, span: float) -> None
     sample.speed, sample.size, sample.weight, sample.span = length(body.velocity), body.size, body.field_weight, span
     if body.inverse_mass > 0.0 and body.field_weight != 0.0:
         for field in state.fields:
-            if field.source != index:
+            if field.source != body.rank:
                 add_field(field, sample)
 
 

@@ -65,7 +65,7 @@ class FieldState(Record):
     quadratic_drag: float
     harmonic_damping: float
     rest_length: float
-    source: int
+    source: int  # the rank of a body that it does not act on, or NONE
 
 
 class Drag(Record):

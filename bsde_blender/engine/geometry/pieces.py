@@ -6,10 +6,8 @@ The cutting runs in another process, and its result is kept on disk as plain arr
 
 import hashlib
 import io
-import os
 import subprocess
 import threading
-import zipfile
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..kernel import compiler
+from ..kernel import compiler, sealed
 from .hull import convex_hull
 from .mass import Floats, polyhedron_mass
 from .surface import Surface, label_components
@@ -40,7 +38,8 @@ class Part(NamedTuple):
 
     @property
     def file(self) -> Path:
-        digest = hashlib.sha256(CUTTER.read_bytes() + self.vertices.tobytes() + self.triangles.tobytes())
+        cutter = CUTTER.read_bytes() + compiler.version_of("coacd").encode()
+        digest = hashlib.sha256(cutter + self.vertices.tobytes() + self.triangles.tobytes())
         return compiler.folder() / "pieces" / f"{digest.hexdigest()[:32]}.npz"
 
 
@@ -83,17 +82,16 @@ def _parts(vertices: Floats, triangles: Any) -> list[Part]:
     return [_standard(vertices, group) for group in groups]
 
 
-def _unpack(source: Any) -> list[Floats]:
-    with np.load(source, allow_pickle=False) as arrays:
+def _unpack(content: bytes) -> list[Floats]:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         return [arrays[name] for name in arrays.files]
 
 
 def _known(part: Part) -> list[Floats] | None:
     if _is_convex(part):
         return [part.vertices]
-    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
-        return _unpack(part.file) or None
-    return None
+    content = sealed.read(part.file)
+    return _unpack(content) if content else None
 
 
 def _cut(part: Part, cancelled: threading.Event) -> list[Floats]:
@@ -110,11 +108,8 @@ def _cut(part: Part, cancelled: threading.Event) -> list[Floats]:
     if process.returncode:
         raise ValueError(f"its mesh could not be cut into convex pieces: {errors.decode(errors='replace')[-300:]}")
     with suppress(OSError):  # a cache that cannot be written only costs time
-        part.file.parent.mkdir(parents=True, exist_ok=True)
-        partial = part.file.with_suffix(f".{os.getpid()}")
-        partial.write_bytes(answer)
-        partial.replace(part.file)
-    return _unpack(io.BytesIO(answer))
+        sealed.write(part.file, answer)
+    return _unpack(answer)
 
 
 def _placed(piece: Floats, part: Part) -> Floats:

@@ -6,6 +6,7 @@ neither Python nor numba: those are needed only by the process that builds it. S
 
 import ctypes
 import hashlib
+import io
 import os
 import platform
 import subprocess
@@ -14,8 +15,11 @@ import tempfile
 import threading
 import zipfile
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
+
+from . import sealed
 
 ENGINE = Path(__file__).parents[1]
 CARRIED = ENGINE / "kernel" / "compiled"  # where build.py puts the code in a zip
@@ -55,9 +59,13 @@ def target_machine() -> Any:
     return target.create_target_machine(cpu=cpu(), opt=3, reloc=relocation, codemodel="jitdefault", jit=True)
 
 
+version_of = cache(metadata.version)
+
+
 def stamp(sources: Path) -> str:
     """A hash of the sources under a folder and of all else that decides the machine code."""
-    digest = hashlib.sha256(f"{sys.platform} {platform.machine()} {cpu()} {CHECK_BOUNDS}".encode())
+    compilers = [version_of(name) for name in ("numba", "llvmlite")]
+    digest = hashlib.sha256(f"{sys.platform} {platform.machine()} {cpu()} {CHECK_BOUNDS} {compilers}".encode())
     for source in sorted(sources.rglob("*.py"), key=Path.as_posix):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:24]
@@ -90,12 +98,19 @@ def python_process(arguments: list[str], **options: Any) -> subprocess.Popen[Any
 
 
 def read_bundle(bundle: Path) -> dict[str, bytes] | None:
-    """Object code by symbol, callees first; None for a file that is missing or fails its checksums."""
-    try:
-        with zipfile.ZipFile(bundle) as archive:
-            return {name: archive.read(name) for name in archive.namelist()}
-    except (OSError, EOFError, ValueError, NotImplementedError, RuntimeError, zipfile.BadZipFile):
+    """Object code by symbol, callees first; None for a file that is missing or damaged."""
+    if (content := sealed.read(bundle)) is None:
         return None
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def write_bundle(bundle: Path, code: dict[str, bytes]) -> None:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for symbol, object_code in code.items():
+            archive.writestr(zipfile.ZipInfo(symbol), object_code)
+    sealed.write(bundle, content.getvalue())
 
 
 def _find() -> dict[str, bytes] | None:

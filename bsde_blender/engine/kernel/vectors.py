@@ -164,7 +164,8 @@ def across(v: Vec3, normal: Vec3) -> Vec3:
 def shortened(v: Vec3, limit: float) -> Vec3:
     """v, scaled down if it is longer than `limit`."""
     size = length(v)
-    return v * select(size > limit, limit / maximum(size, TINY), 1.0)
+    # A limit of zero must also stop a vector so short that its length underflows.
+    return v * select(size >= limit, limit / maximum(size, TINY), 1.0)
 
 
 @formula

@@ -6,16 +6,14 @@ Each entry is also cached alone, under a hash of all that it reaches, so an edit
 import hashlib
 import importlib
 import inspect
-import os
 import pkgutil
 import sys
-import zipfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..compiler import ENGINE, read_bundle, stamp
+from ..compiler import ENGINE, read_bundle, stamp, write_bundle
 from ..layout import Record, layout_of
 from ..program import Entry
 from .translate import globals_of, object_code
@@ -66,16 +64,6 @@ def _entries() -> list[Entry]:
     return list(ordered.values())
 
 
-def _write(path: Path, code: dict[str, bytes]) -> None:
-    """Whole or not at all, because other processes may be reading."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}")
-    with zipfile.ZipFile(partial, "w") as archive:
-        for symbol, content in code.items():
-            archive.writestr(zipfile.ZipInfo(symbol), content)
-    partial.replace(path)
-
-
 def build(bundle: Path, cached_bundle: Path) -> None:
     entries = _entries()
     total, done = sum(_reach(entry.function)[2] for entry in entries), 0
@@ -87,12 +75,12 @@ def build(bundle: Path, cached_bundle: Path) -> None:
         part = cached_bundle.parent / "parts" / f"{key}.zip"
         code |= read_bundle(part) or {entry.symbol: object_code(entry)}
         with suppress(OSError):
-            _write(part, {entry.symbol: code[entry.symbol]})
+            write_bundle(part, {entry.symbol: code[entry.symbol]})
         done += lines
         print(f"progress {done / total:.3f}", flush=True)
-    _write(bundle, code)
+    write_bundle(bundle, code)
     with suppress(OSError):
-        _write(cached_bundle, code)
+        write_bundle(cached_bundle, code)
 
 
 if __name__ == "__main__":
