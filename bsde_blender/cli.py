@@ -40,7 +40,7 @@ def bake_to(output: Path) -> int:
     outcome = baking.bake(bpy.context.scene)
     # Blender writes beside the file and renames, so a failure leaves no half-written one.
     bpy.ops.wm.save_as_mainfile(filepath=str(output), copy=True)
-    for problem in outcome.problems:
+    for problem in (*outcome.problems, *outcome.notes):
         print(f"BSDE: {problem}", file=sys.stderr)
     print(f"BSDE: {outcome} into {str(output)!r}")
     return INCOMPLETE if outcome.problems else DONE

@@ -119,7 +119,8 @@ class CopiesSettings(PropertyGroup):
 
     def states(self, frame: float | None = None) -> Any:
         """The place and motion of every copy on `frame`, or on the current one."""
-        return scripting.copy_states(bpy.context.scene, cast(bpy.types.Object, self.id_data), frame)
+        host = cast(bpy.types.Object, self.id_data)
+        return scripting.copy_states(scripting.home_of(host), host, frame)
 
 
 def register() -> None:

@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, CollectionProperty, FloatProperty, PointerPr
 from bpy.types import Object, PropertyGroup
 
 from .props import keyable, setting
+from .scene import scripting
 from .scene.running import bonds
 from .scene.running.bonds import Bond
 
@@ -52,7 +53,8 @@ class GlueSettings(PropertyGroup):
 
     def bonds(self) -> list[Bond]:
         """This glue's bonds, each with the frame on which it breaks, if it does in the scene's range."""
-        return bonds.of(bpy.context.scene, cast(Object, self.id_data))
+        glue = cast(Object, self.id_data)
+        return bonds.of(scripting.home_of(glue), glue)
 
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory((Membership, GlueSettings))

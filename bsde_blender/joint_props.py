@@ -1,7 +1,7 @@
 """What a joint stores in the .blend. Every later release must read these names and enum numbers."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
@@ -126,7 +126,7 @@ class JointSettings(PropertyGroup):
 
     def broken_frame(self) -> float | None:
         """When the joint breaks, if it does in the scene's range."""
-        events = scripting.all_events(bpy.context.scene)
+        events = scripting.all_events(scripting.home_of(cast(Object, self.id_data)))
         return next((e.frame for e in events if e.kind == "BREAK" and e.object == self.id_data), None)
 
 

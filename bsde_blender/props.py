@@ -94,6 +94,10 @@ def _damping(name: str, what: str) -> dict[str, Any]:
     return keyable(name, description, min=0.0, max=1e4, soft_max=10.0, step=10)
 
 
+class MutedRecord(PropertyGroup):
+    """A constraint or driver, by its name. Blender 5.3 cannot name the items of a bare PropertyGroup."""
+
+
 class BakeRecord(PropertyGroup):
     """What a bake replaced on an object, for Clear Bake."""
 
@@ -115,7 +119,7 @@ class BakeRecord(PropertyGroup):
         size=(4, 4), subtype="MATRIX", **record("The parent inverse from before the bake")
     )
     muted: CollectionProperty(
-        type=PropertyGroup,
+        type=MutedRecord,
         description="The constraints and drivers that the bake muted",
         override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"},
     )
@@ -242,6 +246,9 @@ class SolidSettings(PropertyGroup):
     deforming: BoolProperty(
         **setting("Deforming", "Read the mesh anew on every frame. Armatures, keys and oceans are noticed without this")
     )
+    slips: BoolProperty(
+        **setting("Slip While Deforming", "As the surface is scaled or bent it pushes things, but drags nothing along")
+    )
 
     balance_at_origin: BoolProperty(
         **setting("Balance at Origin", "The centre of mass is the object's origin, and not the middle of its volume")
@@ -281,11 +288,13 @@ class SolidSettings(PropertyGroup):
 
     def state(self, frame: float | None = None) -> Any:
         """The solid's motion, mass and bounds on `frame`, or on the current one."""
-        return scripting.state(bpy.context.scene, cast(bpy.types.Object, self.id_data), frame)
+        obj = cast(bpy.types.Object, self.id_data)
+        return scripting.state(scripting.home_of(obj), obj, frame)
 
     def events(self) -> list[Event]:
         """What touches this trigger in the scene's range."""
-        return [event for event in scripting.all_events(bpy.context.scene) if event.object == self.id_data]
+        obj = cast(bpy.types.Object, self.id_data)
+        return [event for event in scripting.all_events(scripting.home_of(obj)) if event.object == obj]
 
 
 # The operator that adds an explosion offers these too.
@@ -320,7 +329,7 @@ class ExplosionSettings(PropertyGroup):
 
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (BakeRecord, SolidSettings, ExplosionSettings)
+    (MutedRecord, BakeRecord, SolidSettings, ExplosionSettings)
 )
 
 

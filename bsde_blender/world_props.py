@@ -15,6 +15,7 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
+from .props import FRAMES
 from .scene import behaviours, scripting
 from .scene.events import Event
 
@@ -44,6 +45,7 @@ class WorldSettings(PropertyGroup):
     format_version: IntProperty(description="The layout of these settings; 0 before any solid", options={"HIDDEN"})
     last_id: IntProperty(description="The highest ID given to a solid or joint", options={"HIDDEN"})
     baked_events: CollectionProperty(type=EventRecord, description="The events of the last bake")
+    baked_inputs: StringProperty(description="Digests of what the last bake was made from", options={"HIDDEN"})
     markers: CollectionProperty(type=MarkerRecord, description="The markers made from events")
     show_absent: BoolProperty(
         name="Show Absent",
@@ -52,6 +54,15 @@ class WorldSettings(PropertyGroup):
         update=lambda self, context: None,  # so that Blender reports the edit
     )
 
+    frame_start: IntProperty(
+        name="Simulation Start",
+        description="The frame on which the simulation begins, whatever range is played or rendered",
+        default=1,
+        options=set(),
+        update=lambda self, context: None,
+        **FRAMES,
+    )
+    pinned_frame: IntProperty(description="The scene's Start when it was taken for frame_start", options={"HIDDEN"})
     time_scale: FloatProperty(
         name="Speed",
         description="Simulated seconds per second of animation. Below 1 is slow motion",
@@ -102,8 +113,12 @@ class WorldSettings(PropertyGroup):
     unregister_behaviour = staticmethod(behaviours.unregister)
 
     def events(self) -> list[Event]:
-        """Every touch of a trigger and every breaking joint in the scene's range, in order of time."""
+        """Every touch of a trigger and every breaking joint up to the scene's End, in order of time."""
         return scripting.all_events(cast(bpy.types.Scene, self.id_data))
+
+    def problems(self) -> list[str]:
+        """What the panel would warn of, in the frames simulated so far. That includes a bake that is out of date."""
+        return scripting.problems(cast(bpy.types.Scene, self.id_data))
 
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory((EventRecord, MarkerRecord, WorldSettings))

@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty
 from bpy.types import Context, Operator
 
+from ..scene import span
 from ..scene.bake import baking
 from ..scene.live import Live
 from ..scene.playback import handlers
@@ -35,7 +36,7 @@ class BSDE_OT_bake(Job):
 
     def finish(self, context: Context, outcome: baking.Outcome) -> None:
         self.report({"INFO"}, str(outcome))
-        for problem in outcome.problems:
+        for problem in (*outcome.problems, *outcome.notes):
             self.report({"WARNING"}, problem)
 
 
@@ -55,14 +56,29 @@ class BSDE_OT_clear_bake(Operator):
         return _in_object_mode(cls, context)
 
     def execute(self, context: Context) -> set:
+        everything = [obj for scene in span.with_backgrounds(context.scene) for obj in scene.objects]
         try:
-            count = baking.clear(context.scene, chosen(context) if self.selected_only else context.scene.objects)
+            count, notes = baking.clear(context.scene, chosen(context) if self.selected_only else everything)
         except baking.BakeError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         self.report({"INFO"}, f"Cleared the bake of {count} solid{'s' * (count != 1)}")
+        for note in notes:
+            self.report({"WARNING"}, note)
         handlers.show_current(wait=bpy.app.background)
         return {"FINISHED"}
 
 
-CLASSES = (BSDE_OT_bake, BSDE_OT_clear_bake)
+class BSDE_OT_match_start(Operator):
+    """Begin the simulation on the scene's Start"""
+
+    bl_idname = "bsde.match_start"
+    bl_label = "Match Scene Start"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: Context) -> set:
+        context.scene.bsde.frame_start = context.scene.frame_start
+        return {"FINISHED"}
+
+
+CLASSES = (BSDE_OT_bake, BSDE_OT_match_start, BSDE_OT_clear_bake)

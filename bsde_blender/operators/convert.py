@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from bpy.types import Context
 
-from ..scene import limits
+from ..scene import limits, span
 from ..scene.bake.baking import BakeError
 from ..scene.live import Live
 from .jobs import Job
@@ -34,7 +34,7 @@ class BSDE_OT_convert(Job):
 
         scene = context.scene
         animated = sum(writing.is_animated(obj, "rigid_body") for obj in scene.objects)
-        if animated and (excess := limits.animation_excess(scene.frame_end - scene.frame_start + 1, animated)):
+        if animated and (excess := limits.animation_excess(len(span.frames(scene)), animated)):
             raise BakeError(f"Nothing was converted: {excess}")
         yield from await_engine(wait)
         context.view_layer.update()  # for the objects' bounds

@@ -4,7 +4,7 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import Context, Object, Operator
 
-from ..scene import limits, solids
+from ..scene import limits, solids, span
 from ..scene.copies import hosts, sizing
 from .solids import chosen, select_only
 
@@ -70,7 +70,7 @@ class BSDE_OT_add_emitter(Operator):
         elif sources:
             settings.source = sources[0]
         settings.mode, settings.count = "EMITTER", self.count
-        settings.frame_start, settings.frame_end = scene.frame_start, (scene.frame_start + scene.frame_end) // 2
+        settings.frame_start, settings.frame_end = span.first(scene), (span.first(scene) + span.last(scene)) // 2
         sizing.fit(emitter, scene)
         radius = emitter.empty_display_size
         if any((obj.matrix_world.translation - emitter.location).length < radius for obj in sources):

@@ -9,6 +9,7 @@ from bpy.props import StringProperty
 from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
+from ..scene import span
 from ..scene.bake.baking import BakeError
 from ..scene.live import Live
 from .jobs import Job
@@ -33,10 +34,11 @@ class ImpactsJob(Job):
         scene, live = context.scene, Live.of(context.scene)
         yield from await_engine(wait)
         context.view_layer.update()
+        live.doubt_everything()
         live.refresh(scene)
         if not (live.simulation or live.baked_count):
             raise BakeError("There is no moving solid")
-        last = scene.frame_end - scene.frame_start
+        last = span.last(scene) - span.first(scene)
         for elapsed in range(1, last + 1) if live.simulation else ():
             while not (wait or live.simulation.cache.get_ready(0.0)):
                 yield 0.0

@@ -7,6 +7,7 @@ import bpy
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Operator, SpaceView3D
 
+from ..scene import span
 from ..scene.bake.baking import BakeError
 from ..scene.compiling import kernels
 from ..scene.live import Live
@@ -36,9 +37,7 @@ def await_engine(wait: bool) -> Iterator[float]:
 
 def show_edit(context: Context) -> None:
     """Have the moved solids read again, and not taken for the work of one of Blender's tools in mid-shot."""
-    live = Live.of(context.scene)
-    live.doubt_everything()
-    live.gestures.remember((), edited=True)
+    Live.start_over(context.scene)
     handlers.show_current(wait=bpy.app.background)
 
 
@@ -101,14 +100,16 @@ class BSDE_OT_use_as_start(Job):
 
     def steps(self, context: Context, wait: bool) -> Generator[float, None, tuple[int, dict[str, list[str]]]]:
         scene, live = context.scene, Live.of(context.scene)
+        later = span.frames(scene)[1:]
         if not self.properties.is_property_set("frame"):
-            self.frame = min(scene.frame_current, scene.frame_end)
-        if not scene.frame_start < self.frame <= scene.frame_end:
-            raise BakeError(f"Go to a frame from {scene.frame_start + 1} to {scene.frame_end} first")
+            self.frame = min(scene.frame_current, span.last(scene))
+        if self.frame not in later:
+            raise BakeError(f"Go to a frame from {later.start} to {later.stop - 1} first")
         yield from await_engine(wait)
         from ..scene.tools import restarting
 
         context.view_layer.update()
+        live.doubt_everything()
         live.refresh(scene)
         if live.simulation and live.simulation.batches and not live.simulation.simulated:
             raise BakeError("Only copies move, and they cannot be given a new start")
@@ -125,7 +126,7 @@ class BSDE_OT_use_as_start(Job):
 
     def finish(self, context: Context, outcome: tuple[int, dict[str, list[str]]]) -> None:
         count, troubles = outcome
-        context.scene.frame_current = context.scene.frame_start
+        context.scene.frame_current = span.first(context.scene)
         show_edit(context)
         where = f"The scene now starts on frame {self.frame}" if self.trim else f"Frame {self.frame} is now the start"
         self.report({"INFO"}, f"{where}, for {count} solid{'s' * (count != 1)}")

@@ -4,7 +4,7 @@ from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
 from ..props import BLAST_RADIUS, BLAST_SPEED, FRAMES, MOTIONS
-from ..scene import influences, solids
+from ..scene import influences, solids, span
 
 
 def chosen(context: Context) -> list[Object]:
@@ -107,7 +107,7 @@ class BSDE_OT_add_explosion(Operator):
 
     def execute(self, context: Context) -> set:
         if not self.properties.is_property_set("frame"):
-            self.frame = max(context.scene.frame_current, context.scene.frame_start)
+            self.frame = max(context.scene.frame_current, span.first(context.scene))
         collection = context.collection if context.collection.is_editable else context.scene.collection
         explosion = influences.add_explosion(collection, self.frame, self.speed, self.radius)
         explosion.location = context.scene.cursor.location

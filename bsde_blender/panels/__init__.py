@@ -1,10 +1,6 @@
-from pathlib import Path
-
 import bpy
 
 from . import copies, directing, glue, joint, menus, solid, timeline, tools, world
-
-PRESETS_HOME = str(Path(__file__).parents[1])
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [each for module in (solid, directing, copies, joint, glue, world, tools, menus) for each in module.CLASSES]
@@ -14,7 +10,8 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 def register() -> None:
     _register_classes()
     timeline.register()
-    bpy.utils.register_preset_path(PRESETS_HOME)
+    if solid.CAN_ADD_PRESETS:
+        bpy.utils.register_preset_path(str(solid.PRESETS_HOME))
     for host, draw in menus.ADDITIONS:
         getattr(bpy.types, host).append(draw)
 
@@ -22,6 +19,7 @@ def register() -> None:
 def unregister() -> None:
     for host, draw in menus.ADDITIONS:
         getattr(bpy.types, host).remove(draw)
-    bpy.utils.unregister_preset_path(PRESETS_HOME)
+    if solid.CAN_ADD_PRESETS:
+        bpy.utils.unregister_preset_path(str(solid.PRESETS_HOME))
     timeline.unregister()
     _unregister_classes()

@@ -66,6 +66,8 @@ def draw_status_bar(header: Header, context: Context) -> None:
         row = header.layout.row()
         row.ui_units_x = 14
         row.progress(text=f"BSDE: {activity[0]}", factor=activity[1])
+    elif notice := live.Live.mid_shot.notice:
+        header.layout.label(text=f"BSDE: {notice}", icon="ERROR", translate=False)
 
 
 CLASSES = (BSDE_MT_object,)

@@ -1,5 +1,6 @@
 """The active solid's settings, in the Physics tab."""
 
+from pathlib import Path
 from typing import Any, cast
 
 import bpy
@@ -22,6 +23,8 @@ from .widgets import (
     split_layout,
 )
 
+PRESETS_HOME = Path(__file__).parents[1]
+CAN_ADD_PRESETS = hasattr(bpy.utils, "register_preset_path")  # Blender 4.2.0 cannot.
 LAST = 1  # after the panels of other modules
 SHAPE_NAMES = {"OBB": "Box", "CCYLINDER": "Capsule", "HULL": "Convex Hull", "PLANE": "Endless Plane"}
 
@@ -45,17 +48,27 @@ class SolidSubPanel(SolidPanel):
         return super().poll(context) and not solids.whole_of(context.object) and cls.suits(context.object.bsde)
 
 
-class BSDE_PT_solid_presets(PresetPanel, Panel):
+class MaterialPresets(PresetPanel):
+    preset_subdir: str
+    preset_operator = "script.execute_preset"
+
+    def draw(self, context: Context) -> None:
+        if not CAN_ADD_PRESETS:
+            self.layout.emboss, self.layout.operator_context = "PULLDOWN_MENU", "EXEC_DEFAULT"
+            ours = str(PRESETS_HOME / "presets" / self.preset_subdir)
+            self.path_menu([ours], self.preset_operator, props_default={"menu_idname": self.bl_idname})
+        PresetPanel.draw(self, context)
+
+
+class BSDE_PT_solid_presets(MaterialPresets, Panel):
     bl_label = "Material Presets"
     preset_subdir = "bsde/solid"
-    preset_operator = "script.execute_preset"
     preset_add_operator = "bsde.solid_preset_add"
 
 
-class BSDE_PT_fluid_presets(PresetPanel, Panel):
+class BSDE_PT_fluid_presets(MaterialPresets, Panel):
     bl_label = "Fluid Presets"
     preset_subdir = "bsde/fluid"
-    preset_operator = "script.execute_preset"
     preset_add_operator = "bsde.fluid_preset_add"
 
 
@@ -155,6 +168,8 @@ class BSDE_PT_parts(SolidSubPanel):
         column.use_property_split = False  # Half the width would cut these names short.
         column.prop(context.object.bsde, "use_children")
         column.prop(context.object.bsde, "balance_at_origin" if is_dynamic(context.object.bsde) else "deforming")
+        if not is_dynamic(context.object.bsde):
+            column.prop(context.object.bsde, "slips")
         if is_dynamic(context.object.bsde) and not solids.makes_copies(context.object):
             column.prop(context.object.bsde, "boat")
 

@@ -24,7 +24,7 @@ def draw() -> None:
     shader, scale = gpu.shader.from_builtin("UNIFORM_COLOR"), context.preferences.system.ui_scale
     low, high = (context.region.height - depth * scale for depth in (RULER + HEIGHT, RULER))
     view: Any = context.region.view2d
-    whole = context.scene.frame_start, context.scene.frame_end
+    whole = simulation.shot.conditions.first_frame, simulation.shot.conditions.last_frame
     gpu.state.blend_set("ALPHA")
     for span, colour in ((whole, RANGE), (simulation.cached_frames, STOPPED if simulation.failure else CACHED)):
         left, right = (view.view_to_region(frame, 0, clip=False)[0] for frame in span)

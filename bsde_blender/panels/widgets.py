@@ -75,8 +75,7 @@ def draw_own_problems(layout: UILayout, context: Context) -> None:
 
 
 def draw_problems_of(layout: UILayout, context: Context, uids: tuple[int, ...]) -> None:
-    simulation = live.Live.of(context.scene).simulation
-    for problem in simulation.problems if simulation else ():
+    for problem in live.Live.of(context.scene).warnings(context.scene):
         if problem.uid in uids:
             draw_problem(layout.box(), context, problem)
 

@@ -1,8 +1,9 @@
 """The world and the bake, in the Scene tab."""
 
 import bpy
-from bpy.types import Context, Panel
+from bpy.types import Context, Panel, Scene, UILayout
 
+from ..scene import span
 from ..scene.live import MEGABYTE, Live
 from .widgets import draw_events, draw_note, draw_problem, draw_status, draw_with_unit, named_row, split_layout
 
@@ -23,7 +24,7 @@ class BSDE_PT_world(WorldPanel):
         layout, scene = split_layout(self), context.scene
         draw_status(layout, context)
         simulation = Live.of(scene).simulation
-        problems = Live.of(scene).problems
+        problems = Live.of(scene).warnings(scene)
         for problem in problems[:MOST_PROBLEMS_LISTED]:
             box = layout.box()
             if problem.uid:
@@ -37,10 +38,18 @@ class BSDE_PT_world(WorldPanel):
             more = f" and {len(names) - MOST_STRAINED_NAMED} more" * (len(names) > MOST_STRAINED_NAMED)
             note = f"{', '.join(names[:MOST_STRAINED_NAMED])}{more} may sink or stretch. Lower Min Step under Advanced."
             draw_note(layout.box(), context, f"A finer step is needed: {note}", "ERROR")
+        _draw_start(layout, scene)
         column = layout.column()
         column.active = scene.use_gravity
         column.prop(scene, "gravity")
         layout.prop(scene.bsde, "time_scale")
+
+
+def _draw_start(layout: UILayout, scene: Scene) -> None:
+    if scene.bsde.is_property_set("frame_start"):
+        layout.prop(scene.bsde, "frame_start", text="First Frame")
+        if scene.bsde.frame_start != scene.frame_start:
+            named_row(layout, "").operator("bsde.match_start", text=f"Match Scene ({scene.frame_start})")
 
 
 class BSDE_PT_bake(WorldPanel):
@@ -52,11 +61,9 @@ class BSDE_PT_bake(WorldPanel):
         live = Live.of(scene)
         layout.operator("bsde.bake")
         row = layout.row()
-        row.enabled = live.baked_count > 0
+        row.enabled = any(Live.of(each).baked_count for each in span.with_backgrounds(scene))
         row.operator("bsde.clear_bake")
-        column = layout.column(align=True)
-        column.prop(scene, "frame_start", text="Frame Start")
-        column.prop(scene, "frame_end", text="End")
+        layout.prop(scene, "frame_end", text="End")
         if live.simulation:
             (first, last), size = live.simulation.cached_frames, live.simulation.cache.history.size / MEGABYTE
             cached = f"frames {first} to {last} cached in {max(size, 1):,.0f} MB"

@@ -9,9 +9,11 @@ from bpy.types import ID, Action, FCurve
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
 
+SAME_FRAME = 0.01  # Blender takes keys this close together for one.
 OWN_PATHS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 TRANSFORM_PATHS = frozenset((*OWN_PATHS, *DELTA_PATHS, "matrix_parent_inverse"))
+MIXING = ("action_blend_type", "action_extrapolation", "action_influence", "use_nla")
 STRIP_SETTINGS = (
     *("action_frame_start", "action_frame_end", "scale", "repeat", "frame_start_ui"),
     *("blend_type", "extrapolation", "blend_in", "blend_out", "use_reverse", "mute"),
@@ -56,10 +58,18 @@ def outline(curve: FCurve) -> tuple[Any, ...]:
     return points, curve.driver and curve.driver.expression
 
 
+def layering(owner: ID) -> list[Any]:
+    """How the owner's action and NLA strips are timed and mixed."""
+    animation = owner.animation_data
+    strips = [strip for track in animation.nla_tracks if not track.mute for strip in track.strips]
+    mixing = [getattr(animation, name) for name in MIXING]
+    return [mixing, *([getattr(strip, name) for name in STRIP_SETTINGS] for strip in strips)]
+
+
 def copy_animation(source: ID, copy: ID) -> None:
     original, animation = source.animation_data, copy.animation_data_create()
     assign(copy, original.action, slot_handle(source))
-    for name in ("action_blend_type", "action_extrapolation", "action_influence", "use_nla"):
+    for name in MIXING:
         setattr(animation, name, getattr(original, name))
     for driver in original.drivers:
         animation.drivers.from_existing(src_driver=driver)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from . import solids
+from . import solids, span
 
 if TYPE_CHECKING:
     from .running.simulation import Simulation
@@ -36,10 +36,10 @@ def so_far(scene: Scene, simulation: "Simulation | None") -> list[Event]:
     found = _baked(scene) if scene.bsde.baked_events else []
     if simulation and simulation.cache.run.happenings:
         objects = {obj.session_uid: obj for obj in scene.objects}
-        has_baked = bool(found)
+        has_baked, last = bool(found), span.last(scene)
         for kind, frame, uids, point, impulse, labels in simulation.cache.run.happenings:
             is_new = not has_baked or any(uid in simulation.rows for uid in uids)
-            if is_new and frame <= scene.frame_end and all(uid in objects for uid in uids):
+            if is_new and frame <= last and all(uid in objects for uid in uids):
                 found.append(Event(kind, frame, objects[uids[0]], objects[uids[1]], Vector(point), impulse, labels))
     return sorted(found, key=lambda event: event.frame)
 

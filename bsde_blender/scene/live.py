@@ -5,21 +5,24 @@ This module is loaded when the add-on is enabled, so it imports the heavy ones o
 
 import math
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar
 
 from bpy.types import Depsgraph, Object, Scene
 
-from . import curves, impacts, influences, limits, solids
+from . import impacts, limits, remarks, solids, span
+from .bake import staleness
+from .changes import Changes
 from .compiling import kernels
 from .copies import hosts
-from .playback import display, presence
-from .playback.gestures import Gestures
+from .editing.baked import BakedEdits
+from .editing.midshot import MidShot
+from .playback import display, presence, threads
+from .problem import Problem
 
 if TYPE_CHECKING:
     from .running.simulation import Readers, Simulation
-    from .shot import Problem
     from .steps import Steps
 
 # Seconds that the interface gives to simulating before it draws and takes input again.
@@ -33,28 +36,52 @@ class Live:
     scenes: ClassVar[dict[int, "Live"]] = {}
     # Set while we ourselves change the file, when the handlers must keep out.
     busy: ClassVar[bool] = False
-    # The solids of two scenes can be the same objects.
-    last_shown: ClassVar["Live | None"] = None
+    # These are for the whole file, because the solids of two scenes can be the same objects.
+    mid_shot: ClassVar[MidShot] = MidShot()
+    baked_edits: ClassVar[BakedEdits] = BakedEdits()
+    last_shown: ClassVar[int] = 0  # the uid of the scene
 
     def __init__(self) -> None:
         self.simulation: Simulation | None = None
         self.activity: tuple[str, float] | None = None  # a long job and how far it is
         self.stale = True
         self.baked_count = 0
-        self.gestures = Gestures(lambda uid, matrix: bool(self.simulation and self.simulation.is_shown_at(uid, matrix)))
-        self.instancers: list[Problem] = []  # collection instances, whose solids cannot move
-        self._changed: set[int] = set()
+        self.has_new_solids = True  # since `mid_shot` last looked
+        self._changes = Changes()
+        self._instancers: list[Problem] = []
+        # Found when they are first asked for:
+        self._unseen: list[Problem] | None = None
+        self._since_bake: list[str] | None = None  # how objects have changed
         self._readers: Readers | None = None
         self._reading: Steps[Simulation] | None = None  # one that the interface would not wait for
         self._had_anchor = False
-        self._inputs: set[int] = set()  # the scene and objects that the shot was read from
-        self._unwatched: set[int] = set()  # those that can be hidden, whose edits the depsgraph does not list
-        self._object_count = 0
         self._timetable: presence.Timetable = {}
 
     @property
-    def problems(self) -> list["Problem"]:
-        return [*(self.simulation.problems if self.simulation else ()), *self.instancers]
+    def problems(self) -> list[Problem]:
+        """What does not act as it is set."""
+        return [*(self.simulation.problems if self.simulation else ()), *self._instancers]
+
+    def warnings(self, scene: Scene) -> list[Problem]:
+        """The problems, and all else that the panel points out."""
+        if self._unseen is None:
+            self._unseen = remarks.unseen(scene)
+        found = (Live.mid_shot.notice, self.outdated_bake(scene), *self.problems, *self._unseen)
+        return [problem for problem in found if problem]
+
+    def outdated_bake(self, scene: Scene) -> Problem | None:
+        if not (self.baked_count and scene.bsde.baked_inputs):
+            return None
+        if self._since_bake is None:
+            changed, gone, read = staleness.changed_objects(scene)
+            self._since_bake = remarks.changes_since_bake(changed, gone)
+            self._changes.watch(read)
+        causes = [*self._since_bake, *staleness.changed_conditions(scene)]
+        return (
+            Problem(0, scene.name, f"{'; '.join(causes)}; bake again", "has a bake that is out of date")
+            if causes
+            else None
+        )
 
     @classmethod
     def of(cls, scene: Scene) -> "Live":
@@ -71,31 +98,37 @@ class Live:
         finally:
             cls.busy = was_busy
 
+    @classmethod
+    def forget_file(cls) -> None:
+        cls.scenes.clear()
+        cls.mid_shot, cls.baked_edits, cls.last_shown = MidShot(), BakedEdits(), 0
+        display.forget_offsets()
+
+    @classmethod
+    def start_over(cls, scene: Scene) -> None:
+        """After a tool of ours has changed objects. They must be read again, and not taken for the artist's edits."""
+        for live in cls.scenes.values():
+            live.doubt_everything()
+        cls.mid_shot.forget()
+        cls.baked_edits.watch(scene)
+
     def doubt_everything(self) -> None:
         self.stale, self._reading = True, None
-        self._changed |= self._inputs
+        self._changes.doubt_everything()
 
     def note_edits(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> None:
-        """Take the depsgraph's updates as a hint of what to read again."""
-        changed = set(self._unwatched) if edited_data else set()
-        for update in depsgraph.updates:
-            obj = update.id.original
-            if isinstance(obj, Object) and (
-                update.is_updated_transform or update.is_updated_geometry or _is_keyed(obj)
-            ):
-                if obj.session_uid in self._inputs or _is_input(obj):
-                    changed.add(obj.session_uid)
-        self._changed |= changed
-        if changed or depsgraph.id_type_updated("COLLECTION") or len(scene.objects) != self._object_count:
+        self._unseen = None
+        if self._changes.note(scene, depsgraph, edited_data):
             self.stale, self._reading = True, None
 
     def refresh(self, scene: Scene, wait: bool = True) -> bool:
         """Bring `simulation` up to date. False if that takes long and we are not to `wait` for it."""
+        if self._reading is None and self._changes.has_driving_changed(scene):
+            self.doubt_everything()
         if self.simulation and not self.stale:  # Purge Unused Data removes the anchor.
             self.stale = not self.simulation.is_current(scene) or (self._had_anchor and not display.has_anchor())
-        if self.stale:
-            if not self._renew(scene, wait):
-                return False
+        if self.stale and not threads.hand_to_main(lambda: self._renew(scene, wait)):
+            return False
         if self.simulation:
             self.simulation.budget = scene.bsde.cache_limit * MEGABYTE
         return True
@@ -106,8 +139,7 @@ class Live:
             with self.undisturbed():
                 for obj in scene.objects:
                     hosts.prepare(obj)
-            self._inputs |= {obj.session_uid for obj in objects}
-            self._object_count = len(scene.objects)
+            self._changes.begin_reading(scene, objects)
             if not any(solids.is_simulated(obj) or hosts.is_live(obj) for obj in objects):
                 self.simulation = self._readers = None
             elif wait or kernels.load_in_background():
@@ -117,71 +149,71 @@ class Live:
                 return False
         if self._reading and not self._go_on_reading(math.inf if wait else time.perf_counter() + PATIENCE):
             return False
-        objects = list(filter(solids.is_solid, scene.objects))
-        hosts.hide(
-            scene.objects, {swarm.batch.uid for swarm in self.simulation.cache.swarms} if self.simulation else ()
-        )
-        moving = self.simulation.rows if self.simulation else {}
-        display.reset(obj for obj in scene.objects if obj.session_uid not in moving)
-        self._inputs = {*(obj.session_uid for obj in objects), *(self.simulation.helpers if self.simulation else ())}
-        self._timetable, layer = presence.timetable(scene), scene.view_layers[0]
-        seen = {obj.session_uid for obj in scene.objects if obj.visible_get(view_layer=layer)}
-        self._unwatched = self._inputs - (seen - self._timetable.keys())
-        if self.simulation:
-            self._unwatched -= self.simulation.watched
-        self._inputs.add(scene.session_uid)
-        if self.simulation and self.simulation.has_keyed_conditions:
-            self._unwatched.add(scene.session_uid)
-        self._had_anchor = display.has_anchor()
-        self.baked_count = sum(solids.is_baked(obj) or hosts.is_baked(obj) for obj in scene.objects)
-        self.instancers = [_instance_problem(obj) for obj in scene.objects if _instances_solids(obj, moving)]
-        self.stale = False
-        self._changed.clear()
+        self._take_stock(scene)
+        self.stale, self.has_new_solids = False, True
         return True
 
-    def show(self, scene: Scene, depsgraph: Depsgraph, wait: bool) -> bool:
-        """Pose the solids for the current frame. False if we did not `wait` and there is more to do."""
-        frame = scene.frame_current_final
+    def _take_stock(self, scene: Scene) -> None:
+        simulation = self.simulation
+        moving, helpers, listed = (
+            (simulation.rows, simulation.helpers, simulation.watched) if simulation else ({}, [], set())
+        )
+        hosts.hide(scene.objects, {swarm.batch.uid for swarm in simulation.cache.swarms} if simulation else ())
+        display.reset(obj for obj in scene.objects if obj.session_uid not in moving)
+        self._timetable, self._had_anchor = presence.timetable(scene), display.has_anchor()
+        inputs = {*(obj.session_uid for obj in scene.objects if solids.is_solid(obj)), *helpers}
+        self._changes.end_reading(scene, inputs, listed, self._timetable)
+        self.baked_count = sum(solids.is_baked(obj) or hosts.is_baked(obj) for obj in scene.objects)
+        self._instancers, self._unseen, self._since_bake = remarks.instancers(scene, moving), None, None
+
+    def show(self, scene: Scene, front: Scene, depsgraph: Depsgraph, wait: bool) -> bool:
+        """Pose the solids for the current frame of `front`, which is the scene or has it as a background.
+
+        False if we did not `wait` and there is more to do.
+        """
+        frame = front.frame_current_final
         if (
             wait
             and self.simulation is None
-            and frame <= scene.frame_start
+            and frame <= span.first(scene)
             and not any(map(hosts.is_host, scene.objects))
         ):
-            display.reset(scene.objects)  # A script that only builds a scene need not wait for the engine.
+            # A script that only builds a scene need not wait for the engine.
+            threads.write(scene, lambda: display.reset(scene.objects))
             return True
         self.activity = None
         if not self.refresh(scene, wait):
             return False
-        if not (self.simulation and self.simulation.moving):
+        if not (simulation := self.simulation) or not simulation.moving:
             return True
-        goal = self.simulation.time_of(frame)
+        goal = simulation.time_of(frame)
         exact = False
         if wait or not self.cutting:
-            exact = self.simulation.simulate_to(goal, math.inf if wait else time.perf_counter() + PATIENCE)
-            self.activity = None if exact else ("Simulating", self.simulation.reached / goal)
-        if Live.last_shown is not self:
-            self.simulation.forget_shown()
-            Live.last_shown = self
-        self.simulation.show(scene, depsgraph, min(goal, self.simulation.reached))
-        impacts.follow(scene, self.simulation)
+            exact = simulation.simulate_to(goal, math.inf if wait else time.perf_counter() + PATIENCE)
+            self.activity = None if exact else ("Simulating", simulation.reached / goal)
+        if Live.last_shown != front.session_uid:
+            for live in [live for live in Live.scenes.values() if live.simulation]:
+                live.simulation.forget_shown()
+            Live.last_shown = front.session_uid
+        threads.write(scene, lambda: simulation.show(scene, depsgraph, min(goal, simulation.reached)))
+        threads.write(scene, lambda: impacts.follow(scene, simulation))
         return exact
 
     def simulate_in_steps(self, scene: Scene) -> Iterator[float]:
         """Simulate the whole range, yielding the progress often."""
         while not (self.refresh(scene, wait=False) or kernels.error):
             yield 0.0
-        last = scene.frame_end - scene.frame_start
+        last = span.last(scene) - span.first(scene)
         while self.simulation and not self.simulation.simulate_to(last, time.perf_counter() + PATIENCE / 2):
             yield self.simulation.reached / last
 
-    def show_presence(self, scene: Scene, edited: bool = False) -> None:
-        """Hide the solids that are not there on the current frame, and show the rest again."""
+    def show_presence(self, scene: Scene, frame: float, edited: bool = False) -> None:
+        """Hide the solids that are not there on a frame, and show the rest again."""
         if edited:
             self._timetable = presence.timetable(scene)
         if self._timetable:
-            frame = scene.frame_current_final
-            presence.show(scene, presence.absent(scene, self._timetable, frame, self.vanished(frame)), self._timetable)
+            absent = presence.absent(scene, self._timetable, frame, self.vanished(frame))
+            threads.write(scene, lambda: presence.show(scene, absent, self._timetable))
 
     @property
     def has_timed_solids(self) -> bool:
@@ -204,8 +236,8 @@ class Live:
         from .running.simulation import Readers, Simulation
 
         self._readers = self._readers or Readers.new()
-        self._readers.forget(self._changed)
-        self._changed.clear()
+        self._readers.forget(self._changes.uids)
+        self._changes.uids.clear()
         for obj in objects if len(objects) <= limits.MOST_SOLIDS else ():  # Constraints for more would take minutes.
             solids.prepare(obj, scene)
         if self.simulation:
@@ -225,29 +257,6 @@ class Live:
                 return True
         self._reading, self.activity = reading, ("Reading the scene", progress)
         return False
-
-
-def _is_input(obj: Object) -> bool:
-    is_part = solids.whole_of(obj) is not None
-    return solids.is_solid(obj) or solids.is_joint(obj) or is_part or influences.is_influence(obj)
-
-
-def _instances_solids(obj: Object, moving: Container[int]) -> bool:
-    inside = (
-        obj.instance_collection.all_objects if obj.instance_type == "COLLECTION" and obj.instance_collection else ()
-    )
-    return any(solids.is_simulated(each) and each.session_uid not in moving for each in inside)
-
-
-def _instance_problem(obj: Object) -> "Problem":
-    from .shot import Problem
-
-    cause = "its solids are in a collection instance; select it and use Object › BSDE › Simulate Instances"
-    return Problem(obj.session_uid, obj.name, cause)
-
-
-def _is_keyed(obj: Object) -> bool:
-    return any(curve.data_path.startswith(("bsde", "field.")) for curve in curves.affecting(obj))
 
 
 def activity(scene: Scene) -> tuple[str, float] | None:

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+import bpy
 from bpy.types import Object, Scene
 
-from . import events, solids
+from . import events, solids, span
 from .compiling import kernels
 from .copies import hosts
 from .live import Live
@@ -17,20 +18,32 @@ if TYPE_CHECKING:
 
 
 def simulated_to(scene: Scene, frame: float) -> "Simulation | None":
+    layer = watched_layer(bpy.context.scene if scene in span.with_backgrounds(bpy.context.scene) else scene)
     if threads.on_main_thread():  # A render's thread must leave the viewport alone.
-        watched_layer(scene).update()  # so that the script's edits are reported
+        layer.update()  # so that the script's edits are reported
     live = Live.of(scene)
     live.refresh(scene)
     if threads.on_main_thread():
         with Live.undisturbed():
-            watched_layer(scene).update()  # Or what the reading touched would come back as an edit.
+            layer.update()  # Or what the reading touched would come back as an edit.
     if live.simulation:
         live.simulation.simulate_to(live.simulation.time_of(frame))
     return live.simulation
 
 
 def all_events(scene: Scene) -> list[events.Event]:
-    return events.so_far(scene, simulated_to(scene, scene.frame_end))
+    return events.so_far(scene, simulated_to(scene, span.last(scene)))
+
+
+def problems(scene: Scene) -> list[str]:
+    simulated_to(scene, span.first(scene))
+    return list(map(str, Live.of(scene).warnings(scene)))
+
+
+def home_of(obj: Object) -> Scene:
+    """The current scene, or its Background Scene if the object is in that."""
+    scenes = span.with_backgrounds(bpy.context.scene)
+    return next((scene for scene in scenes if scene in obj.users_scene), scenes[0])
 
 
 def state(scene: Scene, obj: Object, frame: float | None) -> "State":
@@ -39,7 +52,7 @@ def state(scene: Scene, obj: Object, frame: float | None) -> "State":
 
     if not (solids.is_solid(obj) and scene in obj.users_scene):
         raise ValueError(f"{obj.name!r} is not a solid of the scene {scene.name!r}")
-    frame = scene.frame_current_final if frame is None else frame
+    frame = bpy.context.scene.frame_current_final if frame is None else frame
     simulation, whole = simulated_to(scene, frame), solids.whole_of(obj) or obj
     if simulation is None:  # All is baked or still.
         kernels.wait()
@@ -60,7 +73,7 @@ def copy_states(scene: Scene, host: Object, frame: float | None) -> "CopyStates"
 
     if not (hosts.is_live(host) and scene in host.users_scene):
         raise ValueError(f"{host.name!r} has no simulated copies in the scene {scene.name!r}; they may be baked")
-    frame = scene.frame_current_final if frame is None else frame
+    frame = bpy.context.scene.frame_current_final if frame is None else frame
     simulation = simulated_to(scene, frame)
     for swarm in simulation.cache.swarms:
         if swarm.batch.uid == host.session_uid:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..engine.geometry.fit import Fit
+from .problem import Problem
 from .units import Units
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ class Conditions:
     max_frame: float
     units: Units
     threads: int = field(compare=False)
+
+    @property
+    def length(self) -> int:
+        """How many frames follow the first."""
+        return self.last_frame - self.first_frame
 
     def duration(self, elapsed: Any) -> Any:
         """Of the frame, or each of the frames, that begins `elapsed` whole frames after the first."""
@@ -70,7 +76,8 @@ class Solid:
     simulated: bool  # the engine moves it, so its poses are cached, shown and baked
     options: dict[str, Any]  # for World.add
     changes: Changes
-    fingerprint: tuple[Any, ...]  # stands for `fit`, `track`, `laps` and `deformation`
+    shape_key: tuple[Any, ...]  # stands for `fit`
+    course: tuple[Any, ...]  # stands for `track`, `laps` and `deformation`
     fit: Fit = field(compare=False)
     track: np.ndarray = field(compare=False)  # (frames, 4, 4) rigid poses if the artist animates it, else (1, 4, 4)
     laps: np.ndarray | None = field(compare=False)  # whole turns between the frames of `track`
@@ -121,18 +128,6 @@ class Explosion(NamedTuple):
     speed: float
     radius: float
     carrier: int | None  # as for a field
-
-
-class Problem(NamedTuple):
-    """Why an object is not simulated as the artist asked."""
-
-    uid: int  # 0 for the scene as a whole
-    name: str
-    cause: str
-    verdict: str = "is left out"
-
-    def __str__(self) -> str:
-        return f"{self.name!r} {self.verdict}: {self.cause}"
 
 
 @dataclass(frozen=True)

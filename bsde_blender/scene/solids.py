@@ -5,7 +5,7 @@ from typing import cast
 
 from bpy.types import Object, PropertyGroup, Scene
 
-from . import curves
+from . import curves, span
 from .copies import hosts
 from .playback import display
 from .transforms import ancestors
@@ -65,6 +65,13 @@ def can_fall(obj: Object) -> bool:
     return not obj.bsde.fluid and (obj.bsde.motion == "DYNAMIC" or has_keyed(obj, "motion"))
 
 
+def is_keyed_dynamic(obj: Object) -> bool:
+    """Whether a key of Motion says Dynamic, or a driver may, on any frame in or out of the range."""
+    keyed = [curve for curve in curves.affecting(obj) if curve.data_path == "bsde.motion"]
+    dynamic = obj.bsde.bl_rna.properties["motion"].enum_items["DYNAMIC"].value
+    return any(curve.driver or any(int(key.co.y) == dynamic for key in curve.keyframe_points) for curve in keyed)
+
+
 def is_directed(obj: Object) -> bool:
     """Whether a simulated solid heeds its own animation after the first frame."""
     settings = obj.bsde
@@ -115,6 +122,7 @@ def remove(objects: Iterable[Object]) -> None:
 def prepare(obj: Object, scene: Scene) -> None:
     """Bring the object's helper data in line with its settings. Done with the edit, it is part of that undo step."""
     if is_solid(obj) and not obj.bsde.id:
+        _adopt(scene)
         _number(obj.bsde, scene)
         obj.bsde.chosen_motion = obj.bsde.motion
     if is_joint(obj) and not obj.bsde_joint.id:
@@ -141,7 +149,10 @@ def _copy_groups(settings: PropertyGroup, reference: PropertyGroup) -> None:
 
 
 def in_order(scene: Scene) -> list[Object]:
-    return _by_id(scene, filter(is_solid, scene.objects), "bsde")
+    objects = _by_id(scene, filter(is_solid, scene.objects), "bsde")
+    if not objects:
+        span.unpin(scene)
+    return objects
 
 
 def joints_in_order(scene: Scene) -> list[Object]:
@@ -151,7 +162,7 @@ def joints_in_order(scene: Scene) -> list[Object]:
 def _by_id(scene: Scene, objects: Iterable[Object], group: str) -> list[Object]:
     """Linked objects come last and by file, because a new ID could not be saved on them."""
     objects = list(objects)
-    if objects:
+    if objects and group == "bsde":
         _adopt(scene)
     linked = sorted((o.library.name, getattr(o, group).id, o.session_uid, o) for o in objects if o.library)
     return _numbered(scene, [obj for obj in objects if not obj.library], group) + [entry[-1] for entry in linked]
@@ -177,12 +188,12 @@ def _numbered(scene: Scene, objects: list[Object], group: str) -> list[Object]:
 
 
 def _number(settings: PropertyGroup, scene: Scene) -> None:
-    _adopt(scene)
     scene.bsde.last_id += 1
     settings.id = scene.bsde.last_id
 
 
 def _adopt(scene: Scene) -> None:
+    span.pin(scene)
     if not scene.bsde.format_version:
         scene.bsde.format_version = FORMAT_VERSION
         # A render shows poses from its own thread, which can crash Blender if the interface draws meanwhile.

@@ -25,7 +25,7 @@ class State:
     def __init__(self, simulation: Simulation, uid: int, frame: float) -> None:
         self._simulation, self._solid = simulation, simulation.solids[uid]
         conditions, options, shapes = simulation.shot.conditions, self._solid.options, self._solid.fit.shapes
-        elapsed = min(simulation.time_of(frame), conditions.last_frame - conditions.first_frame)
+        elapsed = min(simulation.time_of(frame), conditions.length)
         pose, whole = self._pose(elapsed), int(elapsed)
         for changed, changes in self._solid.changes.items():
             if changed <= whole and changes.keys() & {"mass", "density"}:
@@ -72,8 +72,8 @@ class State:
     def _velocities(self, elapsed: int) -> np.ndarray:
         if self._solid.simulated:
             return self._simulation.cache.velocities(elapsed, self._simulation.rows[self._solid.uid])
-        track, laps = self._solid.track, self._solid.laps
-        first, last = max(elapsed - 1, 0), min(elapsed + 1, max(len(track) - 2, 1))
+        laps = self._solid.laps
+        first, last = max(elapsed - 1, 0), min(elapsed + 1, max(self._simulation.shot.conditions.length, 1))
         poses = np.array([self._pose(time) for time in range(first, last + 1)])
         shift = (poses[-1] - poses[0]) @ (*self._body.mass_offset, 1)
         turns = turn_between(poses[:-1], poses[1:]) + (0 if laps is None else laps[first:last])

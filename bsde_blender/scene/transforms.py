@@ -1,9 +1,10 @@
 """Where the artist has put an object, apart from playback."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from bpy.types import Object
-from mathutils import Matrix
+from mathutils import Euler, Matrix, Quaternion
 
 from . import curves
 from .playback import display
@@ -27,8 +28,46 @@ def is_plain(obj: Object) -> bool:
     return obj.parent_type == "OBJECT" and not (parent.type == "CURVE" and parent.data.use_path) and is_plain(parent)
 
 
+def path_of(rotation_mode: str) -> str:
+    return ROTATION_PATHS.get(rotation_mode, "rotation_euler")
+
+
 def rotation_path(obj: Object) -> str:
-    return ROTATION_PATHS.get(obj.rotation_mode, "rotation_euler")
+    return path_of(obj.rotation_mode)
+
+
+def quaternion(channels: Sequence[float], mode: Any) -> Quaternion:
+    if mode == "QUATERNION":
+        return Quaternion(channels).normalized()
+    if mode == "AXIS_ANGLE":
+        return Quaternion(channels[1:], channels[0])
+    return Euler(channels, mode).to_quaternion()
+
+
+def set_rotation(obj: Object, path: str, rotation: Quaternion) -> None:
+    """Euler angles stay as near as they can to those that the object has."""
+    if obj.rotation_mode == "QUATERNION":
+        setattr(obj, path, rotation)
+    elif obj.rotation_mode == "AXIS_ANGLE":
+        setattr(obj, path, (rotation.angle, *rotation.axis[:]))
+    else:
+        setattr(obj, path, rotation.to_euler(obj.rotation_mode, Euler(getattr(obj, path)[:], obj.rotation_mode)))
+
+
+def delta_turn(obj: Object) -> Quaternion:
+    if obj.rotation_mode == "AXIS_ANGLE":  # which has no delta
+        return Quaternion()
+    return quaternion(getattr(obj, f"delta_{rotation_path(obj)}")[:], obj.rotation_mode)
+
+
+class Deltas(NamedTuple):
+    location: tuple[float, ...]
+    turn: Quaternion
+    scale: tuple[float, ...]
+
+    @classmethod
+    def of(cls, obj: Object) -> "Deltas":
+        return cls(obj.delta_location[:], delta_turn(obj), obj.delta_scale[:])
 
 
 def parent_space(obj: Object) -> Matrix:
@@ -42,8 +81,4 @@ def plain_matrix(obj: Object) -> Matrix:
 
 
 def is_animated(obj: Object) -> bool:
-    animation = obj.animation_data
-    if animation is None:
-        return False
-    driving = (*curves.playing_on(obj), *animation.drivers)
-    return bool(animation.nla_tracks) or any(curve.data_path in curves.TRANSFORM_PATHS for curve in driving)
+    return any(curve.data_path in curves.TRANSFORM_PATHS for curve in curves.affecting(obj))

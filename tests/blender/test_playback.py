@@ -52,7 +52,7 @@ def test_frames_asked_for_in_any_order_match_those_played_in_turn():
         (lambda obj, scene: setattr(obj.bsde, "hidden", True), 10),
         (lambda obj, scene: setattr(scene, "gravity", (0, 0, -2)), 9),
         (lambda obj, scene: setattr(scene, "use_gravity", False), 10),
-        (lambda obj, scene: setattr(scene, "frame_start", 13), 10 - G / 8),
+        (lambda obj, scene: setattr(scene.bsde, "frame_start", 13), 10 - G / 8),
         (lambda obj, scene: setattr(scene.render, "fps", 48), 10 - G / 8),
         (lambda obj, scene: setattr(scene.bsde, "time_scale", 0.5), 10 - G / 8),
     ],

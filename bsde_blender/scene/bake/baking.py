@@ -1,23 +1,25 @@
 """Bake and Clear Bake."""
 
 import time
+from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bpy.types import Action, NodeTree, Object, Scene
 
-from .. import curves, events, impacts, limits, solids
+from .. import curves, events, impacts, limits, remarks, solids, span
 from ..compiling import kernels
 from ..copies import hosts
 from ..live import PATIENCE, Live
 from ..playback import display, presence
-from . import swap
+from ..steps import Steps, finish
+from ..tools import posing
+from . import actions, staleness, swap
+from .rollback import Rollback
 
 if TYPE_CHECKING:
     from ..running.simulation import Simulation
-    from .keys import Curve
 
-CONSTANT, LINEAR = 0, 1  # Keyframe.interpolation, as foreach_set takes it
 SIMULATING_SHARE = 0.7  # of the progress bar
 
 
@@ -28,101 +30,151 @@ class BakeError(Exception):
 class Outcome(NamedTuple):
     solids: int
     frames: int
-    problems: list[str]
+    problems: list[str]  # what does not act as it is set
+    notes: list[str]  # what else the artist should know
 
     def __str__(self) -> str:
         return f"Baked {self.solids:,} solid{'s' * (self.solids != 1)} over {self.frames} frames"
 
 
+class Unbaked:
+    """Takes bakes off solids, and leaves each starting where its bake showed it on the first frame."""
+
+    def __init__(self) -> None:
+        self._spent: list[Action | None] = []
+        self._edited: dict[Action, str] = {}  # with the name of its solid
+        self._held: list[str] = []
+
+    def take_off(self, scene: Scene, objects: list[Object]) -> None:
+        moved: dict[int, list[Object]] = defaultdict(list)  # by the first frame of their bake
+        for obj in filter(actions.may_have_moved, objects):
+            moved[actions.first_frame(obj)].append(obj)
+        self._edited |= {obj.animation_data.action: obj.name for obj in objects if actions.is_edited(obj)}
+        seen = {frame: posing.standings(scene, own, frame) for frame, own in moved.items()}
+        self._spent += [swap.take_off(obj) for obj in objects]
+        for frame, standings in seen.items():
+            held = posing.place(scene, {obj: standing.world for obj, standing in standings.items()}, frame)
+            self._held += [obj.name for obj in held]
+
+    def keep_edited(self) -> list[str]:
+        """Returns what to tell the artist."""
+        notes = [f"{name!r} starts where a constraint or driver puts it, not where its bake did" for name in self._held]
+        for action, name in self._edited.items():
+            action.use_fake_user, action.name = True, f"{name} Edited Bake"
+            notes.append(f"You had changed the baked keys of {name!r}. They are kept in the action {action.name!r}")
+        return notes
+
+    def discard(self) -> None:
+        for action in [action for action in self._edited if action.users == 1]:
+            actions.strip(action)
+        swap.discard(self._spent)
+
+
 def bake(scene: Scene) -> Outcome:
-    steps = bake_in_steps(scene, wait=True)
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value
+    return finish(bake_in_steps(scene, wait=True))
 
 
 def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Outcome]:
-    """Yields its progress. If it is closed early or fails, the file is as it was."""
+    """With its Background Scene. Yields its progress. If it is closed early or fails, the file is as it was."""
+    scenes = {each: _to_bake(each) for each in span.with_backgrounds(scene) if each == scene or not each.library}
+    while not (wait or kernels.load_in_background() or kernels.error):
+        yield 0.0
+    if kernels.error:
+        raise BakeError(kernels.error)
+    objects, all_hosts = ([obj for own in side for obj in own] for side in zip(*scenes.values(), strict=True))
+    with Live.undisturbed():
+        Live.baked_edits.carry_all(scene, has_new_keys=True)
+        for host in all_hosts:
+            hosts.prepare(host)
+        rollback, unbaked, outcomes = Rollback(list(scenes), objects, all_hosts), Unbaked(), []
+        try:
+            for each, (own, own_hosts) in reversed(scenes.items()):
+                outcomes.append((yield from _bake_scene(each, own, own_hosts, unbaked, wait)))
+            moving, problems = sum(each.solids for each in outcomes), [x for each in outcomes for x in each.problems]
+            if not moving:
+                raise BakeError("\n".join(["There is no moving solid to bake", *problems]))
+            notes = [note for each in outcomes for note in each.notes] + unbaked.keep_edited()
+        except BaseException:
+            rollback.restore()
+            raise
+        finally:
+            Live.start_over(scene)
+        unbaked.discard()
+        hosts.remove_unused()
+        display.remove_unused_anchors()
+        for obj in filter(actions.paths, objects):
+            obj.animation_data.action.name = f"{obj.name} Bake"
+    return Outcome(moving, len(span.frames(scene)), problems, notes)
+
+
+def clear(scene: Scene, objects: Iterable[Object]) -> tuple[int, list[str]]:
+    """Returns the number of solids, and what to tell the artist."""
+    objects = [obj for obj in objects if not obj.library]
+    baked, baked_hosts = list(filter(solids.is_baked, objects)), list(filter(hosts.is_baked, objects))
+    _check(baked)
+    with Live.undisturbed():
+        Live.baked_edits.carry_all(scene, has_new_keys=True)
+        for host in baked_hosts:
+            hosts.assign(host, hosts.new_tree(host))
+            hosts.prepare(host)
+        hosts.remove_unused()
+        unbaked = Unbaked()
+        unbaked.take_off(scene, baked)
+        notes = unbaked.keep_edited()
+        unbaked.discard()
+        for obj in baked:
+            solids.prepare(obj, scene)
+        for each in span.with_backgrounds(scene):
+            if not any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in each.objects):
+                each.bsde.baked_events.clear()
+                each.bsde.property_unset("baked_inputs")
+                impacts.forget(each)
+        Live.start_over(scene)
+    return len(baked) + len(baked_hosts), notes
+
+
+def _to_bake(scene: Scene) -> tuple[list[Object], list[Object]]:
+    """The objects that get keys, and the hosts."""
     objects = [obj for obj in solids.in_order(scene) if solids.is_simulated(obj) or solids.is_baked(obj)]
     objects = list(dict.fromkeys(objects + presence.followers(scene)))
     all_hosts = [obj for obj in scene.objects if hosts.is_live(obj) or (hosts.is_baked(obj) and hosts.is_host(obj))]
     _check(objects + all_hosts)
-    frames = scene.frame_end - scene.frame_start + 1
+    frames = len(span.frames(scene))
     if frames * len(objects) > limits.LARGEST_BAKE:
         raise BakeError(
             f"{len(objects):,} solids over {frames:,} frames are more than a bake can hold, which is "
             f"{limits.LARGEST_BAKE:,} solids × frames; shorten the range"
         )
-    while not (wait or kernels.load_in_background() or kernels.error):
-        yield 0.0
-    if kernels.error:
-        raise BakeError(kernels.error)
-    live = Live.of(scene)
-    earlier: dict[Object, Action | None] = {}
-    made: dict[Object, Action] = {}
-    earlier_trees: dict[Object, NodeTree] = {}
-    trees: dict[Object, NodeTree] = {}
-    with Live.undisturbed():
-        try:
-            for host in filter(hosts.is_baked, all_hosts):
-                hosts.prepare(host)
-                earlier_trees[host] = hosts.tree_of(host)
-                earlier_trees[host].use_fake_user = True
-                hosts.assign(host, hosts.new_tree(host))
-                live.doubt_everything()
-            for obj in filter(solids.is_baked, objects):
-                earlier[obj] = swap.take_off(obj)
-                live.doubt_everything()
-            while not live.refresh(scene, wait):
-                yield 0.0
-            simulation = live.simulation
-            if not (simulation and simulation.moving):
-                raise BakeError("\n".join(["There is no moving solid to bake", *map(str, live.problems)]))
-            yield from _simulate(scene, simulation, trees)
-            yield from _make_actions(scene, simulation, [o for o in objects if o.session_uid in simulation.rows], made)
-            _key_presence(scene, live, made)
-            problems = list(map(str, live.problems))
-            events.store(scene, simulation)
-            impacts.store(scene, simulation)
-        except BaseException:
-            swap.discard(list(made.values()))
-            made = {obj: action for obj, action in earlier.items() if action}
-            trees = earlier_trees
-            raise
-        finally:
-            for host, tree in trees.items():
-                hosts.assign(host, tree)
-            for tree in earlier_trees.values():
-                tree.use_fake_user = False
-            hosts.remove_unused()
-            for obj, action in made.items():
-                swap.put_on(obj, action)
-            swap.discard(list(earlier.values()))
-            for obj, action in made.items():
-                action.name = f"{obj.name} Bake"
-            display.remove_unused_anchors()
-            live.doubt_everything()
-    return Outcome(simulation.moving, frames, problems)
+    return objects, all_hosts
 
 
-def clear(scene: Scene, objects: Iterable[Object]) -> int:
-    objects = [obj for obj in objects if not obj.library]
-    baked, baked_hosts = list(filter(solids.is_baked, objects)), list(filter(hosts.is_baked, objects))
-    _check(baked)
-    for host in baked_hosts:
+def _bake_scene(
+    scene: Scene, objects: list[Object], all_hosts: list[Object], unbaked: Unbaked, wait: bool
+) -> Steps[Outcome]:
+    for host in filter(hosts.is_baked, all_hosts):
         hosts.assign(host, hosts.new_tree(host))
-        hosts.prepare(host)
-    hosts.remove_unused()
-    swap.discard([swap.take_off(obj) for obj in baked])
-    for obj in baked:
-        solids.prepare(obj, scene)
-    if not any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in scene.objects):
-        scene.bsde.baked_events.clear()
-        impacts.forget(scene)
-    Live.of(scene).doubt_everything()
-    return len(baked) + len(baked_hosts)
+    unbaked.take_off(scene, list(filter(solids.is_baked, objects)))
+    live = Live.of(scene)
+    live.doubt_everything()
+    while not live.refresh(scene, wait):
+        yield 0.0
+    simulation = live.simulation
+    if not (simulation and simulation.moving):
+        return Outcome(0, 0, list(map(str, live.problems)), [])
+    made: dict[Object, Action] = {}
+    trees: dict[Object, NodeTree] = {}
+    yield from _simulate(scene, simulation, trees)
+    yield from _make_actions(scene, simulation, [obj for obj in objects if obj.session_uid in simulation.rows], made)
+    _key_presence(scene, live, made)
+    outcome = Outcome(simulation.moving, 0, list(map(str, live.problems)), list(map(str, remarks.unseen(scene))))
+    events.store(scene, simulation)
+    impacts.store(scene, simulation)
+    for host, tree in trees.items():
+        hosts.assign(host, tree)
+    for obj, action in made.items():
+        swap.put_on(obj, action)
+    staleness.note(scene)
+    return outcome
 
 
 def _check(objects: list[Object]) -> None:
@@ -137,7 +189,8 @@ def _simulate(scene: Scene, simulation: "Simulation", trees: dict[Object, NodeTr
     """Simulate the range, and fill in `trees` with the bake of each host."""
     from ..copies.keys import Recorder
 
-    last, recorders = scene.frame_end - scene.frame_start, None
+    conditions, recorders = simulation.shot.conditions, None
+    last = conditions.length
     for frame in range(last + 1):
         while not simulation.simulate_to(frame, time.perf_counter() + PATIENCE / 2, keep_all=bool(simulation.rows)):
             yield SIMULATING_SHARE * frame / last
@@ -149,14 +202,14 @@ def _simulate(scene: Scene, simulation: "Simulation", trees: dict[Object, NodeTr
             recorder.take(simulation.cache, frame)
         if sum(recorder.count for recorder in recorders) > limits.MOST_COPY_KEYS:
             raise BakeError(
-                f"By frame {scene.frame_start + frame} the copies need more keys than a bake can hold, which is "
+                f"By frame {conditions.first_frame + frame} the copies need more keys than a bake can hold, which is "
                 f"{limits.MOST_COPY_KEYS:,}; shorten the range"
             )
         yield SIMULATING_SHARE * frame / max(last, 1)
     objects = {obj.session_uid: obj for obj in scene.objects}
     for recorder in recorders:
         host = objects[recorder.swarm.batch.uid]
-        trees[host] = recorder.write(host, scene.frame_start, scene.frame_end)
+        trees[host] = recorder.write(host, conditions.first_frame, conditions.last_frame)
 
 
 def _make_actions(
@@ -170,7 +223,8 @@ def _make_actions(
         yield SIMULATING_SHARE
     for done, obj in enumerate(objects):
         made[obj] = curves.action_for(obj, f"{obj.name} Bake")
-        _write(made[obj], Keyer(obj, simulation, placements).curves(scene.unit_settings.scale_length))
+        keyed = Keyer(obj, simulation, placements).curves(scene.unit_settings.scale_length)
+        actions.write(made[obj], keyed, actions.LINEAR, simulation.shot.conditions.first_frame)
         yield SIMULATING_SHARE + (1 - SIMULATING_SHARE) * done / len(objects)
 
 
@@ -180,16 +234,4 @@ def _key_presence(scene: Scene, live: Live, made: dict[Object, Action]) -> None:
     for obj, keyed in visibility_curves(scene, live.vanished).items():
         if obj not in made:
             made[obj] = curves.action_for(obj, f"{obj.name} Bake")
-        _write(made[obj], keyed, CONSTANT)
-
-
-def _write(action: Action, keyed: Iterable["Curve"], interpolation: int = LINEAR) -> None:
-    channels, paths = curves.channels_of(action), set(action.get(swap.BAKED_PATHS, "").split())
-    for path, component, points in keyed:
-        paths.add(path)
-        curve = curves.replace(channels, path, component)
-        curve.keyframe_points.add(len(points))
-        curve.keyframe_points.foreach_set("co", points.astype("f4").ravel())
-        curve.keyframe_points.foreach_set("interpolation", [interpolation] * len(points))
-        curve.update()
-    action[swap.BAKED_PATHS] = " ".join(sorted(paths))
+        actions.write(made[obj], keyed, actions.CONSTANT, span.first(scene))

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Euler, Quaternion
 
 from ...engine.geometry import frames
-from .. import curves, transforms
+from .. import curves, span, transforms
 from ..inputs.stage import staged
 from ..playback import presence
 from ..running import paths
@@ -109,17 +108,15 @@ class Keyer:
         return carrier_poses @ matrices_at(on_carrier, times)
 
     def _delta_rotation(self) -> np.ndarray:
-        mode, values = self._obj.rotation_mode, self._placement.values
-        if mode == "AXIS_ANGLE":
+        if self._obj.rotation_mode == "AXIS_ANGLE":  # which has no delta
             return np.eye(3)
-        if mode == "QUATERNION":
-            return np.array(Quaternion(values["delta_rotation_quaternion"][0]).normalized().to_matrix())
-        return np.array(Euler(values["delta_rotation_euler"][0], mode).to_matrix())
+        first = self._placement.values[f"delta_{self._rotation_path}"][0]
+        return np.array(transforms.quaternion(first, self._obj.rotation_mode).to_matrix())
 
 
 def visibility_curves(scene: Scene, vanished: Callable[[float], frozenset[int]]) -> dict[Object, list[Curve]]:
     """Keys that hide each object while it is absent, and whenever the artist hides it."""
-    timetable, times = presence.timetable(scene), np.arange(scene.frame_start, scene.frame_end + 1)
+    timetable, times = presence.timetable(scene), np.array(span.frames(scene))
     absent = [presence.absent(scene, timetable, frame, vanished(frame)) for frame in times.tolist()]
     ever = set().union(*absent)
     objects = [obj for obj in scene.objects if obj.session_uid in ever]

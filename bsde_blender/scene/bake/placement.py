@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...engine.geometry import frames
-from .. import curves, transforms
+from .. import curves, span, transforms
 from ..inputs.stage import staged
 
 SAMPLED = ("scale", *curves.DELTA_PATHS)
@@ -33,7 +33,7 @@ def read_placements(scene: Scene, objects: list[Object], placements: dict[int, P
     if animated:
         with staged(scene, animated) as stage:
             probes = [stage.parent_probe(obj) for obj in animated]
-            for frame in range(scene.frame_start, scene.frame_end + 1):
+            for frame in span.frames(scene):
                 depsgraph = stage.at(frame)
                 for obj, probe in zip(animated, probes, strict=True):
                     seen, space = obj.evaluated_get(depsgraph), probe.evaluated_get(depsgraph)

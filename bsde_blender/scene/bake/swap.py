@@ -1,15 +1,15 @@
 """Put a baked action on an object, and take it off again so that the object is as it was."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import bpy
 from bpy.types import Action, Constraint, FCurve, Object
 
 from .. import curves
 from ..playback import display, presence
+from . import actions
+from .actions import BAKED_PATHS
 
-# An action's custom property: the data paths that the bake keyed.
-BAKED_PATHS = "bsde_baked_paths"
 # Put before a driver's path. In Blender 5.2 even a muted driver makes keys on its channel lag now and then.
 PARKED = "bsde_parked_"
 KEPT_TRANSFORM = (*curves.OWN_PATHS, "matrix_parent_inverse")
@@ -69,8 +69,8 @@ def take_off(obj: Object) -> Action | None:
     return baked
 
 
-def discard(actions: list[Action | None]) -> None:
-    bpy.data.batch_remove({action for action in actions if action and not action.users})
+def discard(baked: Iterable[Action | None]) -> None:
+    bpy.data.batch_remove({action for action in baked if action and not action.users})
 
 
 def _give_back_action(obj: Object, keyed_paths: set[str]) -> None:
@@ -85,7 +85,7 @@ def _give_back_action(obj: Object, keyed_paths: set[str]) -> None:
         curves.assign(obj, record.action, record.action_slot_handle)
         return
     merged = curves.action_for(obj, f"{obj.name}Action")
-    del merged[BAKED_PATHS]
+    actions.strip(merged)
     channels = curves.channels_of(merged)
     for curve in [curve for curve in channels.fcurves if curve.data_path in keyed_paths]:
         channels.fcurves.remove(curve)

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from .. import solids
+from .. import solids, span
 from ..joint_types import AXES
 from ..tools import posing
 from ..units import Units
@@ -60,7 +60,7 @@ class Bodies:
             obj.bsde.enabled = True
         for whole, children in members.items():
             self._join(whole, children, wanted)
-        for obj, standing in posing.standings(self._scene, locked, self._scene.frame_start).items():
+        for obj, standing in posing.standings(self._scene, locked, span.first(self._scene)).items():
             self._lock(obj, standing.world.translation)
         self._check_friction(objects)
 
@@ -113,7 +113,7 @@ class Bodies:
         body, first = obj.rigid_body, self._scene.rigidbody_world.point_cache.frame_start
         if body.use_deactivation and body.use_start_deactivated:
             obj.bsde.wait = "HIT"
-        elif first > self._scene.frame_start:
+        elif first > span.first(self._scene):
             obj.bsde.wait, obj.bsde.wait_frame = "FRAME", first
         if body.use_deactivation:
             self._notes.add(obj, "The speeds of Deactivation are not used; a solid sleeps once it is truly still")

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from bpy.types import Object, RigidBodyConstraint, Scene
 
-from .. import solids
+from .. import solids, span
 from ..joint_types import AXES
 from ..live import Live
 from ..tools import posing
@@ -40,7 +40,7 @@ class Constraints:
 
     def convert(self, objects: list[Object]) -> None:
         sprung = [obj for obj in objects if obj.rigid_body_constraint.type == "GENERIC_SPRING"]
-        for obj, standing in posing.standings(self._scene, sprung, self._scene.frame_start).items():
+        for obj, standing in posing.standings(self._scene, sprung, span.first(self._scene)).items():
             self._masses[obj] = self._masses_felt(obj.rigid_body_constraint, np.array(standing.world.normalized()))
         for obj, series in sample(self._scene, objects, "rigid_body_constraint.", self._lasting).items():
             source, settings = obj.rigid_body_constraint, obj.bsde_joint

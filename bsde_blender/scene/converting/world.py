@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bpy.types import Collection, Object, Scene
 
-from .. import curves, limits, solids
+from .. import curves, limits, solids, span
 from ..live import Live
 from . import listing
 from .bodies import Bodies
@@ -80,12 +80,14 @@ def _convert_range(scene: Scene, count: int, notes: Notes) -> int | None:
     if cache.frame_start < scene.frame_start:
         notes.add(scene, f"The scene's Start was {scene.frame_start}, and is now that of the simulation")
         scene.frame_start = cache.frame_start
+    if cache.frame_start < span.first(scene):
+        scene.bsde.frame_start = cache.frame_start
     if cache.is_baked:
         notes.add(scene, "The built-in's baked cache is kept, but not used")
     if cache.frame_end >= scene.frame_end:
         return None
-    if cache.frame_end != DEFAULT_END and not limits.animation_excess(scene.frame_end - scene.frame_start + 1, count):
-        return max(cache.frame_end - scene.frame_start, 0)
+    if cache.frame_end != DEFAULT_END and not limits.animation_excess(len(span.frames(scene)), count):
+        return max(cache.frame_end - span.first(scene), 0)
     notes.add(scene, f"The simulation runs to the scene's End, and no longer freezes on frame {cache.frame_end}")
     return None
 
@@ -94,7 +96,7 @@ def _convert_speed(scene: Scene, writer: Writer, notes: Notes) -> None:
     speeds = [scene.rigidbody_world.time_scale]
     for curve in curves.affecting(scene):
         if curve.data_path == "rigidbody_world.time_scale" and not curve.driver:
-            speeds = [curve.evaluate(frame + 1) for frame in range(scene.frame_start, scene.frame_end + 1)]
+            speeds = [curve.evaluate(frame + 1) for frame in span.frames(scene)]
         elif curve.data_path.startswith("rigidbody_world."):
             notes.add(scene, f"The animation of {curve.data_path} is not converted")
     writer.write(scene.bsde, [{"time_scale": speed} for speed in speeds])

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import ID, Action, Object, PropertyGroup, Scene
 
-from .. import curves
+from .. import curves, span
 from ..inputs.stage import staged
 
 Values = dict[str, Any]  # by path from the group of settings
@@ -35,7 +35,7 @@ def sample(scene: Scene, objects: list[Object], prefix: str, convert: Callable[[
     series: dict[Object, list] = {obj: [] for obj in animated}
     if animated:
         with staged(scene, animated) as stage:
-            for frame in range(scene.frame_start, scene.frame_end + 1):
+            for frame in span.frames(scene):
                 depsgraph = stage.at(frame + 1)
                 for obj in animated:
                     series[obj].append(convert(obj.evaluated_get(depsgraph)))
@@ -44,7 +44,7 @@ def sample(scene: Scene, objects: list[Object], prefix: str, convert: Callable[[
 
 class Writer:
     def __init__(self, scene: Scene) -> None:
-        self._first = scene.frame_start
+        self._first = span.first(scene)
         self._keys: dict[ID, Keys] = defaultdict(dict)
 
     def write(self, settings: PropertyGroup, series: list[Values]) -> None:

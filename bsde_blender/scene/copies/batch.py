@@ -69,6 +69,7 @@ class Batch:
     name: str = field(compare=False)
     materials: list[Material]
     fingerprint: tuple[Any, ...]  # stands for all below
+    course: bytes  # but for an emitter's matrices and launches, for which this does
     kinds: list[Kind] = field(compare=False)
     kind: np.ndarray = field(compare=False)  # -1 for an instance that is no solid
     factors: np.ndarray = field(compare=False)  # (n, 3), its size against its kind's

@@ -48,7 +48,7 @@ class Room:
 
 class Nozzle:
     def __init__(self, emitter: Emitter) -> None:
-        self._emitter = emitter
+        self.emitter = emitter
         self._chance = np.random.default_rng((emitter.seed, 1))
         a, b, c = frames.transform(emitter.matrices[0, :3, :3], emitter.corners).swapaxes(0, 1)
         areas = frames.length(frames.cross(b - a, c - a))
@@ -57,7 +57,7 @@ class Nozzle:
 
     def moment(self, time: float, duration: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The emitter's matrix, how that changes in a second, and its launch, at a time in frames."""
-        matrices, launches = self._emitter.matrices, self._emitter.launches
+        matrices, launches = self.emitter.matrices, self.emitter.launches
         if len(matrices) == 1:
             return matrices[0], np.zeros((4, 4)), launches[0]
         whole = min(int(time), len(matrices) - 2)
@@ -101,12 +101,12 @@ class Nozzle:
         states["velocity"] = speeds * (cosine * ahead + np.sqrt(1 - cosine * cosine) * aside) + inherit * carried
         states["angular_velocity"] = spin * frames.unit(self._in_ball(count, 3))
         turns = frames.unit(self._in_ball(count, 4))
-        states["rotation"] = turns if self._emitter.turns_at_random else frames.to_quaternions(axes)
+        states["rotation"] = turns if self.emitter.turns_at_random else frames.to_quaternions(axes)
         return states
 
     def _spots(self, count: int) -> np.ndarray:
         """Evenly spread over the emitter, in its own space."""
-        match self._emitter.region:
+        match self.emitter.region:
             case "BALL":
                 return self._in_ball(count, 3) * self._size
             case "DISC":  # Blender draws an empty's circle around Y.
@@ -114,7 +114,7 @@ class Nozzle:
             case "BOX":
                 return (2 * self._chance.random((count, 3)) - 1) * self._size
         face, u, v = self._chance.random((3, count))
-        a, b, c = self._emitter.corners[self._areas.searchsorted(face * self._areas[-1], "right")].swapaxes(0, 1)
+        a, b, c = self.emitter.corners[self._areas.searchsorted(face * self._areas[-1], "right")].swapaxes(0, 1)
         u, v = np.where(u + v > 1, (1 - u, 1 - v), (u, v))
         return a + u[:, None] * (b - a) + v[:, None] * (c - a)
 

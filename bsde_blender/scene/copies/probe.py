@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, NodeTree, Object, Scene
 
-from .. import limits, solids
+from .. import limits, solids, span
 from ..inputs import stage
 from ..inputs.meshes import Mesh
 from ..playback import threads
@@ -38,7 +38,7 @@ def read(scene: Scene, host: Object, layout: nodes.Layout, split: bool) -> Insta
     hosts.lay_out(tree, layout)
     with _probing(scene, host, tree) as (staging, probe):
         while True:
-            depsgraph = staging.at(scene.frame_start)
+            depsgraph = staging.at(span.first(scene))
             matrices, leaves = _look(depsgraph, probe, host)
             chosen = np.zeros(len(matrices), bool)
             # One with a mesh of its own, such as a doughnut under its sprinkles, holds together.

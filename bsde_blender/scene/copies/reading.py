@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Container, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,14 @@ from bpy.types import Object, Scene
 
 from ...engine import Motion, checks
 from ...engine.geometry import frames
-from .. import behaviours, curves, limits, solids, transforms
+from .. import behaviours, curves, limits, solids, span, transforms
 from ..inputs import options, schedules
+from ..inputs.conditions import series
 from ..inputs.meshes import Fitter, Mesh, stretches
 from ..inputs.stage import staged
 from ..playback import presence
-from ..shot import Changes, Conditions, Cues, Problem
+from ..problem import Problem
+from ..shot import Changes, Conditions, Cues
 from . import figures, hosts, nodes, probe
 from .batch import Batch, Emitter, Material
 
@@ -147,13 +150,22 @@ class _Reading:
         self._warn_of_what_is_lost()
 
         rest = frames.to_matrices(stretch, -fitted.centers)
-        arrays = (fitted.kind, fitted.factors, rest, starts, source, *instances.splits, *(emitter or ()))
+        arrays = (
+            fitted.kind,
+            fitted.factors,
+            rest,
+            starts,
+            source,
+            *instances.splits,
+            *(emitter._replace(matrices=None, launches=None) if emitter else ()),
+        )
         digest = hashlib.blake2b(b"".join(np.asarray(str(x) if x is None else x).tobytes() for x in arrays)).digest()
         batch = Batch(
             uid=host.session_uid,
             name=host.name,
             materials=materials,
             fingerprint=(inputs, fitted.keys, digest),
+            course=emitter.matrices.tobytes() + emitter.launches.tobytes() if emitter else b"",
             kinds=fitted.kinds,
             kind=fitted.kind,
             factors=fitted.factors,
@@ -199,7 +211,7 @@ class _Reading:
         if (stand_in, original) not in self._stand_ins:
             self._used.add(stand_in)
             with staged(self._scene, [stand_in]) as stage:
-                mesh = Mesh.read_evaluated(stand_in.evaluated_get(stage.at(self._scene.frame_start)))
+                mesh = Mesh.read_evaluated(stand_in.evaluated_get(stage.at(self._conditions.first_frame)))
             own, beside = (_stretch(_start(self._scene, obj)).diagonal() for obj in (stand_in, original))
             self._stand_ins[stand_in, original] = mesh, np.diag([*(own / np.where(beside, beside, 1)), 1])
         return self._stand_ins[stand_in, original]
@@ -230,7 +242,7 @@ class _Reading:
             each.pop("follow", None)
         if (name := behaviours.name_of(owner)) and name not in behaviours.registered:
             self._warn(f"no script has registered {name!r}", "moves without its behaviour")
-        first, end = presence.span(owner, conditions.first_frame)
+        first, end = presence.lifespan(owner, conditions.first_frame)
         given = lasting | start | behaviours.options_of(owner)
         return Material(motion, given, changes, first - conditions.first_frame, end - first)
 
@@ -247,14 +259,14 @@ class _Reading:
         scene, host, settings = self._scene, self._host, self._settings
         carrier = next(filter(solids.is_simulated, transforms.ancestors(host)), None)
         keyed = any(curve.data_path.startswith("bsde_copies.") for curve in curves.affecting(host))
-        span = range(scene.frame_start, scene.frame_end + 2 if keyed or not transforms.is_plain(host) else 0)
-        if excess := limits.animation_excess(len(span), 1):
+        sampled = span.sampled(scene)[: None if keyed or not transforms.is_plain(host) else 1]
+        if excess := limits.animation_excess(len(sampled) - span.OVERRUN, 1):
             raise ValueError(excess)
         matrices: list[np.ndarray] = []
         launches, tree = [], hosts.tree_of(host)
         before = hosts.signal(tree, hosts.HIDE)
         with staged(scene, [host]) as stage:
-            for frame in span if len(span) > 1 else [scene.frame_start]:
+            for frame in sampled:
                 depsgraph = stage.at(frame)
                 seen = host.evaluated_get(depsgraph)
                 if not matrices:
@@ -268,9 +280,8 @@ class _Reading:
         hosts.signal(tree, before)
         if not (np.abs(matrices) <= checks.LARGEST).all():
             raise ValueError("its transform is not finite")
-        due = np.linspace(settings.frame_start, max(settings.frame_end, settings.frame_start), settings.count)
         return Emitter(
-            due=due - scene.frame_start,
+            due=self._due(),
             seed=settings.seed,
             region=region,
             corners=corners,
@@ -279,6 +290,18 @@ class _Reading:
             carrier=carrier.session_uid if carrier else None,
             turns_at_random=settings.use_random_rotation,
         )
+
+    def _due(self) -> np.ndarray:
+        """In frames since the first, and evenly in simulated time, so that slow motion slows the stream too."""
+        settings, first = self._settings, self._conditions.first_frame
+        start, end = settings.frame_start, max(settings.frame_end, settings.frame_start)
+        _, durations = series(self._scene, range(first, max(end, first) + 1))  # also beyond the scene's End
+        if len(durations) == 1:
+            return np.linspace(start, end, settings.count) - first
+        clock = replace(self._conditions, durations=durations)
+        times = np.linspace(clock.time_of(start), clock.time_of(end), settings.count).tolist()
+        # Rounded, so that a copy that is due on a whole frame is there on it.
+        return np.round([clock.frame_of(time) - first for time in times], 6)
 
     def _warn_of_what_is_lost(self) -> None:
         collection = hosts.collection_of(self._host) if self._settings.mode == "INSTANCES" else None
@@ -333,7 +356,7 @@ def _start(scene: Scene, obj: Object) -> np.ndarray:
     if transforms.is_plain(obj):
         return np.array(transforms.plain_matrix(obj), np.float64)
     with staged(scene, [obj]) as stage:
-        return np.array(obj.evaluated_get(stage.at(scene.frame_start)).matrix_world, np.float64)
+        return np.array(obj.evaluated_get(stage.at(span.first(scene))).matrix_world, np.float64)
 
 
 def _stretch(matrix: np.ndarray) -> np.ndarray:

@@ -12,9 +12,10 @@ import numpy as np
 from ... import engine
 from ...engine.geometry import frames
 from ...engine.kernel.vectors import IDENTITY, Quat, Vec3, rotate
+from ..problem import Problem
 from ..running.history import STATE, WAYPOINT
 from ..running.run import Run
-from ..shot import Conditions, Problem
+from ..shot import Conditions
 from .batch import Batch
 from .emitting import Nozzle
 
@@ -130,10 +131,20 @@ class Swarm:
             for row in np.flatnonzero(self.present(elapsed) & (self.indices >= 0)).tolist():
                 if not self.bodies[row].visible:
                     self.gone[row] = elapsed
-        if self.batch.emitter and self._conditions.first_frame + elapsed == self._conditions.last_frame:
-            if late := int((self.batch.emitter.due[self._waiting] <= elapsed - 1).sum()):
-                cause = "copies wait until there is room; make it larger, or give them more Velocity or time"
-                self._report(cause, f"has {late:,} copies left at the end")
+
+    def follow(self, batch: Batch, conditions: Conditions) -> None:
+        self.batch, self._conditions = batch, conditions
+        if batch.emitter:
+            self._nozzle.emitter = batch.emitter
+
+    def backlog(self, elapsed: int) -> list[Problem]:
+        """Of an emitter, if the shot ends on a frame that has been simulated."""
+        batch = self.batch
+        late = batch.emitter and int(
+            ((batch.emitter.due <= elapsed - 1) & (self.born > elapsed) & (batch.kind >= 0)).sum()
+        )
+        cause = "copies wait until there is room; make it larger, or give them more Velocity or time"
+        return [Problem(batch.uid, batch.name, cause, f"has {late:,} copies left at the end")] if late else []
 
     def _begin(self, rows: np.ndarray, states: np.ndarray, born: np.ndarray) -> None:
         materials, own = self.batch.materials, self._material[rows]
@@ -196,6 +207,11 @@ class Swarms(list[Swarm]):
             clock = run.world.add(engine.Sphere(1.0), name=host.name, update=self._after_step, **unfelt)
             run.adopt(host.uid, [clock])
             self._release(0.0)
+
+    def follow(self, batches: list[Batch], conditions: Conditions) -> None:
+        self._conditions = conditions
+        for swarm, batch in zip(self, batches, strict=True):
+            swarm.follow(batch, conditions)
 
     def begin_frame(self, elapsed: int) -> None:
         self._elapsed, self._began = elapsed, self._world.world_time

@@ -33,7 +33,9 @@ def make(scene: Scene, simulation: "Simulation | None", collection: Collection) 
 def renew(scene: Scene, simulation: "Simulation | None") -> None:
     mesh, found = scene.bsde_tools.impacts, table.so_far(scene, simulation)
     rows, names = found.rows, found.names(scene)
-    state = f"{table.log_of(simulation).token if simulation else ''} {len(rows)} {hash(tuple(names))}"
+    state = (
+        f"{table.log_of(simulation).token if simulation else ''} {len(rows)} {scene.frame_start} {hash(tuple(names))}"
+    )
     if mesh.get(STATE) == state:
         return
     mesh.clear_geometry()

@@ -57,7 +57,7 @@ class Log:
 
     def extend(self, simulation: "Simulation", last: int) -> None:
         conditions, known = simulation.shot.conditions, {}
-        last, reached = min(last, conditions.last_frame - conditions.first_frame), simulation.reached
+        last, reached = min(last, conditions.length), simulation.reached
         uids = {name: uid for uid, name in simulation.names.items()} if last > self.reached else {}
         for elapsed in range(self.reached + 1, last + 1):
             simulation.simulate_to(elapsed)

@@ -7,7 +7,8 @@ import numpy as np
 from ...engine.geometry import frames
 from ...engine.storage import PAIRS_PER_SHAPE, SPARE_PAIRS
 from ..copies.batch import Batch
-from ..shot import Problem, Shot
+from ..problem import Problem
+from ..shot import Shot
 
 SPOT = 0.01  # of a solid's size
 CAUSE = "too many solids lie inside each other around it; move them apart, or delete the copies"

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import ID, Modifier, NodeTree, Object, Scene
+from bpy.types import ID, Collection, Modifier, NodeTree, Object, Scene
 
 from ... import engine
 from ...engine.geometry import frames
-from .. import curves, limits, solids, transforms
-from ..shot import Problem
+from .. import curves, dependencies, limits, solids, span, transforms
+from ..problem import Problem
 from . import parts
 from .meshes import Fitted, Fitter, Mesh, Part
 from .stage import Stage, staged
@@ -18,6 +18,7 @@ from .stage import Stage, staged
 # Changes below this share of the size are rounding, as when a mesh rides on the armature that is its parent.
 NOTICEABLE = 1e-4
 PLAYING_MODIFIERS = {"WAVE", "BUILD", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
+FIRST_SHAPE = "keeps the shape of its first frame"
 TIME_NODES = {"GeometryNodeInputSceneTime"}
 
 
@@ -25,8 +26,8 @@ class Film(NamedTuple):
     """A mesh's vertices on every frame. Frames that are alike share one array."""
 
     vertices: list[np.ndarray]
-    digest: bytes
-    fault: str = ""  # why only the first frame could be used
+    digests: list[bytes]
+    fault: str = ""  # why it ends early
 
     @property
     def size(self) -> int:
@@ -38,8 +39,8 @@ def is_wavy(obj: Object) -> bool:
     return obj.bsde.deforming or any(each.type == "OCEAN" and each.show_viewport for each in obj.modifiers)
 
 
-def may_deform(obj: Object) -> bool:
-    """A guess that spares still meshes from being read on every frame."""
+def may_deform(obj: Object, uses: dependencies.Uses, seen: frozenset[ID] = frozenset()) -> bool:
+    """Whether anything that shapes the mesh depends on time. This spares still meshes from being read on each frame."""
     data: Any = obj.data
     if _is_keyed(data) or _is_keyed(getattr(data, "shape_keys", None)):
         return True
@@ -47,7 +48,18 @@ def may_deform(obj: Object) -> bool:
         return obj.parent_type in ("ARMATURE", "LATTICE") and obj.parent is not None
     if any(curve.data_path.startswith("modifiers[") for curve in curves.affecting(obj)):
         return True
-    return any(_plays(modifier) for modifier in obj.modifiers if modifier.show_viewport)
+    acting = [modifier for modifier in obj.modifiers if modifier.show_viewport]
+    inputs = {each for modifier in acting for each in _inputs(modifier)}
+    if any(modifier.type == "NODES" for modifier in acting):  # Their sockets are not among a modifier's properties.
+        inputs |= {each for each in uses.of(obj) if isinstance(each, Object | Collection)} - _placing(obj)
+    # An object that holds still also reshapes a mesh that moves past it.
+    is_passing = any(isinstance(each, Object) for each in inputs) and not transforms.is_plain(obj)
+    return is_passing or any(map(_plays, acting)) or any(_moves(each, uses, seen | {obj}) for each in inputs)
+
+
+def _placing(obj: Object) -> set[ID]:
+    """What an object uses only for its place, or for the simulation."""
+    return {obj.parent, *(getattr(constraint, "target", None) for constraint in obj.constraints)}
 
 
 def _is_keyed(data: ID | None) -> bool:
@@ -56,7 +68,7 @@ def _is_keyed(data: ID | None) -> bool:
 
 def _plays(modifier: Modifier) -> bool:
     cache = getattr(modifier, "point_cache", None)
-    return modifier.type in PLAYING_MODIFIERS or bool(cache and cache.is_baked) or any(map(_moves, _inputs(modifier)))
+    return modifier.type in PLAYING_MODIFIERS or bool(cache and cache.is_baked)
 
 
 def _inputs(owner: Any) -> Iterator[ID]:
@@ -64,17 +76,18 @@ def _inputs(owner: Any) -> Iterator[ID]:
     return (value for value in values if isinstance(value, ID))
 
 
-def _moves(data: ID) -> bool:
+def _moves(data: ID, uses: dependencies.Uses, seen: frozenset[ID]) -> bool:
+    if data in seen:
+        return False
     if _is_keyed(data):
         return True
-    if isinstance(data, NodeTree):
-        inner = (node.node_tree for node in data.nodes if getattr(node, "node_tree", None))
-        return any(node.bl_idname in TIME_NODES for node in data.nodes) or any(map(_moves, inner))
     if isinstance(data, Object):
         is_posed = data.pose is not None and any(bone.constraints for bone in data.pose.bones)
-        is_reshaped = _is_keyed(data.data) or _is_keyed(getattr(data.data, "shape_keys", None))
-        return is_posed or is_reshaped or not transforms.is_plain(data)
-    return False
+        return is_posed or not transforms.is_plain(data) or may_deform(data, uses, seen)
+    if isinstance(data, NodeTree) and any(node.bl_idname in TIME_NODES for node in data.nodes):
+        return True
+    inner = uses.of(data) if isinstance(data, NodeTree | Collection) else ()
+    return any(_moves(each, uses, seen | {data}) for each in inner)
 
 
 class FilmReader:
@@ -87,39 +100,43 @@ class FilmReader:
         self, scene: Scene, objects: list[Object], assembly: parts.Assembly, meshes: dict[int, Mesh]
     ) -> list[Problem]:
         """Fill in the later frames of those meshes of the solids that may deform, and drop all others."""
+        uses = dependencies.Uses()
         colliders = [obj for obj in objects if not solids.is_simulated(obj)]
         wanted = {
             source.session_uid: source
             for obj in colliders
             for owner, source in assembly.sources(obj)
             if source.type in solids.GEOMETRY_TYPES
-            if obj.bsde.deforming or (parts.solid_type(owner) in ("AUTO", "MESH") and may_deform(source))
+            if obj.bsde.deforming or (parts.solid_type(owner) in ("AUTO", "MESH") and may_deform(source, uses))
         }
         self.known = {uid: film for uid, film in self.known.items() if uid in wanted}
         if unread := {obj: meshes[uid] for uid, obj in wanted.items() if uid not in self.known}:
             with staged(scene, list(unread)) as stage:
                 self.known |= _read_films(scene, stage, unread, sum(film.size for film in self.known.values()))
-        faulty = ((uid, film.fault) for uid, film in self.known.items() if film.fault)
-        return [Problem(uid, wanted[uid].name, fault, "keeps the shape of its first frame") for uid, fault in faulty]
+        return [
+            Problem(uid, wanted[uid].name, film.fault, "stops deforming" if film.digests else FIRST_SHAPE)
+            for uid, film in self.known.items()
+            if film.fault
+        ]
 
 
 def _read_films(scene: Scene, stage: Stage, firsts: dict[Object, Mesh], held: int) -> dict[int, Film]:
     """By uid, given each mesh of the first frame and how many vertices other films hold already."""
-    span = range(scene.frame_start + 1, scene.frame_end + 2)  # Motion blur looks past the last frame.
+    sampled, count = span.sampled(scene), len(span.frames(scene))
     reels: dict[Object, list[np.ndarray]] = {}
     films = {}
     for obj, first in firsts.items():
-        if held + len(first.vertices) * len(span) > limits.MOST_DEFORMING_VERTICES:
+        if held + len(first.vertices) * count > limits.MOST_DEFORMING_VERTICES:
             fault = (
-                f"{len(first.vertices):,} vertices over {len(span):,} frames pass the limit of "
+                f"{len(first.vertices):,} vertices over {count:,} frames pass the limit of "
                 f"{limits.MOST_DEFORMING_VERTICES:,} for all deforming meshes; use fewer of either"
             )
-            films[obj.session_uid] = Film([first.vertices], b"", fault)
+            films[obj.session_uid] = Film([first.vertices], [], fault)
         elif first.triangle_count and len(first.vertices):
-            held += len(first.vertices) * len(span)
+            held += len(first.vertices) * count
             reels[obj] = [first.vertices]
     layouts: dict[Object, bytes] = {}
-    for frame in (scene.frame_start, *span):
+    for elapsed, frame in enumerate(sampled):
         depsgraph = stage.at(frame) if reels else None
         for obj, reel in list(reels.items()):
             vertices, layout = _vertices_and_layout(obj.evaluated_get(depsgraph))
@@ -128,12 +145,10 @@ def _read_films(scene: Scene, stage: Stage, firsts: dict[Object, Mesh], held: in
             elif not np.isfinite(vertices).all():
                 fault = f"its vertices are not finite on frame {frame}"
             else:
-                if frame in span:
+                if elapsed:
                     reel.append(reel[-1] if _is_alike(reel[-1], vertices) else vertices)
                 continue
-            if frame <= scene.frame_end:
-                films[obj.session_uid] = Film(reel[:1], b"", fault)
-                del reels[obj]
+            films[obj.session_uid] = _film(reels.pop(obj))._replace(fault=fault if elapsed < count else "")
     return films | {obj.session_uid: _film(reel) for obj, reel in reels.items()}
 
 
@@ -154,25 +169,29 @@ def _is_alike(before: np.ndarray, now: np.ndarray) -> bool:
 
 def _film(reel: list[np.ndarray]) -> Film:
     if all(vertices is reel[0] for vertices in reel):
-        return Film(reel[:1], b"")
-    digest = hashlib.sha256()
-    for vertices in reel:
-        digest.update(vertices.data)
-    return Film(reel, digest.digest())
+        return Film(reel[:1], [])
+    digests = {key: hashlib.sha256(each.data).digest() for key, each in {id(each): each for each in reel}.items()}
+    return Film(reel, [digests[id(vertices)] for vertices in reel])
 
 
 def growth(matrices: np.ndarray) -> np.ndarray | None:
     """How a solid is stretched on each frame, in its own axes and against the first. None if it keeps its size."""
     stretch = frames.in_axes(frames.axes_of(matrices), matrices[:, :3, :3])
-    if (np.abs(stretch - stretch[0]) <= NOTICEABLE * np.abs(stretch[0]).max(axis=0)).all():
+    has_grown = (np.abs(stretch - stretch[0]) > NOTICEABLE * np.abs(stretch[0]).max(axis=0)).any(axis=(1, 2))
+    if not has_grown.any():
         return None
+    stretch[: has_grown.argmax()] = stretch[0]
     x, y, z = stretch[0].T
     back = np.array([frames.cross(y, z), frames.cross(z, x), frames.cross(x, y)]) / frames.dot(x, frames.cross(y, z))
     return frames.in_axes(stretch.swapaxes(1, 2), back)
 
 
 class Deformation:
-    """The triangles of a solid, and their vertices in its rigid frame on every frame."""
+    """The triangles of a solid, and their vertices in its rigid frame on every frame.
+
+    The solid keeps its rigid shapes until the frame in which it first deforms, so how far a shot is read changes
+    nothing before that.
+    """
 
     def __init__(self, sheets: list[tuple[Part, Film]], shapes: tuple["engine.Shape", ...], growths: np.ndarray | None):
         """`shapes` are those of the parts that keep their form."""
@@ -182,7 +201,17 @@ class Deformation:
         meshes = [*(part.mesh for part, _ in sheets), *polyhedra]
         firsts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
         self.triangles = np.concatenate([mesh.triangles + first for mesh, first in zip(meshes, firsts, strict=False)])
-        self.key = (*(film.digest for _, film in sheets), None if growths is None else growths.tobytes())
+        count = max([len(film.vertices) for _, film in sheets] + [0 if growths is None else len(growths)])
+        self.onset = next(filter(self.moves, range(count - 1)), 0)  # in frames since the first
+
+    def until(self, rows: int | None) -> tuple[Any, ...] | None:
+        """Stands for so many frames, or for all. None if the solid is rigid on them."""
+        if rows is not None and self.onset + 1 >= rows:
+            return None
+        growths = None if self._growths is None else self._growths[:rows]
+        has_grown = growths is not None and (growths != growths[0]).any()
+        films = [film.digests[:rows] if len(set(film.digests[:rows])) > 1 else [] for _, film in self._sheets]
+        return self.onset, films, has_grown and growths.tobytes()
 
     def vertices(self, elapsed: int) -> np.ndarray:
         placed = [part.place(film.vertices[min(elapsed, len(film.vertices) - 1)]) for part, film in self._sheets]
@@ -204,15 +233,18 @@ def fit_collider(
     has_waves = fluid and is_wavy(obj)
     sheets, rigid = [], []
     for part in pieces:
-        film = part.mesh.film or Film([part.mesh.vertices], b"")
-        if part.mesh.triangle_count and (has_waves or len(film.vertices) > 1):
-            sheets.append((part._replace(solid_type="MESH"), film))
+        if part.mesh.triangle_count and (has_waves or part.mesh.film):
+            sheets.append((part._replace(solid_type="MESH"), part.mesh.film or Film([part.mesh.vertices], [])))
         else:
             rigid.append(part)
-    if not sheets and growths is None:
+    if growths is None and not any(has_waves or film.digests for _, film in sheets):
         return fitter.fit(pieces, axes, False, fluid), None
     shapes = fitter.fit(rigid, axes, False, fluid).fit.shapes if rigid else ()
     if any(shape.kind.name == "PLANE" for shape in shapes):  # which is endless at any scale
         return fitter.fit(pieces, axes, False, fluid), None
-    fitted = fitter.fit([*(part for part, _ in sheets), *rigid], axes, False, fluid and not sheets)
-    return fitted, Deformation(sheets, shapes, growths)
+    deformation = Deformation(sheets, shapes, growths)
+    if has_waves:
+        deformation.onset = 0
+    if deformation.onset:
+        return fitter.fit(pieces, axes, False, fluid), deformation
+    return fitter.fit([*(part for part, _ in sheets), *rigid], axes, False, fluid and not sheets), deformation

@@ -8,8 +8,9 @@ import numpy as np
 from bpy.types import Depsgraph, FieldSettings, Object, Scene
 
 from ...engine.geometry import frames
-from .. import influences, solids, transforms
-from ..shot import Explosion, Field, Problem
+from .. import influences, solids, span, transforms
+from ..problem import Problem
+from ..shot import Explosion, Field
 from . import schedules
 from .stage import staged
 
@@ -62,8 +63,7 @@ class FieldReader:
                 found.append(replace(field, name=obj.name))
             else:
                 problems.append(Problem(obj.session_uid, obj.name, "its transform is not finite", "is ignored"))
-        # Forces add up in this order, on which names and the order of objects must have no bearing.
-        return sorted(found, key=lambda field: repr(field.states))
+        return sorted(found, key=lambda field: field.uid)
 
     def _is_known(self, obj: Object) -> bool:
         field = self.known.get(obj.session_uid)
@@ -74,7 +74,7 @@ class FieldReader:
         states = {obj: [] if obj in animated else [_state(obj, obj, None)] for obj in objects}
         if animated:
             with staged(scene, _with_carriers(animated)) as stage:
-                for frame in range(scene.frame_start, scene.frame_end + 1):
+                for frame in span.sampled(scene):
                     depsgraph = stage.at(frame, subframe=0.5)
                     for obj in animated:
                         states[obj].append(_state(obj, obj.evaluated_get(depsgraph), depsgraph))
@@ -89,7 +89,8 @@ def is_animated(obj: Object) -> bool:
 
 
 def read_explosions(scene: Scene, objects: list[Object], problems: list[Problem]) -> list[Explosion]:
-    timely = [obj for obj in objects if scene.frame_start <= obj.bsde_explosion.frame <= scene.frame_end]
+    sampled = span.sampled(scene)
+    timely = [obj for obj in objects if obj.bsde_explosion.frame in sampled]
     timely = influences.enabled(scene, timely)
     places = {obj: _placement(obj, None) for obj in timely if transforms.is_plain(obj)}
     if animated := [obj for obj in timely if obj not in places]:
@@ -101,7 +102,7 @@ def read_explosions(scene: Scene, objects: list[Object], problems: list[Problem]
         if not np.isfinite([*center, scale]).all():
             problems.append(Problem(obj.session_uid, obj.name, "its transform is not finite", "is ignored"))
         elif scale > 0:
-            elapsed, radius = settings.frame - scene.frame_start, settings.radius * scale
+            elapsed, radius = settings.frame - sampled.start, settings.radius * scale
             found.append(Explosion(elapsed, center, settings.speed, radius, _uid(_carrier(obj))))
     return sorted(found, key=lambda explosion: explosion[:4])
 

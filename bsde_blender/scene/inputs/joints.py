@@ -11,7 +11,8 @@ from ... import engine
 from ...engine.geometry import frames
 from .. import solids
 from ..joint_types import AXES, KINDS, RADIAL
-from ..shot import Joint, Problem, Solid
+from ..problem import Problem
+from ..shot import Joint, Solid
 from ..units import Units
 from .schedules import Schedule
 

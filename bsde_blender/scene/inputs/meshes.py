@@ -54,7 +54,8 @@ class Mesh(NamedTuple):
 
 def is_plain_mesh(obj: bpy.types.Object) -> bool:
     """Whether what is seen is the object's mesh data as it stands."""
-    return obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys or obj.data.is_editmode)
+    mesh = obj.data
+    return obj.type == "MESH" and not (obj.modifiers or mesh.shape_keys or mesh.animation_data or mesh.is_editmode)
 
 
 def stretches(axes: np.ndarray, matrices: np.ndarray) -> np.ndarray:

@@ -67,10 +67,12 @@ def initial(obj: Object, simulated: bool, conditions: Conditions) -> Options:
         options |= {"velocity": settings.velocity[:], "angular_velocity": settings.angular_velocity[:]}
         if settings.wait == "HIT":
             options["dormant"] = True
+    if settings.slips:
+        options["drags"] = False
     if settings.balance_at_origin:
         options["mass_offset"] = (0, 0, 0)
     if settings.use_appear or settings.use_lifetime:
-        created, gone = map(conditions.time_of, presence.span(obj, conditions.first_frame))
+        created, gone = map(conditions.time_of, presence.lifespan(obj, conditions.first_frame))
         options |= {"created": created, "lifetime": gone - created}
     return options
 

@@ -9,8 +9,9 @@ from bpy.types import Object, Scene
 
 from ...engine import checks
 from ...engine.geometry import frames
-from .. import influences, solids, transforms
-from ..shot import Conditions, Problem, Shot, Solid
+from .. import influences, solids, span, transforms
+from ..problem import Problem
+from ..shot import Conditions, Shot, Solid
 from ..steps import STRIDE, Steps, finish
 from . import boats, conditions, deformation, fields, gluing, joints, options, parts, schedules, tracks, vetting
 from .meshes import Fitter, Mesh, Part, is_plain_mesh, stretches
@@ -32,11 +33,10 @@ class ShotReader:
         self._timing: tuple[Any, ...] = ()
         self._conditions: Conditions | None = None
         self._scene_uid = 0
-        self.signature: tuple[Any, ...] = ()  # of the conditions
+        self.signature = ""  # of the conditions
         self._fitter = Fitter()
         self._is_fitting = False  # still true after a reading that was dropped
         self.helpers: list[int] = []  # the uids of joints, parts, stand-ins, fields, explosions and glues
-        self.has_keyed_conditions = False
 
     def forget(self, uids: Iterable[int]) -> None:
         for uid in uids:
@@ -54,7 +54,7 @@ class ShotReader:
     def read_in_steps(self, scene: Scene, objects: list[Object]) -> Steps[Shot]:
         """Drop it at any edit. What it has read and fitted by then is kept."""
         world = self._read_conditions(scene)
-        timing = (scene.frame_start, scene.frame_end, scene.render.fps, scene.render.fps_base, world.units)
+        timing = (span.frames(scene), scene.render.fps, scene.render.fps_base, world.units)
         problems: list[Problem] = []
         joint_objects, others = solids.joints_in_order(scene), list(filter(influences.is_influence, scene.objects))
         field_objects = list(filter(influences.is_field, others))
@@ -97,7 +97,6 @@ class ShotReader:
         signature, self._scene_uid = conditions.signature(scene), scene.session_uid
         if self._conditions is None or signature != self.signature:
             self._conditions, self.signature = conditions.read(scene), signature
-        self.has_keyed_conditions = conditions.is_keyed(scene)
         return self._conditions
 
     def _read_schedules(
@@ -183,7 +182,7 @@ class ShotReader:
         if not (shaped or placed):
             return
         with staged(scene, list(dict.fromkeys(shaped + placed))) as stage:
-            depsgraph = stage.at(scene.frame_start)
+            depsgraph = stage.at(span.first(scene))
             for obj in shaped:
                 self._meshes[obj.session_uid] = Mesh.read_evaluated(obj.evaluated_get(depsgraph))
             for obj in placed:
@@ -199,12 +198,13 @@ class ShotReader:
             matrices, laps = self._tracks[uid]
             if not (np.abs(matrices) <= checks.LARGEST).all():
                 raise ValueError("its animation is not finite, or leaves the engine's range")
-            if (matrices != matrices[0]).any():
-                track, growths = frames.rigid_part(matrices), deformation.growth(matrices)
+            # Also if it holds still throughout the range, because the range must have no bearing on a result.
+            track, growths = frames.rigid_part(matrices), deformation.growth(matrices)
         schedule = self._schedules.get((uid, "bsde")) or schedules.Schedule(options.directed(settings, world.units), {})
         (lasting, changes), cues = options.cues(obj, schedule, simulated, world)
         if simulated:
-            motion = "DYNAMIC" if "DYNAMIC" in (cues.motions.values() if cues else [settings.motion]) else "SEMISTATIC"
+            falls = "DYNAMIC" in (cues.motions.values() if cues else [settings.motion]) or solids.is_keyed_dynamic(obj)
+            motion = "DYNAMIC" if falls else "SEMISTATIC"
             if settings.boat and motion == "DYNAMIC":
                 fitted = boats.fit(self._fitter, pieces, pose[:3, :3])
             else:
@@ -223,12 +223,8 @@ class ShotReader:
             simulated=simulated,
             options=lasting | options.initial(obj, simulated, world),
             changes=changes,
-            fingerprint=(
-                fitted.key,
-                track.tobytes(),
-                None if laps is None else laps.tobytes(),
-                deforming and deforming.key,
-            ),
+            shape_key=fitted.key,
+            course=(track.tobytes(), None if laps is None else laps.tobytes(), deforming and deforming.until(None)),
             fit=fitted.fit,
             track=track,
             laps=laps,

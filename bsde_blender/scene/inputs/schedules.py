@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, PropertyGroup, Scene
 
-from .. import curves
+from .. import curves, span
 from ..shot import Changes
 from ..units import Units
 from .stage import staged
@@ -62,7 +62,7 @@ def is_keyed(obj: Object, group: str) -> bool:
 
 def read(scene: Scene, objects: list[Object], group: str, options_of: OptionsOf) -> dict[int, Schedule]:
     """By uid."""
-    frames, units = range(scene.frame_start, scene.frame_end + 1), Units.of(scene)
+    frames, units = span.sampled(scene), Units.of(scene)
     plain = {obj for obj in objects if not (obj.animation_data.nla_tracks or obj.animation_data.drivers)}
     samples = (
         *(_from_curves(obj, group, frames) for obj in plain),

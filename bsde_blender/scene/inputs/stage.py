@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import bpy
 from bpy.types import Depsgraph, DriverTarget, Object, Scene
 
-from .. import curves
+from .. import curves, dependencies
 from ..playback import display, threads
 
 MARK = "bsde_stage"
@@ -66,10 +65,7 @@ def _imitate(scene: Scene, stage: Scene) -> None:
 
 def _clock_readers(scene: Scene, stage: Scene) -> list[DriverTarget]:
     """Driver variables that read the scene's frame or custom properties, and so would see the artist's playhead."""
-    owners: list[Any] = [stage, *scene.objects, *bpy.data.shape_keys, *bpy.data.node_groups]
-    animations = [owner.animation_data for owner in owners if owner.animation_data]
-    variables = (variable for each in animations for curve in each.drivers for variable in curve.driver.variables)
-    targets = (target for variable in variables for target in variable.targets)
+    targets = dependencies.driver_targets([stage, *scene.objects])
     return [target for target in targets if target.id == scene and target.data_path.startswith(("frame_", '["'))]
 
 

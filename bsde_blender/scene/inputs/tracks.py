@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...engine.geometry import frames
+from .. import span
 from .stage import Stage
 
 # A second look this soon after each frame tells which way, and how often, a collider turns: up to 16 turns a frame.
@@ -20,11 +21,11 @@ class Track(NamedTuple):
 
 
 def read(scene: Scene, stage: Stage, objects: list[Object]) -> dict[int, Track]:
-    """By uid. One frame more than the range, because motion blur looks past the last."""
-    span = range(scene.frame_start, scene.frame_end + 2)
-    matrices = _sample(stage, objects, span, 0.0)
+    """By uid."""
+    sampled = span.sampled(scene)
+    matrices = _sample(stage, objects, sampled, 0.0)
     turning = [obj for obj, own in matrices.items() if np.isfinite(own).all() and np.ptp(own[:, :3, :3], axis=0).any()]
-    laps = {obj: _laps(matrices[obj], soon) for obj, soon in _sample(stage, turning, span[:-1], GLANCE).items()}
+    laps = {obj: _laps(matrices[obj], soon) for obj, soon in _sample(stage, turning, sampled[:-1], GLANCE).items()}
     return {obj.session_uid: Track(own, laps.get(obj)) for obj, own in matrices.items()}
 
 
@@ -35,9 +36,9 @@ def turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return frames.unit(turn[..., :3]) * angle[..., None]
 
 
-def _sample(stage: Stage, objects: list[Object], span: range, subframe: float) -> dict[Object, np.ndarray]:
+def _sample(stage: Stage, objects: list[Object], sampled: range, subframe: float) -> dict[Object, np.ndarray]:
     samples: dict[Object, list] = {obj: [] for obj in objects}
-    for frame in span if objects else ():
+    for frame in sampled if objects else ():
         depsgraph = stage.at(frame, subframe)
         for obj, rows in samples.items():
             rows.append(obj.evaluated_get(depsgraph).matrix_world.copy())

@@ -6,8 +6,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...engine.geometry import frames
-from .. import behaviours, limits, solids, transforms
-from ..shot import Problem
+from .. import behaviours, limits, solids, span, transforms
+from ..problem import Problem
 from . import conditions, options, schedules
 from .meshes import Mesh
 from .tracks import Track
@@ -63,11 +63,13 @@ def refusal(scene: Scene, objects: list[Object], others: int) -> str | None:
     """Why the scene as a whole cannot be simulated, with these solids and so many other animated objects."""
     if scene.bsde.format_version > solids.FORMAT_VERSION:
         return "it was saved by a newer BSDE Physics; update the add-on"
+    if fault := conditions.fault(scene):
+        return fault
     if len(objects) > limits.MOST_SOLIDS:
         return f"it has {len(objects):,} solids, and the limit is {limits.MOST_SOLIDS:,}"
     animated = others + sum(schedules.is_keyed(obj, "bsde") or needs_track(obj) for obj in objects)
     animated += conditions.is_keyed(scene)
-    return limits.animation_excess(scene.frame_end - scene.frame_start + 1, animated) if animated else None
+    return limits.animation_excess(len(span.frames(scene)), animated) if animated else None
 
 
 def usable(scene: Scene, objects: list[Object], problems: list[Problem]) -> list[Object]:

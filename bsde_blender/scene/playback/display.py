@@ -18,6 +18,12 @@ CONSTRAINT = "BSDE Playback"
 ANCHOR = "!BSDE"
 IDENTITY = Matrix.Identity(4)
 
+_last_offsets: dict[int, Matrix] = {}  # by uid; these outlast the constraint, and the object
+
+
+def is_attached(obj: Object) -> bool:
+    return CONSTRAINT in obj.constraints
+
 
 def is_ours(constraint: Constraint) -> bool:
     if constraint.type != "CHILD_OF":
@@ -62,7 +68,20 @@ def offset_of(obj: Object) -> Matrix:
 def set_offset(obj: Object, offset: Matrix) -> None:
     constraint: Constraint | None = obj.constraints.get(CONSTRAINT)
     if constraint:
-        constraint.inverse_matrix = offset
+        constraint.inverse_matrix = _last_offsets[obj.session_uid] = offset
+
+
+def note_offset(obj: Object) -> None:
+    """For one that came by another way than `set_offset`, as in a copy or an undo step."""
+    _last_offsets[obj.session_uid] = offset_of(obj)
+
+
+def last_offset(uid: int) -> Matrix:
+    return _last_offsets.get(uid, IDENTITY)
+
+
+def forget_offsets() -> None:
+    _last_offsets.clear()
 
 
 def reset(objects: Iterable[Object]) -> dict[int, Matrix]:

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -10,87 +10,130 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 from mathutils import Matrix
 
-from .. import solids
+from .. import solids, span
+from ..bake import actions, staleness
 from ..compiling import EXTENSION, kernels
 from ..copies import hosts
+from ..editing import midshot
 from ..inputs import stage
 from ..live import Live, activity
-from . import display, gestures, presence, threads
+from . import display, passes, presence, threads
 
 # The kinds of data whose edits can change a shot. The scene's own settings are compared on every frame instead.
-SHOT_DATA: Any = ("OBJECT", "COLLECTION", "ACTION", "MESH", "CURVE", "META", "KEY", "NODETREE", "TEXTURE", "ARMATURE")
+SHOT_DATA: Any = (
+    *("OBJECT", "COLLECTION", "ACTION", "MESH", "CURVE", "META", "KEY", "NODETREE", "TEXTURE", "ARMATURE"),
+    *("LATTICE", "CACHEFILE", "CURVES", "POINTCLOUD"),
+)
 # Seconds between looks at a job that runs elsewhere.
 POLL = 0.1
 
 _edited_before_frame: dict[int, bool] = {}
 _offsets_while_saving: dict[int, Matrix] = {}
 _concealed_while_saving: dict[int, tuple[bool, ...]] = {}
+_passes = passes.Passes()
 _object_count = 0
-_status_drawn: tuple[str, float] | None = None
+_status_drawn: Any = None
 
 
 def watched_layer(scene: Scene) -> ViewLayer:
     return bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
 
 
-def _selected(scene: Scene) -> Iterable[Object]:
-    return filter(None, watched_layer(scene).objects.selected)  # A removed object lingers as None.
+def _lives(front: Scene) -> list[tuple[Scene, Live]]:
+    """Of all that a scene shows. Where an object is in several, the front one has the last word."""
+    return [(scene, Live.of(scene)) for scene in reversed(span.with_backgrounds(front))]
 
 
 def _has_edits(depsgraph: Depsgraph | None) -> bool:
     return depsgraph is None or any(map(depsgraph.id_type_updated, SHOT_DATA))
 
 
-def _is_running(operator_prefix: str) -> bool:
-    windows = bpy.context.window_manager.windows
-    return any(op.bl_idname.startswith(operator_prefix) for window in windows for op in window.modal_operators)
+def _updated_objects(depsgraph: Depsgraph) -> Iterator[Object]:
+    return (update.id.original for update in depsgraph.updates if isinstance(update.id, Object))
 
 
 @persistent
-def before_frame(scene: Scene, *_: Any) -> None:
+def before_frame(front: Scene, *_: Any) -> None:
     # After the frame is evaluated, a script's edit could not be told from what animation has moved.
-    if not Live.busy:
-        edited = _edited_before_frame[scene.session_uid] = _has_edits(watched_layer(scene).depsgraph)
-        live = Live.of(scene)
-        tidy()
-        with threads.writing(scene):
-            if edited or live.stale:
-                display.keep_last(scene.objects)
-            live.show_presence(scene, edited or live.stale)  # Blender evaluates only what is visible.
-
-
-@persistent
-def after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     if Live.busy:
         return
-    live = Live.of(scene)
-    watched = depsgraph == watched_layer(scene).depsgraph
-    edited = watched and _edited_before_frame.pop(scene.session_uid, True)
-    if edited:
-        live.note_edits(scene, depsgraph, edited_data=True)
-    elif not watched and depsgraph == depsgraph.view_layer.depsgraph:
-        return  # Another view layer of the same frame change.
-    # Renders and exporters have their own depsgraph, and a script is further up the stack.
-    here = inspect.currentframe()
-    by_hand = watched and not bpy.app.background and here is not None and here.f_back is None
-    with threads.writing(scene):
-        if not live.show(scene, depsgraph, wait=not by_hand or _is_running("RENDER_OT_opengl")):
-            schedule()
-        live.show_presence(scene)  # A behaviour may have hidden its solid.
-    if watched and live.simulation:
-        live.gestures.remember(_selected(scene), edited)
+    depsgraph = watched_layer(front).depsgraph
+    edited = _edited_before_frame[front.session_uid] = _has_edits(depsgraph)
+    if threads.on_main_thread():
+        with Live.undisturbed():
+            if edited:
+                Live.mid_shot.before_frame(front, front.objects)
+                Live.baked_edits.carry_all(front, depsgraph is None or depsgraph.id_type_updated("ACTION"))
+            Live.baked_edits.carry_moves(front)
+    tidy()
+    for scene, live in _lives(front):
+        if edited or live.stale:
+            threads.write(scene, lambda scene=scene: display.keep_last(scene.objects))  # type: ignore[misc]
+        live.show_presence(scene, front.frame_current_final, edited or live.stale)  # Only what is visible is evaluated.
 
 
 @persistent
-def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
-    if not Live.busy and depsgraph.mode == "VIEWPORT":
-        live = Live.of(scene)
+def after_frame(front: Scene, depsgraph: Depsgraph) -> None:
+    if Live.busy:
+        return
+    if depsgraph != watched_layer(front).depsgraph:
+        if depsgraph != depsgraph.view_layer.depsgraph:  # Otherwise it is another view layer of the same frame change.
+            _show_elsewhere(front, depsgraph)
+        return
+    edited = _edited_before_frame.pop(front.session_uid, True)
+    Live.baked_edits.after_frame(front)
+    Live.mid_shot.after_frame(front.objects, edited)
+    for scene, live in _lives(front) if edited else ():
+        live.note_edits(scene, depsgraph, edited_data=True)
+    if _passes.begins_in_viewport():
+        check_whole(front)
+    by_hand = not bpy.app.background and inspect.currentframe().f_back is None  # A script is further up the stack.
+    _watch_solids(front)
+    if not _show(front, depsgraph, wait=not by_hand or bool(passes.viewport_render())):
+        schedule()
+
+
+def _watch_solids(scene: Scene) -> None:
+    """While the objects are as Blender has evaluated them, and before playback gives them other offsets."""
+    live = Live.of(scene)
+    if scene.frame_current_final > span.first(scene):
+        Live.mid_shot.watch(scene.objects, watched_layer(scene), live.stale or live.has_new_solids)
+        live.has_new_solids = False
+
+
+def _show_elsewhere(front: Scene, depsgraph: Depsgraph) -> None:
+    """In the depsgraph of a render or an exporter."""
+    if _passes.begins_in_own_graph(depsgraph, front.frame_current_final):
+        check_whole(front)
+    _show(front, depsgraph, wait=True)
+
+
+def _show(front: Scene, depsgraph: Depsgraph, wait: bool) -> bool:
+    done = True
+    for scene, live in _lives(front):
+        done &= live.show(scene, front, depsgraph, wait)
+        live.show_presence(scene, front.frame_current_final)  # A behaviour may have hidden its solid.
+    return done
+
+
+@persistent
+def after_edit(front: Scene, depsgraph: Depsgraph) -> None:
+    if Live.busy:
+        return
+    if depsgraph != depsgraph.view_layer.depsgraph:  # An exporter of a single frame
+        if front.session_uid in Live.scenes and not _passes.is_rendering:
+            check_whole(front)
+            _show(front, depsgraph, wait=True)
+        return
+    for scene, live in _lives(front):
         live.note_edits(scene, depsgraph, _has_edits(depsgraph))
-        tidy()
-        if live.simulation:
-            live.gestures.after_edit(scene, _selected(scene))
-        if live.stale or live.simulation or live.has_timed_solids:
-            schedule()
+    updated = list(_updated_objects(depsgraph))
+    with Live.undisturbed():
+        Live.baked_edits.after_edit(front, updated, depsgraph.id_type_updated("ACTION"))
+        Live.mid_shot.after_edit(front, watched_layer(front), updated)
+    tidy()
+    if any(live.stale or live.simulation or live.has_timed_solids for _, live in _lives(front)):
+        schedule()
 
 
 @persistent
@@ -98,14 +141,46 @@ def after_undo(*_: Any) -> None:
     for live in Live.scenes.values():
         live.doubt_everything()
     scene = bpy.context.scene
-    Live.of(scene).gestures.after_undo(scene, _selected(scene))
+    with Live.undisturbed():
+        Live.baked_edits.after_undo(scene)
+        Live.mid_shot.after_undo(scene.objects, watched_layer(scene))
     schedule()
+
+
+def check_whole(front: Scene) -> None:
+    """Before something keeps the poses for good. Scripts can change much that Blender never reports."""
+
+    def check() -> None:
+        with Live.undisturbed():
+            Live.baked_edits.carry_all(front, has_new_keys=True)
+        for scene, live in _lives(front):
+            live.doubt_everything()
+            if scene.is_property_set("bsde") and scene.bsde.baked_inputs and live.refresh(scene):
+                if problem := live.outdated_bake(scene):
+                    print(f"BSDE: {problem}", flush=True)
+
+    if any(scene.is_property_set("bsde") and scene.bsde.format_version for scene in span.with_backgrounds(front)):
+        threads.hand_to_main(check)
+
+
+@persistent
+def before_render(front: Scene, *_: Any) -> None:
+    _passes.is_rendering = True
+    if not Live.busy:
+        check_whole(front)
+
+
+@persistent
+def after_render(*_: Any) -> None:
+    _passes.is_rendering = False
 
 
 @persistent
 def before_save(*_: Any) -> None:
     """The file holds the start poses, so it opens properly without the add-on."""
     stage.sweep()
+    with Live.undisturbed():
+        Live.baked_edits.carry_all(bpy.context.scene, has_new_keys=True)
     for scene in bpy.data.scenes:
         solids.in_order(scene)  # Once the file is closed, a copy cannot be told from its original.
         solids.joints_in_order(scene)
@@ -130,17 +205,28 @@ def after_save(*_: Any) -> None:
 
 @persistent
 def before_load(*_: Any) -> None:
-    Live.scenes.clear()
-    Live.last_shown = None
+    Live.forget_file()
 
 
 @persistent
 def after_load(*_: Any) -> None:
     before_load()
     display.keep_anchors(False)
+    adopt_file()
     if bpy.app.background:
         show_current(wait=True)
     schedule()
+
+
+def adopt_file() -> None:
+    """Give a file of release 0.2 or earlier what later ones store. This precedes a command line's change of range."""
+    for obj in filter(solids.is_baked, bpy.data.objects):
+        actions.adopt(obj)
+    for scene in [scene for scene in bpy.data.scenes if scene.is_property_set("bsde") and scene.bsde.format_version]:
+        is_baked = any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in solids.in_order(scene))
+        if is_baked and not scene.bsde.baked_inputs:
+            staleness.note(scene)
+    Live.baked_edits.watch(bpy.context.scene)
 
 
 def tidy() -> None:
@@ -156,15 +242,16 @@ def tidy() -> None:
 
 
 def show_current(wait: bool) -> bool:
-    context, live = bpy.context, Live.of(bpy.context.scene)
-    display.keep_last(context.scene.objects)
-    live.show_presence(context.scene, live.stale)
+    context, front = bpy.context, bpy.context.scene
+    for scene, live in _lives(front):
+        display.keep_last(scene.objects)
+        live.show_presence(scene, front.frame_current_final, live.stale)
     depsgraph = context.evaluated_depsgraph_get()
+    _watch_solids(front)
     with Live.undisturbed():
-        done = live.show(context.scene, depsgraph, wait)
-        live.show_presence(context.scene)
+        done = _show(front, depsgraph, wait)
         context.view_layer.update()  # Or our own writes would come back as edits.
-    live.gestures.remember(_selected(context.scene))
+    Live.baked_edits.after_frame(front)
     return done
 
 
@@ -174,10 +261,10 @@ def schedule() -> None:
 
 
 def catch_up() -> float | None:
-    if Live.busy or bpy.app.is_job_running("RENDER") or gestures.is_dragging():
+    if Live.busy or bpy.app.is_job_running("RENDER") or midshot.is_dragging():
         return POLL
     scene = bpy.context.scene
-    Live.of(scene).gestures.after_pause(scene, _selected(scene))
+    Live.mid_shot.after_edit(scene, watched_layer(scene), [])  # Letting go of a drag is not always an update.
     stage.sweep()
     compiled = kernels.compile_in_background()
     # Reading the scene after every stroke would slow modelling; leaving the mode is an edit that brings us back.
@@ -191,7 +278,7 @@ def catch_up() -> float | None:
 
 def redraw() -> None:
     global _status_drawn
-    status = activity(bpy.context.scene)
+    status = activity(bpy.context.scene), Live.mid_shot.notice
     status_changed, _status_drawn = status != _status_drawn, status
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
@@ -206,6 +293,9 @@ HANDLERS = (
     ("frame_change_pre", before_frame),
     ("frame_change_post", after_frame),
     ("depsgraph_update_post", after_edit),
+    ("render_init", before_render),
+    ("render_complete", after_render),
+    ("render_cancel", after_render),
     ("undo_post", after_undo),
     ("redo_post", after_undo),
     ("save_pre", before_save),
@@ -219,14 +309,17 @@ HANDLERS = (
 def register() -> None:
     for event, handler in HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
+    if not bpy.app.background:
+        bpy.app.timers.register(adopt_file)  # The file cannot be read while an add-on is being enabled.
+        bpy.app.timers.register(threads.serve, persistent=True)
     schedule()
 
 
 def unregister() -> None:
     for event, handler in HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)
-    if bpy.app.timers.is_registered(catch_up):
-        bpy.app.timers.unregister(catch_up)
+    for timer in filter(bpy.app.timers.is_registered, (catch_up, adopt_file, threads.serve)):
+        bpy.app.timers.unregister(timer)
     kernels.cancel()
     if pieces := sys.modules.get(f"{EXTENSION}.engine.geometry.pieces"):
         pieces.cancel()

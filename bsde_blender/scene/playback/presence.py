@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bpy.types import Object, Scene
 
-from .. import behaviours, curves, solids
+from .. import behaviours, curves, solids, span
 from ..transforms import ancestors
 
 PATHS = ("hide_viewport", "hide_render")
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 Timetable = dict[int, Entry]  # by uid
 
 
-def span(obj: Object, first_frame: int) -> tuple[float, float]:
+def lifespan(obj: Object, first_frame: int) -> tuple[float, float]:
     settings = obj.bsde
     first = settings.appear_frame if settings.use_appear else first_frame
     return first, first + settings.lifetime if settings.use_lifetime else math.inf
@@ -46,14 +46,14 @@ def timetable(scene: Scene) -> Timetable:
     for obj in scene.objects:
         leader = _leader(obj)
         if leader and _is_timed(leader) and not (solids.is_baked(obj) or solids.is_baked(leader)):
-            entries[obj.session_uid] = Entry(leader.session_uid, *span(leader, scene.frame_start))
+            entries[obj.session_uid] = Entry(leader.session_uid, *lifespan(leader, span.first(scene)))
         elif obj.is_property_set("bsde") and obj.bsde.is_property_set("concealed"):
             entries[obj.session_uid] = Entry(0, -math.inf, math.inf)
     return entries
 
 
 def absent(scene: Scene, entries: Timetable, frame: float, vanished: frozenset[int]) -> set[int]:
-    frame = min(max(frame, scene.frame_start), scene.frame_end)
+    frame = min(max(frame, span.first(scene)), span.last(scene))
     return {uid for uid, (solid, first, end) in entries.items() if solid in vanished or not first <= frame < end}
 
 
@@ -85,17 +85,20 @@ def _conceal(obj: Object, wanted: tuple[bool, ...]) -> None:
     was_set = settings.is_property_set("concealed")
     if not (was_set or any(wanted)):
         return
-    ours = list(settings.concealed)
     for index, (path, hide) in enumerate(zip(PATHS, wanted, strict=True)):
         if obj.animation_data:
             _overrule_animation(obj, path, hide)
-        if (hide and not getattr(obj, path)) or (ours[index] and not hide):
-            ours[index] = hide
-            setattr(obj, path, hide)
+        # In this order, so that an interruption cannot leave our hiding looking like the artist's.
+        if hide and not getattr(obj, path):
+            settings.concealed[index] = True
+            setattr(obj, path, True)
+        elif settings.concealed[index] and not hide:
+            setattr(obj, path, False)
+            settings.concealed[index] = False
     if not any(wanted):
         settings.property_unset("concealed")
-    elif not was_set or ours != list(settings.concealed):
-        settings.concealed = ours
+    elif not settings.is_property_set("concealed"):
+        settings.concealed = SHOWN
 
 
 def _overrule_animation(obj: Object, path: str, hide: bool) -> None:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from .. import influences, scripting
+from .. import influences, scripting, span
 
+SIMULTANEOUS = 1e-9  # s
 SAFETY = 3.0  # times the stress of its own weight, as builders allow
 
 
@@ -21,7 +22,7 @@ class Bond(NamedTuple):
 
 
 def count(scene: Scene, glue: Object) -> int:
-    simulation = scripting.simulated_to(scene, scene.frame_start)
+    simulation = scripting.simulated_to(scene, span.first(scene))
     if simulation is None or not simulation.cache.run.finish_cutting(math.inf):
         return 0
     found = simulation.cache.run.glues().get(glue.session_uid)
@@ -32,7 +33,7 @@ def strength_to_stand(scene: Scene, glue: Object) -> float:
     """In Pa, with a margin, rounded up to one digit. 0 if the glue bears no weight."""
     from .run import Run  # which loads the engine
 
-    simulation = scripting.simulated_to(scene, scene.frame_start)
+    simulation = scripting.simulated_to(scene, span.first(scene))
     if simulation is None:
         return 0.0
     run = Run(simulation.shot)  # of its own, so that asking cannot change the cached one
@@ -47,7 +48,7 @@ def strength_to_stand(scene: Scene, glue: Object) -> float:
 def of(scene: Scene, glue: Object) -> list[Bond]:
     if not (influences.is_glue(glue) and scene in glue.users_scene):
         raise ValueError(f"{glue.name!r} is not a glue of the scene {scene.name!r}")
-    simulation = scripting.simulated_to(scene, scene.frame_end)
+    simulation = scripting.simulated_to(scene, span.last(scene))
     if simulation is None or glue.session_uid not in simulation.cache.run.glues():
         return []
     run, conditions = simulation.cache.run, simulation.shot.conditions
@@ -58,6 +59,6 @@ def of(scene: Scene, glue: Object) -> list[Bond]:
     columns = found.solid_a, found.solid_b, found.point, found.normal, found.area * metres**2, break_times
     bonds = []
     for a, b, point, normal, area, time in zip(*(column.tolist() for column in columns), strict=True):
-        frame = conditions.frame_of(time) if time < math.inf else None
+        frame = conditions.frame_of(time) if time <= conditions.time_of(conditions.last_frame) + SIMULTANEOUS else None
         bonds.append(Bond(by_index[a], by_index[b], Vector(point), Vector(normal), area, frame))
     return bonds

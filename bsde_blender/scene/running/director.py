@@ -88,23 +88,28 @@ class Director:
         self._indices = np.array([body.index for body in tracked], np.int64)
         self._driven = np.ones(len(tracked), bool)
         self._absent = [body for body in tracked if body.created > 0]
-        self._laps = {body: laps for body in tracked if (laps := solids[body].laps) is not None}
-        if tracked:
-            path = np.stack([solids[body].track for body in tracked], axis=1)
-            self._positions, self._rotations = path[..., :3, 3], frames.to_quaternions(path[..., :3, :3])
-
         self._actors = {body: Actor(body, solid) for body, solid in solids.items() if solid.cues}
-        self._due: dict[int, list[Actor]] = defaultdict(list)  # by frame
         self._listeners: dict[engine.Solid, list[Actor]] = defaultdict(list)  # by trigger
         self._dormant: dict[Actor, None] = {}
         bodies = {solid.uid: body for body, solid in solids.items()} if self._actors else {}
         for actor in self._actors.values():
-            for elapsed in sorted({actor.cues.release, *actor.cues.motions, 0}):
-                self._due[elapsed].append(actor)
             if actor.cues.trigger in bodies:
                 self._listeners[bodies[actor.cues.trigger]].append(actor)
         for trigger in self._listeners:
             trigger.trigger = True
+        self.follow(solids)
+
+    def follow(self, solids: dict["engine.Solid", Solid]) -> None:
+        """Take the tracks and cues of the frames to come from these."""
+        self._laps = {body: laps for body in self._rows if (laps := solids[body].laps) is not None}
+        if self._rows:
+            path = np.stack([solids[body].track for body in self._rows], axis=1)
+            self._positions, self._rotations = path[..., :3, 3], frames.to_quaternions(path[..., :3, :3])
+        self._due: dict[int, list[Actor]] = defaultdict(list)  # by frame
+        for body, actor in self._actors.items():
+            actor.solid, actor.cues = solids[body], solids[body].cues
+            for elapsed in sorted({actor.cues.release, *actor.cues.motions, 0}):
+                self._due[elapsed].append(actor)
 
     def give_cues(self, elapsed: int) -> None:
         """Once the world has reached a frame, and while it still has that frame's events."""
@@ -140,5 +145,5 @@ class Director:
                 body.configure(position=positions[row], rotation=rotations[row])
         self._world.drive(self._indices[driven], positions[driven], rotations[driven], duration)
         for body, laps in self._laps.items():
-            if body not in self._actors or self._actors[body].mode == Mode.CARRIED:
+            if laps[elapsed].any() and (body not in self._actors or self._actors[body].mode == Mode.CARRIED):
                 body.angular_velocity = np.array(body.angular_velocity) + laps[elapsed] / duration

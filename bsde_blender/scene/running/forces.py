@@ -7,7 +7,8 @@ import numpy as np
 
 from ... import engine
 from ...engine.geometry import frames
-from ..shot import Explosion, Field, Problem, Shot
+from ..problem import Problem
+from ..shot import Explosion, Field, Shot
 
 
 class Forces:
@@ -15,22 +16,28 @@ class Forces:
         self, world: "engine.World", shot: Shot, bodies: dict[int, "engine.Solid"], problems: list[Problem]
     ) -> None:
         self._world, self._bodies, self._problems = world, bodies, problems
-        self._fields = [field for field in shot.fields if field.carrier is None or field.carrier in bodies]
-        self._states: list[dict[str, Any] | None] = [None] * len(self._fields)
-        self._acting: list[engine.Field | None] = [None] * len(self._fields)
+        self._states: dict[int, dict[str, Any] | None] = {}  # by uid
+        self._acting: dict[int, engine.Field | None] = {}
+        self.follow(shot)
+
+    def follow(self, shot: Shot) -> None:
+        """Take the fields and explosions of the frames to come from this."""
+        self._fields = [field for field in shot.fields if field.carrier is None or field.carrier in self._bodies]
         self._explosions: dict[int, list[Explosion]] = defaultdict(list)  # by frame
         for explosion in shot.explosions:
-            if explosion.carrier is None or explosion.carrier in bodies:
+            if explosion.carrier is None or explosion.carrier in self._bodies:
                 self._explosions[explosion.elapsed].append(explosion)
 
     def apply(self, elapsed: int, duration: float) -> None:
         """Before the frame that begins `elapsed` frames after the first."""
-        states = [self._state(field, elapsed, duration) for field in self._fields]
+        states = {field.uid: self._state(field, elapsed, duration) for field in self._fields}
         if states != self._states:  # New fields wake the solids.
-            for row, (field, state) in enumerate(zip(self._fields, states, strict=True)):
-                if state != self._states[row]:
-                    self._acting[row] = self._make(field, state) if state else None
-            self._world.fields, self._states = [field for field in self._acting if field], states
+            for field in self._fields:
+                if (state := states[field.uid]) != self._states.get(field.uid):
+                    self._acting[field.uid] = self._make(field, state) if state else None
+            # Forces add up in this order, on which names and the order of objects must have no bearing.
+            order = sorted(self._acting, key=lambda uid: repr(states[uid]))
+            self._world.fields, self._states = [made for uid in order if (made := self._acting[uid])], states
         for explosion in self._explosions.pop(elapsed, ()):
             self._world.explode(self._in_world(explosion.center, explosion.carrier), explosion.speed, explosion.radius)
 

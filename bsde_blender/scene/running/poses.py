@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...engine.geometry import frames
+from ..agreement import Source, agree
 from ..copies.batch import Batch
 from ..copies.swarm import Swarms
 from ..inputs import crowding
@@ -20,6 +21,10 @@ from .run import Run
 
 class PoseCache:
     """The states of a shot's moving objects and then of its copies, one row each. Times are frames since the first."""
+
+    run: Run
+    swarms: Swarms
+    _source: Source  # that the frames to come are simulated from
 
     def __init__(self, shot: Shot, batches: Sequence[Batch] = ()) -> None:
         finish(self._build(shot, list(batches)))
@@ -41,6 +46,23 @@ class PoseCache:
     def get_ready(self, deadline: float) -> bool:
         """Whether frames can be simulated, after working towards that until `deadline`."""
         return self.run.finish_cutting(deadline) and all(swarm.get_ready(deadline) for swarm in self.swarms)
+
+    def serves(self, shot: Shot, batches: list[Batch]) -> bool:
+        """Whether the frames so far also hold for this shot, which then gives those to come."""
+        if (shot, batches) == self._source:
+            return True
+        needed = shot.conditions.length + 1  # with the one that motion blur looks into
+        is_ahead = self.reached > needed
+        # What went wrong on a frame that is now beyond the end must not be reported.
+        if self.run.failure or (is_ahead and self.run.problems):
+            return False
+        if not agree(self._source, (shot, batches), min(self.reached, needed)):
+            return False
+        if not is_ahead:  # Otherwise it need never step again, and its own shot stays to vouch for the later frames.
+            self._source, self._conditions = (shot, batches), shot.conditions
+            self.run.follow(shot)
+            self.swarms.follow(batches, shot.conditions)
+        return True
 
     def advance(self) -> None:
         """Simulate one more frame."""
@@ -109,7 +131,7 @@ class PoseCache:
         return poses
 
     def _build(self, shot: Shot, batches: list[Batch]) -> Steps[None]:
-        self._conditions = shot.conditions
+        self._source, self._conditions = (shot, batches), shot.conditions
         if jam := crowding.jam(shot, batches):
             shot, batches = Shot(shot.conditions, [], [], []), []
         self.run = yield from Run.in_steps(shot)

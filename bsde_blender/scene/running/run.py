@@ -14,7 +14,8 @@ import numpy as np
 
 from ... import engine
 from ...engine.geometry import frames
-from ..shot import Glue, Joint, Problem, Shot, Solid
+from ..problem import Problem
+from ..shot import Glue, Joint, Shot, Solid
 from ..steps import STRIDE, Steps, finish
 from .director import Director
 from .forces import Forces
@@ -50,16 +51,16 @@ class Run:
         self.happenings: list[Happening] = []
         self.problems: list[Problem] = []  # what the engine refused or stopped
         self.failure: Problem | None = None  # why the whole world has stopped
-        self._changes: dict[int, list[tuple[Any, Solid | Joint | Glue]]] = defaultdict(list)  # by frame
         self._adopted: dict[engine.Solid, int] = {}  # the uid of the object that answers for each
         yield from self._add_solids(shot.solids)
-        self._solids = {self.bodies[solid.uid]: solid for solid in shot.solids if solid.uid in self.bodies}
-        for body, solid in self._solids.items():
-            self._schedule(body, solid)
         self.joints: dict[int, engine.Joint] = {}  # by uid
-        self._breakable: dict[engine.Joint, Joint] = {}
+        self._broken: set[int] = set()  # the uids of joints
         for joint in shot.joints:
             self._add_joint(joint)
+        self.first_bonds: dict[int, Any] = {}  # of each glue, before anything has moved
+        self._glues: dict[int, engine.Glue] = {}
+        self._is_glued = False
+        self._plan(shot)
         self._scripted = [body for body, solid in self._solids.items() if "data" in solid.options]
         self.cuts = {cut for solid in self._solids.values() for cut in _cuts_of(solid)}
         self._unchecked = list(self.cuts)
@@ -67,10 +68,28 @@ class Run:
         self._director = Director(self.world, self._solids)
         self._director.give_cues(0)
         self._forces = Forces(self.world, shot, self.bodies, self.problems)
+
+    def follow(self, shot: Shot) -> None:
+        """Go on with a shot that agrees with the present one on the frames so far."""
+        self._plan(shot)
+        self._director.follow(self._solids)
+        self._forces.follow(shot)
+
+    def _plan(self, shot: Shot) -> None:
+        self._shot, self._conditions = shot, shot.conditions
+        self._solids = {self.bodies[solid.uid]: solid for solid in shot.solids if solid.uid in self.bodies}
+        joints = {self.joints[joint.uid]: joint for joint in shot.joints if joint.uid in self.joints}
         self._deforming = {body: solid.deformation for body, solid in self._solids.items() if solid.deformation}
-        self._unglued = list(shot.glues)
-        self.first_bonds: dict[int, Any] = {}  # of each glue, before anything has moved
-        self._glues: dict[int, engine.Glue] = {}
+        self._breakable = {
+            added: joint
+            for added, joint in joints.items()
+            if any("break_force" in options for options in (joint.options, *joint.changes.values()))
+        }
+        self._changes: dict[int, list[tuple[Any, Solid | Joint | Glue]]] = defaultdict(list)  # by frame
+        glues = {self._glues[glue.uid]: glue for glue in shot.glues if glue.uid in self._glues}
+        sources: dict[Any, Solid | Joint | Glue] = {**self._solids, **joints, **glues}
+        for item, source in sources.items():
+            self._schedule(item, source)
 
     def adopt(self, uid: int, bodies: Iterable["engine.Solid"]) -> None:
         """Let an object answer for solids that were added to `world` on its behalf. Each goes by its own name."""
@@ -95,8 +114,8 @@ class Run:
 
     def glues(self) -> dict[int, "engine.Glue"]:
         """By uid. Finding the bonds takes time and convex pieces, so it is left until they are wanted."""
-        while self._unglued:
-            glue = self._unglued.pop(0)
+        unglued, self._is_glued = [] if self._is_glued else self._shot.glues, True
+        for glue in unglued:
             bodies = [self.bodies[uid] for uid in glue.solids if uid in self.bodies]
             try:
                 added = self.world.add_glue([body for body in bodies if body not in self._uncut], **glue.options)
@@ -135,12 +154,14 @@ class Run:
 
     def _step(self, elapsed: int) -> None:
         conditions, duration = self._conditions, float(self._conditions.duration(elapsed))
-        if elapsed < len(conditions.gravity):
-            self.world.gravity = conditions.gravity[elapsed]
+        self.world.gravity = conditions.gravity[min(elapsed, len(conditions.gravity) - 1)]
         # The engine saves up frames shorter than its least step, which would make extreme slow motion stutter.
         self.world.min_step = min(conditions.min_step, duration)
         self.glues()
         self._apply_keys(elapsed)
+        for body, deformation in self._deforming.items():
+            if 0 < elapsed == deformation.onset:
+                body.shapes = engine.DeformingMesh(deformation.vertices(elapsed), deformation.triangles)
         self._director.drive(elapsed, duration)
         for body, deformation in self._deforming.items():
             if deformation.moves(elapsed):
@@ -180,9 +201,6 @@ class Run:
             self.problems.append(Problem(joint.uid, joint.name, "its " + str(error).removeprefix("joint: ")))
         else:
             self.joints[joint.uid] = added
-            self._schedule(added, joint)
-            if any("break_force" in options for options in (joint.options, *joint.changes.values())):
-                self._breakable[added] = joint
 
     def _schedule(self, item: Any, source: Solid | Joint | Glue) -> None:
         for elapsed in source.changes:
@@ -216,15 +234,20 @@ class Run:
             labels, blow = (self._label(trigger), self._label(other)), impulse * conditions.units.force
             found.append(Happening(kind, conditions.frame_of(moment), uids, point[:], blow, labels))
         self.world.events.clear()
-        for broken in [joint for joint in self._breakable if joint.break_time is not None]:
-            joint, frame = self._breakable.pop(broken), conditions.frame_of(broken.break_time)
+        for broken, joint in self._breakable.items():
+            if broken.break_time is None or joint.uid in self._broken:
+                continue
+            self._broken.add(joint.uid)
+            frame = conditions.frame_of(broken.break_time)
             found.append(Happening("BREAK", frame, (joint.uid, joint.solids[0]), broken.anchor_b[:], 0.0))
         self.happenings += sorted(found, key=lambda happening: happening.frame)
 
 
 def _shapes_of(solid: Solid) -> Any:
     deformation = solid.deformation
-    return engine.DeformingMesh(deformation.vertices(0), deformation.triangles) if deformation else solid.fit.shapes
+    if deformation is None or deformation.onset:
+        return solid.fit.shapes
+    return engine.DeformingMesh(deformation.vertices(0), deformation.triangles)
 
 
 def _cuts_of(solid: Solid) -> list[concurrent.futures.Future]:

@@ -17,8 +17,8 @@ from ..copies.showing import Screen
 from ..inputs import conditions
 from ..inputs.reading import ShotReader
 from ..playback import display
-from ..playback.gestures import ALIKE
-from ..shot import Problem, Shot, Solid
+from ..problem import Problem
+from ..shot import Shot, Solid
 from ..steps import Steps, finish
 from .poses import PoseCache
 
@@ -73,7 +73,7 @@ class Simulation:
         room = limits.MOST_SOLIDS - len(shot.solids)
         batches = self._copies.read(scene, [] if is_refused else objects, shot.conditions, room)
         earlier = self._source and self.cache
-        if (shot, batches) != self._source:
+        if not (earlier and earlier.serves(shot, batches)):
             self.cache = yield from _portion(PoseCache.in_steps(shot, batches), READING_SHARE, 1)
             for cut in earlier.cuts - self.cache.cuts if earlier else ():
                 cut.cancel()  # or each step of reshaping a mesh would have to be waited for
@@ -99,10 +99,6 @@ class Simulation:
         return self._copies.evaluated - {*self._reader.helpers, *self.names}
 
     @property
-    def has_keyed_conditions(self) -> bool:
-        return self._reader.has_keyed_conditions
-
-    @property
     def cached_frames(self) -> tuple[int, int]:
         first, history = self.shot.conditions.first_frame, self.cache.history
         return first + history.first, min(first + history.last, self.shot.conditions.last_frame)
@@ -120,6 +116,9 @@ class Simulation:
     @property
     def problems(self) -> list[Problem]:
         late = [problem._replace(name=self.names.get(problem.uid, problem.name)) for problem in self.cache.run.problems]
+        length = self.shot.conditions.length
+        for swarm in self.cache.swarms if self.reached >= length and not self.failure else ():
+            late += swarm.backlog(length)
         return self.shot.problems + self._copy_problems + late
 
     def impacts(self, elapsed: int) -> Impacts:
@@ -140,7 +139,7 @@ class Simulation:
         return self.cache.reached
 
     def time_of(self, frame: float) -> float:
-        """Frames since the first. Outside the scene's range the solids hold still, as baked keys do."""
+        """Frames since the first. Before that and after the last the solids hold still, as baked keys do."""
         first, last = self.shot.conditions.first_frame, self.shot.conditions.last_frame
         return max(frame - first, 0) if frame < last + 1 else last - first
 
@@ -160,23 +159,15 @@ class Simulation:
                 break
         return self.reached >= goal
 
-    def is_shown_at(self, uid: int, matrix: Matrix) -> bool:
-        """Whether a world matrix has the place and turn in which a solid was last shown."""
-        if self._poses is None or uid not in self.rows:
-            return False
-        pose = self._poses[self.rows[uid]]
-        return bool(np.abs(frames.rigid_part(np.array(matrix)) - pose).max() <= ALIKE * np.abs(pose).max())
-
     def forget_shown(self) -> None:
         """Something else has written the objects' offsets."""
         self._shown = np.full((len(self.simulated), 4, 4), np.nan)
-        self._poses: np.ndarray | None = None
         self._screen = Screen()
 
     def show(self, scene: Scene, depsgraph: Depsgraph, elapsed: float) -> None:
         objects = {obj.session_uid: obj for obj in scene.objects}
         if elapsed > 0 and self.simulated:
-            poses = self._poses = self.cache.poses(elapsed)
+            poses = self.cache.poses(elapsed)
             offsets = poses @ self._start_inverses
             if self._unfixed:
                 self._allow_for_movement(offsets, poses, objects, depsgraph)

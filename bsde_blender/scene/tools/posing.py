@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from bpy.types import Object, Scene
-from mathutils import Euler, Matrix, Quaternion
+from mathutils import Matrix, Quaternion
 
 from .. import curves, transforms
 from ..inputs.stage import staged
@@ -25,11 +25,7 @@ class Standing(NamedTuple):
 
     @classmethod
     def of(cls, obj: Object, world: Matrix, parent_space: Matrix) -> "Standing":
-        if obj.rotation_mode in transforms.ROTATION_PATHS:
-            delta = obj.delta_rotation_quaternion.normalized() if obj.rotation_mode == "QUATERNION" else Quaternion()
-        else:
-            delta = Euler(obj.delta_rotation_euler[:], obj.rotation_mode).to_quaternion()
-        return cls(world.copy(), parent_space.copy(), obj.matrix_basis.copy(), delta)
+        return cls(world.copy(), parent_space.copy(), obj.matrix_basis.copy(), transforms.delta_turn(obj))
 
 
 def standings(scene: Scene, objects: list[Object], frame: int) -> dict[Object, Standing]:
@@ -98,23 +94,7 @@ def _move(obj: Object, now: Standing, target: Matrix) -> None:
         obj.location += shift
     turned, path = turn.to_quaternion() @ now.delta_turn, transforms.rotation_path(obj)
     if path not in keyed:
-        _set_rotation(obj, path, now.delta_turn.inverted() @ turned @ _rotation(obj))
+        own = transforms.quaternion(getattr(obj, path)[:], obj.rotation_mode)
+        transforms.set_rotation(obj, path, now.delta_turn.inverted() @ turned @ own)
     elif obj.rotation_mode != "AXIS_ANGLE":  # which has no delta
-        _set_rotation(obj, f"delta_{path}", turned)
-
-
-def _rotation(obj: Any) -> Quaternion:
-    if obj.rotation_mode == "QUATERNION":
-        return obj.rotation_quaternion.normalized()
-    if obj.rotation_mode == "AXIS_ANGLE":
-        return Quaternion(obj.rotation_axis_angle[1:], obj.rotation_axis_angle[0])
-    return Euler(obj.rotation_euler[:], obj.rotation_mode).to_quaternion()
-
-
-def _set_rotation(obj: Object, path: str, rotation: Quaternion) -> None:
-    if obj.rotation_mode == "QUATERNION":
-        setattr(obj, path, rotation)
-    elif obj.rotation_mode == "AXIS_ANGLE":
-        setattr(obj, path, (rotation.angle, *rotation.axis[:]))
-    else:
-        setattr(obj, path, rotation.to_euler(obj.rotation_mode, Euler(getattr(obj, path)[:], obj.rotation_mode)))
+        transforms.set_rotation(obj, f"delta_{path}", turned)

@@ -11,7 +11,7 @@ from mathutils import Matrix, Quaternion
 
 from ... import engine
 from ...engine.geometry import frames
-from .. import curves, solids
+from .. import curves, solids, span
 from ..inputs import joints
 from ..joint_types import AXES, KINDS, RADIAL
 from ..playback import presence
@@ -34,7 +34,7 @@ def has_keys(simulation: "Simulation") -> bool:
         or any(len(each) > 1 for each in series)
         or any(each.changes for group in (shot.solids, shot.joints, shot.glues) for each in group)
         or any(
-            len(each.track) > 1 or each.deformation or (each.cues and len(each.cues.motions) > 1)
+            (each.track != each.track[0]).any() or each.deformation or (each.cues and len(each.cues.motions) > 1)
             for each in shot.solids
         )
     )
@@ -45,7 +45,7 @@ class Restart:
         """With `trim` the scene will start on `frame`. Without it, that frame's state moves to the scene's start."""
         shot = simulation.shot
         self._scene, self._shot, self._frame = scene, shot, frame
-        self._start = frame if trim else scene.frame_start
+        self._start = frame if trim else span.first(scene)
         self._objects = {obj.session_uid: obj for obj in scene.objects}
         self._solids = {solid.uid: solid for solid in shot.solids}
         # The cache keeps poses only. Which joints hold and which solids wait is known to a run that stands there.
@@ -74,7 +74,7 @@ class Restart:
     def _apply(self) -> int:
         scene, bodies = self._scene, self._run.bodies
         moving = [self._objects[uid] for uid, solid in self._solids.items() if solid.simulated and uid in bodies]
-        starts = posing.standings(scene, moving, scene.frame_start)
+        starts = posing.standings(scene, moving, span.first(scene))
         targets = {obj: self._movement(obj.session_uid) @ starts[obj].world for obj in moving}
         for obj in [obj for obj in moving if obj.bsde.follow and len(self._solids[obj.session_uid].track) > 1]:
             del targets[obj]  # Moving it would move the path that it follows.
@@ -94,7 +94,8 @@ class Restart:
         for uid, glue in self._run.glues().items():
             if np.isfinite(glue.bonds().break_time).any():
                 self.troubles["Bonds anew the broken pieces that still touch"].append(self._objects[uid].name)
-        scene.frame_start = self._start
+        if self._start == self._frame:
+            scene.bsde.frame_start, scene.frame_start = self._start, max(scene.frame_start, self._start)
         for obj in posing.place(scene, targets, self._start):
             self.troubles["Held in place by a constraint, a driver or a link"].append(obj.name)
         return len(moving)
@@ -111,7 +112,7 @@ class Restart:
         settings, shift = obj.bsde, self._start - self._frame
         if obj.library:
             return
-        first, end = presence.span(obj, self._shot.conditions.first_frame)
+        first, end = presence.lifespan(obj, self._shot.conditions.first_frame)
         if first > self._frame:
             settings.appear_frame += shift
         elif end <= self._frame:  # It has expired, and stays so.
@@ -142,7 +143,7 @@ class Restart:
             else:
                 carriers[obj] = Matrix.Translation(self._slide(joint)) @ base
             self._remeasure(obj, joint)
-        starts = posing.standings(self._scene, list(carriers), self._scene.frame_start)
+        starts = posing.standings(self._scene, list(carriers), span.first(self._scene))
         return {obj: movement @ starts[obj].world for obj, movement in carriers.items()}
 
     def _is_there(self, joint: "Joint") -> bool:

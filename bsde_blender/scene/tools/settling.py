@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ... import engine
 from ...engine.geometry import frames
-from .. import glue, solids, transforms
+from .. import glue, solids, span, transforms
 from ..inputs.meshes import Fitter
 from ..units import Units
 from . import posing, scenery
@@ -155,9 +155,9 @@ class Drop:
         riders = (obj for obj in self._starts if any(above in targets for above in transforms.ancestors(obj)))
         wanted = {obj: Matrix(self._starts[obj].tolist()) for obj in riders} | targets
         simulated = {obj: matrix for obj, matrix in wanted.items() if solids.is_simulated(obj)}
-        if scene.frame_current == scene.frame_start or all(map(transforms.is_plain, simulated)):
+        if scene.frame_current == span.first(scene) or all(map(transforms.is_plain, simulated)):
             held = posing.place(scene, wanted, scene.frame_current)
         else:
             others = {obj: matrix for obj, matrix in wanted.items() if obj not in simulated}
-            held = posing.place(scene, others, scene.frame_current) + posing.place(scene, simulated, scene.frame_start)
+            held = posing.place(scene, others, scene.frame_current) + posing.place(scene, simulated, span.first(scene))
         return [obj for obj in held if obj in targets]

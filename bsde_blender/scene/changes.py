@@ -1,0 +1,78 @@
+"""Which of a shot's inputs may have changed since they were read.
+
+Reading is costly, so what was read of an object is kept until there is a hint against it. The hints are Blender's list
+of updates, which leaves out three things that are made up for here: objects that some view layer does not evaluate, the
+users of an action whose keys have changed, and the scene's custom properties. It also leaves out whatever a script
+changes without telling Blender, so nothing is taken on trust by a bake, a render or an export: they `doubt_everything`.
+
+A wrong hint costs only a reading. The cache is dropped only if the shot that is read then differs.
+"""
+
+from collections.abc import Iterable
+
+from bpy.types import Action, Depsgraph, Object, Scene
+
+from . import dependencies, influences, solids
+
+
+class Changes:
+    def __init__(self) -> None:
+        self.uids: set[int] = set()  # of objects and the scene, until a reading takes them
+        self._inputs: set[int] = set()  # that the shot was read from
+        self._animated: set[int] = set()  # those that had keys or drivers then
+        self._unwatched: set[int] = set()  # those whose edits Blender may not list
+        self._object_count = 0
+        self._driving: tuple[list[str], list[str]] = [], []  # the paths and values of the scene's custom properties
+
+    def doubt_everything(self) -> None:
+        self.uids |= self._inputs
+
+    def begin_reading(self, scene: Scene, objects: list[Object]) -> None:
+        """So that an edit of these is seen also while they are being read."""
+        self._inputs |= {obj.session_uid for obj in objects}
+        self._object_count = len(scene.objects)
+
+    def end_reading(self, scene: Scene, inputs: set[int], listed: set[int], timed: Iterable[int]) -> None:
+        """Blender lists the edits of `listed` wherever those are kept. Playback may hide the `timed` ones."""
+        own = [obj for obj in scene.objects if obj.session_uid in inputs]
+        seen = {obj.session_uid for obj in own if all(obj.visible_get(view_layer=each) for each in scene.view_layers)}
+        self._unwatched = inputs - seen.difference(timed) - listed
+        self._animated = {obj.session_uid for obj in own if obj.animation_data}
+        if scene.animation_data and scene.animation_data.drivers:  # which can read any object
+            self._unwatched.add(scene.session_uid)
+        self._inputs = inputs | {scene.session_uid}
+        paths = dependencies.driving_properties(scene) if inputs else []
+        self._driving = paths, dependencies.values_of(scene, paths)
+        self.uids.clear()
+
+    def watch(self, uids: set[int]) -> None:
+        """Until the next reading."""
+        self._inputs |= uids
+
+    def has_driving_changed(self, scene: Scene) -> bool:
+        paths, values = self._driving
+        return dependencies.values_of(scene, paths) != values
+
+    def note(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> bool:
+        """Returns whether the scene must be read again."""
+        changed, actions = set(self._unwatched) if edited_data else set(), []
+        for update in depsgraph.updates:
+            data = update.id.original
+            if isinstance(data, Action):
+                actions.append(data)
+            elif isinstance(data, Object) and (data.session_uid in self._inputs or _is_input(data)):
+                is_shading = update.is_updated_shading and not (
+                    update.is_updated_transform or update.is_updated_geometry
+                )
+                # Blender counts a change of animation as one of shading.
+                if not is_shading or data.animation_data or data.session_uid in self._animated:
+                    changed.add(data.session_uid)
+        if self._inputs:
+            changed |= dependencies.animated_by(actions) & self._inputs
+        self.uids |= changed
+        return bool(changed) or depsgraph.id_type_updated("COLLECTION") or len(scene.objects) != self._object_count
+
+
+def _is_input(obj: Object) -> bool:
+    is_part = solids.whole_of(obj) is not None
+    return solids.is_solid(obj) or solids.is_joint(obj) or is_part or influences.is_influence(obj)
