@@ -90,7 +90,7 @@ class BSDE_PT_solid(SolidPanel):
         layout.prop(obj.bsde, "solid_type")
         _draw_shape_in_use(layout, context, obj)
         has_shape = obj.bsde.use_children or obj.bsde.collider or solids.makes_copies(obj)
-        if obj.type not in solids.GEOMETRY_TYPES and not has_shape:
+        if not (solids.has_geometry(obj) or has_shape):
             layout.prop(*((obj, "empty_display_size") if obj.type == "EMPTY" else (obj.bsde, "radius")), text="Radius")
         if solids.is_baked(obj) or hosts.is_baked(obj):
             draw_note(layout, context, "Baked. Changes show after the next bake.", "KEYTYPE_KEYFRAME_VEC")

@@ -27,6 +27,13 @@ def is_joint(obj: Object) -> bool:
     return obj.is_property_set("bsde_joint") and obj.bsde_joint.enabled
 
 
+def has_geometry(obj: Object) -> bool:
+    """If not, its shape is a primitive of its Radius. Rigs have blank meshes as anchors, and choose a primitive."""
+    is_blank = obj.type == "MESH" and not (obj.data.vertices or obj.modifiers)
+    is_marker = is_blank and is_solid(obj) and obj.bsde.solid_type not in ("AUTO", "HULL", "MESH")
+    return obj.type in GEOMETRY_TYPES and not is_marker
+
+
 def makes_copies(obj: Object) -> bool:
     """Whether the object's settings are for its instances or emitted copies, and not for itself."""
     return obj.is_property_set("bsde_copies") and obj.bsde_copies.enabled

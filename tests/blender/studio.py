@@ -119,3 +119,24 @@ def own_transform(obj):
 def census():
     """The names of everything in the file that the add-on could leave behind."""
     return [sorted(item.name for item in data) for data in (bpy.data.objects, bpy.data.actions, bpy.data.scenes)]
+
+
+def select(*objects):
+    """The first becomes active."""
+    bpy.context.view_layer.update()
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in objects)
+    bpy.context.view_layer.objects.active = objects[0]
+
+
+def corners(obj, frame=None):
+    """The vertices in the world, on a frame or as they are shown now."""
+    if frame is not None:
+        go_to(frame)
+    shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([shown.matrix_world @ vertex.co for vertex in shown.to_mesh().vertices])
+
+
+def reopen(path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    bpy.ops.wm.open_mainfile(filepath=str(path))

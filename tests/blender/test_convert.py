@@ -237,3 +237,41 @@ def test_what_has_no_equivalent_is_listed_in_the_file_and_a_second_run_changes_n
     cone.bsde.mass = 7
     bpy.ops.bsde.convert()
     assert cone.bsde.mass == 7 and notes() == listed and not loose.bsde_joint.enabled
+
+
+def blank(location, **settings):
+    obj = body(location, **settings)
+    obj.data = bpy.data.meshes.new("Blank")
+    return obj
+
+
+@pytest.mark.parametrize("shape", ["BOX", "SPHERE", "CYLINDER", "CONVEX_HULL"])
+def test_a_body_without_vertices_holds_a_chain_and_lands_as_it_did(shape):
+    anchor, bob = blank((0, 0, 5), shape=shape, type="PASSIVE", kinematic=True), body((0, 0, 3.5))
+    constraint("POINT", anchor, bob, (0, 0, 5))
+    ground()
+    before, after = both(bob, blank((4, 0, 1), shape=shape))
+    assert after[-1] == approx(before[-1], abs=0.02) and after[-1, :, 2, 3] == approx([3.5, 0.5], abs=0.01)
+
+
+@pytest.mark.parametrize("animated", [True, False])
+def test_a_floor_that_is_scaled_away_drops_its_load_where_it_stands(scene, animated):
+    floor = body((0, 0, -0.1), size=(4, 4, 0.1), type="PASSIVE", kinematic=animated)
+    studio.key_steadily(floor, "scale", {10: (1, 1, 1), 14: (0.01, 0.01, 1)})
+    before, after = both(body((2, 1, 0.2), size=(0.2, 0.2, 0.2)))
+    assert after[-1, 0, 2, 3] < -5 and after[-1, 0, :2, 3] == approx([2, 1], abs=0.3)
+
+
+def test_a_floor_that_grows_carries_nothing_outwards_and_one_may_grow_from_nothing():
+    floor = body((0, 0, -0.1), size=(4, 4, 0.1), type="PASSIVE", kinematic=True)
+    studio.key_steadily(floor, "scale", {2: (0, 0, 0), 6: (1, 1, 1), 20: (1, 1, 1), 40: (2, 2, 3)})
+    plays_alike(body((2, 1, 1.5)), within=0.06)
+
+
+def test_what_the_simulation_leaves_out_is_reported_by_converting():
+    flattened, held = body((0, 0, 0)), body((3, 0, 0))
+    flattened.scale.z = 0
+    link = constraint("POINT", flattened, held)
+    bpy.ops.bsde.convert()
+    assert notes()["It is left out: its scale is zero"] == [flattened.name]
+    assert notes()[f"It is left out: {flattened.name!r} is left out"] == [link.name]

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from stage import FPS, G, Stage, grid_mesh
+from stage import CORNERS, FPS, G, Stage, grid_mesh
 
-from bsde_blender.engine import Box, DeformingMesh, Plane
+from bsde_blender.engine import Box, DeformingMesh, Hull, Motion, Plane
 
 GRID = grid_mesh(24, 96)
 X = GRID.vertices[:, :1]
@@ -76,3 +76,19 @@ def test_wrong_deforming_is_named(world):
         world.deform(add_sheet(world, name="Sea"), np.zeros((3, 3)), 1)
     with pytest.raises(ValueError, match="'Floor' can only deform"):
         world.deform(world.fix(Plane(), name="Floor"), np.zeros((3, 3)), 1)
+
+
+@pytest.mark.parametrize("speed", [1, 5, 30])
+@pytest.mark.parametrize("way", ["the box slides", "the table slides", "the table shrinks"])
+def test_a_box_leaves_a_table_without_striking_its_side_from_within(way, speed):
+    world, slab = Stage(), Hull(CORNERS * (4, 4, 0.1) - (0, 0, 0.1))
+    table = world.fix(DeformingMesh(slab.vertices, slab.triangles), motion=Motion.SEMISTATIC, drags=False)
+    box = world.add_cube(0.4, (2.9, 1, 0.2), friction=0.7 * (way == "the table shrinks"), elastic=0)
+    world.play(0.25)
+    if way == "the table shrinks":
+        world.deform(table, slab.vertices * (0.25, 1, 1), 3 / speed)
+    else:
+        (box if way == "the box slides" else table).velocity = (speed if way == "the box slides" else -speed, 0, 0)
+    before = box.velocity[0]
+    world.play(2.5 / speed)
+    assert box.velocity[2] < 0 and box.velocity[0] == approx(before, abs=0.3)  # Tipping over the edge adds a little.

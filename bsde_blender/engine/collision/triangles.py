@@ -64,6 +64,27 @@ def is_exposed(probe: Probe, triangle: Triangle) -> bool:
 
 
 @kernel
+def is_round_the_corner(probe: Probe, triangle: Triangle) -> bool:
+    """Whether A skims along a neighbour, and faces the back of this triangle, which falls away from that.
+
+    A box that slides off a table has sunk into the top by a hair, and would otherwise strike the side from within.
+    """
+    a, b, corners = probe.a, probe.b, probe.b.corners
+    towards_a = into(b.axes, -probe.normal)
+    for side in range(3):
+        if triangle.beyond[side] != NONE:
+            start, onward = corners[side], corner_at(b, triangle.beyond[side]) - corners[side]
+            if dot(onward, towards_a) > LEAN * length(onward):
+                normal = unit(cross(corners[(side + 1) % 3] - start, onward))
+                down = b.axes @ (normal * signed(1.0, dot(normal, corners[(side + 2) % 3] - start)))
+                if dot(a.origin - b.origin - b.axes @ start, down) < 0.0:
+                    depth = dot(support(a, down) - b.origin - b.axes @ start, down) + a.rounding
+                    if depth + max(dot(a.velocity - b.velocity, down), 0.0) * probe.horizon < MARGIN * probe.size:
+                        return True
+    return False
+
+
+@kernel
 def lies_over(probe: Probe, point: Vec3, up: Vec3) -> bool:
     """Whether a point is within the prism of the triangle. `up` is its normal by winding, in the mesh's axes."""
     corners, local = probe.b.corners, into(probe.b.axes, point - probe.b.origin)
@@ -129,6 +150,8 @@ def collide_triangle(probe: Probe, triangle: Triangle) -> None:
     is_known = face_triangle(probe, up)
     towards = probe.normal
     if gap_at_end(probe, probe.normal, probe.separation) > margin(probe, probe.normal):
+        return
+    if is_round_the_corner(probe, triangle):
         return
     if probe.separation < TOUCH_DISTANCE * probe.size and lies_over(probe, probe.witness, up):
         if probe.separation > -MARGIN * probe.size:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import bpy
 from bpy.types import Action, FCurve, Object
 
 from .. import curves, solids
@@ -107,7 +108,7 @@ def strip(action: Action) -> None:
 def rewriting(obj: Object) -> Iterator[None]:
     """For changes of our own to the baked curves, which must not count as the artist's."""
     action, was_edited = obj.animation_data.action, is_edited(obj)
-    if action.users > 1 + action.use_fake_user:  # A linked duplicate shares it.
+    if action.users > 1 and len(bpy.data.user_map(subset=[action])[action]) > 1:  # A linked duplicate shares it.
         action = curves.action_for(obj, f"{obj.name} Bake")
         curves.assign(obj, action)
     yield

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import bpy
 from bpy.types import Action, NodeTree, Object, Scene
 
 from .. import curves, events, impacts, limits, remarks, solids, span
@@ -65,7 +66,8 @@ class Unbaked:
         return notes
 
     def discard(self) -> None:
-        for action in [action for action in self._edited if action.users == 1]:
+        users = bpy.data.user_map(subset=list(self._edited)) if self._edited else {}
+        for action in [action for action in self._edited if not users[action]]:
             actions.strip(action)
         swap.discard(self._spent)
 

@@ -70,7 +70,10 @@ def take_off(obj: Object) -> Action | None:
 
 
 def discard(baked: Iterable[Action | None]) -> None:
-    bpy.data.batch_remove({action for action in baked if action and not action.users})
+    """Those that nothing uses. Their count of users cannot say, since Duplicate leaves it one too high."""
+    spent = [action for action in baked if action and not action.use_fake_user]
+    users = bpy.data.user_map(subset=spent) if spent else {}
+    bpy.data.batch_remove([action for action, own in users.items() if not own])
 
 
 def _give_back_action(obj: Object, keyed_paths: set[str]) -> None:

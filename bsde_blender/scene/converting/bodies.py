@@ -14,10 +14,11 @@ from ..joint_types import AXES
 from ..tools import posing
 from ..units import Units
 from .fields import Fields
-from .writing import Notes, Values, Writer, sample
+from .writing import Notes, Values, Writer, is_animated, sample
 
 SHAPES = {"BOX": "OBB", "SPHERE": "SPHERE", "CAPSULE": "CCYLINDER", "CYLINDER": "CYLINDER", "MESH": "MESH"}
 PRIMITIVES = ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE")
+BLANK_RADIUS = 0.5  # The built-in gives a mesh without vertices the bounds of a cube of 1.
 NOTICEABLE = 0.02  # of an object's size
 RESCALED = 0.1
 FLAT = 1e-5  # likewise
@@ -87,7 +88,11 @@ class Bodies:
         settings.solid_type = SHAPES.get(body.collision_shape, "HULL")
         if not is_free and min((high - low)[:]) <= FLAT * size and body.collision_shape in ("BOX", "CONVEX_HULL"):
             settings.solid_type = "MESH"  # Any other shape would give a flat ground some thickness.
+        if not (obj.data.vertices or obj.modifiers):
+            shape = body.collision_shape
+            settings.solid_type, settings.radius = SHAPES.get(shape, "OBB") if shape != "MESH" else "OBB", BLANK_RADIUS
         settings.deforming = not is_free and body.collision_shape == "MESH" and body.use_deform
+        settings.slips = not is_free  # The built-in gives a surface no speed from scale or deformation.
         differences = {
             "A cone collides as the hull of its mesh": body.collision_shape == "CONE",
             "The shape is fitted around the mesh; the built-in centres it on the origin": (
@@ -103,7 +108,10 @@ class Bodies:
                 is_free and any(abs(abs(factor) - 1) > RESCALED for factor in obj.scale[:])
             ),
             "A dynamic solid keeps the shape of its first frame": (
-                is_free and body.collision_shape == "MESH" and body.use_deform
+                is_free and ((body.collision_shape == "MESH" and body.use_deform) or is_animated(obj, "scale"))
+            ),
+            "It collides where its animation shows it; the built-in leaves it at its start unless it is Animated": (
+                body.type == "PASSIVE" and not body.kinematic and is_animated(obj, ("location", "rotation"))
             ),
         }
         for text in filter(differences.get, differences):
@@ -133,8 +141,8 @@ class Bodies:
 
     def _join(self, whole: Object, children: list[Object], bodies: set[Object]) -> None:
         """A compound is its rigid children alone: not its own mesh, and not their other relatives."""
-        settings = whole.bsde
-        settings.use_children, settings.collider, settings.solid_type = True, children[0], children[0].bsde.solid_type
+        settings, first = whole.bsde, next(filter(solids.has_geometry, children), children[0])
+        settings.use_children, settings.collider, settings.solid_type = True, first, first.bsde.solid_type
         for obj in whole.children_recursive:
             if obj not in bodies and obj.type in solids.GEOMETRY_TYPES and not (solids.is_solid(obj) or obj.library):
                 obj.bsde.hidden = obj.bsde.enabled = True

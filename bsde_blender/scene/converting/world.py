@@ -40,10 +40,20 @@ def convert(scene: Scene) -> Outcome:
     for obj in (*bodies, *links):
         if obj.animation_data and any(each.data_path.startswith("rigid_body") for each in obj.animation_data.drivers):
             notes.add(obj, "Drivers on rigid body settings have become keys")
+    _note_problems(scene, notes)
     outcome = Outcome(len(bodies), len(links), {text: list(names) for text, names in notes.names.items()})
     if outcome.notes and (bodies or links):
         listing.write(scene, outcome.notes)
     return outcome
+
+
+def _note_problems(scene: Scene, notes: Notes) -> None:
+    """What the simulation makes of the result."""
+    live, owners = Live.of(scene), {obj.session_uid: obj for obj in scene.objects}
+    live.doubt_everything()
+    live.refresh(scene)
+    for problem in live.problems:
+        notes.add(owners.get(problem.uid, scene), f"It {problem.verdict}: {problem.cause}")
 
 
 def _chosen(

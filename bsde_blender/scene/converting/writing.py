@@ -22,7 +22,7 @@ class Notes:
         self.names[text][owner.name] = None
 
 
-def is_animated(owner: ID, prefix: str) -> bool:
+def is_animated(owner: ID, prefix: str | tuple[str, ...]) -> bool:
     return any(curve.data_path.startswith(prefix) for curve in curves.affecting(owner))
 
 

@@ -13,6 +13,7 @@ however it is called, sets `ID.tag` on the objects that it moves, and assigning 
 
 from collections.abc import Iterable
 from functools import partial, reduce
+from itertools import chain
 from operator import matmul
 from typing import NamedTuple
 
@@ -46,10 +47,10 @@ class Before(NamedTuple):
 
     @classmethod
     def of(cls, obj: Object) -> "Before":
-        chain = (obj, *transforms.ancestors(obj))
-        for each in chain:
+        family = (obj, *transforms.ancestors(obj))
+        for each in family:
             display.note_offset(each)
-        uids, solid_id = tuple(each.session_uid for each in chain), obj.bsde.id if display.is_attached(obj) else 0
+        uids, solid_id = tuple(each.session_uid for each in family), obj.bsde.id if display.is_attached(obj) else 0
         return cls(Stance.of(obj), _start_space(obj), _unplayed(obj), uids, Outline.of(obj), solid_id)
 
     def played(self, skip: int = 0) -> Matrix:
@@ -66,6 +67,7 @@ class MidShot:
         self._animated: set[int] = set()  # those of them that change with the frame
         self._is_complete = False
         self._dragged: set[int] = set()
+        self._snap: moves.Snap = {}  # the last
         self._repairs = Repairs(lambda obj: (Stance.of(obj), Outline.of(obj)))
 
     def forget(self) -> None:
@@ -148,19 +150,23 @@ class MidShot:
             )
 
     def _move_starts(self, scene: Scene, found: list[Move], active: Object | None, is_transformed: bool) -> None:
-        states = [self._repairs.state(move.obj) for move in found]
         place = next((place for place, move in enumerate(found) if move.obj == active), None)
         cursor = scene.cursor.location.copy()
         pivots = moves.pivots(scene.tool_settings.transform_pivot_point, cursor, place)
+        states = {move.obj: self._repairs.state(move.obj) for move in found}
         if not is_transformed:
-            if not moves.carry_snap(found, cursor, None if place is None else found[place], pivots):
+            # Snap reports what it has done so far each time that it comes to an object with a parent.
+            snaps = chain([self._snap], moves.snaps(found, cursor, None if place is None else found[place], pivots))
+            found = [move for move in found if move.obj.location[:] != move.stance.location]
+            self._snap = next((snap for snap in snaps if found and moves.carry_snap(found, snap)), {})
+            if not self._snap:
                 return
         elif not moves.carry_transform(found, pivots):
             for move in found:
                 move.stance.give_to(move.obj)
             self._say(found[0].obj, UNEVEN)
-        for move, state in zip(found, states, strict=True):
-            self._settle(scene, move.obj, state)
+        for move in found:
+            self._settle(scene, move.obj, states[move.obj])
             if _is_held_by_keys(scene, move.obj, move.stance):
                 self._say(move.obj, KEYED, "keeps its start")
 

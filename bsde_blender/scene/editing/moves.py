@@ -79,19 +79,33 @@ def carry_transform(moves: list[Move], pivots: list[Pivot]) -> bool:
     return True
 
 
-def carry_snap(moves: list[Move], cursor: Vector, active: Move | None, pivots: list[Pivot]) -> bool:
-    """False, with nothing changed, unless a way of snapping explains all the moves.
+Snap = dict[int, tuple[Vector, Vector]]  # by uid: where it takes an object as shown, and where that then starts
 
-    Snapping adds to an object's location the way from where it is shown to the target.
-    """
+
+def snaps(moves: list[Move], cursor: Vector, active: Move | None, pivots: list[Pivot]) -> Iterator[Snap]:
+    """What each way of snapping would do to the selection."""
+    uids = [move.obj.session_uid for move in moves]
     shown, starts = [move.shown.translation for move in moves], [move.start.translation for move in moves]
-    landings = [place + _way(move) for place, move in zip(shown, moves, strict=True)]
-    for snap in _snaps(cursor, active, pivots):
-        if all(map(_is_near, landings, snap(shown, False))):
-            for move, place in zip(moves, snap(starts, True), strict=True):
-                move.start_at(place)
-            return True
-    return False
+    yield dict.fromkeys(uids, (cursor, cursor))
+    if active:
+        yield dict.fromkeys(uids, (active.shown.translation, active.start.translation))
+    for pivot in pivots:  # with Keep Offset
+        ways = cursor - pivot(shown), cursor - pivot(starts)
+        yield {uid: (a + ways[0], b + ways[1]) for uid, a, b in zip(uids, shown, starts, strict=True)}
+    for size in GRIDS:
+        yield {uid: (_on_grid(a, size), _on_grid(b, size)) for uid, a, b in zip(uids, shown, starts, strict=True)}
+
+
+def carry_snap(moves: list[Move], snap: Snap) -> bool:
+    """False, with nothing changed, unless the snap explains them. It adds the way from where each is shown."""
+    places = [snap.get(move.obj.session_uid) for move in moves]
+    if not all(
+        own and _is_near(move.shown.translation + _way(move), own[0]) for move, own in zip(moves, places, strict=True)
+    ):
+        return False
+    for move in moves:
+        move.start_at(snap[move.obj.session_uid][1])
+    return True
 
 
 def pivots(preferred: str, cursor: Vector, active: int | None) -> list[Pivot]:
@@ -108,15 +122,8 @@ def pivots(preferred: str, cursor: Vector, active: int | None) -> list[Pivot]:
     return [found[name] for name in sorted(found, key=lambda name: name != preferred)]
 
 
-def _snaps(cursor: Vector, active: Move | None, pivots: list[Pivot]) -> Iterator[Callable[..., list[Vector]]]:
-    """Each gives the places to which it takes some points, which are either starts or shown places."""
-    yield lambda points, _: [cursor] * len(points)
-    if active:
-        yield lambda points, at_start: [(active.start if at_start else active.shown).translation] * len(points)
-    for pivot in pivots:  # with Keep Offset
-        yield lambda points, _, pivot=pivot: [point + way for way in [cursor - pivot(points)] for point in points]
-    for size in GRIDS:
-        yield lambda points, _, size=size: [Vector([size * round(part / size) for part in each]) for each in points]
+def _on_grid(point: Vector, size: float) -> Vector:
+    return Vector([size * round(part / size) for part in point[:]])
 
 
 def _way(move: Move) -> Vector:

@@ -42,7 +42,9 @@ def reframe(scene: Scene, obj: Object, before: "Seen", frame: float, now: "Seen"
     if parents_move:
         times = np.union1d(times, np.arange(np.ceil(times[0]), times[-1]))
     bases, was = _bases(obj, before, times), _bases(obj, before, np.array([frame]))[0]
-    basis = np.array(now.stance.basis.copy())
+    # Blender keeps the three numbers when it changes the order of Euler angles, which nobody means as a turn.
+    is_reordered = old_path == path and before.stance.mode != now.stance.mode
+    basis = was if is_reordered else np.array(now.stance.basis.copy())
     if parents_move and (parent or not before.stance.parent):
         bases = _change_of_space(scene, obj, parent, before, times) @ bases
     elif now.space != before.space:
@@ -55,6 +57,8 @@ def reframe(scene: Scene, obj: Object, before: "Seen", frame: float, now: "Seen"
     actions.replace_path(obj, old_path, path)
     _write(obj, "location", times, bases[:, :3, 3] - now.deltas.location)
     _write(obj, path, times, angles.channels(axes, now.stance.mode, np.array(now.stance.rotation)))
+    if is_reordered:
+        setattr(obj, path, _values(obj, path, np.array([frame]), now.stance.rotation)[0].tolist())
 
 
 def _change_of_space(scene: Scene, obj: Object, parent: Object | None, before: "Seen", times: np.ndarray) -> np.ndarray:

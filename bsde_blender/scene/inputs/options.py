@@ -60,8 +60,8 @@ def trigger_of(obj: Object) -> Object | None:
     return trigger and (solids.whole_of(trigger) or trigger)
 
 
-def initial(obj: Object, simulated: bool, conditions: Conditions) -> Options:
-    """The options that are given once."""
+def initial(obj: Object, simulated: bool, conditions: Conditions, unsized: int) -> Options:
+    """The options that are given once. For the first `unsized` frames the solid is scaled to nothing."""
     settings, options = obj.bsde, behaviours.options_of(obj)
     if simulated:
         options |= {"velocity": settings.velocity[:], "angular_velocity": settings.angular_velocity[:]}
@@ -71,8 +71,10 @@ def initial(obj: Object, simulated: bool, conditions: Conditions) -> Options:
         options["drags"] = False
     if settings.balance_at_origin:
         options["mass_offset"] = (0, 0, 0)
-    if settings.use_appear or settings.use_lifetime:
-        created, gone = map(conditions.time_of, presence.lifespan(obj, conditions.first_frame))
+    if settings.use_appear or settings.use_lifetime or unsized:
+        first, end = presence.lifespan(obj, conditions.first_frame)
+        first = max(first, conditions.first_frame + unsized) if unsized else first
+        created, gone = conditions.time_of(first), conditions.time_of(max(end, first))
         options |= {"created": created, "lifetime": gone - created}
     return options
 

@@ -51,7 +51,7 @@ class Assembly:
         found.sort(key=lambda part: (part.offset, part.mesh.digest, part.stretch.tobytes(), part.turn.tobytes()))
         if _stand_in(obj):
             return [self._part(obj, pose, mesh_of, start_of), *found]
-        is_only_handle = obj.type not in solids.GEOMETRY_TYPES or not len(own.mesh.vertices)
+        is_only_handle = not solids.has_geometry(obj) or not len(own.mesh.vertices)
         return found if found and is_only_handle else [own, *found]
 
     def _part(self, obj: Object, pose: np.ndarray, mesh_of: MeshOf, start_of: StartOf) -> Part:
@@ -93,7 +93,7 @@ def _has_shape(obj: Object) -> bool:
 
 def _is_tangible(obj: Object, part: Part) -> bool:
     """A guide curve, or a child scaled to nothing, is not seen and so is not felt."""
-    return bool(part.stretch.any() and (part.mesh.triangle_count or obj.type not in solids.GEOMETRY_TYPES))
+    return bool(part.stretch.any() and (part.mesh.triangle_count or not solids.has_geometry(obj)))
 
 
 def _product(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -118,7 +118,7 @@ class ShotReader:
         uid = obj.session_uid
         if uid in self._films.known:
             return self._meshes[uid]._replace(film=self._films.known[uid])
-        return self._meshes[uid] if obj.type in solids.GEOMETRY_TYPES else Mesh.of_marker(obj)
+        return self._meshes[uid] if solids.has_geometry(obj) else Mesh.of_marker(obj)
 
     def _solids(
         self,
@@ -193,9 +193,9 @@ class ShotReader:
 
     def _solid(self, obj: Object, pose: np.ndarray, pieces: list[Part], plain: bool, world: Conditions) -> Solid:
         settings, uid, simulated = obj.bsde, obj.session_uid, solids.is_simulated(obj)
-        track, laps, growths, deforming = pose[None], None, None, None
+        track, laps, growths, deforming, unsized = pose[None], None, None, None, 0
         if not plain and vetting.needs_track(obj):
-            matrices, laps = self._tracks[uid]
+            matrices, laps, unsized = self._tracks[uid]
             if not (np.abs(matrices) <= checks.LARGEST).all():
                 raise ValueError("its animation is not finite, or leaves the engine's range")
             # Also if it holds still throughout the range, because the range must have no bearing on a result.
@@ -221,7 +221,7 @@ class ShotReader:
             name=obj.name,
             motion=motion,
             simulated=simulated,
-            options=lasting | options.initial(obj, simulated, world),
+            options=lasting | options.initial(obj, simulated, world, unsized),
             changes=changes,
             shape_key=fitted.key,
             course=(track.tobytes(), None if laps is None else laps.tobytes(), deforming and deforming.until(None)),

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...engine.geometry import frames
-from .. import span
+from .. import solids, span
 from .stage import Stage
 
 # A second look this soon after each frame tells which way, and how often, a collider turns: up to 16 turns a frame.
@@ -18,15 +18,17 @@ class Track(NamedTuple):
     matrices: np.ndarray  # (frames, 4, 4)
     # (frames - 1, 3), axis times angle: the whole turns that comparing one frame with the next does not show
     laps: np.ndarray | None = None
+    unsized: int = 0  # frames for which a collider is at first scaled to nothing; they hold its first real matrix
 
 
 def read(scene: Scene, stage: Stage, objects: list[Object]) -> dict[int, Track]:
     """By uid."""
     sampled = span.sampled(scene)
     matrices = _sample(stage, objects, sampled, 0.0)
+    unsized = {obj: _fill_unsized(own) for obj, own in matrices.items() if not solids.is_simulated(obj)}
     turning = [obj for obj, own in matrices.items() if np.isfinite(own).all() and np.ptp(own[:, :3, :3], axis=0).any()]
     laps = {obj: _laps(matrices[obj], soon) for obj, soon in _sample(stage, turning, sampled[:-1], GLANCE).items()}
-    return {obj.session_uid: Track(own, laps.get(obj)) for obj, own in matrices.items()}
+    return {obj.session_uid: Track(own, laps.get(obj), unsized.get(obj, 0)) for obj, own in matrices.items()}
 
 
 def turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -34,6 +36,12 @@ def turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     turn = frames.to_quaternions(frames.in_axes(*(frames.axes_of(each).swapaxes(-1, -2) for each in (after, before))))
     angle = 2 * np.arctan2(frames.length(turn[..., :3]), np.abs(turn[..., 3])) * np.copysign(1, turn[..., 3])
     return frames.unit(turn[..., :3]) * angle[..., None]
+
+
+def _fill_unsized(matrices: np.ndarray) -> int:
+    count = int((frames.length(matrices[:, :3, :3].swapaxes(1, 2)) != 0).all(axis=1).argmax())
+    matrices[:count] = matrices[count]
+    return count
 
 
 def _sample(stage: Stage, objects: list[Object], sampled: range, subframe: float) -> dict[Object, np.ndarray]:
