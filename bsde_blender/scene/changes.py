@@ -20,6 +20,7 @@ class Changes:
         self.uids: set[int] = set()  # of objects and the scene, until a reading takes them
         self._inputs: set[int] = set()  # that the shot was read from
         self._animated: set[int] = set()  # those that had keys or drivers then
+        self._seen: set[int] = set()  # those that every view layer showed then
         self._unwatched: set[int] = set()  # those whose edits Blender may not list
         self._object_count = 0
         self._driving: tuple[list[str], list[str]] = [], []  # the paths and values of the scene's custom properties
@@ -34,10 +35,9 @@ class Changes:
 
     def end_reading(self, scene: Scene, inputs: set[int], listed: set[int], timed: Iterable[int]) -> None:
         """Blender lists the edits of `listed` wherever those are kept. Playback may hide the `timed` ones."""
-        own = [obj for obj in scene.objects if obj.session_uid in inputs]
-        seen = {obj.session_uid for obj in own if all(obj.visible_get(view_layer=each) for each in scene.view_layers)}
-        self._unwatched = inputs - seen.difference(timed) - listed
-        self._animated = {obj.session_uid for obj in own if obj.animation_data}
+        self._seen = _in_every_layer(scene, inputs).difference(timed)
+        self._unwatched = inputs - self._seen - listed
+        self._animated = {obj.session_uid for obj in scene.objects if obj.session_uid in inputs and obj.animation_data}
         if scene.animation_data and scene.animation_data.drivers:  # which can read any object
             self._unwatched.add(scene.session_uid)
         self._inputs = inputs | {scene.session_uid}
@@ -55,6 +55,8 @@ class Changes:
 
     def note(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> bool:
         """Returns whether the scene must be read again."""
+        if depsgraph.id_type_updated("SCENE"):  # which is how Blender reports that something was hidden or excluded
+            self._unwatched |= self._seen - _in_every_layer(scene, self._seen)
         changed, actions = set(self._unwatched) if edited_data else set(), []
         for update in depsgraph.updates:
             data = update.id.original
@@ -76,3 +78,10 @@ class Changes:
 def _is_input(obj: Object) -> bool:
     is_part = solids.whole_of(obj) is not None
     return solids.is_solid(obj) or solids.is_joint(obj) or is_part or influences.is_influence(obj)
+
+
+def _in_every_layer(scene: Scene, uids: set[int]) -> set[int]:
+    shown = [obj for obj in scene.objects if obj.session_uid in uids] if uids else []
+    for layer in scene.view_layers:
+        shown = [obj for obj in shown if obj.visible_get(view_layer=layer)]
+    return {obj.session_uid for obj in shown}

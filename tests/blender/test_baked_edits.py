@@ -149,10 +149,20 @@ def furnished():
     brick.bsde.collider, brick.bsde.use_lifetime, brick.bsde.lifetime = studio.primitive("cube", (9, 9, 9)), True, 30
     hinge = studio.joint("HINGE", cube((0, 8, 5)), location=(1, 8, 5))
     host = scatter.simulate(scatter.scatter([(0, -8, 2)], scatter.original(size=0.5)))
+    host.modifiers[0].node_group.interface.new_socket("Spread", socket_type="NodeSocketFloat")
     bpy.ops.object.effector_add(type="WIND")
     wind = bpy.context.object
     bpy.ops.object.camera_add()
     return locals()
+
+
+def set_spread(modifier, value):
+    name = modifier.node_group.interface.items_tree["Spread"].identifier
+    if hasattr(modifier, "properties"):
+        getattr(modifier.properties.inputs, name).value = value
+    else:
+        modifier[name] = value
+    modifier.id_data.update_tag()
 
 
 MATTERING = [
@@ -168,6 +178,7 @@ MATTERING = [
     "key(scene, 'gravity', {20: (1, 0, 0)})",
     "hinge.bsde_joint.angular_z.use_limits = True",
     "host.modifiers[0].node_group.nodes['Instance on Points'].inputs['Instance Index'].default_value = 1",
+    "set_spread(host.modifiers[0], 2.0)",
     "wind.field.strength = 9",
     "cube((20, 0, 0))",
     "scene.frame_end = 60",

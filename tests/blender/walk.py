@@ -97,6 +97,9 @@ class Artist:
         bpy.context.view_layer.update()
         if self.random.random() < 0.5:
             bpy.context.scene.bsde.events()
+        animation = owner.id_data.animation_data
+        if animation and animation.nla_tracks and not animation.action:
+            owner.id_data.update_tag()  # Or Blender itself goes on showing the strips without the new action.
         owner.keyframe_insert(path, frame=self.random.choice([bpy.context.scene.frame_current, self._frame()]))
 
     def _curve(self):

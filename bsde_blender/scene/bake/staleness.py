@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from bpy.types import ID, Collection, Mesh, Node, NodeTree, Object, PropertyGroup, Scene
+from bpy.types import ID, Collection, Mesh, Node, NodesModifier, NodeTree, Object, PropertyGroup, Scene
 
 from .. import curves, influences, solids, span, transforms
 from ..copies import hosts
@@ -25,7 +25,7 @@ GROUPS = ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies")
 PLACING = ("rotation_mode", "parent", "parent_type", "parent_bone", "parent_vertices", *sorted(curves.TRANSFORM_PATHS))
 ANIMATED = (*PLACING, "bsde", "field.", "modifiers[", "constraints[", "pose.", '["')
 # Parts of a struct that are looked into. Other pointers lead back up, or to what Blender works out.
-NESTED = {"splines", "bezier_points", "points", "elements", "bones", "constraints", "targets", "properties", "inputs"}
+NESTED = {"splines", "bezier_points", "points", "elements", "bones", "constraints", "targets"}
 UNHEEDED = (
     "name",
     "show_",
@@ -135,7 +135,7 @@ class Digests:
             links = [
                 (x.from_node.name, x.from_socket.identifier, x.to_node.name, x.to_socket.identifier) for x in data.links
             ]
-            own = sorted(links), sorted(repr(self._struct(node, animated)) for node in data.nodes)
+            own = sorted(links), sorted(repr(self._node(node, animated)) for node in data.nodes)
         elif data.id_type == "KEY":
             own = [(self._struct(block, animated), _column(block.data, "co")) for block in data.key_blocks]
         else:
@@ -157,7 +157,12 @@ class Digests:
         has_shape = obj.type in (*solids.GEOMETRY_TYPES, "ARMATURE", "LATTICE")
         return [*found, has_shape and self.of(obj.data), self.of(hosts.collection_of(obj))]
 
-    def _struct(self, struct: Any, animated: set[str], is_nested: bool = False) -> list[Any]:
+    def _node(self, node: Node, animated: set[str]) -> list[Any]:
+        typed: list[Any] = [each for each in node.inputs if each.enabled and hasattr(each, "default_value")]
+        still = (each for each in typed if not (each.is_linked or _path(each, "default_value") in animated))
+        return [*self._struct(node, animated), *(self._value(each.default_value) for each in still)]
+
+    def _struct(self, struct: Any, animated: set[str]) -> list[Any]:
         found: list[Any] = [] if isinstance(struct, PropertyGroup) else [type(struct).__name__]
         for name, kind, default in self._heeded(struct):
             if isinstance(struct, PropertyGroup) and not struct.is_property_set(name):
@@ -167,26 +172,36 @@ class Digests:
                 if name in NESTED or isinstance(struct, PropertyGroup):
                     found += [self._struct(each, animated) for each in value]
             elif kind == "POINTER" and not isinstance(value, ID):
-                if value and (name in NESTED or is_nested or isinstance(value, PropertyGroup)):
-                    found += self._struct(value, animated, is_nested or name == "properties")
+                if value and name != "properties" and (name in NESTED or isinstance(value, PropertyGroup)):
+                    found += self._struct(value, animated)
             elif (value := self._value(value)) != default and not (animated and _path(struct, name) in animated):
                 found.append((name, value))
-        if getattr(struct, "type", None) == "NODES" and not hasattr(struct, "properties"):  # before Blender 5.2
-            sockets = (item for item in struct.items() if f'{struct.path_from_id()}["{item[0]}"]' not in animated)
-            found += sorted((name, self._value(value)) for name, value in sockets)
+        if isinstance(struct, NodesModifier):
+            found += [self._value(value) for path, value in _inputs(struct) if path not in animated]
         return found
 
     def _heeded(self, struct: Any) -> list[tuple[str, str, Any]]:
         kind = type(struct).__name__
         if kind not in self._properties or not isinstance(struct, PropertyGroup | ID | Node):
             shared = ID if isinstance(struct, ID) else Node if isinstance(struct, Node) else None
-            common = set(shared.bl_rna.properties.keys()) - {"mute", "inputs"} if shared else {"rna_type"}
+            common = set(shared.bl_rna.properties.keys()) - {"mute"} if shared else {"rna_type"}
             own = (each for each in struct.bl_rna.properties if each.identifier not in common and _is_heeded(each))
             self._properties[kind] = [(each.identifier, each.type, _default(each)) for each in own]
         return self._properties[kind]
 
     def _value(self, value: Any) -> Any:
         return self.of(value) if value is None or isinstance(value, ID) else _plain(value)
+
+
+def _inputs(modifier: Any) -> Iterator[tuple[str, Any]]:
+    """The paths and values of a node modifier's inputs, which Blender 5.2 has moved."""
+    items = modifier.node_group.interface.items_tree if modifier.node_group else ()
+    for name in [each.identifier for each in items if getattr(each, "in_out", "") == "INPUT"]:
+        if not hasattr(modifier, "properties"):
+            if name in modifier.keys():  # noqa: SIM118 (a modifier is no dict)
+                yield f'{modifier.path_from_id()}["{name}"]', modifier[name]
+        elif hasattr(socket := getattr(modifier.properties.inputs, name, None), "value"):
+            yield _path(socket, "value"), socket.value
 
 
 def _is_heeded(rna: Any) -> bool:
