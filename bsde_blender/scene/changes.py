@@ -1,15 +1,16 @@
 """Which of a shot's inputs may have changed since they were read.
 
 Reading is costly, so what was read of an object is kept until there is a hint against it. The hints are Blender's list
-of updates, which leaves out three things that are made up for here: objects that some view layer does not evaluate, the
-users of an action whose keys have changed, and the scene's custom properties. It also leaves out whatever a script
-changes without telling Blender, so nothing is taken on trust by a bake, a render or an export: they `doubt_everything`.
+of updates, which leaves out four things that are made up for here: objects that some view layer does not evaluate, the
+users of an action whose keys have changed, cleared animation, and the scene's custom properties. It also leaves out
+whatever a script changes without telling Blender, so a bake, a render and an export `doubt_everything`.
 
 A wrong hint costs only a reading. The cache is dropped only if the shot that is read then differs.
 """
 
 from collections.abc import Iterable
 
+import bpy
 from bpy.types import Action, Depsgraph, Object, Scene
 
 from . import dependencies, influences, solids
@@ -19,7 +20,7 @@ class Changes:
     def __init__(self) -> None:
         self.uids: set[int] = set()  # of objects and the scene, until a reading takes them
         self._inputs: set[int] = set()  # that the shot was read from
-        self._animated: set[int] = set()  # those that had keys or drivers then
+        self._animated: set[int] = set()  # all data that had keys or drivers then
         self._seen: set[int] = set()  # those that every view layer showed then
         self._unwatched: set[int] = set()  # those whose edits Blender may not list
         self._object_count = 0
@@ -37,7 +38,7 @@ class Changes:
         """Blender lists the edits of `listed` wherever those are kept. Playback may hide the `timed` ones."""
         self._seen = _in_every_layer(scene, inputs).difference(timed)
         self._unwatched = inputs - self._seen - listed
-        self._animated = {obj.session_uid for obj in scene.objects if obj.session_uid in inputs and obj.animation_data}
+        self._animated = _animated(scene) if inputs else set()
         if scene.animation_data and scene.animation_data.drivers:  # which can read any object
             self._unwatched.add(scene.session_uid)
         self._inputs = inputs | {scene.session_uid}
@@ -52,6 +53,9 @@ class Changes:
     def has_driving_changed(self, scene: Scene) -> bool:
         paths, values = self._driving
         return dependencies.values_of(scene, paths) != values
+
+    def has_lost_animation(self, scene: Scene) -> bool:
+        return bool(self._animated) and not self._animated <= _animated(scene)
 
     def note(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> bool:
         """Returns whether the scene must be read again."""
@@ -85,3 +89,8 @@ def _in_every_layer(scene: Scene, uids: set[int]) -> set[int]:
     for layer in scene.view_layers:
         shown = [obj for obj in shown if obj.visible_get(view_layer=layer)]
     return {obj.session_uid for obj in shown}
+
+
+def _animated(scene: Scene) -> set[int]:
+    owners = (*scene.objects, *bpy.data.shape_keys, *bpy.data.node_groups)
+    return {owner.session_uid for owner in owners if owner.animation_data}

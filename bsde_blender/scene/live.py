@@ -116,6 +116,11 @@ class Live:
         self.stale, self._reading = True, None
         self._changes.doubt_everything()
 
+    def note_relations(self, scene: Scene, depsgraph: Depsgraph | None) -> None:
+        """All that Blender reports of cleared animation is that the scene's graph must be built again."""
+        if depsgraph and depsgraph.id_type_updated("SCENE") and self._changes.has_lost_animation(scene):
+            self.doubt_everything()
+
     def note_edits(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> None:
         self._unseen = None
         if self._changes.note(scene, depsgraph, edited_data):

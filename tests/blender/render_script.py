@@ -1,5 +1,6 @@
 """Run by test_interface.py in a Blender with a window: Render Animation twenty times, with an edit before each."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -43,6 +44,7 @@ def story():
         covered = [is_covered(path) for path in sorted((FOLDER / str(take)).glob("*.png"))]
         assert covered == [frame == passes_on for frame in (1, 2, 3)], (take, covered)
     yield from until(lambda: len(bpy.data.scenes) == 1)
+    gc.collect()  # If a handler's stack frame has kept a render engine alive, that now prints a traceback.
 
 
 play(story())

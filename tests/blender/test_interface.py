@@ -13,6 +13,4 @@ def test_an_artists_work_in_a_window(story, tmp_path):
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x900x24"]
     command = [*screen, bpy.app.binary_path, "--enable-event-simulate", "--python", script, "--", tmp_path]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600)
-    # Cycles prints a traceback of its own when it is freed.
-    ours = result.stdout.count("Traceback") - result.stdout.count("<function CyclesRender.__del__")
-    assert "REACHED THE END" in result.stdout and not ours, result.stdout
+    assert "REACHED THE END" in result.stdout and "Traceback" not in result.stdout, result.stdout

@@ -67,6 +67,7 @@ def before_frame(front: Scene, *_: Any) -> None:
             Live.baked_edits.carry_moves(front)
     tidy()
     for scene, live in _lives(front):
+        live.note_relations(scene, depsgraph)
         if edited or live.stale:
             threads.write(scene, lambda scene=scene: display.keep_last(scene.objects))  # type: ignore[misc]
         live.show_presence(scene, front.frame_current_final, edited or live.stale)  # Only what is visible is evaluated.
@@ -126,6 +127,7 @@ def after_edit(front: Scene, depsgraph: Depsgraph) -> None:
             _show(front, depsgraph, wait=True)
         return
     for scene, live in _lives(front):
+        live.note_relations(scene, depsgraph)
         live.note_edits(scene, depsgraph, _has_edits(depsgraph))
     updated = list(_updated_objects(depsgraph))
     with Live.undisturbed():
