@@ -106,6 +106,7 @@ class BakeRecord(PropertyGroup):
     hide_viewport: BoolProperty(**record("Whether it was disabled in viewports before the bake"))
     hide_render: BoolProperty(**record("Whether it was disabled in renders before the bake"))
     action: PointerProperty(type=bpy.types.Action, **record("The action from before the bake"))
+    digest: StringProperty(**record("Of the baked keys, as they were last written for this object"))
     action_slot_handle: IntProperty(**record("That action's slot"))
     action_blend_type: StringProperty(**record("How that action blended with the NLA"))
     action_extrapolation: StringProperty(**record("What that action did outside its range"))

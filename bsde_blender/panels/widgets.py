@@ -75,7 +75,7 @@ def draw_own_problems(layout: UILayout, context: Context) -> None:
 
 
 def draw_problems_of(layout: UILayout, context: Context, uids: tuple[int, ...]) -> None:
-    for problem in live.Live.of(context.scene).warnings(context.scene):
+    for problem in live.Live.warnings(context.scene):
         if problem.uid in uids:
             draw_problem(layout.box(), context, problem)
 

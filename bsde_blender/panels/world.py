@@ -24,7 +24,7 @@ class BSDE_PT_world(WorldPanel):
         layout, scene = split_layout(self), context.scene
         draw_status(layout, context)
         simulation = Live.of(scene).simulation
-        problems = Live.of(scene).warnings(scene)
+        problems = Live.warnings(scene)
         for problem in problems[:MOST_PROBLEMS_LISTED]:
             box = layout.box()
             if problem.uid:

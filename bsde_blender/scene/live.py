@@ -62,11 +62,18 @@ class Live:
         """What does not act as it is set."""
         return [*(self.simulation.problems if self.simulation else ()), *self._instancers]
 
-    def warnings(self, scene: Scene) -> list[Problem]:
-        """The problems, and all else that the panel points out."""
-        if self._unseen is None:
-            self._unseen = remarks.unseen(scene)
-        found = (Live.mid_shot.notice, self.outdated_bake(scene), *self.problems, *self._unseen)
+    @classmethod
+    def warnings(cls, front: Scene) -> list[Problem]:
+        """The problems of a scene and its backgrounds, and all else that the panel points out."""
+        found = [cls.mid_shot.notice]
+        for scene in span.with_backgrounds(front):
+            live = cls.of(scene)
+            if live._unseen is None:
+                live._unseen = remarks.unseen(scene)
+            if live.simulation and (late := remarks.late_start(scene)):
+                found.append(late)
+            else:
+                found += [live.outdated_bake(scene), *live.problems, *live._unseen]
         return [problem for problem in found if problem]
 
     def outdated_bake(self, scene: Scene) -> Problem | None:

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from bpy.types import Object, Scene
 
-from . import influences, solids, transforms
+from . import influences, solids, span, transforms
 from .problem import Problem
 
 MOST_NAMED = 3
@@ -26,11 +26,18 @@ def unseen(scene: Scene) -> list[Problem]:
     return [Problem(obj.session_uid, obj.name, cause, "takes part unseen") for obj in hidden if obj not in proxies]
 
 
+def late_start(scene: Scene) -> Problem | None:
+    if span.last(scene) > span.first(scene) or span.first(scene) <= scene.frame_start:
+        return None
+    cause = f"its First Frame, {span.first(scene)}, is not before its End; press Match Scene under BSDE World"
+    return Problem(0, scene.name, cause, "does not move")
+
+
 def changes_since_bake(changed: list[Object], gone: int) -> list[str]:
     names = ", ".join(repr(obj.name) for obj in changed[:MOST_NAMED])
     more = f" and {len(changed) - MOST_NAMED:,} more" * (len(changed) > MOST_NAMED)
     found = [f"{names}{more} {'has' if len(changed) == 1 else 'have'} changed"] * bool(changed)
-    return found + [f"{gone:,} of its objects {'has' if gone == 1 else 'have'} gone"] * bool(gone)
+    return found + [f"{gone:,} of its objects {'is' if gone == 1 else 'are'} gone or switched off"] * bool(gone)
 
 
 def _is_shown(scene: Scene, obj: Object) -> bool:

@@ -36,8 +36,9 @@ def all_events(scene: Scene) -> list[events.Event]:
 
 
 def problems(scene: Scene) -> list[str]:
-    simulated_to(scene, span.first(scene))
-    return list(map(str, Live.of(scene).warnings(scene)))
+    for each in span.with_backgrounds(scene):
+        simulated_to(each, span.first(each))
+    return list(map(str, Live.warnings(scene)))
 
 
 def home_of(obj: Object) -> Scene:

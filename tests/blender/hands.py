@@ -6,6 +6,7 @@ import time
 import traceback
 
 import bpy
+import studio
 
 GIVE_UP_AFTER = 300  # seconds; a first compile must fit
 
@@ -39,6 +40,18 @@ def until(condition):
     while not condition():
         assert time.monotonic() < deadline
         yield
+
+
+def settled():
+    yield
+    yield from until(lambda: not bpy.app.timers.is_registered(studio.module("scene.playback.handlers").catch_up))
+
+
+def type_keys(*keys, **modifiers):
+    yield from press(keys[0], **modifiers)
+    for key in keys[1:]:
+        yield from press(key)
+    yield from settled()
 
 
 def redo(**properties):

@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 sys.path.insert(0, str(Path(__file__).parent))
 import studio  # noqa: E402
-from hands import area, call, play, press, redo, until, window  # noqa: E402
+from hands import area, call, play, press, redo, settled, type_keys, until, window  # noqa: E402
 from scatter import places  # noqa: E402
 
 
@@ -20,18 +20,6 @@ def cube(name="Cube"):
 
 def live():
     return studio.module("scene.live").Live.of(bpy.context.scene)
-
-
-def settled():
-    yield
-    yield from until(lambda: not bpy.app.timers.is_registered(studio.module("scene.playback.handlers").catch_up))
-
-
-def type_keys(*keys, **modifiers):
-    yield from press(keys[0], **modifiers)
-    for key in keys[1:]:
-        yield from press(key)
-    yield from settled()
 
 
 def check_start(location, name="Cube"):

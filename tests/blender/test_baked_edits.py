@@ -112,14 +112,29 @@ def test_hidden_baked_solids_are_not_taken_for_moved_ones():
         assert (film([brick]) == before).all()
 
 
-def test_a_carried_edit_outlasts_undo_and_redo():
+def test_carried_edits_are_undone_and_redone():
     before = corners(baked(), 30)
-    studio.go_to(1)
-    bpy.ops.ed.undo_push()
+    studio.go_to(9)
+    for _ in range(2):  # Only from the second step on does Blender keep the data that two steps share.
+        bpy.ops.ed.undo_push()
     bpy.ops.object.transform_apply("EXEC_DEFAULT", True)
-    for step in (bpy.ops.ed.undo, bpy.ops.ed.redo):
+    bpy.ops.transform.translate("EXEC_DEFAULT", True, value=(1, 0, 0))
+    undo, redo = bpy.ops.ed.undo, bpy.ops.ed.redo
+    for step, shift in ((list, 1), (undo, 0), (undo, 0), (redo, 0), (redo, 1), (undo, 0)):
         step()
-        assert corners(bpy.data.objects["Cube"], 30) == approx(before, abs=5e-4)
+        assert corners(bpy.data.objects["Cube"], 30) == approx(before + (shift, 0, 0), abs=5e-4)
+    bpy.ops.bsde.clear_bake()
+    assert not bpy.data.actions
+
+
+def test_a_solid_that_is_given_the_bake_of_another_starts_where_that_shows_it():
+    other, brick = tumbler((0, 9, 0)), baked()
+    studio.select(brick, other)
+    bpy.ops.object.make_links_data(type="ANIMATION")
+    brick.delta_location.y = other.delta_location.x = 3
+    seen = [corners(obj, 1) for obj in (brick, other)]
+    bpy.ops.bsde.clear_bake()
+    assert np.array([corners(obj, 1) for obj in (brick, other)]) == approx(np.array(seen), abs=1e-4)
 
 
 @pytest.mark.parametrize("operator", ["bake", "clear_bake"])
@@ -205,6 +220,10 @@ def test_a_bake_is_not_put_out_of_date_by_what_cannot_change_it(scene, tmp_path)
         obj.name = f"Renamed {number}"
     names["ground"].data.materials.append(bpy.data.materials.new("Paint"))
     names["ground"].modifiers[0].show_expanded = False
+    names["brick"].modifiers.new("Normals", "WEIGHTED_NORMAL")
+    animation = names["bat"].parent.animation_data
+    animation.nla_tracks.new().strips.new("Pushed Down", 1, animation.action)
+    animation.action = None
     key(names["bat"], "color", {1: (0, 0, 0, 1), 49: (1, 1, 1, 1)})
     bpy.context.object.location.x, scene.frame_start, scene.frame_end, scene.bsde.threads = 4, 10, 40, 1
     studio.go_to(35)

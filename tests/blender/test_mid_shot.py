@@ -37,6 +37,12 @@ TOOLS = {
     "snap with offset": lambda: snap("cursor", use_offset=True),
     "snap to the active": lambda: snap("active"),
     "snap to the grid": lambda: snap("grid"),
+    "align centers": lambda: bpy.ops.object.align(align_axis={"X"}, relative_to="OPT_4"),
+    "align bottoms": lambda: bpy.ops.object.align(align_axis={"Y", "Z"}, align_mode="OPT_1", relative_to="OPT_2"),
+    "align roughly": lambda: bpy.ops.object.align(
+        align_axis={"Z"}, align_mode="OPT_3", relative_to="OPT_3", bb_quality=False
+    ),
+    "align to the orientation": lambda: aliased.transform(mode="ALIGN"),
     "clear location": lambda: bpy.ops.object.location_clear(),
     "apply transform": lambda: bpy.ops.object.transform_apply(),
     "apply visual transform": lambda: bpy.ops.object.visual_transform_apply(),

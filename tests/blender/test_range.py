@@ -195,3 +195,23 @@ def test_a_setting_that_is_not_a_number_is_named_and_can_be_mended(scene, name):
     assert position(box, 25)[2] == 0 and studio.problems() == [f"'Scene' is not simulated: its {label} is not a number"]
     setattr(scene.bsde, name, right)
     assert position(box, 25)[2] == approx(-G / 2, abs=0.01)
+
+
+def test_a_first_frame_after_the_end_is_named_and_not_baked(scene):
+    scene.frame_start, scene.frame_end = 101, 150
+    studio.cube()
+    scene.frame_start, scene.frame_end = 1, 60
+    assert ["First Frame, 101" in problem for problem in scene.bsde.problems()] == [True]
+    with pytest.raises(RuntimeError, match="Match Scene"):
+        bpy.ops.bsde.bake()
+    bpy.ops.bsde.match_start()
+    assert not scene.bsde.problems()
+
+
+def test_a_scene_says_that_the_bake_of_its_background_is_out_of_date(scene):
+    box, front = studio.cube(), bpy.data.scenes.new("Front")
+    front.background_set, scene.frame_end, front.frame_end = scene, 9, 9
+    bpy.ops.bsde.bake()
+    assert not front.bsde.problems()
+    bpy.context.window.scene, box.bsde.velocity = front, (1, 0, 0)
+    assert ["'Cube' has changed" in problem for problem in front.bsde.problems()] == [True]

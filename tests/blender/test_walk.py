@@ -78,6 +78,16 @@ def test_what_keeps_the_poses_checks_the_whole_scene_first(way, keep, tmp_path):
     assert keep(raised_in_secret(way), tmp_path) == approx(1.5, abs=0.01)
 
 
+def test_a_script_that_edits_and_then_exports_the_current_frame_gets_the_new_pose(tmp_path):
+    ground, crate = floor(), cube((0, 0, 2))
+    studio.go_to(49)
+    ground.location.z = 1
+    studio.select(crate)
+    bpy.ops.wm.obj_export(filepath=str(tmp_path / "crate.obj"), export_selected_objects=True)
+    rows = [line.split() for line in (tmp_path / "crate.obj").read_text().splitlines() if line[:2] == "v "]
+    assert np.mean([float(row[2]) for row in rows]) == approx(1.5, abs=0.01)
+
+
 @pytest.mark.parametrize("way", ["mesh", "keys"])
 def test_a_render_checks_the_whole_scene_first(scene, way):
     bpy.ops.object.camera_add()

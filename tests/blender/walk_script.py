@@ -9,7 +9,7 @@ import bpy
 sys.path.insert(0, str(Path(__file__).parent))
 import studio  # noqa: E402
 import walk  # noqa: E402
-from hands import area, play, press, until, window  # noqa: E402
+from hands import area, play, press, settled, window  # noqa: E402
 
 FOLDER = Path(sys.argv[-1])
 SEEDS = int(os.environ.get("BSDE_WALKS", 2))
@@ -18,11 +18,6 @@ SEEDS = int(os.environ.get("BSDE_WALKS", 2))
 def in_viewport():
     view = area("VIEW_3D")
     return bpy.context.temp_override(window=window(), area=view, region=view.regions[-1])
-
-
-def settled():
-    yield
-    yield from until(lambda: not bpy.app.timers.is_registered(studio.module("scene.playback.handlers").catch_up))
 
 
 def grab_pause_and_key():

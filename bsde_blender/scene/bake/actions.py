@@ -16,6 +16,7 @@ FIRST_FRAME = "bsde_first_frame"
 DIGEST = "bsde_digest"  # of those curves as we wrote them, which tells whether the artist has changed them
 # Set where the first frame may no longer be the start that the solid's record holds.
 MOVED = "bsde_moved"
+MARKS = (BAKED_PATHS, FIRST_FRAME, DIGEST, MOVED)
 CONSTANT, LINEAR = 0, 1  # Keyframe.interpolation, as foreach_set takes it
 
 
@@ -51,7 +52,10 @@ def is_edited(obj: Object) -> bool:
 
 
 def may_have_moved(obj: Object) -> bool:
-    return "location" in paths(obj) and (bool(obj.animation_data.action.get(MOVED)) or is_edited(obj))
+    """It has if it plays edited keys, or those of another solid."""
+    return "location" in paths(obj) and bool(
+        obj.animation_data.action.get(MOVED) or digest(obj) != obj.bsde.bake.digest
+    )
 
 
 def is_on_keys(obj: Object, frame: float) -> bool:
@@ -100,7 +104,7 @@ def replace_path(obj: Object, old: str, new: str) -> None:
 
 def strip(action: Action) -> None:
     """Make it an ordinary action."""
-    for name in (BAKED_PATHS, FIRST_FRAME, DIGEST, MOVED):
+    for name in MARKS:
         action.pop(name, None)
 
 
@@ -112,7 +116,8 @@ def rewriting(obj: Object) -> Iterator[None]:
         action = curves.action_for(obj, f"{obj.name} Bake")
         curves.assign(obj, action)
     yield
-    action[DIGEST], action[MOVED] = "" if was_edited else digest(obj), True
+    obj.bsde.bake.digest = digest(obj)
+    action[DIGEST], action[MOVED] = "" if was_edited else obj.bsde.bake.digest, True
     action.update_tag()
 
 

@@ -96,6 +96,7 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
             if not moving:
                 raise BakeError("\n".join(["There is no moving solid to bake", *problems]))
             notes = [note for each in outcomes for note in each.notes] + unbaked.keep_edited()
+            problems += _left_linked(scene)
         except BaseException:
             rollback.restore()
             raise
@@ -135,12 +136,20 @@ def clear(scene: Scene, objects: Iterable[Object]) -> tuple[int, list[str]]:
     return len(baked) + len(baked_hosts), notes
 
 
+def _left_linked(scene: Scene) -> list[str]:
+    linked = (each for each in span.with_backgrounds(scene)[1:] if each.library)
+    live = (each for each in linked if any(solids.is_simulated(obj) or hosts.is_live(obj) for obj in each.objects))
+    return [f"{each.name!r} is not baked: it is a linked Background Scene; bake it in its own file" for each in live]
+
+
 def _to_bake(scene: Scene) -> tuple[list[Object], list[Object]]:
     """The objects that get keys, and the hosts."""
     objects = [obj for obj in solids.in_order(scene) if solids.is_simulated(obj) or solids.is_baked(obj)]
     objects = list(dict.fromkeys(objects + presence.followers(scene)))
     all_hosts = [obj for obj in scene.objects if hosts.is_live(obj) or (hosts.is_baked(obj) and hosts.is_host(obj))]
     _check(objects + all_hosts)
+    if (objects or all_hosts) and (late := remarks.late_start(scene)):
+        raise BakeError(str(late))
     frames = len(span.frames(scene))
     if frames * len(objects) > limits.LARGEST_BAKE:
         raise BakeError(

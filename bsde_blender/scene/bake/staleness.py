@@ -20,7 +20,11 @@ from ..playback import display
 from ..units import Units
 from . import actions
 
-SCENE_PATHS = ("gravity", "use_gravity", "bsde.time_scale", "bsde.max_step", "bsde.min_step", "bsde.max_frame")
+SCENE_PATHS = {
+    "gravity": ("gravity", "use_gravity"),
+    "Speed": ("bsde.time_scale",),
+    "step length": ("bsde.max_step", "bsde.min_step", "bsde.max_frame"),
+}
 GROUPS = ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies")
 PLACING = ("rotation_mode", "parent", "parent_type", "parent_bone", "parent_vertices", *sorted(curves.TRANSFORM_PATHS))
 ANIMATED = (*PLACING, "bsde", "field.", "modifiers[", "constraints[", "pose.", '["')
@@ -40,6 +44,9 @@ UNHEEDED = (
     "animation_data",
 )
 HEEDED = ("show_viewport", "matrix_local")
+# These leave every vertex and face where it is.
+SHADING_MODIFIERS = {"WEIGHTED_NORMAL", "NORMAL_EDIT", "UV_PROJECT", "UV_WARP", "COLLISION", "PARTICLE_SYSTEM"}
+SHADING_NODES = {"GROUP_INPUT", "REROUTE", "SWITCH", "SET_SHADE_SMOOTH", "SET_MATERIAL"}
 UNSHAPING = ("MATERIAL", "IMAGE", "SCENE", "ACTION", "FONT")
 
 
@@ -62,19 +69,24 @@ def changed_objects(scene: Scene) -> tuple[list[Object], int, set[int]]:
 def changed_conditions(scene: Scene) -> Iterator[str]:
     """Cheap enough to ask whenever a panel is drawn."""
     noted = json.loads(scene.bsde.baked_inputs)
-    if noted["scene"] != _of_scene(scene):
-        yield "the simulation's start, gravity, speed, steps, units or frame rate have changed"
+    if changed := [name for name, digest in _of_scene(scene).items() if digest != noted["scene"].get(name, digest)]:
+        yield f"its {' and '.join(changed)} {'has' if len(changed) == 1 else 'have'} changed"
     if noted["last"] < span.last(scene):
         yield f"it ends on frame {noted['last']}, before the scene does"
 
 
-def _of_scene(scene: Scene) -> str:
-    digests = Digests()
-    keyed = [curve for curve in curves.affecting(scene) if curve.data_path in SCENE_PATHS]
-    animated = {curve.data_path for curve in keyed}
-    values = [_plain(scene.path_resolve(path)) for path in SCENE_PATHS if path not in animated]
-    timing = span.first(scene), scene.render.fps, scene.render.fps_base, Units.of(scene).length
-    return _hashed((timing, values, sorted(map(digests.of_curve, keyed))))
+def _of_scene(scene: Scene) -> dict[str, str]:
+    found: dict[str, Any] = {
+        "First Frame": span.first(scene),
+        "frame rate": (scene.render.fps, scene.render.fps_base),
+        "Unit Scale": Units.of(scene).length,
+    }
+    playing = curves.affecting(scene)
+    for name, paths in SCENE_PATHS.items():
+        keyed = [curve for curve in playing if curve.data_path in paths]
+        still = [path for path in paths if all(curve.data_path != path for curve in keyed)]
+        found[name] = [_plain(scene.path_resolve(path)) for path in still], sorted(map(Digests().of_curve, keyed))
+    return {name: _hashed(value) for name, value in found.items()}
 
 
 def _digests(scene: Scene, digests: "Digests") -> dict[Object, str]:
@@ -140,7 +152,7 @@ class Digests:
             own = [(self._struct(block, animated), _column(block.data, "co")) for block in data.key_blocks]
         else:
             own = self._struct(data, animated)
-        return own, sorted(map(self.of_curve, keyed)), keyed and curves.layering(data)
+        return own, sorted(map(self.of_curve, keyed)), keyed and not _plays_one_action(data) and curves.layering(data)
 
     def _object(self, obj: Any, animated: set[str]) -> list[Any]:
         unused = {*curves.OWN_PATHS[1:4]} - {transforms.rotation_path(obj)}
@@ -150,7 +162,7 @@ class Digests:
         parts = [getattr(obj, group) for group in GROUPS if obj.is_property_set(group)]
         parts += [obj.field] * influences.is_field(obj) + [obj.pose] * bool(obj.pose)
         parts += [constraint for constraint in obj.constraints if not display.is_ours(constraint)]
-        parts += [modifier for modifier in obj.modifiers if modifier.name != hosts.MODIFIER]
+        parts += [modifier for modifier in obj.modifiers if modifier.name != hosts.MODIFIER and _shapes(modifier)]
         found += filter(None, (self._struct(part, animated) for part in parts))
         if obj.type == "EMPTY" and solids.is_solid(obj):
             found += [obj.empty_display_type, obj.empty_display_size]
@@ -191,6 +203,26 @@ class Digests:
 
     def _value(self, value: Any) -> Any:
         return self.of(value) if value is None or isinstance(value, ID) else _plain(value)
+
+
+def _shapes(modifier: Any) -> bool:
+    if modifier.type != "NODES" or not modifier.node_group:
+        return modifier.type not in SHADING_MODIFIERS
+    making = (node for node in modifier.node_group.nodes if any(each.type == "GEOMETRY" for each in node.outputs))
+    return not SHADING_NODES.issuperset(node.type for node in making)
+
+
+def _plays_one_action(owner: Any) -> bool:
+    """As it is keyed, which it also does once it has been pushed down."""
+    animation = owner.animation_data
+    strips = [strip for track in animation.nla_tracks if not track.mute for strip in track.strips]
+    if animation.action or len(strips) != 1:
+        return not strips and (animation.action_blend_type, animation.action_influence) == ("REPLACE", 1)
+    (strip,) = strips
+    timing = strip.frame_start, strip.frame_end, strip.action_frame_start, strip.action_frame_end
+    mixing = strip.blend_type, strip.extrapolation, strip.blend_in, strip.blend_out
+    is_whole = strip.action and timing == strip.action.frame_range[:] * 2 and mixing == ("REPLACE", "HOLD", 0, 0)
+    return is_whole and animation.use_nla and not (strip.mute or strip.use_reverse or strip.fcurves)
 
 
 def _inputs(modifier: Any) -> Iterator[tuple[str, Any]]:

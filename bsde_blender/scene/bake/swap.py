@@ -37,7 +37,7 @@ def put_on(obj: Object, baked: Action) -> None:
             rival.mute = True
             record.muted.add().name = name
     curves.assign(obj, baked)
-    record.is_baked = True
+    record.digest, record.is_baked = baked[actions.DIGEST], True
 
 
 def take_off(obj: Object) -> Action | None:

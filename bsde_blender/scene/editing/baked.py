@@ -16,6 +16,7 @@ from bpy.types import Object, Scene
 from .. import transforms
 from ..bake import actions
 from .joining import Outline
+from .journal import Journal
 from .repairs import Repairs
 from .stance import Stance
 
@@ -49,6 +50,7 @@ class BakedEdits:
         self._frame = 0.0  # that was last evaluated
         # Of all objects at that time. Blender does not animate hidden ones, so being off their keys shows no edit.
         self._uids, self._bases = array("i"), array("f")
+        self._journal = Journal()
         self._repairs = Repairs(lambda obj: (Stance.of(obj), actions.digest(obj)))
 
     def watch(self, scene: Scene) -> None:
@@ -79,10 +81,11 @@ class BakedEdits:
         if uids := {uid for uid, seen in self._seen.items() if seen.moved_on is not None}:
             for obj in [obj for obj in self._objects() if obj.session_uid in uids]:
                 before = self._seen[obj.session_uid]
-                _carry(obj, scene.session_uid, before, None)
+                self._carry(obj, scene.session_uid, before, None)
                 self._seen[obj.session_uid] = before._replace(digest=actions.digest(obj), moved_on=None)
 
     def after_undo(self, scene: Scene) -> None:
+        self._journal.take_back(list(filter(actions.is_playing, bpy.data.objects)))
         self._repairs.repeat()
         self.watch(scene)
 
@@ -110,27 +113,26 @@ class BakedEdits:
         is_off_keys = is_touched and not is_keyed and not actions.is_on_keys(obj, self._frame)
         is_reframed = (now.space, now.geometry) != (before.space, before.geometry)
         if now.stance.mode != before.stance.mode or (is_off_keys and is_reframed):
-            repair = partial(_carry, scene_uid=scene.session_uid, before=before, reframed=(self._frame, now))
+            repair = partial(self._carry, scene_uid=scene.session_uid, before=before, reframed=(self._frame, now))
             self._repairs.note(self._repairs.state(obj), repair)
             repair(obj)
             return Seen.of(obj)
         if is_off_keys:
             now = now._replace(moved_on=self._frame)
-            self._repairs.note(self._repairs.state(obj), partial(_carry, scene_uid=0, before=now, reframed=None))
+            self._repairs.note(self._repairs.state(obj), partial(self._carry, scene_uid=0, before=now, reframed=None))
             return now
         return now if is_keyed or is_touched else now._replace(moved_on=before.moved_on)
 
+    def _carry(self, obj: Object, scene_uid: int, before: Seen, reframed: tuple[float, Seen] | None) -> None:
+        """The move that was waiting, and then a change of meaning on a frame."""
+        from . import rekeying  # which loads numpy
 
-def _carry(obj: Object, scene_uid: int, before: Seen, reframed: tuple[float, Seen] | None) -> None:
-    """The move that was waiting, and then a change of meaning on a frame."""
-    from . import rekeying  # which loads numpy
-
-    with actions.rewriting(obj):
-        if before.moved_on is not None:
-            rekeying.move(obj, before.moved_on, before.stance)
-        if reframed:
-            scene = next(scene for scene in bpy.data.scenes if scene.session_uid == scene_uid)
-            rekeying.reframe(scene, obj, before, *reframed)
+        with self._journal.rewriting(obj):
+            if before.moved_on is not None:
+                rekeying.move(obj, before.moved_on, before.stance)
+            if reframed:
+                scene = next(scene for scene in bpy.data.scenes if scene.session_uid == scene_uid)
+                rekeying.reframe(scene, obj, before, *reframed)
 
 
 def _is_reshaped(obj: Object, before: Seen) -> bool:

@@ -22,6 +22,7 @@ from bpy.types import Object, Scene, ViewLayer
 from mathutils import Matrix
 
 from .. import curves, solids, span, transforms
+from ..mentions import script_mentions
 from ..playback import display
 from ..problem import Problem
 from . import joining, moves
@@ -141,16 +142,25 @@ class MidShot:
         kept = self._keep_starts(scene, {obj: each for obj, each in changed.items() if not (is_moved and obj in tops)})
         tops = [obj for obj in tops if obj not in kept and known[obj].stance[:2] == Stance.of(obj)[:2]]
         is_displaced = any(known[obj].played() != display.IDENTITY for obj in tops)
-        if is_displaced and (is_moved or _may_be_snapped()) and not scene.tool_settings.use_transform_data_origin:
-            self._move_starts(
-                scene,
-                [Move(obj, known[obj].stance, known[obj].space, known[obj].played()) for obj in tops],
-                active,
-                is_moved,
-            )
+        if is_displaced and not scene.tool_settings.use_transform_data_origin:
+            found = [Move(obj, known[obj].stance, known[obj].space, known[obj].played()) for obj in tops]
+            if not is_moved and _may_be_aligned() and self._align_starts(scene, found, active):
+                return
+            if is_moved or _may_be_snapped():
+                self._move_starts(scene, found, active, is_moved)
+
+    def _align_starts(self, scene: Scene, found: list[Move], active: Object | None) -> bool:
+        from . import aligning  # which loads numpy
+
+        states = {move.obj: self._repairs.state(move.obj) for move in found}
+        if not aligning.carry(found, scene.cursor.location, _place_of(active, found)):
+            return False
+        for obj, state in states.items():
+            self._settle(scene, obj, state)
+        return True
 
     def _move_starts(self, scene: Scene, found: list[Move], active: Object | None, is_transformed: bool) -> None:
-        place = next((place for place, move in enumerate(found) if move.obj == active), None)
+        place = _place_of(active, found)
         cursor = scene.cursor.location.copy()
         pivots = moves.pivots(scene.tool_settings.transform_pivot_point, cursor, place)
         states = {move.obj: self._repairs.state(move.obj) for move in found}
@@ -161,7 +171,7 @@ class MidShot:
             self._snap = next((snap for snap in snaps if found and moves.carry_snap(found, snap)), {})
             if not self._snap:
                 return
-        elif not moves.carry_transform(found, pivots):
+        elif not moves.carry_transform(found, pivots, _orientations(scene)):
             for move in found:
                 move.stance.give_to(move.obj)
             self._say(found[0].obj, UNEVEN)
@@ -214,6 +224,21 @@ def _may_be_snapped() -> bool:
     """A typed location can happen to fit a snap. A script snaps from a viewport, and the artist leaves a record."""
     area, tools = bpy.context.area, bpy.context.window_manager.operators
     return bool((area and area.type == "VIEW_3D") or (tools and tools[-1].bl_idname.startswith("VIEW3D_OT_snap")))
+
+
+def _may_be_aligned() -> bool:
+    tools = bpy.context.window_manager.operators
+    return bool(tools and tools[-1].bl_idname == "OBJECT_OT_align") or script_mentions("align")
+
+
+def _orientations(scene: Scene) -> list[Matrix]:
+    """Those of the transform tools that do not come from the selection."""
+    custom = scene.transform_orientation_slots[0].custom_orientation
+    return [Matrix.Identity(3), scene.cursor.matrix.to_3x3(), *([custom.matrix] if custom else [])]
+
+
+def _place_of(obj: Object | None, found: list[Move]) -> int | None:
+    return next((place for place, move in enumerate(found) if move.obj == obj), None)
 
 
 def _selected(layer: ViewLayer) -> list[Object]:

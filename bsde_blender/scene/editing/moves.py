@@ -52,7 +52,7 @@ class Move(NamedTuple):
 Pivot = Callable[[list[Vector]], Vector]
 
 
-def carry_transform(moves: list[Move], pivots: list[Pivot]) -> bool:
+def carry_transform(moves: list[Move], pivots: list[Pivot], orientations: list[Matrix]) -> bool:
     """Of Move, Rotate, Scale, Mirror and the like. False, with nothing changed, if the starts have no like of it."""
     linears = [move.linear for move in moves]
     shown, moved = (
@@ -63,6 +63,12 @@ def carry_transform(moves: list[Move], pivots: list[Pivot]) -> bool:
         # The tool has scaled each object along those of its own axes that lay nearest, which means the same anywhere.
         return all(stayed)
     starts = [move.start.translation for move in moves]
+    for axes in orientations if all(stayed) else ():
+        if all(_faces(move.moved, axes) for move in moves) and not all(_faces(move.shown, axes) for move in moves):
+            # Align to Transform Orientation
+            linears = [axes @ move.start.to_quaternion().to_matrix().transposed() for move in moves]
+            pivots = []
+            break
     for pivot in pivots:
         center = pivot(shown)
         if all(_is_near(b, center + linear @ (a - center)) for a, b, linear in zip(shown, moved, linears, strict=True)):
@@ -120,6 +126,10 @@ def pivots(preferred: str, cursor: Vector, active: int | None) -> list[Pivot]:
     if active is not None:
         found["ACTIVE_ELEMENT"] = lambda points: points[active]
     return [found[name] for name in sorted(found, key=lambda name: name != preferred)]
+
+
+def _faces(matrix: Matrix, axes: Matrix) -> bool:
+    return are_alike(matrix.to_quaternion().to_matrix(), axes)
 
 
 def _on_grid(point: Vector, size: float) -> Vector:

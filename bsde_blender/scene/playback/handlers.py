@@ -17,6 +17,7 @@ from ..copies import hosts
 from ..editing import midshot
 from ..inputs import stage
 from ..live import Live, activity
+from ..mentions import script_mentions
 from . import display, passes, presence, threads
 
 # The kinds of data whose edits can change a shot. The scene's own settings are compared on every frame instead.
@@ -136,6 +137,10 @@ def after_edit(front: Scene, depsgraph: Depsgraph) -> None:
     tidy()
     if any(live.stale or live.simulation or live.has_timed_solids for _, live in _lives(front)):
         schedule()
+    # An exporter of the current frame takes the viewport's poses without a word to us, and no timer runs in a script.
+    is_under_way = any(live.stale and front.frame_current_final > span.first(scene) for scene, live in _lives(front))
+    if is_under_way and front == bpy.context.scene and script_mentions("export"):
+        show_current(wait=True)
 
 
 @persistent
