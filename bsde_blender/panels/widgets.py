@@ -67,7 +67,8 @@ def draw_note(layout: UILayout, context: Context, text: str, icon: Any) -> None:
 
 
 def draw_problem(layout: UILayout, context: Context, problem: Any) -> None:
-    draw_note(layout, context, f"{problem.verdict.removeprefix('is ').capitalize()}: {problem.cause}.", "ERROR")
+    verdict = problem.verdict.removeprefix("is ").capitalize() if problem.uid else f"{problem.name} {problem.verdict}"
+    draw_note(layout, context, f"{verdict}: {problem.cause}.", "ERROR")
 
 
 def draw_own_problems(layout: UILayout, context: Context) -> None:

@@ -18,7 +18,7 @@ from .compiling import kernels
 from .copies import hosts
 from .editing.baked import BakedEdits
 from .editing.midshot import MidShot
-from .playback import display, presence, threads
+from .playback import display, presence, relays, threads
 from .problem import Problem
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ class Live:
         self.stale = True
         self.baked_count = 0
         self.has_new_solids = True  # since `mid_shot` last looked
+        self.is_felt = False  # by Blender's own simulations
         self._changes = Changes()
         self._instancers: list[Problem] = []
         # Found when they are first asked for:
@@ -171,6 +172,10 @@ class Live:
             (simulation.rows, simulation.helpers, simulation.watched) if simulation else ({}, [], set())
         )
         hosts.hide(scene.objects, {swarm.batch.uid for swarm in simulation.cache.swarms} if simulation else ())
+        felt = relays.felt_solids(scene) if moving else set()
+        self.is_felt = bool(felt)
+        if relays.route(scene, felt) and simulation:
+            simulation.forget_shown()
         display.reset(obj for obj in scene.objects if obj.session_uid not in moving)
         self._timetable, self._had_anchor = presence.timetable(scene), display.has_anchor()
         inputs = {*(obj.session_uid for obj in scene.objects if solids.is_solid(obj)), *helpers}
@@ -188,7 +193,7 @@ class Live:
             wait
             and self.simulation is None
             and frame <= span.first(scene)
-            and not any(map(hosts.is_host, scene.objects))
+            and not (any(map(hosts.is_host, scene.objects)) or relays.felt_solids(scene))
         ):
             # A script that only builds a scene need not wait for the engine.
             threads.write(scene, lambda: display.reset(scene.objects))

@@ -200,3 +200,25 @@ def test_a_cold_render_shows_the_simulated_pose(scene, tmp_path):
     bpy.ops.render.render(write_still=True)
     alpha = np.array(bpy.data.images.load(scene.render.filepath).pixels).reshape(9, 9, 4)[..., 3]
     assert (alpha[4, 4], alpha[0, 4], alpha[8, 4]) == (1, 0, 0)
+
+
+def test_cloth_feels_an_unbaked_solid_as_it_does_a_baked_one(scene, tmp_path):
+    def cloth_after_the_hit():
+        for frame in range(1, 25):
+            studio.go_to(frame)
+        return studio.corners(bpy.data.objects["Grid"], 24)[:, 1].mean()
+
+    scene.frame_end = 24
+    ball = studio.make_solid(studio.primitive("uv_sphere", (0, -3, 0)), velocity=(0, 5, 0), nogravity=True)
+    ball.modifiers.new("Collision", "COLLISION")
+    sheet = studio.primitive("grid", size=3, rotation=(1.57, 0, 0))
+    sheet.modifiers.new("Cloth", "CLOTH").settings.effector_weights.gravity = 0
+    live = cloth_after_the_hit()
+    studio.select(ball)
+    bpy.ops.object.duplicate_move(TRANSFORM_OT_translate={"value": (9, 0, 0)})
+    bpy.context.object.bsde.velocity = (0, 0, 1)
+    studio.reopen(tmp_path / "shot.blend")
+    assert cloth_after_the_hit() == approx(live, abs=0.01)
+    assert position(bpy.data.objects["Sphere.001"], 13) == approx((9, -3, 0.5), abs=1e-4)
+    bpy.ops.bsde.bake()
+    assert 1 < live == approx(cloth_after_the_hit(), abs=0.05) and len(bpy.data.objects) == 3

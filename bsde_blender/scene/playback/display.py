@@ -16,6 +16,7 @@ from mathutils import Matrix
 CONSTRAINT = "BSDE Playback"
 # Each write makes Blender search its objects for the target, so the name sorts first: 30 times faster at 10,000.
 ANCHOR = "!BSDE"
+RELAY = f"{ANCHOR}.Relay"  # see relays.py
 IDENTITY = Matrix.Identity(4)
 
 _last_offsets: dict[int, Matrix] = {}  # by uid; these outlast the constraint, and the object
@@ -44,6 +45,8 @@ def attach(obj: Object) -> None:
         constraint.set_inverse_pending = False
     if constraint.target.use_fake_user and not constraint.target.library:
         constraint.target.use_fake_user = False
+    if relay := relay_of(obj):
+        attach(relay)
     if stack[-1] != constraint:
         stack.move(stack.find(CONSTRAINT), len(stack) - 1)
 
@@ -60,15 +63,30 @@ def detach(obj: Object) -> None:
         obj.constraints.remove(constraint)
 
 
+def relay_of(obj: Object) -> Object | None:
+    target = obj.constraints[CONSTRAINT].target
+    return target if target and target.constraints else None
+
+
+def has_relays() -> bool:
+    return any(name.startswith(RELAY) for name in bpy.data.objects.keys())  # noqa: SIM118 (its items are no names)
+
+
 def offset_of(obj: Object) -> Matrix:
-    constraint: Constraint | None = obj.constraints.get(CONSTRAINT)
+    constraint = _holder(obj)
     return constraint.inverse_matrix.copy() if constraint else IDENTITY
 
 
 def set_offset(obj: Object, offset: Matrix) -> None:
-    constraint: Constraint | None = obj.constraints.get(CONSTRAINT)
-    if constraint:
+    if constraint := _holder(obj):
         constraint.inverse_matrix = _last_offsets[obj.session_uid] = offset
+
+
+def _holder(obj: Object) -> Constraint | None:
+    """Of the object's offset."""
+    constraint: Constraint | None = obj.constraints.get(CONSTRAINT)
+    target = constraint and constraint.target
+    return target.constraints[0] if target and target.constraints else constraint
 
 
 def note_offset(obj: Object) -> None:
@@ -100,6 +118,10 @@ def restore(objects: Iterable[Object], offsets: dict[int, Matrix]) -> None:
             set_offset(obj, offsets[obj.session_uid])
 
 
+def is_in_use() -> bool:
+    return any(is_attached(obj) and not _is_anchor(obj) for obj in bpy.data.objects)
+
+
 def has_anchor() -> bool:
     return bpy.data.objects.get((ANCHOR, None)) is not None
 
@@ -117,7 +139,9 @@ def keep_anchors(kept: bool) -> None:
 
 
 def _unused_anchors() -> list[Object]:
-    used = {constraint.target for obj in bpy.data.objects for constraint in obj.constraints if is_ours(constraint)}
+    ours = {obj: each.target for obj in bpy.data.objects for each in obj.constraints if is_ours(each)}
+    used = {target for obj, target in ours.items() if not _is_anchor(obj)}
+    used |= {ours.get(relay) for relay in used}
     return [obj for obj in bpy.data.objects if _is_anchor(obj) and obj not in used and not obj.library]
 
 

@@ -72,6 +72,9 @@ def before_frame(front: Scene, *_: Any) -> None:
         if edited or live.stale:
             threads.write(scene, lambda scene=scene: display.keep_last(scene.objects))  # type: ignore[misc]
         live.show_presence(scene, front.frame_current_final, edited or live.stale)  # Only what is visible is evaluated.
+        # Cloth takes its step when the frame is first evaluated, which is before `after_frame`.
+        if live.is_felt and depsgraph and not (edited or live.stale):
+            live.show(scene, front, depsgraph, wait=True)
 
 
 @persistent
@@ -243,7 +246,7 @@ def tidy() -> None:
     if threads.on_main_thread() and len(objects) != _object_count and not bpy.app.is_job_running("RENDER"):
         if len(objects) < _object_count:
             hosts.remove_unused()
-        if display.has_anchor() and not any(display.CONSTRAINT in obj.constraints for obj in objects):
+        if display.has_anchor() and not display.is_in_use():
             display.remove_unused_anchors()
         _object_count = len(objects)
 
