@@ -65,7 +65,9 @@ def test_a_bead_sinks_through_honey_at_stokes_speed_at_any_unit_scale(scene, met
 
 
 def presets(kind):
-    files = (file for folder in bpy.utils.preset_paths(f"bsde/{kind}") for file in Path(folder).glob("*.py"))
+    panels = studio.module("panels.solid")
+    own = [] if panels.CAN_ADD_PRESETS else [panels.PRESETS_HOME / "presets" / "bsde" / kind]  # as the panel does
+    files = (file for folder in (*bpy.utils.preset_paths(f"bsde/{kind}"), *own) for file in Path(folder).glob("*.py"))
     return {bpy.path.display_name(file.name).lower(): str(file) for file in files}
 
 

@@ -91,4 +91,5 @@ def test_a_box_leaves_a_table_without_striking_its_side_from_within(way, speed):
         (box if way == "the box slides" else table).velocity = (speed if way == "the box slides" else -speed, 0, 0)
     before = box.velocity[0]
     world.play(2.5 / speed)
-    assert box.velocity[2] < 0 and box.velocity[0] == approx(before, abs=0.3)  # Tipping over the edge adds a little.
+    # Tipping over the edge adds less than a point gains by sliding off a dome as high as the box's centre.
+    assert box.velocity[2] < 0 and box.velocity[0] == approx(before, abs=(2 / 3) ** 1.5 * (9.81 * 0.2) ** 0.5)
