@@ -4,20 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .errors import CallbackError, CrowdingError
-    from .events import TouchEvent
-    from .field import Field
     from .geometry.deforming import DeformingMesh
     from .geometry.mass import MassProperties
     from .geometry.records import SolidType
     from .geometry.shapes import AlignedBox, Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
-    from .glue import Glue
-    from .joint import Joint
     from .joints.types import Axis, JointType
-    from .reports import Contacts, States
-    from .solid import Solid
-    from .state import Motion
-    from .world import World
+    from .records.state import Motion
+    from .world.errors import CallbackError, CrowdingError
+    from .world.events import TouchEvent
+    from .world.field import Field
+    from .world.glue import Glue
+    from .world.joint import Joint
+    from .world.reports import Contacts, States
+    from .world.settings import SettingError
+    from .world.solid import Solid
+    from .world.world import World
 
 __all__ = [
     "AlignedBox",
@@ -37,6 +38,7 @@ __all__ = [
     "MassProperties",
     "Motion",
     "Plane",
+    "SettingError",
     "Shape",
     "Solid",
     "SolidType",
@@ -50,7 +52,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for home in ("geometry.shapes", "world", "joint", "solid"):
+        for home in ("geometry.shapes", "world.world", "world.joint", "world.solid"):
             if value := getattr(import_module(f".{home}", __name__), name, None):
                 return globals().setdefault(name, value)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

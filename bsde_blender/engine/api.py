@@ -15,11 +15,11 @@ from . import checks
 from .attributes import *  # noqa: F403
 from .attributes import JOINT_ATTRIBUTES, SOLID_ATTRIBUTES, WORLD_ATTRIBUTES, Attribute, Name
 from .geometry.shapes import AlignedBox, Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh, box_between
-from .joint import Joint
 from .joints.types import JointType
-from .solid import Solid
-from .state import Motion
-from .world import World
+from .records.state import Motion
+from .world.joint import Joint
+from .world.solid import Solid
+from .world.world import World
 
 T = TypeVar("T")
 Numbers = Sequence[float] | Any
@@ -170,7 +170,7 @@ def bsdeDestroy(obj: int) -> None:
     item = _look_up(bound.items, obj, "obj", "the handle of a solid or joint in this world")
     if not isinstance(item, JointType):
         for joint in bound.world.joints_of(item) if isinstance(item, Solid) else ():
-            bound.items.pop(joint.data.get("handle"), None)
+            bound.items.pop(joint.data.get("handle", 0), None)
         bound.world.remove(item)
     del bound.items[obj]
 

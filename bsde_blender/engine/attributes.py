@@ -11,8 +11,8 @@ from .geometry.records import SolidType
 from .geometry.shapes import AlignedBox, Box, Capsule, Cylinder, Plane, Sphere, box_between
 from .joints.types import JointType
 from .kernel.vectors import rotate, unrotate
-from .solid import Solid
-from .state import Motion
+from .records.state import Motion
+from .world.solid import Solid
 
 # Scripts may store these numbers, so a new name goes at the end.
 Name: Any = IntEnum(  # type: ignore[misc]

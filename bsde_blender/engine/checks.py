@@ -78,6 +78,26 @@ def rows(name: str, values: Any, width: int) -> NDArray[np.float64]:
     return result
 
 
+def one_or_rows(name: str, values: Any, width: int) -> NDArray[np.float64]:
+    """Like `rows`, but a single vector counts as one."""
+    is_single = hasattr(values, "__len__") and len(values) > 0 and not hasattr(values[0], "__len__")
+    return rows(name, [values] if is_single else values, width)
+
+
+def quaternions(name: str, values: Any) -> NDArray[np.float64]:
+    """Normalised, to the same bits as by `quaternion`."""
+    result = one_or_rows(name, values, 4)
+    x, y, z, w = result.T
+    sizes = np.sqrt(x * x + y * y + z * z + w * w)
+    if (sizes < 1 / LARGEST).any():
+        raise ValueError(f"{name} must not be zero")
+    return result * (1.0 / sizes)[:, None]
+
+
+def mask(name: str, value: Any) -> int:
+    return int(number(name, value, 0, 2**32 - 1))
+
+
 def flag(name: str, value: Any) -> bool:
     return bool(value)
 

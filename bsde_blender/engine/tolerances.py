@@ -1,10 +1,12 @@
-"""Every tolerance of the engine. None is in metres: each is a share of a body's size, or has no unit.
+"""Every tolerance and tuned constant of the step. No length is in metres: each is a share of a body's size.
 
 A body's size is 6 V / A: a cube's edge, a ball's diameter, three times a plate's thickness. A pair takes the smaller.
 A speed is a share of √(g · size), so a scene scaled by k behaves alike when its time is scaled by √k.
+
+What stays beside a kernel changes no result, as a batch size does, or is part of a layout or a formula.
 """
 
-MIN_SIZE = 0.01  # of a body's diameter, so that a sheet of paper does not ask for endless effort
+MIN_SIZE = 0.01  # of a body's diameter, so that a sheet of paper does not ask for endless substeps
 REFERENCE_GRAVITY = 9.81  # m/s², sets the pace where the world's own gravity cannot
 
 # Collision
@@ -27,7 +29,7 @@ PUSH_OUT_SPEED = 1.0  # overlapping bodies part no faster
 SPRUNG_OVERLAP = 2e-5  # what a spring may see of an overlap beyond the part that its load explains
 BOUNCE_SPEED = 0.1  # a slower impact would hop by less than half a percent of the size
 
-# Effort
+# Substeps
 MIN_SUBSTEPS = 7  # in a step, for bodies in contact
 SUBSTEPS_PER_PASS = 2.0  # at least, between two collision passes
 MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm start build up over a round
@@ -37,6 +39,16 @@ MAX_SQUEEZE = MARGIN  # the same at the worst contact
 JOINT_STRETCH = 0.004  # of a link's length, in a chain or tree
 NET_STRETCH = 0.04  # the same where joints form loops, which share out the load
 SWING_STEP = 0.01  # the longest substep of a jointed body, in units of √(length / g)
+KEEP_RATE = 0.7  # a rate is kept while this share of it is needed, since each change of stiffness stirs a stack
+MAX_OVERHANG = 1.5  # sizes; further off centre, the contact is on a wide body whose turning inertia is large too
+FREE_STANDING = 3  # a body with more neighbours is steadied by them
+STRAINED = 1.15  # times the highest rate allowed; a loaded cube then sinks by about half a percent
+TOWER_MARGIN = 2.0  # a tower still stands at its rate over this
+UPRIGHT_TURN = 0.01  # radians in a step; what turns faster is tumbling, not standing
+TOWER_WIDTH = 6  # bodies on a level; an island with more is a heap, which does not buckle
+MAX_JOINT_SWEEPS = 32  # in a substep; this bounds the cost of making up for a rate that Min Step forbids
+MAX_TURN = 1.0  # radians in a substep; reached only where MINSTEP forbids the rate that the spin asks for
+BLOWN_UP = 1e9  # m/s, three times the speed of light
 PINNING = 8.0  # a body this many times heavier holds down the one under it
 SUBSTEP_TURN = 0.25  # radians
 
@@ -48,3 +60,105 @@ CRUMBLING_SPEED = 0.5  # by a fast motion, though never by its weight
 # Sleep
 SLEEP_SPEED = 0.003
 SLEEP_TIME = 3.0  # in units of √(radius / g), the time that a body needs to begin toppling
+
+# Broad phase
+LOOK_AHEAD = 2.0  # steps of travel that padded bounds allow for, so that a steady mover is refitted every other step
+REINSERTION = 10  # a leaf looks for a better place in the tree on one move in so many
+MAX_SLACK = 6.0  # bounds that have this many paddings to spare are tightened; fresh ones have 2 √3
+# Times the reach of a fluid's surface: how far its water goes down, which must be finite for the tree
+FLUID_DEPTH = 1000.0
+
+# Distances and manifolds
+STAND_OFF = 1e-3  # of the pair's size: how far outside the target is put, so that directions to it are well defined
+ADVANCE_ACCURACY = 2.0  # a gap this many times its error is good enough to advance by
+TRAVEL_PRECISION = 1e-4  # of a pair's travel; on a curved shape, each further digit costs two iterations
+MAX_GJK_ITERATIONS = 48  # bounds the time that two curved shapes can take; polyhedra end by themselves
+MAX_ADVANCES = 16  # bounds the time that a grazing, spinning pair can take; it is then met where it has got to
+FACING = 0.3  # cosine; a face that is turned further from the normal is too steep to measure against
+FLUSH = 0.9999  # cosine; a face this near to the normal lends its own, which is exact
+PARALLEL = 0.98  # cosine; two lines that cross at a wider angle touch in one point
+FLANK_COSINE = 0.9  # a tilted cap's two extra corners must lie nearer to its lowest point than the usual ones, at 0.87
+SAME_SURFACE = 0.95  # cosine, 18°; within it, a triangle continues the surface that a body has sunk into
+LEAN = 1e-5  # radians that a normal may lean over an edge that should not be felt
+SAME_NORMAL = 0.999  # cosine, 2.6°; points whose normals are this alike share a manifold
+SUCCESSOR = 0.9  # cosine; a new manifold this near in direction takes over an old one's forces
+MANY_PATCHES = 8  # beyond this many, each further manifold gathers normals from a wider cone
+LEAST_DEFLECTION = 0.6  # sliding surfaces must not pass each other in a round either
+STEADY_TRAVEL = 0.02  # of the size in a step; a faster pair's force may be an impact's
+BEARING = 0.1  # the least cosine between a normal and gravity at which one body counts as bearing the other
+CCD_ROUNDS = 3.0  # rounds that a body's pairs are traced ahead, so that its next round can be longer than its last
+
+# Contacts
+UNLOADED_WEIGHT = 0.01  # what a touching point with no force counts for, in finding the centre of pressure
+CORRECTION_SWEEPS = 3  # in a round; what they leave of an overlap is taken up by the next
+CORRECTION_SPEED = 0.5  # of PUSH_OUT_SPEED, so that correction never outruns the springs
+CORRECTION_STEP = 0.05  # of the size in one round, within which contacts stay true
+LOAD_MARGIN = 2.0  # a load may waver by this factor without the spring's depth being called excess
+
+# Bounces
+MAX_BOUNCES = 8  # of one manifold in one substep; a body caught between two others could bounce for ever
+EARLY = 1.01  # so that rounding never lets the contact solver meet an impact first
+SAME_PLANE = 0.9999  # cosine; manifolds this parallel, as of a box on two triangles, strike together
+BOUNCE_SWEEPS = 24  # at most, to share an impact between its points
+JOLT = 0.25  # a change of velocity that would take a body this many sizes off course in a step
+AUDIBLE_HIT = 4.0  # an impact is reported from this many times the square of the least speed that bounces
+STOPPED = 0.5  # a point that keeps more of its closing speed has not hit yet
+
+# Joints
+LOOPED = 1.25  # joints for each body; a tree has at most 1, and a bridge hung at both ends hardly more
+SWING_LOAD = 3.5  # times its weight: a pendulum let go from level pulls with 3, and a chain's whip adds to that
+RINGING = 0.4  # substeps in a step for each unit of a ratio of inertias: ringing then dies within a few steps
+CLOSING_SPEED = 2.0  # times √(g · span): a joint that starts apart, or fights another, is pulled together no faster
+PEAK_MEMORY = 4.0  # s; a stiffness that followed each swing of the force would pump the swing up
+STIFFEST_SPRING = 1.0  # ω h; an explicit spring blows up from 2
+BRAKING = 0.8  # the share of its force that a servo plans to stop with
+GIMBAL_LOCK = 0.01  # the least cosine of the middle angle that is reckoned with
+DEPENDENT = 1e-11  # an axis that keeps less of its inverse mass than this is already held by the locked ones
+
+# Forces
+OFF_CENTRE = 0.1  # the blow lands this share of the way to the corner nearest the blast, which sets things tumbling
+GUST_RATE = 2.0  # 1/s at which a field's noise changes
+STRONGEST_FIELD = 1e9  # m/s²; keeps a field finite at its own centre
+# Ω, in 1/s, of a body that follows with all its strength: it lags 3 mm for each g that it is asked for
+TIGHTEST_FOLLOW = 60.0
+CARRYING_FOLLOW = 0.25  # from this strength on, a body that follows does not sag
+CATCHING_UP = 3.0  # times √(g · size): the top speed of going back, so that what stands in the way is not crushed
+STIRRING = 1e-3  # of gravity: a change of the fields that wakes a body
+
+# Fluids
+SPIN_DRAG = 10.0 / 3.0  # a ball's spin dies this much faster than its speed: 8 π μ r³ / I against 6 π μ r / m
+MAX_CUTS = 8  # planes by which a fluid clips one shape; this bounds the cost of a finely faceted fluid
+SAME_BOUNDARY = 0.9  # cosine; one plane stands for all faces of a fluid that are this parallel
+WATER_LINE = 0.5  # cosine; a boundary that faces up by more is a water line
+ADDED_MASS = 0.5  # of the displaced fluid moves with the body, as for a ball
+WAVE_DAMPING = 0.25  # ratio to critical: a bobbing body loses its energy to the waves that it makes
+LEVEL_WAVES = 0.3  # the square root of how much of that is left for moving level and turning about the vertical
+
+# Glue. These give cracks that look right. Apart from GRIP they were chosen by trial, and come from no material data.
+BOND_GAP = 0.05  # of the smaller piece: what counts as touching, unless a gap is given
+SLIVER = 0.02  # of the size: a narrower patch is a line or a point
+BOND_SPOT = 0.15  # of the size: the half width of the dab of glue that such a contact gets
+SAME_PATCH = 0.9  # cosine; contact points that face alike belong to one bond
+MOST_BONDS = 100  # for each shape; a wall has 3
+TORN = 0.25  # of the size: a bond whose two sides have been moved this far apart is broken
+GRIP = 0.7  # pressure adds this share of itself to the strength against shear (Mohr and Coulomb)
+STRESS_WORK = 150_000  # bonds times iterations in one solve, so that a large cluster spreads its work over steps
+LEAST_STRESS_ITERATIONS = 30  # whatever the size, so that each solve makes headway
+MOST_STRESS_ITERATIONS = 2000  # whatever the size, for a small cluster that does not converge
+WEIGHING_SOLVES = 20  # at most, each going on from the last, to find the stress of weight at once
+WEIGHING_TOLERANCE = 1e-3  # of the load
+IMPACT_TIME = 0.02  # in units of √(size / g): 2 ms for a brick, about the time that stone takes to rebound from stone
+SWAYING = 50.0  # times that, over which the whole cluster takes up a blow
+MAX_CRACKINGS = 16  # times that one round is taken again because a blow has freed pieces
+CRUSHING = 2.0  # a blow of this many times the strength of all its bonds frees a piece, whatever its direction
+FIRST_TO_GO = 0.5  # bonds within this share of the worst stress break together; the rest may be relieved by that
+BLOW_REACH = 4.0  # pieces that the stress of a blow gets through in its short time
+CONVERGENCE_STEPS = 120  # steps that a cluster is kept awake for its stress to converge
+TAP = 0.5  # of the weakest bond's strength: a lighter change of load waits for the next step to be looked at
+STRESS_TOLERANCE = 1e-3  # of the load, for a cluster that is near to breaking
+SUDDEN_TOLERANCE = 0.1  # the same for a blow, whose size is itself only an estimate
+CREEPING = 1e-3  # times √(g · size); a contact that closes more slowly is a steady load, not a blow
+
+# Queries
+EDGE_SLACK = 1e-9  # of a triangle, so that rounding lets no ray through between two
+MAX_SWEEP_ADVANCES = 64  # each at least halves the way to a grazing touch, which is the slowest case

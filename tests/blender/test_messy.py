@@ -111,7 +111,7 @@ def test_solids_that_need_a_finer_step_are_named(scene):
 
 def test_a_mesh_whose_cut_fails_is_named_and_the_rest_goes_on(monkeypatch, tmp_path):
     (tmp_path / "cutter.py").write_text("raise SystemExit('out of luck')")
-    monkeypatch.setattr(studio.module("engine.geometry.pieces"), "CUTTER", tmp_path / "cutter.py")
+    monkeypatch.setattr(studio.module("engine.geometry.pieces"), "DECOMPOSER", tmp_path / "cutter.py")
     good, ring = cube(), make_solid(primitive("torus", (5, 0, 0)))
     assert (position(good, 25)[2], position(ring, 25)[2]) == approx((-G / 2, 0), abs=0.03)
     assert "'Torus' is left out: its mesh could not be cut" in studio.problems()[0]

@@ -27,12 +27,11 @@ from ..kernel.vectors import (
     turned,
     unit,
 )
-from ..tolerances import PRECISION
-from .records import Placed
+from ..records.collision import Placed
+from ..tolerances import FLANK_COSINE, PRECISION
 
 CAP_CORNERS = 12  # of the polygon that stands for a cylinder's cap; one of them is always at the lowest point
 CAP_COSINE, CAP_SINE = 0.75**0.5, 0.5
-FLANK_COSINE = 0.9
 DIAGONAL = 0.5**0.5
 
 

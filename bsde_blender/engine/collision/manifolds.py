@@ -1,17 +1,14 @@
-"""Sorts a probe's candidates into manifolds of up to four points, and hands on the forces of the manifolds before."""
+"""Sorts a query's candidates into manifolds of up to four points, and hands on the forces of the manifolds before."""
 
-from ..dynamics.records import MAX_POINTS, Manifold
 from ..geometry.records import NONE
 from ..kernel.layout import Table
 from ..kernel.primitives import append, clear, push
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, Vec3, across, cross, dot, length, squared
-from ..tolerances import TOUCH_DISTANCE
-from .records import Candidate, Probe
+from ..records.collision import Candidate, PairQuery
+from ..records.solver import MAX_POINTS, Manifold
+from ..tolerances import MANY_PATCHES, SAME_NORMAL, SUCCESSOR, TOUCH_DISTANCE
 
-SAME_NORMAL = 0.999  # cosine, 2.6°
-SUCCESSOR = 0.9  # cosine; a new manifold this near in direction takes over an old one's forces
-MANY_PATCHES = 8  # beyond this many, each further manifold gathers normals from a wider cone
 TIE_BREAK = Vec3(0.0013, 0.0007, 0.0003)  # among equally deep points, one at the rim comes first
 
 
@@ -40,21 +37,21 @@ def spread(manifold: Manifold, arm: Vec3) -> float:
 
 
 @kernel
-def choose_points(probe: Probe, manifold: Manifold, deepest: Candidate) -> None:
+def choose_points(query: PairQuery, manifold: Manifold, deepest: Candidate) -> None:
     """After the deepest, the points that span the most; those with a wider gap count for less."""
     add_point(manifold, deepest)
-    in_play = TOUCH_DISTANCE * probe.size + probe.speed * probe.horizon
+    in_play = TOUCH_DISTANCE * query.size + query.speed * query.horizon
     while manifold.count < MAX_POINTS:
         best, best_score = NONE, 0.0
-        for index in probe.cluster:
-            candidate = probe.candidates[index]
+        for index in query.cluster:
+            candidate = query.candidates[index]
             distance = spread(manifold, candidate.arm)
             score = distance / (in_play + max(candidate.gap - deepest.gap, 0.0))
-            if distance > TOUCH_DISTANCE * probe.size and score > best_score:
+            if distance > TOUCH_DISTANCE * query.size and score > best_score:
                 best, best_score = index, score
         if best == NONE:
             return
-        add_point(manifold, probe.candidates[best])
+        add_point(manifold, query.candidates[best])
 
 
 @kernel
@@ -79,33 +76,33 @@ def inherit(manifolds: Table[Manifold], old: Manifold) -> None:
 
 
 @entry
-def build_manifolds(probe: Probe, manifolds: Table[Manifold]) -> None:
-    probe.previous.count = 0
+def build_manifolds(query: PairQuery, manifolds: Table[Manifold]) -> None:
+    query.previous.count = 0
     for old in manifolds:
-        append(probe.previous, old)
+        append(query.previous, old)
     manifolds.count = 0
-    left, cone = probe.candidates.count, 1.0 - SAME_NORMAL
+    left, cone = query.candidates.count, 1.0 - SAME_NORMAL
     while left > 0:
         first, least = 0, HUGE
-        for index in range(probe.candidates.count):
-            candidate = probe.candidates[index]
+        for index in range(query.candidates.count):
+            candidate = query.candidates[index]
             if not candidate.taken and candidate.separation + dot(candidate.arm, TIE_BREAK) <= least:
                 first, least = index, candidate.separation + dot(candidate.arm, TIE_BREAK)
-        deepest = probe.candidates[first]
-        probe.cluster.count = 0
-        for index in range(probe.candidates.count):
-            candidate = probe.candidates[index]
+        deepest = query.candidates[first]
+        query.cluster.count = 0
+        for index in range(query.candidates.count):
+            candidate = query.candidates[index]
             if not candidate.taken and not dot(candidate.normal, deepest.normal) < 1.0 - cone:
                 candidate.taken = True
-                append(probe.cluster, index)
-        left -= probe.cluster.count
+                append(query.cluster, index)
+        left -= query.cluster.count
         manifold = push(manifolds)
         clear(manifold)
         manifold.place, manifold.normal, manifold.offset = deepest.place, deepest.normal, deepest.offset
-        for index in probe.cluster:
-            manifold.drift += probe.candidates[index].drift / probe.cluster.count
-        choose_points(probe, manifold, deepest)
+        for index in query.cluster:
+            manifold.drift += query.candidates[index].drift / query.cluster.count
+        choose_points(query, manifold, deepest)
         if manifolds.count >= MANY_PATCHES:
             cone *= 2.0
-    for old in probe.previous:
+    for old in query.previous:
         inherit(manifolds, old)

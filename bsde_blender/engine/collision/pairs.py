@@ -8,16 +8,12 @@ from ..kernel.primitives import address, append, clear, pop, prefetch, push, rel
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, unit, upper
-from ..order import slot_of
-from ..state import DYNAMIC, STATIC, Body, Collider, Pair, State, Worker
-from ..tolerances import BOUNDS_PADDING, MARGIN
+from ..records.order import slot_of
+from ..records.state import DYNAMIC, STATIC, Body, Collider, Pair, State, Worker
+from ..tolerances import BOUNDS_PADDING, FLUID_DEPTH, LOOK_AHEAD, MARGIN, MAX_SLACK, REINSERTION
 from .tree import find_leaves, insert_leaf, move_leaf, overlap, remove_leaf
 
-LOOK_AHEAD = 2.0  # steps of travel that padded bounds allow for
 FEW_EDGES = 32  # are quicker to read than another body
-REINSERTION = 10  # a leaf looks for a better place in the tree on one move in so many
-DEEPEST = 1000.0  # times the reach of a fluid's surface
-MAX_SLACK = 6.0  # bounds that have this many paddings to spare are tightened; fresh ones have 2 √3
 
 
 @kernel
@@ -46,7 +42,7 @@ def update_bounds(state: State, body: Body, collider: Collider) -> None:
     low = center - half + lower(travel, ZERO) + lower(fall, ZERO)
     high = center + half + upper(travel, ZERO) + upper(fall, ZERO)
     if body.is_fluid and geometry.kind == MESH:  # a sheet has its water below it
-        depths = unit(state.gravity) * (DEEPEST * geometry.reach)
+        depths = unit(state.gravity) * (FLUID_DEPTH * geometry.reach)
         low, high = low + lower(depths, ZERO), high + upper(depths, ZERO)
     fits = overlap(collider.low, collider.high, high, low)
     slack = length(collider.high - collider.low - (high - low))
@@ -86,8 +82,8 @@ def pushes(pusher: Body, pushed: Body) -> bool:
 def can_meet(a: Body, b: Body) -> bool:
     if (a.motion == STATIC and b.motion == STATIC) or (a.nonsolid and b.nonsolid) or a.layers & b.layers == 0:
         return False
-    is_wading = (a.is_fluid and b.motion == DYNAMIC) or (b.is_fluid and a.motion == DYNAMIC)
-    return pushes(a, b) or pushes(b, a) or is_wading or a.watched or b.watched
+    is_in_fluid = (a.is_fluid and b.motion == DYNAMIC) or (b.is_fluid and a.motion == DYNAMIC)
+    return pushes(a, b) or pushes(b, a) or is_in_fluid or a.watched or b.watched
 
 
 @kernel

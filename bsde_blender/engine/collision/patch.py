@@ -1,61 +1,56 @@
-"""Finds the points at which two convex shapes touch, or will within the probe's horizon."""
+"""Finds the points at which two convex shapes touch, or will within the query's horizon."""
 
 from ..geometry.records import PLANE
 from ..kernel.layout import Table
 from ..kernel.primitives import append, push
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, Vec3, across, cross, dot, squared, unit
-from ..tolerances import MARGIN, PRECISION, SLOW_TRAVEL, TOUCH_DISTANCE
+from ..records.collision import PairQuery
+from ..tolerances import FACING, FLUSH, MARGIN, MAX_ADVANCES, PARALLEL, PRECISION, SLOW_TRAVEL, TOUCH_DISTANCE
 from .convex import feature, place, signed, support
-from .records import Probe
 from .separation import closing_bound, gap_at_end, margin, separate
-
-MAX_ADVANCES = 16
-FACING = 0.3  # cosine; a face that is turned further from the normal is too steep to measure against
-FLUSH = 0.9999  # cosine; a face this near to the normal lends its own, which is exact
-PARALLEL = 0.98  # cosine; two lines that cross at a wider angle touch in one point
 
 
 @kernel
-def move_to(probe: Probe, time: float) -> None:
-    if time != probe.time:
-        probe.time = time
-        place(probe.a, time)
-        place(probe.b, time)
+def move_to(query: PairQuery, time: float) -> None:
+    if time != query.time:
+        query.time = time
+        place(query.a, time)
+        place(query.b, time)
 
 
 @entry
-def approach(probe: Probe) -> bool:
+def approach(query: PairQuery) -> bool:
     """Advance to the moment at which the shapes meet, by steps that cannot overshoot (Mirtich, 1996).
 
     False if they miss. A fast body thus gets its contact from where it will hit, and none from what it flies past.
     """
-    is_slow = probe.speed * probe.horizon < SLOW_TRAVEL * probe.size
+    is_slow = query.speed * query.horizon < SLOW_TRAVEL * query.size
     for advances in range(MAX_ADVANCES + 1):
-        probe.advancing = not is_slow and advances < MAX_ADVANCES
-        separate(probe)
-        left = gap_at_end(probe, probe.normal, probe.separation)
-        if left > margin(probe, probe.normal):
+        query.advancing = not is_slow and advances < MAX_ADVANCES
+        separate(query)
+        left = gap_at_end(query, query.normal, query.separation)
+        if left > margin(query, query.normal):
             return False
-        if not probe.advancing or left > 0.0 or probe.separation <= TOUCH_DISTANCE * probe.size:
+        if not query.advancing or left > 0.0 or query.separation <= TOUCH_DISTANCE * query.size:
             break
-        way = probe.separation - 0.5 * TOUCH_DISTANCE * probe.size
-        move_to(probe, probe.time + way / closing_bound(probe, probe.normal))
+        way = query.separation - 0.5 * TOUCH_DISTANCE * query.size
+        move_to(query, query.time + way / closing_bound(query, query.normal))
     return True
 
 
 @kernel
-def offer(probe: Probe, point: Vec3, gap: float) -> None:
+def offer(query: PairQuery, point: Vec3, gap: float) -> None:
     """Make a candidate of a point midway between the surfaces, if the gap there may close."""
-    a, b = probe.a, probe.b
+    a, b = query.a, query.b
     closing = dot(
-        a.velocity + cross(a.spin, point - a.center) - b.velocity - cross(b.spin, point - b.center), probe.normal
+        a.velocity + cross(a.spin, point - a.center) - b.velocity - cross(b.spin, point - b.center), query.normal
     )
-    if gap - max(closing, 0.0) * (probe.horizon - probe.time) <= margin(probe, probe.normal) or gap <= probe.separation:
-        found = push(probe.candidates)
-        found.place, found.closing, found.drift = point + probe.normal * (0.5 * gap), closing, probe.drift
-        found.normal, found.arm, found.offset = probe.normal, point - a.center, a.center - b.center
-        found.separation, found.gap, found.time, found.taken = gap + closing * probe.time, gap, probe.time, False
+    if gap - max(closing, 0.0) * (query.horizon - query.time) <= margin(query, query.normal) or gap <= query.separation:
+        found = push(query.candidates)
+        found.place, found.closing, found.drift = point + query.normal * (0.5 * gap), closing, query.drift
+        found.normal, found.arm, found.offset = query.normal, point - a.center, a.center - b.center
+        found.separation, found.gap, found.time, found.taken = gap + closing * query.time, gap, query.time, False
 
 
 @kernel
@@ -77,95 +72,95 @@ def clip(source: Table[Vec3], result: Table[Vec3], outward: Vec3, limit: float) 
 
 
 @kernel
-def clip_to_prism(probe: Probe, incident: Table[Vec3], face: Table[Vec3]) -> Table[Vec3]:
+def clip_to_prism(query: PairQuery, incident: Table[Vec3], face: Table[Vec3]) -> Table[Vec3]:
     """What of `incident` lies over the face, seen along the normal."""
-    spare = probe.polygons[2]
+    spare = query.polygons[2]
     if face.count == 0:
         return incident
-    winding = signed(1.0, dot(cross(face[1] - face[0], face[2] - face[0]), probe.normal))
+    winding = signed(1.0, dot(cross(face[1] - face[0], face[2] - face[0]), query.normal))
     before = face[face.count - 1]
     for corner in face:
-        outward = cross(corner - before, probe.normal) * winding
-        slack = PRECISION * probe.size * (abs(outward.x) + abs(outward.y) + abs(outward.z))
+        outward = cross(corner - before, query.normal) * winding
+        slack = PRECISION * query.size * (abs(outward.x) + abs(outward.y) + abs(outward.z))
         clip(incident, spare, outward, dot(corner, outward) + slack)
         incident, spare, before = spare, incident, corner
     return incident
 
 
 @kernel
-def touch_lines(probe: Probe) -> float:
+def touch_lines(query: PairQuery) -> float:
     """Two round sides that lie along each other touch at the ends of their overlap."""
-    line_a, line_b, spare = probe.polygons[0], probe.polygons[1], probe.polygons[2]
+    line_a, line_b, spare = query.polygons[0], query.polygons[1], query.polygons[2]
     along, least = unit(line_b[1] - line_b[0]), HUGE
     if abs(dot(unit(line_a[1] - line_a[0]), along)) > PARALLEL:
         clip(line_a, spare, along, dot(line_b[1], along))
         clip(spare, line_a, -along, -dot(line_b[0], along))
-        radii = probe.a.geometry.rolling_radius + probe.b.geometry.rolling_radius
+        radii = query.a.geometry.rolling_radius + query.b.geometry.rolling_radius
         for point in line_a:
             way = across(line_b[0] - point, along)
-            gap = dot(way, probe.normal) + squared(across(way, probe.normal)) / (2.0 * radii)
-            gap = max(gap, probe.separation)
-            offer(probe, point + probe.normal * (0.5 * gap), gap)
+            gap = dot(way, query.normal) + squared(across(way, query.normal)) / (2.0 * radii)
+            gap = max(gap, query.separation)
+            offer(query, point + query.normal * (0.5 * gap), gap)
             least = min(least, gap)
     return least
 
 
 @entry
-def touch_features(probe: Probe, deepest_allowed: float) -> float:
+def touch_features(query: PairQuery, deepest_allowed: float) -> float:
     """Offer the corners of the patch in which the two facing features overlap. Returns the least gap among them."""
-    a, b, on_a, on_b = probe.a, probe.b, probe.polygons[0], probe.polygons[1]
-    flatness = TOUCH_DISTANCE * probe.size
-    normal_a = feature(a, b, probe.normal, probe.witness, flatness, on_a)
+    a, b, on_a, on_b = query.a, query.b, query.polygons[0], query.polygons[1]
+    flatness = TOUCH_DISTANCE * query.size
+    normal_a = feature(a, b, query.normal, query.witness, flatness, on_a)
     if on_a.count == 0:
         return HUGE
-    normal_b = feature(b, a, -probe.normal, probe.witness + probe.normal * probe.separation, flatness, on_b)
+    normal_b = feature(b, a, -query.normal, query.witness + query.normal * query.separation, flatness, on_b)
     if b.kind == PLANE:
         normal_b = b.axes.z
     elif on_b.count == 0:
         return HUGE
     elif on_a.count == 2 and on_b.count == 2:
-        return touch_lines(probe)
+        return touch_lines(query)
     # Measure against the face that lies more squarely; `side` is 1 if that is B's.
-    if dot(normal_a, probe.normal) > PRECISION - dot(normal_b, probe.normal):
+    if dot(normal_a, query.normal) > PRECISION - dot(normal_b, query.normal):
         face, incident, face_normal, side = on_a, on_b, normal_a, -1.0
     else:
         face, incident, face_normal, side = on_b, on_a, -normal_b, 1.0
-    facing, least = dot(face_normal, probe.normal), HUGE
+    facing, least = dot(face_normal, query.normal), HUGE
     if facing > FLUSH:
-        probe.normal, facing = face_normal, 1.0
+        query.normal, facing = face_normal, 1.0
     if facing > FACING:
         on_face = face[0] if face.count > 0 else b.origin
-        for point in clip_to_prism(probe, incident, face):
+        for point in clip_to_prism(query, incident, face):
             gap = side * dot(on_face - point, face_normal) / facing
             if gap >= deepest_allowed:
-                offer(probe, point + probe.normal * (0.5 * side * gap), gap)
+                offer(query, point + query.normal * (0.5 * side * gap), gap)
                 least = min(least, gap)
     return least
 
 
 @kernel
-def touch(probe: Probe) -> None:
+def touch(query: PairQuery) -> None:
     """Offer the points of contact of shapes whose separation has just been found."""
-    slack = 0.25 * TOUCH_DISTANCE * probe.size
-    first = probe.candidates.count
-    least = touch_features(probe, probe.separation - MARGIN * probe.size)
-    if least > probe.separation + slack or probe.candidates.count == first:
-        offer(probe, probe.witness + probe.normal * (0.5 * probe.separation), probe.separation)
+    slack = 0.25 * TOUCH_DISTANCE * query.size
+    first = query.candidates.count
+    least = touch_features(query, query.separation - MARGIN * query.size)
+    if least > query.separation + slack or query.candidates.count == first:
+        offer(query, query.witness + query.normal * (0.5 * query.separation), query.separation)
 
 
 @kernel
-def is_sheltered(probe: Probe) -> bool:
+def is_sheltered(query: PairQuery) -> bool:
     """Whether B lies wholly behind the surface that A keeps to."""
-    if squared(probe.shelter) == 0.0 or probe.b.kind == PLANE:
+    if squared(query.shelter) == 0.0 or query.b.kind == PLANE:
         return False
-    nearest = dot(support(probe.b, -probe.shelter), probe.shelter) - probe.b.rounding
-    return nearest > probe.shelter_level - TOUCH_DISTANCE * probe.size
+    nearest = dot(support(query.b, -query.shelter), query.shelter) - query.b.rounding
+    return nearest > query.shelter_level - TOUCH_DISTANCE * query.size
 
 
 @kernel
-def touch_sheltered(probe: Probe) -> None:
+def touch_sheltered(query: PairQuery) -> None:
     """Only a face of B that continues the sheltering surface can touch."""
-    move_to(probe, probe.lead)
-    probe.normal, probe.witness = probe.shelter, support(probe.a, probe.shelter)
-    probe.separation = dot(support(probe.b, -probe.shelter) - probe.witness, probe.shelter)
-    touch_features(probe, -MARGIN * probe.size)
+    move_to(query, query.lead)
+    query.normal, query.witness = query.shelter, support(query.a, query.shelter)
+    query.separation = dot(support(query.b, -query.shelter) - query.witness, query.shelter)
+    touch_features(query, -MARGIN * query.size)

@@ -28,14 +28,17 @@ from ..kernel.vectors import (
     unit,
     upper,
 )
-from ..tolerances import MARGIN, PRECISION, TOUCH_DISTANCE
+from ..records.collision import PairQuery, Placed
+from ..tolerances import (
+    ADVANCE_ACCURACY,
+    MARGIN,
+    MAX_GJK_ITERATIONS,
+    PRECISION,
+    STAND_OFF,
+    TOUCH_DISTANCE,
+    TRAVEL_PRECISION,
+)
 from .convex import support
-from .records import Placed, Probe
-
-STAND_OFF = 1e-3  # of the pair's size: how far outside the target is put, so that directions to it are well defined
-ROUGHLY = 2.0  # a gap this many times its error is good enough to advance by
-HASTY = 1e-4  # of a pair's travel; on a curved shape, each further digit costs two iterations
-MAX_ITERATIONS = 48
 
 
 class Simplex(Record):
@@ -96,57 +99,59 @@ def reduce(simplex: Simplex, target: Vec3) -> Vec3:
 
 
 @kernel
-def extend(simplex: Simplex, probe: Probe, direction: Vec3) -> float:
+def extend(simplex: Simplex, query: PairQuery, direction: Vec3) -> float:
     """Find the next point, without counting it yet. Returns how far A reaches into B along the direction."""
-    on_a = support(probe.a, direction)
-    simplex.on_a[simplex.count], simplex.points[simplex.count] = on_a, on_a - support(probe.b, -direction)
+    on_a = support(query.a, direction)
+    simplex.on_a[simplex.count], simplex.points[simplex.count] = on_a, on_a - support(query.b, -direction)
     simplex.weights[simplex.count] = 0.0
     return dot(simplex.points[simplex.count], direction)
 
 
 @kernel
-def margin(probe: Probe, normal: Vec3) -> float:
+def margin(query: PairQuery, normal: Vec3) -> float:
     """The gap that counts as near, allowing for either body to fall on the other."""
-    return MARGIN * probe.size + abs(dot(probe.fall, normal))
+    return MARGIN * query.size + abs(dot(query.fall, normal))
 
 
 @kernel
-def closing_bound(probe: Probe, normal: Vec3) -> float:
-    return max(dot(probe.a.velocity - probe.b.velocity, normal) + probe.a.swing + probe.b.swing, 0.0)
+def closing_bound(query: PairQuery, normal: Vec3) -> float:
+    return max(dot(query.a.velocity - query.b.velocity, normal) + query.a.swing + query.b.swing, 0.0)
 
 
 @kernel
-def gap_at_end(probe: Probe, normal: Vec3, gap: float) -> float:
+def gap_at_end(query: PairQuery, normal: Vec3, gap: float) -> float:
     """The least that can be left at the horizon of a gap along a normal."""
-    return gap - closing_bound(probe, normal) * (probe.horizon - probe.time)
+    return gap - closing_bound(query, normal) * (query.horizon - query.time)
 
 
 @entry
-def descend(probe: Probe) -> None:
-    """Improve on `probe.normal`. Any direction will do that shows that the shapes stay apart."""
+def descend(query: PairQuery) -> None:
+    """Improve on `query.normal`. Any direction will do that shows that the shapes stay apart."""
     simplex = local(Simplex)
     simplex.count = 0
-    rounding = probe.a.rounding + probe.b.rounding
-    tolerance = clamp(HASTY * probe.speed * probe.horizon, PRECISION * probe.size, 0.05 * STAND_OFF * probe.size)
-    best = aim = probe.normal
-    least = extend(simplex, probe, best)
+    rounding = query.a.rounding + query.b.rounding
+    tolerance = clamp(
+        TRAVEL_PRECISION * query.speed * query.horizon, PRECISION * query.size, 0.05 * STAND_OFF * query.size
+    )
+    best = aim = query.normal
+    least = extend(simplex, query, best)
     simplex.count, simplex.weights[0] = 1, 1.0
-    stand_off = max(least + STAND_OFF * probe.size, 0.0)
-    for _ in range(MAX_ITERATIONS):
-        if gap_at_end(probe, best, -least - rounding) > margin(probe, best):
+    stand_off = max(least + STAND_OFF * query.size, 0.0)
+    for _ in range(MAX_GJK_ITERATIONS):
+        if gap_at_end(query, best, -least - rounding) > margin(query, best):
             break
         way = reduce(simplex, aim * stand_off)
         if squared(way) < tolerance * tolerance:
             break
         direction = unit(way)
-        depth = extend(simplex, probe, direction)
+        depth = extend(simplex, query, direction)
         if depth < least + 1e-3 * tolerance:
             best, least = direction, depth
         error, gap = depth - dot(aim * stand_off - way, direction), -least - rounding
         if (
-            probe.advancing
-            and max(ROUGHLY * error, TOUCH_DISTANCE * probe.size) < gap
-            and gap_at_end(probe, best, gap) <= 0.0
+            query.advancing
+            and max(ADVANCE_ACCURACY * error, TOUCH_DISTANCE * query.size) < gap
+            and gap_at_end(query, best, gap) <= 0.0
         ):
             break
         if error > tolerance:
@@ -154,21 +159,21 @@ def descend(probe: Probe) -> None:
         elif stand_off * length(cross(aim, best)) <= 10.0 * tolerance:
             break
         else:
-            aim, stand_off = best, max(least + STAND_OFF * probe.size, 0.0)
-    witness = best * probe.a.rounding
+            aim, stand_off = best, max(least + STAND_OFF * query.size, 0.0)
+    witness = best * query.a.rounding
     for index in range(simplex.count):
         witness += simplex.on_a[index] * simplex.weights[index]
-    probe.normal, probe.separation, probe.witness = best, -least - rounding, witness
+    query.normal, query.separation, query.witness = best, -least - rounding, witness
 
 
 @kernel
-def join_cores(probe: Probe, on_a: Vec3, on_b: Vec3) -> bool:
+def join_cores(query: PairQuery, on_a: Vec3, on_b: Vec3) -> bool:
     """Take two nearest points as the answer, unless the cores meet."""
     distance = length(on_b - on_a)
-    if distance < STAND_OFF * probe.size:
+    if distance < STAND_OFF * query.size:
         return False
-    probe.normal, probe.separation = (on_b - on_a) / distance, distance - probe.a.rounding - probe.b.rounding
-    probe.witness = on_a + probe.normal * probe.a.rounding
+    query.normal, query.separation = (on_b - on_a) / distance, distance - query.a.rounding - query.b.rounding
+    query.witness = on_a + query.normal * query.a.rounding
     return True
 
 
@@ -179,60 +184,60 @@ def nearest_in_box(box: Placed, point: Vec3) -> Vec3:
 
 
 @kernel
-def separate_directly(probe: Probe) -> bool:
+def separate_directly(query: PairQuery) -> bool:
     """The pairings that have a closed form."""
-    a, b = probe.a, probe.b
+    a, b = query.a, query.b
     if b.kind == PLANE:
-        probe.normal = -b.axes.z
-        probe.witness = support(a, probe.normal) + probe.normal * a.rounding
-        probe.separation = dot(b.origin - probe.witness, probe.normal)
+        query.normal = -b.axes.z
+        query.witness = support(a, query.normal) + query.normal * a.rounding
+        query.separation = dot(b.origin - query.witness, query.normal)
         return True
     if a.kind == SPHERE and b.kind == BOX:
-        return join_cores(probe, a.origin, nearest_in_box(b, a.origin))
+        return join_cores(query, a.origin, nearest_in_box(b, a.origin))
     if a.kind == BOX and b.kind == SPHERE:
-        return join_cores(probe, nearest_in_box(a, b.origin), b.origin)
+        return join_cores(query, nearest_in_box(a, b.origin), b.origin)
     if a.rounding > 0.0 and b.rounding > 0.0:
         u, v, half_a, half_b = a.axes.z, b.axes.z, a.geometry.half.z, b.geometry.half.z
         offset, cosine = b.origin - a.origin, dot(a.axes.z, b.axes.z)
         s = (dot(offset, u) - cosine * dot(offset, v)) * reciprocal(1.0 - cosine * cosine - 1e-12)
         t = clamp(cosine * clamp(s, -half_a, half_a) - dot(offset, v), -half_b, half_b)
         s = clamp(dot(offset, u) + cosine * t, -half_a, half_a)
-        return join_cores(probe, a.origin + u * s, b.origin + v * t)
+        return join_cores(query, a.origin + u * s, b.origin + v * t)
     return False
 
 
 @kernel
-def try_axis(probe: Probe, axis: Vec3) -> None:
+def try_axis(query: PairQuery, axis: Vec3) -> None:
     for direction in (axis, -axis):
-        gap = dot(support(probe.b, -direction) - support(probe.a, direction), direction)
-        if gap - probe.a.rounding - probe.b.rounding > probe.separation and squared(axis) > 0.5:
-            probe.normal, probe.separation = direction, gap - probe.a.rounding - probe.b.rounding
+        gap = dot(support(query.b, -direction) - support(query.a, direction), direction)
+        if gap - query.a.rounding - query.b.rounding > query.separation and squared(axis) > 0.5:
+            query.normal, query.separation = direction, gap - query.a.rounding - query.b.rounding
 
 
 @entry
-def try_faces(probe: Probe, shape: Placed) -> None:
+def try_faces(query: PairQuery, shape: Placed) -> None:
     if shape.kind == HULL:
         for face in shape.geometry.faces:
-            try_axis(probe, shape.axes @ face.normal)
+            try_axis(query, shape.axes @ face.normal)
     else:
         is_round = shape.kind == CYLINDER or shape.kind == CAPSULE
-        radial = unit(across(probe.b.origin - probe.a.origin, shape.axes.z))
+        radial = unit(across(query.b.origin - query.a.origin, shape.axes.z))
         for axis in (shape.axes.z, shape.axes.y, radial if is_round else shape.axes.x):
-            try_axis(probe, axis)
+            try_axis(query, axis)
 
 
 @entry
-def separate(probe: Probe) -> None:
-    """Set the probe's normal, separation and witness. The normal holds a guess, or zero for shapes with no past."""
-    if separate_directly(probe):
+def separate(query: PairQuery) -> None:
+    """Set the query's normal, separation and witness. The normal holds a guess, or zero for shapes with no past."""
+    if separate_directly(query):
         return
-    has_past = squared(probe.normal) > 0.5
+    has_past = squared(query.normal) > 0.5
     if not has_past:
-        offset = probe.b.origin - probe.a.origin
-        probe.normal = unit(offset) if length(offset) > PRECISION * probe.size else Z_AXIS
-    descend(probe)
-    if not has_past and probe.separation < -MARGIN * probe.size:
+        offset = query.b.origin - query.a.origin
+        query.normal = unit(offset) if length(offset) > PRECISION * query.size else Z_AXIS
+    descend(query)
+    if not has_past and query.separation < -MARGIN * query.size:
         # Descent finds a near way out; for shapes that begin deep inside each other, look for the shortest.
-        try_faces(probe, probe.a)
-        try_faces(probe, probe.b)
-        descend(probe)
+        try_faces(query, query.a)
+        try_faces(query, query.b)
+        descend(query)

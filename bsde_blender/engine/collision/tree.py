@@ -8,7 +8,7 @@ from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop, push, resize
 from ..kernel.program import entry, formula, kernel
 from ..kernel.vectors import HUGE, Vec3, lower, squared, upper
-from .records import Tree, TreeNode
+from ..records.collision import Tree, TreeNode
 
 
 @formula

@@ -4,28 +4,12 @@ from ..geometry.records import NONE, SPHERE, TRIANGLE, Triangle
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import entry, formula, kernel
-from ..kernel.vectors import (
-    ZERO,
-    Mat3,
-    Vec3,
-    absolute,
-    across,
-    cross,
-    dot,
-    into,
-    length,
-    splat,
-    squared,
-    unit,
-)
-from ..tolerances import MARGIN, PRECISION, TOUCH_DISTANCE
+from ..kernel.vectors import ZERO, Mat3, Vec3, absolute, across, cross, dot, into, length, splat, squared, unit
+from ..records.collision import PairQuery, Placed
+from ..tolerances import LEAN, MARGIN, PRECISION, SAME_SURFACE, TOUCH_DISTANCE
 from .convex import signed, support
 from .patch import approach, is_sheltered, move_to, offer, touch, touch_features, touch_sheltered
-from .records import Placed, Probe
 from .separation import gap_at_end, margin, nearest_on_triangle
-
-SAME_SURFACE = 0.95  # cosine
-LEAN = 1e-5  # radians that a normal may lean over an edge that should not be felt
 
 
 @formula
@@ -39,7 +23,7 @@ def path_meets_box(center: Vec3, travel: Vec3, half: Vec3) -> bool:
 
 @kernel
 def corner_at(mesh: Placed, index: int) -> Vec3:
-    """A vertex at time 0 of the probe."""
+    """A vertex at time 0 of the query."""
     geometry = mesh.geometry
     return (
         geometry.vertices[index] + geometry.velocities[index] * mesh.age
@@ -49,28 +33,28 @@ def corner_at(mesh: Placed, index: int) -> Vec3:
 
 
 @kernel
-def is_exposed(probe: Probe, triangle: Triangle) -> bool:
+def is_exposed(query: PairQuery, triangle: Triangle) -> bool:
     """False if the normal leans out over an edge further than the surface falls away there."""
-    corners = probe.b.corners
-    outward = into(probe.b.axes, -probe.normal)
+    corners = query.b.corners
+    outward = into(query.b.axes, -query.normal)
     for side in range(3):
         if triangle.beyond[side] != NONE:
             start, along = corners[side], unit(corners[(side + 1) % 3] - corners[side])
             inward = across(corners[(side + 2) % 3] - start, along)
-            onward = across(corner_at(probe.b, triangle.beyond[side]) - start, along)
+            onward = across(corner_at(query.b, triangle.beyond[side]) - start, along)
             if dot(outward, inward) < -LEAN * length(inward) and dot(outward, onward) > LEAN * length(onward):
                 return False
     return True
 
 
 @kernel
-def is_round_the_corner(probe: Probe, triangle: Triangle) -> bool:
+def is_round_the_corner(query: PairQuery, triangle: Triangle) -> bool:
     """Whether A skims along a neighbour, and faces the back of this triangle, which falls away from that.
 
     A box that slides off a table has sunk into the top by a hair, and would otherwise strike the side from within.
     """
-    a, b, corners = probe.a, probe.b, probe.b.corners
-    towards_a = into(b.axes, -probe.normal)
+    a, b, corners = query.a, query.b, query.b.corners
+    towards_a = into(b.axes, -query.normal)
     for side in range(3):
         if triangle.beyond[side] != NONE:
             start, onward = corners[side], corner_at(b, triangle.beyond[side]) - corners[side]
@@ -79,109 +63,109 @@ def is_round_the_corner(probe: Probe, triangle: Triangle) -> bool:
                 down = b.axes @ (normal * signed(1.0, dot(normal, corners[(side + 2) % 3] - start)))
                 if dot(a.origin - b.origin - b.axes @ start, down) < 0.0:
                     depth = dot(support(a, down) - b.origin - b.axes @ start, down) + a.rounding
-                    if depth + max(dot(a.velocity - b.velocity, down), 0.0) * probe.horizon < MARGIN * probe.size:
+                    if depth + max(dot(a.velocity - b.velocity, down), 0.0) * query.horizon < MARGIN * query.size:
                         return True
     return False
 
 
 @kernel
-def lies_over(probe: Probe, point: Vec3, up: Vec3) -> bool:
+def lies_over(query: PairQuery, point: Vec3, up: Vec3) -> bool:
     """Whether a point is within the prism of the triangle. `up` is its normal by winding, in the mesh's axes."""
-    corners, local = probe.b.corners, into(probe.b.axes, point - probe.b.origin)
+    corners, local = query.b.corners, into(query.b.axes, point - query.b.origin)
     for side in range(3):
         edge = corners[(side + 1) % 3] - corners[side]
-        if dot(cross(edge, local - corners[side]), up) < -PRECISION * probe.size * length(edge):
+        if dot(cross(edge, local - corners[side]), up) < -PRECISION * query.size * length(edge):
             return False
     return True
 
 
 @kernel
-def known_side(probe: Probe, normal: Vec3, on_plane: Vec3) -> float:
+def known_side(query: PairQuery, normal: Vec3, on_plane: Vec3) -> float:
     """The sign that turns a triangle's normal towards it from A, where A's centre cannot tell; otherwise 0.
 
     A body that was driven into the surface goes back the way it came. One that starts in it goes against gravity, or
     else to the front.
     """
-    is_level = abs(dot(probe.sunk_place - on_plane, normal)) < MARGIN * probe.size
-    if abs(dot(probe.sunk, normal)) > SAME_SURFACE and is_level:
-        return signed(1.0, dot(probe.sunk, normal))
-    if abs(dot(on_plane - probe.a.origin, normal)) < TOUCH_DISTANCE * probe.size and probe.sunk_depth == 0.0:
-        return 1.0 if dot(probe.fall, normal) > 0.0 else -1.0
+    is_level = abs(dot(query.sunk_place - on_plane, normal)) < MARGIN * query.size
+    if abs(dot(query.sunk, normal)) > SAME_SURFACE and is_level:
+        return signed(1.0, dot(query.sunk, normal))
+    if abs(dot(on_plane - query.a.origin, normal)) < TOUCH_DISTANCE * query.size and query.sunk_depth == 0.0:
+        return 1.0 if dot(query.fall, normal) > 0.0 else -1.0
     return 0.0
 
 
 @kernel
-def face_triangle(probe: Probe, up: Vec3) -> bool:
+def face_triangle(query: PairQuery, up: Vec3) -> bool:
     """Measure A against the triangle's whole plane. Returns whether the side was known, rather than its centre's."""
-    a, b = probe.a, probe.b
+    a, b = query.a, query.b
     normal, on_plane = b.axes @ up, b.origin + b.axes @ b.corners[0]
-    side = known_side(probe, normal, on_plane)
-    probe.normal = normal * signed(1.0, side or dot(on_plane - a.origin, normal))
-    probe.witness = support(a, probe.normal) + probe.normal * a.rounding
-    probe.separation = dot(on_plane - probe.witness, probe.normal)
+    side = known_side(query, normal, on_plane)
+    query.normal = normal * signed(1.0, side or dot(on_plane - a.origin, normal))
+    query.witness = support(a, query.normal) + query.normal * a.rounding
+    query.separation = dot(on_plane - query.witness, query.normal)
     return side != 0.0
 
 
 @kernel
-def touch_face_only(probe: Probe, up: Vec3) -> None:
+def touch_face_only(query: PairQuery, up: Vec3) -> None:
     """Contact with the inside of the triangle: now, or else when A comes down on its plane."""
-    deepest_allowed = min(probe.separation, 0.0) - MARGIN * probe.size
-    first = probe.candidates.count
+    deepest_allowed = min(query.separation, 0.0) - MARGIN * query.size
+    first = query.candidates.count
     for _ in range(2):
-        face_triangle(probe, up)
-        gap = probe.separation
-        probe.separation = min(gap, margin(probe, probe.normal))
-        touch_features(probe, deepest_allowed)
-        if probe.a.kind == SPHERE and gap >= deepest_allowed and lies_over(probe, probe.witness, up):
-            offer(probe, probe.witness + probe.normal * (0.5 * gap), gap)
-        closing = dot(probe.a.velocity - probe.b.velocity, probe.normal)
-        if probe.candidates.count > first or gap <= 0.0 or gap >= closing * (probe.horizon - probe.time):
+        face_triangle(query, up)
+        gap = query.separation
+        query.separation = min(gap, margin(query, query.normal))
+        touch_features(query, deepest_allowed)
+        if query.a.kind == SPHERE and gap >= deepest_allowed and lies_over(query, query.witness, up):
+            offer(query, query.witness + query.normal * (0.5 * gap), gap)
+        closing = dot(query.a.velocity - query.b.velocity, query.normal)
+        if query.candidates.count > first or gap <= 0.0 or gap >= closing * (query.horizon - query.time):
             return
-        move_to(probe, probe.time + gap / closing)
+        move_to(query, query.time + gap / closing)
 
 
 @kernel
-def collide_triangle(probe: Probe, triangle: Triangle) -> None:
-    b = probe.b
+def collide_triangle(query: PairQuery, triangle: Triangle) -> None:
+    b = query.b
     up = unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))
     if squared(up) == 0.0:
         return
-    move_to(probe, probe.lead)
-    is_known = face_triangle(probe, up)
-    towards = probe.normal
-    if gap_at_end(probe, probe.normal, probe.separation) > margin(probe, probe.normal):
+    move_to(query, query.lead)
+    is_known = face_triangle(query, up)
+    towards = query.normal
+    if gap_at_end(query, query.normal, query.separation) > margin(query, query.normal):
         return
-    if is_round_the_corner(probe, triangle):
+    if is_round_the_corner(query, triangle):
         return
-    if probe.separation < TOUCH_DISTANCE * probe.size and lies_over(probe, probe.witness, up):
-        if probe.separation > -MARGIN * probe.size:
-            touch(probe)
+    if query.separation < TOUCH_DISTANCE * query.size and lies_over(query, query.witness, up):
+        if query.separation > -MARGIN * query.size:
+            touch(query)
             return
-    if is_known and (probe.sunk_depth > 0.0 or lies_over(probe, probe.a.origin, up)):
-        touch_face_only(probe, up)
-    elif is_sheltered(probe):
-        touch_sheltered(probe)
-    elif approach(probe):
+    if is_known and (query.sunk_depth > 0.0 or lies_over(query, query.a.origin, up)):
+        touch_face_only(query, up)
+    elif is_sheltered(query):
+        touch_sheltered(query)
+    elif approach(query):
         # A path that ends behind the triangle has gone through a neighbour, which will stop it first.
-        is_behind = dot(b.origin + b.axes @ b.corners[0] - probe.a.origin, towards) < 0.0
-        if not is_exposed(probe, triangle):
+        is_behind = dot(b.origin + b.axes @ b.corners[0] - query.a.origin, towards) < 0.0
+        if not is_exposed(query, triangle):
             if not is_behind:
-                touch_face_only(probe, up)
-        elif not is_behind or dot(probe.normal, towards) > -SAME_SURFACE:
-            touch(probe)
+                touch_face_only(query, up)
+        elif not is_behind or dot(query.normal, towards) > -SAME_SURFACE:
+            touch(query)
 
 
 @kernel
-def move_with_triangle(probe: Probe, triangle: Triangle, rigid_speed: float) -> None:
+def move_with_triangle(query: PairQuery, triangle: Triangle, rigid_speed: float) -> None:
     """A triangle that deforms is taken to move as its point nearest to A does."""
-    b, velocities, corners = probe.b, probe.b.geometry.velocities, triangle.corners
-    move_to(probe, 0.0)
-    center = into(b.axes, probe.a.origin - b.origin)
+    b, velocities, corners = query.b, query.b.geometry.velocities, triangle.corners
+    move_to(query, 0.0)
+    center = into(b.axes, query.a.origin - b.origin)
     share = nearest_on_triangle(b.corners[0] - center, b.corners[1] - center, b.corners[2] - center)
     drift = b.axes @ (
         velocities[corners[0]] * share.x + velocities[corners[1]] * share.y + velocities[corners[2]] * share.z
     )
-    b.velocity, probe.drift, probe.speed = b.velocity + (drift - probe.drift), drift, rigid_speed + length(drift)
+    b.velocity, query.drift, query.speed = b.velocity + (drift - query.drift), drift, rigid_speed + length(drift)
 
 
 @kernel
@@ -192,20 +176,20 @@ def extremes(shape: Placed, axes: Mat3, sign: float) -> Vec3:
 
 
 @entry
-def collide_mesh(probe: Probe, stack: Table[I32]) -> None:
-    a, b = probe.a, probe.b
+def collide_mesh(query: PairQuery, stack: Table[I32]) -> None:
+    a, b = query.a, query.b
     mesh = b.geometry
     b.kind = TRIANGLE
     low, high = extremes(a, b.axes, -1.0), extremes(a, b.axes, 1.0)
-    travel = into(b.axes, a.velocity - b.velocity) * (0.5 * probe.horizon)
+    travel = into(b.axes, a.velocity - b.velocity) * (0.5 * query.horizon)
     center = (low + high) * 0.5 - into(b.axes, b.origin) + travel
-    swing = min(a.swing * probe.horizon, 2.0 * length(a.offset) + length(high - low)) + b.swing * probe.horizon
+    swing = min(a.swing * query.horizon, 2.0 * length(a.offset) + length(high - low)) + b.swing * query.horizon
     half = (
         (high - low) * 0.5
-        + absolute(into(b.axes, probe.fall))
-        + splat(a.rounding + MARGIN * probe.size + swing + probe.sunk_depth)
+        + absolute(into(b.axes, query.fall))
+        + splat(a.rounding + MARGIN * query.size + swing + query.sunk_depth)
     )
-    rigid_speed = fastest = probe.speed
+    rigid_speed = fastest = query.speed
     append(stack, 0)
     while stack.count > 0:
         node = mesh.nodes[pop(stack)]
@@ -215,11 +199,11 @@ def collide_mesh(probe: Probe, stack: Table[I32]) -> None:
                 append(stack, node.first + 1)
             else:
                 for index in range(node.first, node.first + node.count):
-                    triangle, found = mesh.triangles[index], probe.candidates.count
+                    triangle, found = mesh.triangles[index], query.candidates.count
                     for side in range(3):
                         b.corners[side] = corner_at(b, triangle.corners[side])
                     if mesh.velocities.count > 0:
-                        move_with_triangle(probe, triangle, rigid_speed)
-                    collide_triangle(probe, triangle)
-                    fastest = max(fastest, probe.speed * (probe.candidates.count > found))
-    b.velocity, probe.drift, probe.speed = b.velocity - probe.drift, ZERO, fastest
+                        move_with_triangle(query, triangle, rigid_speed)
+                    collide_triangle(query, triangle)
+                    fastest = max(fastest, query.speed * (query.candidates.count > found))
+    b.velocity, query.drift, query.speed = b.velocity - query.drift, ZERO, fastest

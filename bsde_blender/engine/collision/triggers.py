@@ -2,12 +2,12 @@
 
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot
-from ..state import DYNAMIC, Pair, State
+from ..records.collision import Placed
+from ..records.state import DYNAMIC, Pair, State
 from ..tolerances import MARGIN, TOUCH_DISTANCE
 from .narrow import is_sensed_only
+from .pair_query import aim_query, find_candidates, load_shape
 from .pairs import record_event
-from .probing import aim_probe, find_candidates, load_shape
-from .records import Placed
 
 
 @kernel
@@ -42,42 +42,42 @@ def retrace(state: State, shape: Placed, index: int, time: float, way: float) ->
 @entry
 def first_meeting(state: State, pair: Pair, time: float, way: float, horizon: float, near: float) -> float:
     """How long from `time` until the shapes are within `near` sizes of each other, or HUGE. Sets the witness."""
-    probe = state.workers[0].probe
-    retrace(state, probe.a, pair.shape_a, time, way)
-    retrace(state, probe.b, pair.shape_b, time, way)
-    aim_probe(state, probe, pair, horizon)
-    probe.fall = probe.normal = ZERO
-    find_candidates(probe, state.workers[0].stack)
+    query = state.workers[0].query
+    retrace(state, query.a, pair.shape_a, time, way)
+    retrace(state, query.b, pair.shape_b, time, way)
+    aim_query(state, query, pair, horizon)
+    query.fall = query.normal = ZERO
+    find_candidates(query, state.workers[0].stack)
     first = HUGE
-    for candidate in probe.candidates:
-        left = candidate.gap - near * probe.size
+    for candidate in query.candidates:
+        left = candidate.gap - near * query.size
         meeting = candidate.time + (
             0.0 if left <= 0.0 else left / candidate.closing if candidate.closing > 0.0 else HUGE
         )
         if meeting <= horizon and meeting < first:
-            first, probe.witness = meeting, candidate.place
+            first, query.witness = meeting, candidate.place
     return first
 
 
 @kernel
 def follow_passage(state: State, pair: Pair, start: float, span: float) -> None:
     """A pair that passes through itself is traced from the round's start, and back from its end."""
-    probe, began = state.workers[0].probe, 0.0
+    query, began = state.workers[0].query, 0.0
     if not pair.touching:
         began = first_meeting(state, pair, start, 1.0, span, TOUCH_DISTANCE)
         if began == HUGE:
             return
-        record_event(state, pair, start + began, probe.witness, 0.0)
+        record_event(state, pair, start + began, query.witness, 0.0)
     if first_meeting(state, pair, start + span, 1.0, 0.0, MARGIN) == HUGE:
         since = first_meeting(state, pair, start + span, -1.0, span, TOUCH_DISTANCE)
-        point = probe.witness if since < HUGE else pair.point
+        point = query.witness if since < HUGE else pair.point
         record_event(state, pair, start + max(span - since, began), point, 0.0)
 
 
 @kernel
 def is_active(state: State, index: int) -> bool:
-    site = state.bodies[index].site
-    return site < state.active.count and state.active[site] == index
+    island_node = state.bodies[index].island_node
+    return island_node < state.active.count and state.active[island_node] == index
 
 
 @entry

@@ -9,23 +9,20 @@ import math
 from typing import NamedTuple
 
 from ..collision.convex import support
-from ..collision.probing import load_probe
-from ..collision.records import Probe
+from ..collision.pair_query import load_query
 from ..geometry.records import BOX, HULL, PLANE
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import ZERO, Vec3, cross, dot, in_world, length, squared, unit
-from ..state import Body, Pair, State, Worker
-from .records import CUT, WATERLINE, WETTED, Shard
+from ..records.collision import PairQuery
+from ..records.fluids import CUT, WATERLINE, WETTED, Shard
+from ..records.state import Body, Pair, State, Worker
+from ..tolerances import MAX_CUTS, SAME_BOUNDARY, SPIN_DRAG, WATER_LINE
 from .surface import build_surface, cut_surface
 from .waterline import fit_waves, wet_stretch
 
-SPIN_DRAG = 10.0 / 3.0  # a ball's spin dies this much faster than its speed: 8 π μ r³ / I against 6 π μ r / m
-MAX_CUTS = 8
 MAX_OVERLAPS = 4  # fluids that can displace another around one shape
-ALIKE = 0.9  # cosine
-BEARING = 0.5  # cosine; a boundary that faces up by more is a water line
 
 
 class Whole(NamedTuple):
@@ -38,26 +35,26 @@ class Whole(NamedTuple):
 
 
 @kernel
-def find_boundaries(probe: Probe, stack: Table[I32], up: Vec3) -> bool:
+def find_boundaries(query: PairQuery, stack: Table[I32], up: Vec3) -> bool:
     """List the planes of the fluid that cut the shape, by their normal and a point. False if the shape is dry."""
-    shape, fluid, planes = probe.a, probe.b, probe.polygons[0]
+    shape, fluid, planes = query.a, query.b, query.polygons[0]
     planes.count = 0
     if fluid.kind == PLANE:
-        add_boundary(probe, up if dot(up, fluid.axes.z) >= 0.0 else -up, fluid.origin)
+        add_boundary(query, up if dot(up, fluid.axes.z) >= 0.0 else -up, fluid.origin)
     elif fluid.kind == BOX:
         for axis in range(3):
-            add_boundary(probe, fluid.axes[axis], fluid.origin + fluid.axes[axis] * fluid.geometry.half[axis])
-            add_boundary(probe, -fluid.axes[axis], fluid.origin - fluid.axes[axis] * fluid.geometry.half[axis])
+            add_boundary(query, fluid.axes[axis], fluid.origin + fluid.axes[axis] * fluid.geometry.half[axis])
+            add_boundary(query, -fluid.axes[axis], fluid.origin - fluid.axes[axis] * fluid.geometry.half[axis])
     elif fluid.kind == HULL:
         for face in fluid.geometry.faces:
-            add_boundary(probe, fluid.axes @ face.normal, fluid.origin + fluid.axes @ face.normal * face.offset)
+            add_boundary(query, fluid.axes @ face.normal, fluid.origin + fluid.axes @ face.normal * face.offset)
     else:
-        bottom, top = wet_stretch(probe, stack, shape.origin, up)
+        bottom, top = wet_stretch(query, stack, shape.origin, up)
         if top < bottom:
             return False
-        normal, top = fit_waves(probe, stack, up, top) if fluid.geometry.velocities.count > 0 else (up, top)
-        add_boundary(probe, normal, shape.origin + up * top)
-        add_boundary(probe, -up, shape.origin + up * bottom)
+        normal, top = fit_waves(query, stack, up, top) if fluid.geometry.velocities.count > 0 else (up, top)
+        add_boundary(query, normal, shape.origin + up * top)
+        add_boundary(query, -up, shape.origin + up * bottom)
     for index in range(0, planes.count, 2):
         if dot(support(shape, -planes[index]) - planes[index + 1], planes[index]) > shape.rounding:
             return False
@@ -65,16 +62,16 @@ def find_boundaries(probe: Probe, stack: Table[I32], up: Vec3) -> bool:
 
 
 @kernel
-def add_boundary(probe: Probe, normal: Vec3, point: Vec3) -> None:
-    if dot(point - probe.a.origin, normal) < 1.1 * (probe.a.geometry.reach + probe.a.rounding):
-        append(probe.polygons[0], normal)
-        append(probe.polygons[0], point)
+def add_boundary(query: PairQuery, normal: Vec3, point: Vec3) -> None:
+    if dot(point - query.a.origin, normal) < 1.1 * (query.a.geometry.reach + query.a.rounding):
+        append(query.polygons[0], normal)
+        append(query.polygons[0], point)
 
 
 @kernel
-def cut_to_boundaries(probe: Probe, up: Vec3) -> None:
+def cut_to_boundaries(query: PairQuery, up: Vec3) -> None:
     """Cut by the plane that takes off most, and pass over those much like it: each cut multiplies the shards."""
-    shape, planes = probe.a, probe.polygons[0]
+    shape, planes = query.a, query.polygons[0]
     for _ in range(MAX_CUTS):
         normal, point, deepest = ZERO, ZERO, 0.0
         for index in range(0, planes.count, 2):
@@ -83,10 +80,10 @@ def cut_to_boundaries(probe: Probe, up: Vec3) -> None:
                 normal, point, deepest = planes[index], planes[index + 1], depth
         if deepest == 0.0:
             return
-        lid = WATERLINE if dot(normal, up) > BEARING else CUT
-        cut_surface(probe.surface, probe.spare, normal, dot(point - shape.center, normal), lid)
+        lid = WATERLINE if dot(normal, up) > WATER_LINE else CUT
+        cut_surface(query.surface, query.spare, normal, dot(point - shape.center, normal), lid)
         for index in range(0, planes.count, 2):
-            if dot(planes[index], normal) > ALIKE:
+            if dot(planes[index], normal) > SAME_BOUNDARY:
                 planes[index] = ZERO
 
 
@@ -103,9 +100,9 @@ def measure(surface: Table[Shard]) -> tuple[float, Vec3, float]:
 
 
 @kernel
-def add_pressure(state: State, probe: Probe, body: Body, density: float, velocity: Vec3, spin: Vec3) -> None:
+def add_pressure(state: State, query: PairQuery, body: Body, density: float, velocity: Vec3, spin: Vec3) -> None:
     wet = body.immersion
-    for shard in probe.surface:
+    for shard in query.surface:
         area = cross(shard.b - shard.a, shard.c - shard.a) * 0.5
         if shard.kind == WATERLINE:
             wet.stiffness -= density * dot(area, state.gravity)
@@ -130,17 +127,17 @@ def outranks(state: State, pair: Pair, other: Pair) -> bool:
 @kernel
 def cut_to_fluid(state: State, worker: Worker, body: Body, pair: Pair, up: Vec3) -> bool:
     """False if nothing of the shape is in it."""
-    load_probe(state, worker.probe, pair, body.time_left)
-    is_wet = find_boundaries(worker.probe, worker.stack, up)
+    load_query(state, worker.query, pair, body.time_left)
+    is_wet = find_boundaries(worker.query, worker.stack, up)
     if is_wet:
-        cut_to_boundaries(worker.probe, up)
+        cut_to_boundaries(worker.query, up)
     return is_wet
 
 
 @kernel
-def add_forces(state: State, probe: Probe, body: Body, fluid: Body, flow: Vec3, whole: Whole) -> None:
+def add_forces(state: State, query: PairQuery, body: Body, fluid: Body, flow: Vec3, whole: Whole) -> None:
     """Of the fluid on what is left of the surface."""
-    wet_volume, moment, wet_area = measure(probe.surface)
+    wet_volume, moment, wet_area = measure(query.surface)
     if not wet_volume > 0.0:
         return
     wet, density = body.immersion, fluid.density * whole.sign * whole.true_volume / whole.volume
@@ -148,7 +145,7 @@ def add_forces(state: State, probe: Probe, body: Body, fluid: Body, flow: Vec3, 
     wet.force -= state.gravity * (density * wet_volume * body.gravity_scale)
     wet.torque -= cross(moment, state.gravity) * density
     velocity, spin = body.velocity - flow, body.spin - fluid.spin
-    add_pressure(state, probe, body, fluid.density * whole.sign, velocity, spin)
+    add_pressure(state, query, body, fluid.density * whole.sign, velocity, spin)
     share = whole.sign * wet_area / whole.area * whole.true_volume * body.density / body.mass
     viscous = 6.0 * math.pi * fluid.viscosity * body.stokes_radius * share
     wet.force -= velocity * viscous
@@ -160,23 +157,23 @@ def add_forces(state: State, probe: Probe, body: Body, fluid: Body, flow: Vec3, 
 @entry
 def immerse(state: State, worker: Worker, body: Body, pair: Pair) -> None:
     """Add to the body's immersion. What lies in fluids that outrank this is left out, by inclusion and exclusion."""
-    probe, fluid, rivals = worker.probe, state.bodies[state.colliders[pair.shape_b].body], worker.probe.cluster
+    query, fluid, rivals = worker.query, state.bodies[state.colliders[pair.shape_b].body], worker.query.cluster
     rivals.count = 0
     for edge in body.edges:
         if edge.leads and rivals.count < MAX_OVERLAPS and outranks(state, state.pairs[edge.pair], pair):
             append(rivals, edge.pair)
     for chosen in range(1 << rivals.count):
-        load_probe(state, probe, pair, body.time_left)
-        up = -unit(state.gravity) if squared(state.gravity) > 0.0 else probe.b.axes.z
-        if not find_boundaries(probe, worker.stack, up):
+        load_query(state, query, pair, body.time_left)
+        up = -unit(state.gravity) if squared(state.gravity) > 0.0 else query.b.axes.z
+        if not find_boundaries(query, worker.stack, up):
             return
-        flow = fluid.current + probe.drift + fluid.velocity + cross(fluid.spin, body.position - probe.b.center)
-        build_surface(probe.a, up, probe.surface)
-        volume, _, area = measure(probe.surface)
-        cut_to_boundaries(probe, up)
+        flow = fluid.current + query.drift + fluid.velocity + cross(fluid.spin, body.position - query.b.center)
+        build_surface(query.a, up, query.surface)
+        volume, _, area = measure(query.surface)
+        cut_to_boundaries(query, up)
         sign = 1.0
         for index in range(rivals.count):
             if chosen >> index & 1:
                 sign *= -1.0 * cut_to_fluid(state, worker, body, state.pairs[rivals[index]], up)
         if sign != 0.0:
-            add_forces(state, probe, body, fluid, flow, Whole(volume, area, state.colliders[pair.shape_a].volume, sign))
+            add_forces(state, query, body, fluid, flow, Whole(volume, area, state.colliders[pair.shape_a].volume, sign))

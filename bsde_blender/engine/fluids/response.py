@@ -1,17 +1,14 @@
 """How an immersed body moves over a round: its fluid forces are held steady, and made safe by extra inertia."""
 
-from ..dynamics.records import Mover
 from ..kernel.program import kernel
 from ..kernel.vectors import across, dot, in_world, sqrt, unit
-from ..state import Body, State
-
-ADDED_MASS = 0.5  # of the displaced fluid moves with the body, as for a ball
-WAVE_DAMPING = 0.25  # ratio to critical: a bobbing body loses its energy to the waves that it makes
-LEVEL_WAVES = 0.3  # the square root of how much of that is left for moving level and turning about the vertical
+from ..records.solver import SolverBody
+from ..records.state import Body, State
+from ..tolerances import ADDED_MASS, LEVEL_WAVES, WAVE_DAMPING
 
 
 @kernel
-def respond_to_fluid(state: State, body: Body, mover: Mover, span: float) -> None:
+def respond_to_fluid(state: State, body: Body, solver_body: SolverBody, span: float) -> None:
     """The forces are kept whole, so steady states are exact. The inertia is what an implicit step would add."""
     wet, up = body.immersion, unit(state.gravity)
     stiffness, mass = max(wet.stiffness, 0.0), body.mass + ADDED_MASS * wet.displaced
@@ -22,7 +19,15 @@ def respond_to_fluid(state: State, body: Body, mover: Mover, span: float) -> Non
     torque = wet.torque - (across(momentum, up) + up * (LEVEL_WAVES * dot(momentum, up))) * (waves / body.mass)
 
     lightness = body.mass / (mass + span * (wet.drag + waves + span * stiffness))
-    mover.acceleration = (mover.acceleration + force * body.inverse_mass) * lightness
-    mover.angular_acceleration = (mover.angular_acceleration + mover.inverse_inertia @ torque) * lightness
-    mover.inverse_mass, mover.inverse_inertia = mover.inverse_mass * lightness, mover.inverse_inertia * lightness
-    mover.body_inverse_inertia, mover.body_inertia = body.inverse_inertia * lightness, body.inertia * (1.0 / lightness)
+    solver_body.acceleration = (solver_body.acceleration + force * body.inverse_mass) * lightness
+    solver_body.angular_acceleration = (
+        solver_body.angular_acceleration + solver_body.inverse_inertia @ torque
+    ) * lightness
+    solver_body.inverse_mass, solver_body.inverse_inertia = (
+        solver_body.inverse_mass * lightness,
+        solver_body.inverse_inertia * lightness,
+    )
+    solver_body.body_inverse_inertia, solver_body.body_inertia = (
+        body.inverse_inertia * lightness,
+        body.inertia * (1.0 / lightness),
+    )

@@ -2,13 +2,13 @@
 
 import math
 
-from ..collision.records import Placed
 from ..geometry.records import BOX, CYLINDER, HULL, SPHERE
 from ..kernel.layout import Table
 from ..kernel.primitives import append, push
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, cross, dot, perpendicular
-from .records import WETTED, Shard
+from ..records.collision import Placed
+from ..records.fluids import WETTED, Shard
 
 # Round shapes are made of rings in steps of 15° or 30°, widened to enclose the circle's area.
 FINE = ((6**0.5 + 2**0.5) / 4, (6**0.5 - 2**0.5) / 4, 24.0)  # cosine, sine, steps in a turn

@@ -1,6 +1,5 @@
 """Where a fluid with a triangle mesh begins and ends along a plumb line, and the plane of its waves under a shape."""
 
-from ..collision.records import Probe
 from ..collision.triangles import corner_at, path_meets_box
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop, sort
@@ -20,24 +19,25 @@ from ..kernel.vectors import (
     squared,
     unit,
 )
+from ..records.collision import PairQuery
 from ..tolerances import PRECISION
 
 SAMPLES = 5  # along each side of a shape's footprint
 
 
 @entry
-def find_crossings(probe: Probe, stack: Table[I32]) -> None:
-    """The heights above `probe.witness` at which a line along `probe.normal` meets the fluid's mesh, in rising order.
+def find_crossings(query: PairQuery, stack: Table[I32]) -> None:
+    """The heights above `query.witness` at which a line along `query.normal` meets the fluid's mesh, in rising order.
 
-    `probe.drift` becomes the velocity of the mesh at the highest.
+    `query.drift` becomes the velocity of the mesh at the highest.
     """
-    fluid, heights = probe.b, probe.heights
-    mesh, origin, line = fluid.geometry, into(fluid.axes, probe.witness - fluid.origin), into(fluid.axes, probe.normal)
-    heights.count, highest, probe.drift = 0, -HUGE, ZERO
+    fluid, heights = query.b, query.heights
+    mesh, origin, line = fluid.geometry, into(fluid.axes, query.witness - fluid.origin), into(fluid.axes, query.normal)
+    heights.count, highest, query.drift = 0, -HUGE, ZERO
     append(stack, 0)
     while stack.count > 0:
         node = mesh.nodes[pop(stack)]
-        half = (node.high - node.low) * 0.5 + splat(PRECISION * probe.size)
+        half = (node.high - node.low) * 0.5 + splat(PRECISION * query.size)
         if not path_meets_box(origin - (node.low + node.high) * 0.5, line * (length(origin) + mesh.reach), half):
             continue
         if node.count == 0:
@@ -56,23 +56,23 @@ def find_crossings(probe: Probe, stack: Table[I32]) -> None:
                 append(heights, height)
                 if height > highest and mesh.velocities.count > 0:
                     velocity = mesh.velocities[i] * u + mesh.velocities[j] * v + mesh.velocities[k] * w
-                    highest, probe.drift = height, fluid.axes @ velocity / (u + v + w)
+                    highest, query.drift = height, fluid.axes @ velocity / (u + v + w)
     sort(heights, 0, heights.count)
 
 
 @kernel
-def wet_stretch(probe: Probe, stack: Table[I32], point: Vec3, up: Vec3) -> tuple[float, float]:
+def wet_stretch(query: PairQuery, stack: Table[I32], point: Vec3, up: Vec3) -> tuple[float, float]:
     """Of the stretches of the plumb line that are in the fluid, the one that covers most of the shape."""
-    probe.witness, probe.normal = point, up
-    find_crossings(probe, stack)
-    heights, best, best_cover = probe.heights, (HUGE, -HUGE), -HUGE
-    index, reach = heights.count - 1, probe.a.geometry.reach + probe.a.rounding
+    query.witness, query.normal = point, up
+    find_crossings(query, stack)
+    heights, best, best_cover = query.heights, (HUGE, -HUGE), -HUGE
+    index, reach = heights.count - 1, query.a.geometry.reach + query.a.rounding
     while index >= 0:
         top = heights[index]
-        while index >= 0 and heights[index] > top - PRECISION * probe.size:  # an edge is met once for each triangle
+        while index >= 0 and heights[index] > top - PRECISION * query.size:  # an edge is met once for each triangle
             index -= 1
         bottom = heights[index] if index >= 0 else -HUGE
-        while index >= 0 and heights[index] > bottom - PRECISION * probe.size:
+        while index >= 0 and heights[index] > bottom - PRECISION * query.size:
             index -= 1
         if min(top, reach) - max(bottom, -reach) > best_cover:
             best, best_cover = (bottom, top), min(top, reach) - max(bottom, -reach)
@@ -80,9 +80,9 @@ def wet_stretch(probe: Probe, stack: Table[I32], point: Vec3, up: Vec3) -> tuple
 
 
 @kernel
-def footprint(probe: Probe, up: Vec3) -> tuple[Vec3, Vec3]:
+def footprint(query: PairQuery, up: Vec3) -> tuple[Vec3, Vec3]:
     """Two level half sides, at right angles, with the first along the shape's greatest length."""
-    shape, longest = probe.a, perpendicular(up) * (PRECISION * probe.size)
+    shape, longest = query.a, perpendicular(up) * (PRECISION * query.size)
     for axis in range(3):
         side = across(shape.axes[axis] * shape.geometry.half[axis], up)
         longest = side if squared(side) > squared(longest) else longest
@@ -95,21 +95,21 @@ def footprint(probe: Probe, up: Vec3) -> tuple[Vec3, Vec3]:
 
 
 @kernel
-def fit_waves(probe: Probe, stack: Table[I32], up: Vec3, top: float) -> tuple[Vec3, float]:
+def fit_waves(query: PairQuery, stack: Table[I32], up: Vec3, top: float) -> tuple[Vec3, float]:
     """The normal and height of the plane that fits the surface best, which gives the same lift and the same moment.
 
-    `probe.drift` becomes the mean velocity of the water.
+    `query.drift` becomes the mean velocity of the water.
     """
-    u, v = footprint(probe, up)
+    u, v = footprint(query, up)
     mean, slope, flow, spread = 0.0, ZERO, ZERO, 0.0
     for index in range(SAMPLES * SAMPLES):
         x, y = (2 * (index // SAMPLES) + 1) / SAMPLES - 1.0, (2 * (index % SAMPLES) + 1) / SAMPLES - 1.0
-        bottom, height = wet_stretch(probe, stack, probe.a.origin + u * x + v * y, up)
+        bottom, height = wet_stretch(query, stack, query.a.origin + u * x + v * y, up)
         rise = height - top if height > bottom else 0.0
-        mean, flow, spread = mean + rise, flow + probe.drift, spread + x * x
+        mean, flow, spread = mean + rise, flow + query.drift, spread + x * x
         slope += (u * (x / squared(u)) + v * (y / squared(v))) * rise
     # Waves stir the water only to about the depth of their own height.
-    depth = max(top - probe.a.geometry.reach - probe.a.rounding, 0.0)
-    waves = abs(dot(probe.b.geometry.half, into(probe.b.axes, up))) + probe.size
-    probe.drift = flow / (SAMPLES * SAMPLES * (1.0 + depth * depth / (waves * waves)))
+    depth = max(top - query.a.geometry.reach - query.a.rounding, 0.0)
+    waves = abs(dot(query.b.geometry.half, into(query.b.axes, up))) + query.size
+    query.drift = flow / (SAMPLES * SAMPLES * (1.0 + depth * depth / (waves * waves)))
     return unit(up - slope / spread), top + mean / (SAMPLES * SAMPLES)

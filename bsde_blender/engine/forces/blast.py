@@ -1,19 +1,18 @@
 """An explosion: one blow to every body within its radius."""
 
 from ..collision.convex import place, support
-from ..collision.probing import load_shape
-from ..edits import rouse
+from ..collision.pair_query import load_shape
 from ..geometry.records import NONE
 from ..kernel.program import entry
 from ..kernel.vectors import Z_AXIS, Vec3, cross, in_world, length, unit
-from ..state import DYNAMIC, State
-
-OFF_CENTRE = 0.1  # the blow lands this share of the way to the corner nearest the blast, which sets things tumbling
+from ..records.awake import wake
+from ..records.state import DYNAMIC, State
+from ..tolerances import OFF_CENTRE
 
 
 @entry
 def blast(state: State, x: float, y: float, z: float, speed: float, radius: float) -> None:
-    shape = state.workers[0].probe.a
+    shape = state.workers[0].query.a
     for index in range(state.bodies.count):
         body = state.bodies[index]
         way = body.position - Vec3(x, y, z)
@@ -27,4 +26,4 @@ def blast(state: State, x: float, y: float, z: float, speed: float, radius: floa
             arm = (support(shape, -outward) - shape.origin) * OFF_CENTRE
             body.spin += in_world(body.rotation, body.inverse_inertia) @ cross(arm, kick * body.mass)
         body.velocity, body.dormant = body.velocity + kick * (1.0 * (body.inverse_mass > 0.0)), False
-        rouse(state, index)
+        wake(state, index)

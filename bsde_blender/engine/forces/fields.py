@@ -4,8 +4,7 @@ import math
 
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import Vec3, across, arctangent, cross, decay, dot, length, logarithm, reciprocal, shortened, unit
-from .noise import noise, turbulence
-from .records import (
+from ..records.forces import (
     CONE,
     DRAG,
     FORCE,
@@ -21,9 +20,8 @@ from .records import (
     FieldState,
     Sample,
 )
-
-GUST_RATE = 2.0  # 1/s at which a field's noise changes
-STRONGEST = 1e9  # m/s²
+from ..tolerances import GUST_RATE, STRONGEST_FIELD
+from .noise import noise, turbulence
 
 
 @kernel
@@ -87,5 +85,5 @@ def add_field(field: FieldState, sample: Sample) -> None:
         slowing = max(field.quadratic_drag * falloff * weight, 0.0) * sample.speed * sample.span
         sample.rate += logarithm(1.0 + slowing) / sample.span
         rate = field.linear_drag * falloff
-    sample.push += shortened(push * (falloff * weight), STRONGEST)
+    sample.push += shortened(push * (falloff * weight), STRONGEST_FIELD)
     sample.rate += max(rate, 0.0) * abs(weight)

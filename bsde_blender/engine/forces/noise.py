@@ -25,8 +25,8 @@ def corner_value(x: int, y: int, z: int, seed: int) -> Vec3:
 
 @kernel
 def weight_of(share: float, is_far: int) -> float:
-    eased = share * share * (3.0 - 2.0 * share)
-    return eased if is_far else 1.0 - eased
+    corrected = share * share * (3.0 - 2.0 * share)
+    return corrected if is_far else 1.0 - corrected
 
 
 @kernel

@@ -1,29 +1,15 @@
 """Sums up, once in each step, what fields, damping and following do to each body."""
 
 from ..collision.convex import spun
-from ..dynamics.waking import wake
 from ..kernel.primitives import address, clear, local
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
-from ..kernel.vectors import (
-    ZERO,
-    compose,
-    conjugate,
-    length,
-    mean_decay,
-    shortened,
-    sqrt,
-    trace,
-    turn_of,
-)
-from ..state import DYNAMIC, Body, State
+from ..kernel.vectors import ZERO, compose, conjugate, length, mean_decay, shortened, sqrt, trace, turn_of
+from ..records.awake import mark_awake
+from ..records.forces import Sample
+from ..records.state import DYNAMIC, Body, State
+from ..tolerances import CARRYING_FOLLOW, CATCHING_UP, STIRRING, TIGHTEST_FOLLOW
 from .fields import add_field
-from .records import Sample
-
-TIGHTEST = 60.0  # ω, in 1/s, of a body that follows with all its strength: it lags 3 mm for each g that it is asked for
-CARRYING = 0.25  # from this strength on, a body that follows does not sag
-CATCHING_UP = 3.0  # times √(g · size): the top speed of going back, so that what stands in the way is not crushed
-STIRRING = 1e-3  # of gravity: a change of the fields that wakes a body
 
 
 @kernel
@@ -43,12 +29,12 @@ def sample_fields(state: State, index: int, sample: Sample, span: float) -> None
 def follow_goal(state: State, body: Body) -> None:
     """A critically damped spring, as a drag towards the velocity that closes the distance."""
     goal, span = body.goal, state.duration
-    frequency, early = min(TIGHTEST * body.follow * body.follow, 1.0 / span), state.clock - goal.time
+    frequency, early = min(TIGHTEST_FOLLOW * body.follow * body.follow, 1.0 / span), state.clock - goal.time
     way = goal.position + goal.velocity * early - body.position
     turn = turn_of(compose(spun(goal.rotation, goal.spin * early), conjugate(body.rotation)))
     fastest = CATCHING_UP * sqrt(state.reference_gravity * body.size) + length(goal.velocity)
     if body.inverse_mass > 0.0:
-        body.push -= state.gravity * (body.gravity_scale * min(body.follow / CARRYING, 1.0))
+        body.push -= state.gravity * (body.gravity_scale * min(body.follow / CARRYING_FOLLOW, 1.0))
         body.drag.rate += 2.0 * frequency
         body.drag.bias += (goal.velocity + shortened(way * (0.5 * frequency), fastest)) * (2.0 * frequency)
     if trace(body.inverse_inertia) > 0.0:
@@ -93,4 +79,4 @@ def wake_in_fields(state: State) -> None:
             sample_fields(state, index, sample, max(state.duration, state.min_step))
             if sample.is_gusty or length(sample.push - body.push) > STIRRING * state.reference_gravity:
                 body.rest_time = 0.0
-                wake(state, index)
+                mark_awake(state, index)

@@ -1,4 +1,4 @@
-"""Cuts a concave mesh into convex pieces with CoACD (Wei, Liu, Ling and Su, 2022).
+"""Convex decomposition of a concave mesh, by CoACD (Wei, Liu, Ling and Su, 2022).
 
 Each connected part is taken alone, moved and scaled to a standard size, so copies and repeated parts are cut once.
 The cutting runs in another process, and its result is kept on disk as plain arrays.
@@ -23,7 +23,7 @@ from .surface import Surface, label_components
 HOLLOW = 0.01  # of a part's size; a shallower dent is left out
 MAX_PARTS = 2000
 SAMPLES = 2000  # triangles that are tested for lying on the hull
-CUTTER = Path(__file__).with_name("cutter.py")
+DECOMPOSER = Path(__file__).with_name("decomposer.py")
 
 _queue = ThreadPoolExecutor(1, thread_name_prefix="bsde-pieces")
 _running: set[subprocess.Popen[bytes]] = set()
@@ -38,8 +38,8 @@ class Part(NamedTuple):
 
     @property
     def file(self) -> Path:
-        cutter = CUTTER.read_bytes() + compiler.version_of("coacd").encode()
-        digest = hashlib.sha256(cutter + self.vertices.tobytes() + self.triangles.tobytes())
+        decomposer = DECOMPOSER.read_bytes() + compiler.version_of("coacd").encode()
+        digest = hashlib.sha256(decomposer + self.vertices.tobytes() + self.triangles.tobytes())
         return compiler.folder() / "pieces" / f"{digest.hexdigest()[:32]}.npz"
 
 
@@ -94,10 +94,10 @@ def _known(part: Part) -> list[Floats] | None:
     return _unpack(content) if content else None
 
 
-def _cut(part: Part, cancelled: threading.Event) -> list[Floats]:
+def _decompose(part: Part, cancelled: threading.Event) -> list[Floats]:
     request = io.BytesIO()
     np.savez(request, part.vertices, part.triangles)
-    with compiler.python_process(["-P", str(CUTTER)], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with compiler.python_process(["-P", str(DECOMPOSER)], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         _running.add(process)
         if cancelled.is_set():
             process.kill()
@@ -117,13 +117,13 @@ def _placed(piece: Floats, part: Part) -> Floats:
     return np.clip(piece, part.vertices.min(axis=0), part.vertices.max(axis=0)) * part.size + part.center
 
 
-def start_cutting(vertices: Floats, triangles: Any) -> Future[list[Floats]]:
+def start_decomposition(vertices: Floats, triangles: Any) -> Future[list[Floats]]:
     """The points of each piece. The future is already done if nothing needs cutting."""
     parts, cancelled = _parts(vertices, triangles), _cancellations
     known = list(map(_known, parts))
 
     def gather() -> list[Floats]:
-        cut = (pieces or _known(part) or _cut(part, cancelled) for part, pieces in zip(parts, known, strict=True))
+        cut = (pieces or _known(part) or _decompose(part, cancelled) for part, pieces in zip(parts, known, strict=True))
         return [_placed(piece, part) for part, pieces in zip(parts, cut, strict=True) for piece in pieces]
 
     if not all(known):

@@ -28,7 +28,7 @@ from .halfspaces import corners_behind
 from .hull import convex_hull
 from .mass import Floats, MassProperties, matrix_of
 from .mesh import MeshArrays, triangle_mesh
-from .pieces import start_cutting
+from .pieces import start_decomposition
 from .records import Geometry, SolidType
 from .surface import Surface
 
@@ -286,7 +286,7 @@ class TriangleMesh(Polyhedron):
     """Exact triangles, solid from both sides. On a solid that physics moves, convex pieces stand in for them."""
 
     kind = SolidType.MESH
-    _cutting: Future[list[Floats]] | None = None
+    _decomposition: Future[list[Floats]] | None = None
 
     def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
         points, corners = checks.rows("vertices", vertices, 3), checks.rows("triangles", triangles, 3)
@@ -312,9 +312,9 @@ class TriangleMesh(Polyhedron):
 
     def start_cutting(self) -> Future[list[Floats]]:
         """Have the convex pieces made in the background, unless they are known. `convex_pieces` waits for this."""
-        before = self._cutting
+        before = self._decomposition
         if not before or before.cancelled() or (before.done() and isinstance(before.exception(), CancelledError)):
-            self._cutting = before = start_cutting(self.vertices, self.triangles)
+            self._decomposition = before = start_decomposition(self.vertices, self.triangles)
         return before
 
     @cached_property

@@ -6,8 +6,6 @@ solves a joint exactly, however long its arms, and a motor or spring feels the i
 
 import math
 
-from ..dynamics.contacts import Motions, read
-from ..dynamics.records import SHIFT, Solver
 from ..kernel.primitives import gather
 from ..kernel.program import entry, formula, kernel
 from ..kernel.vectors import (
@@ -32,10 +30,11 @@ from ..kernel.vectors import (
     squared,
     unit,
 )
-from .records import AXES, AxisLanes, JointBatch, JointLanes
+from ..records.joints import AXES, AxisLanes, JointBatch, JointLanes
+from ..records.lanes import Motions, read
+from ..records.solver import SHIFT, Solver
+from ..tolerances import DEPENDENT, GIMBAL_LOCK
 
-GIMBAL_LOCK = 0.01  # the least cosine of the middle angle that is reckoned with
-DEPENDENT = 1e-11  # an axis that keeps less of its inverse mass than this is already held by the locked ones
 ROUNDER = 1.5 * 2**23  # adding this leaves a float32 no fraction
 
 

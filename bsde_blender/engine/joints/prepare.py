@@ -2,41 +2,37 @@
 
 import math
 
-from ..dynamics.contacts import softness
-from ..dynamics.records import Link, Solver
 from ..geometry.records import NONE
 from ..kernel.layout import LANES
 from ..kernel.primitives import clear, lane
 from ..kernel.program import kernel, task
 from ..kernel.vectors import Vec3, compose, length, rotate
-from ..state import State, joined_body, joint_span, world_of
-from ..tolerances import SPRING_ANGLE
+from ..records.joints import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd, Wrench
+from ..records.lanes import softness
+from ..records.solver import Link, Solver
+from ..records.state import State, joined_body, joint_span, world_of
+from ..tolerances import CLOSING_SPEED, PEAK_MEMORY, SPRING_ANGLE, STIFFEST_SPRING
 from .axes import measure_joints
-from .records import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd, Wrench
-
-CLOSING_SPEED = 2.0  # times √(g · span): a joint that starts apart, or fights another, is pulled together no faster
-PEAK_MEMORY = 4.0  # s; a stiffness that followed each swing of the force would pump the swing up
-STIFFEST_SPRING = 1.0  # ω h; an explicit spring blows up from 2
 
 
 @kernel
 def load_end(state: State, solver: Solver, end: JointEnd, row: int, lanes: EndLanes) -> Vec3:
     """Returns the point that the anchor is measured from."""
-    body, mover = joined_body(state, end), solver.movers[row]
+    body, solver_body = joined_body(state, end), solver.solver_bodies[row]
     anchor = end.anchor - body.mass_offset
     lanes.row = row
     if row == 0:  # a body that stands still has no row to give its pose
         lanes.frame = compose(body.rotation, end.frame)
         return body.position + rotate(body.rotation, anchor)
     lanes.anchor, lanes.frame = anchor, end.frame
-    if body.clump != NONE:
-        piece, body = state.glue.clumps[body.clump].pieces[body.piece], state.bodies[body.carrier]
+    if body.cluster != NONE:
+        piece, body = state.glue.clusters[body.cluster].pieces[body.piece], state.bodies[body.root]
         lanes.anchor, lanes.frame = (
             piece.seat + rotate(piece.seat_rotation, anchor),
             compose(piece.seat_rotation, end.frame),
         )
-    lanes.inverse_mass, lanes.inverse_inertia = mover.inverse_mass, mover.body_inverse_inertia
-    return body.position + body.velocity * mover.lead
+    lanes.inverse_mass, lanes.inverse_inertia = solver_body.inverse_mass, solver_body.body_inverse_inertia
+    return body.position + body.velocity * solver_body.lead
 
 
 @kernel
@@ -60,7 +56,7 @@ def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None
     state = world_of(solver)
     joint, c = state.joints[link.pair], lane(batch.lanes, each)
     batch.joints[each], batch.used = joint, each + 1
-    substep = solver.movers[max(link.row_a, link.row_b)].substep
+    substep = solver.solver_bodies[max(link.row_a, link.row_b)].substep
     part = load_end(state, solver, joint.part, link.row_a, c.part)
     c.offset = part - load_end(state, solver, joint.base, link.row_b, c.base)
     c.rate, c.intact, c.radial, c.swivel = 1.0 / substep, 1.0, 1.0 * joint.radial, 1.0 * joint.swivel
@@ -98,7 +94,7 @@ def store_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
         batch = solver.joint_batches[index]
         for each in range(batch.used):
             joint, c = batch.joints[each], lane(batch.lanes, each)
-            if solver.movers[max(c.part.row, c.base.row)].is_undone:
+            if solver.solver_bodies[max(c.part.row, c.base.row)].is_undone:
                 continue
             joint.force, joint.torque = c.borne.linear * c.rate, c.borne.angular * c.rate
             joint.peak = max(length(joint.force), joint.peak / (1.0 + solver.substeps / (c.rate * PEAK_MEMORY)))

@@ -1,26 +1,17 @@
 """The rates of substeps that an island's joints need."""
 
-from ..dynamics.records import PART, Island
 from ..kernel.program import kernel
 from ..kernel.vectors import dot, length, reciprocal, sqrt, trace, unit
-from ..state import State, carrier_of, joined_body, joint_span
-from ..tolerances import (
-    JOINT_STRETCH,
-    NET_STRETCH,
-    SPRING_ANGLE,
-    SWING_STEP,
-)
-from .records import JointNeeds, JointState
-
-LOOPED = 1.25  # joints for each body; a tree has at most 1, and a bridge hung at both ends hardly more
-SWING_LOAD = 3.5  # times its weight: a pendulum let go from level pulls with 3, and a chain's whip adds to that
-RINGING = 0.4  # substeps in a step for each unit of a ratio of inertias: ringing then dies within a few steps
+from ..records.joints import JointNeeds, JointState
+from ..records.solver import PART, Island
+from ..records.state import State, joined_body, joint_span, root_of
+from ..tolerances import JOINT_STRETCH, LOOPED, NET_STRETCH, RINGING, SPRING_ANGLE, SWING_LOAD, SWING_STEP
 
 
 @kernel
 def inertia_ratio(state: State, joint: JointState) -> float:
     """Of a body to a lighter one that passes its torque on to a further joint. Their ringing lasts that many sweeps."""
-    light, heavy = carrier_of(state, joint.part), carrier_of(state, joint.base)
+    light, heavy = root_of(state, joint.part), root_of(state, joint.base)
     if trace(light.inverse_inertia) < trace(heavy.inverse_inertia):
         light, heavy = heavy, light
     return trace(light.inverse_inertia) * reciprocal(trace(heavy.inverse_inertia)) * (light.joints.count > 1)
@@ -31,7 +22,7 @@ def survey_joint(state: State, joint: JointState, needs: JointNeeds) -> None:
     """All that its rates depend on but the load, which is known only once the island is."""
     inverse_mass, whip, span = 0.0, 0.0, joint_span(state, joint)
     for end in (joint.part, joint.base):
-        body = carrier_of(state, end)
+        body = root_of(state, end)
         arm, turning = end.anchor - joined_body(state, end).mass_offset, body.inverse_inertia
         inverse_mass += body.inverse_mass
         whip += length(arm) * 0.5 * (trace(turning) - dot(unit(arm), turning @ unit(arm)))
@@ -58,9 +49,9 @@ def rates_for_joint(needs: JointNeeds, has_loops: bool) -> tuple[float, float]:
 @kernel
 def rates_for_joints(state: State, island: Island) -> tuple[float, float]:
     for_stretch, for_motion, has_loops = 0.0, 0.0, island.joints > LOOPED * (island.stop - island.start)
-    for index in range(state.members[island.start].first_bond, state.members[island.stop - 1].last_bond):
-        bond = state.bonds[index]
-        if bond.lift >= PART and bond.patches > 0:
-            stretch, motion = rates_for_joint(state.joint_needs[bond.pair], has_loops)
+    for index in range(state.members[island.start].first_edge, state.members[island.stop - 1].last_edge):
+        graph_edge = state.graph_edges[index]
+        if graph_edge.lift >= PART and graph_edge.patches > 0:
+            stretch, motion = rates_for_joint(state.joint_needs[graph_edge.pair], has_loops)
             for_stretch, for_motion = max(for_stretch, stretch), max(for_motion, motion)
     return for_stretch, for_motion

@@ -1,14 +1,14 @@
 """The joint solver, a batch of lanes at a time. In `Motions`, A is the base and B the part."""
 
-from ..dynamics.contacts import RECOVERY, Motions, read, write
-from ..dynamics.records import Solver
 from ..kernel.program import entry, kernel, task
 from ..kernel.vectors import TINY, clamp, cross, dot, length, maximum, minimum, reciprocal, select, sqrt
+from ..records.joints import AXES, AxisLanes, JointBatch, JointLanes, Wrench
+from ..records.lanes import BIAS_RATE, Motions, read, write
+from ..records.solver import Solver
+from ..tolerances import BRAKING
 from .axes import correction, measure_joints
-from .records import AXES, AxisLanes, JointBatch, JointLanes, Wrench
 
 RELAXING = -1
-BRAKING = 0.8  # the share of its force that a servo plans to stop with
 
 
 @kernel
@@ -69,7 +69,7 @@ def drive(c: JointLanes, axis: AxisLanes, rate: float, springy: bool) -> float:
     way = axis.target - axis.position
     stoppable = sqrt(2.0 * BRAKING * abs(way) * minimum(axis.max_impulse * reciprocal(axis.mass), 1e15) * c.rate)
     fastest = minimum(abs(axis.speed), stoppable)
-    wanted = select(axis.servo > 0.0, clamp(way * (RECOVERY * c.rate), -fastest, fastest), axis.speed)
+    wanted = select(axis.servo > 0.0, clamp(way * (BIAS_RATE * c.rate), -fastest, fastest), axis.speed)
     axis.motor = clamp(axis.motor + axis.mass * (wanted - rate), -axis.max_impulse, axis.max_impulse)
     return axis.spring + axis.motor - before
 

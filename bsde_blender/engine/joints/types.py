@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Any
 
 from .. import checks
-from .records import UNLIMITED
+from ..records.joints import UNLIMITED
 
 
 class JointType(IntEnum):

@@ -32,6 +32,17 @@ def release(owner: Record | Table[T]) -> None:
 
 
 @primitive
+def save(record: Record, destination: int) -> int:
+    """Copy a record and all its tables to an address, and return the number of bytes. At 0 they are only counted."""
+    raise NotImplementedError
+
+
+@primitive
+def load(record: Record, source: int) -> None:
+    """The reverse of `save`, into a record that has no tables to release."""
+
+
+@primitive
 def push(table: Table[T]) -> T:
     """Lengthen a table of records by one, and return that last record."""
     raise NotImplementedError

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...engine.geometry import frames
-from ...engine.storage import PAIRS_PER_SHAPE, SPARE_PAIRS
+from ...engine.world.storage import PAIRS_PER_SHAPE, SPARE_PAIRS
 from ..copies.batch import Batch
 from ..problem import Problem
 from ..shot import Shot

@@ -17,12 +17,12 @@ from .views import (
     count_of,
     fail_if,
     item_pointer,
-    load,
     shifted,
     store,
     typed,
     value_type,
 )
+from .views import load as load_value
 
 Resolved = tuple[Any, Any]
 CACHE_LINE = 64
@@ -67,24 +67,81 @@ def _owns_memory(layout: Layout) -> bool:
     return layout.form == "table" or (layout.form != "pointer" and any(_owns_memory(part) for _, part in layout.parts))
 
 
-def _release(builder: Any, layout: Layout, pointer: Any) -> None:
+def _walk(builder: Any, layout: Layout, pointer: Any, before: Any = None, after: Any = None) -> None:
+    """Emit `before` and `after` for each table that is reached from here, around those of the tables in its items."""
     if layout.form == "record":
         fields: Any = layout.dtype.fields
         for name, part in layout.parts:
             if _owns_memory(part):
-                _release(builder, part, shifted(builder, pointer, fields[name][1]))
+                _walk(builder, part, shifted(builder, pointer, fields[name][1]), before, after)
         return
     view = View(layout, False)
+    if before and layout.form == "table":
+        before(view, pointer)
     if _owns_memory(layout.item):
         with cgutils.for_range(builder, count_of(builder, view, pointer)) as loop:
-            _release(builder, layout.item, item_pointer(builder, view, pointer, loop.index))
-    if layout.form == "table":
-        _system(builder, "free", ir.VoidType(), builder.load(typed(builder, pointer, POINTER)))
-        cgutils.memset(builder, pointer, I64(layout.dtype.itemsize), 0)
+            _walk(builder, layout.item, item_pointer(builder, view, pointer, loop.index), before, after)
+    if after and layout.form == "table":
+        after(view, pointer)
+
+
+def _size_of(builder: Any, view: View, table: Any) -> Any:
+    return builder.mul(count_of(builder, view, table), I64(view.layout.item.dtype.itemsize))
+
+
+def _empty(builder: Any, view: View, table: Any) -> None:
+    cgutils.memset(builder, table, I64(view.layout.dtype.itemsize), 0)
 
 
 def release(view: View) -> Resolved:
-    return types.void, lambda context, builder, _, values: _release(builder, view.layout, values[0])
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        def free(inner: View, table: Any) -> None:
+            _system(builder, "free", ir.VoidType(), builder.load(typed(builder, table, POINTER)))
+            _empty(builder, inner, table)
+
+        _walk(builder, view.layout, values[0], after=free)
+
+    return types.void, emit
+
+
+def save(view: View, destination: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        written = cgutils.alloca_once_value(builder, I64(0))
+
+        def write(source: Any, size: Any) -> None:
+            with builder.if_then(builder.icmp_unsigned("!=", values[1], I64(0))):
+                place = builder.inttoptr(builder.add(values[1], builder.load(written)), POINTER)
+                cgutils.raw_memmove(builder, place, source, size, 1)
+            builder.store(builder.add(builder.load(written), size), written)
+
+        def write_items(inner: View, table: Any) -> None:
+            write(builder.load(typed(builder, table, POINTER)), _size_of(builder, inner, table))
+
+        write(values[0], I64(view.layout.dtype.itemsize))
+        _walk(builder, view.layout, values[0], before=write_items)
+        return builder.load(written)
+
+    return types.int64, emit
+
+
+def load(view: View, source: Any) -> Resolved:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        place = cgutils.alloca_once_value(builder, values[1])
+
+        def read(destination: Any, size: Any) -> None:
+            cgutils.raw_memmove(builder, destination, builder.inttoptr(builder.load(place), POINTER), size, 1)
+            builder.store(builder.add(builder.load(place), size), place)
+
+        def read_items(inner: View, table: Any) -> None:
+            count = count_of(builder, inner, table)  # The rest of the header is of memory that was another's.
+            _empty(builder, inner, table)
+            _set_count(builder, inner, table, count)
+            read(builder.load(typed(builder, table, POINTER)), _size_of(builder, inner, table))
+
+        read(values[0], I64(view.layout.dtype.itemsize))
+        _walk(builder, view.layout, values[0], before=read_items)
+
+    return types.void, emit
 
 
 def push(view: View) -> Resolved:
@@ -102,7 +159,7 @@ def append(view: View, item: Any) -> Resolved:
 def pop(view: View) -> Resolved:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         last = builder.sub(count_of(builder, view, values[0]), I64(1))
-        item = load(context, builder, view.layout.item, item_pointer(builder, view, values[0], last))
+        item = load_value(context, builder, view.layout.item, item_pointer(builder, view, values[0], last))
         builder.store(last, typed(builder, values[0], I64, HEADER_FIELDS["count"]))
         return item
 

@@ -1,0 +1,129 @@
+"""Sets a query on a pair of shapes at one moment of the step, and finds its candidate points."""
+
+from ..geometry.records import CYLINDER, MESH
+from ..kernel.layout import I32, Table
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import Z_AXIS, ZERO, Vec3, clamp, compose, dot, length, rotate, squared
+from ..records.collision import PairQuery, Placed
+from ..records.state import DYNAMIC, Body, Collider, Pair, State
+from ..tolerances import MARGIN, PRECISION, SAFE_TRAVEL
+from .convex import DIAGONAL, place, spun
+from .pairs import acceleration_of
+from .patch import approach, is_sheltered, touch, touch_sheltered
+from .triangles import collide_mesh
+
+
+@kernel
+def time_ahead(state: State, body: Body, time_left: float) -> float:
+    """How far a dynamic body's last round has taken it past the moment with this much of the step left."""
+    return clamp(time_left - body.time_left, 0.0, body.last_span) if body.stepped == state.steps else 0.0
+
+
+@kernel
+def load_shape(state: State, shape: Placed, collider: Collider, time_left: float) -> None:
+    """As it is when this much of the step is left. Semistatic bodies move only when the step ends."""
+    geometry, body = collider.geometry, state.bodies[collider.body]
+    shape.geometry, shape.kind, shape.rounding = geometry, geometry.kind, geometry.rounding
+    shape.offset, shape.velocity, shape.spin = geometry.center - body.mass_offset, body.velocity, body.spin
+    shape.start, shape.start_rotation = body.position, body.rotation
+    shape.age = min(state.clock + state.duration - time_left - geometry.epoch, geometry.duration)
+    velocity, spin, time = body.velocity, body.spin, (state.duration - time_left) * (body.speed > 0.0)
+    if body.motion == DYNAMIC:
+        if time_left == body.time_left:
+            return
+        velocity, spin, time = body.mean_velocity, body.mean_spin, -time_ahead(state, body, time_left)
+    if time != 0.0:
+        shape.start, shape.start_rotation = body.position + velocity * time, spun(body.rotation, spin * time)
+
+
+@kernel
+def rolls(shape: Placed, normal: Vec3) -> bool:
+    if shape.kind != CYLINDER:
+        return shape.rounding > 0.0
+    return abs(dot(rotate(compose(shape.start_rotation, shape.geometry.rotation), Z_AXIS), normal)) < DIAGONAL
+
+
+@kernel
+def load_on(pair: Pair) -> float:
+    load = 0.0
+    for manifold in pair.manifolds:
+        for index in range(manifold.count):
+            load += manifold.points[index].force
+    return load
+
+
+@kernel
+def lead_of(query: PairQuery, pair: Pair, last_span: float) -> float:
+    """A round shape that bears a load is met as it will be halfway through the round.
+
+    A contact keeps its place and normal for a round. Taken from the start, they would lag behind anything that rocks
+    or rolls, and the lag would feed it energy.
+    """
+    if load_on(pair) == 0.0 or query.speed == 0.0:
+        return 0.0
+    if not (rolls(query.a, pair.manifolds[0].normal) or rolls(query.b, pair.manifolds[0].normal)):
+        return 0.0
+    return 0.5 * min(query.horizon, last_span, SAFE_TRAVEL * query.size / query.speed)
+
+
+@kernel
+def note_sinking(query: PairQuery, pair: Pair) -> None:
+    query.sunk, query.sunk_depth = ZERO, 0.0
+    for manifold in pair.manifolds:
+        for index in range(manifold.count):
+            if -manifold.points[index].separation > max(query.sunk_depth, MARGIN * query.size):
+                query.sunk, query.sunk_place = manifold.normal, manifold.place
+                query.sunk_depth = -manifold.points[index].separation
+
+
+@entry
+def aim_query(state: State, query: PairQuery, pair: Pair, horizon: float) -> None:
+    """Make ready a query whose two shapes are loaded."""
+    a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
+    query.size = min(a.size, b.size) if b.motion == DYNAMIC else a.size
+    query.horizon, query.normal, query.candidates.count, query.drift = horizon, pair.axis, 0, ZERO
+    pull_a, pull_b = acceleration_of(state, a), acceleration_of(state, b)
+    query.fall = (pull_a if squared(pull_a) > squared(pull_b) else pull_b) * (0.5 * horizon * horizon)
+    passing = length(query.a.velocity - query.b.velocity)
+    within_reach = length(query.a.start - query.b.start) + passing * horizon
+    query.a.swing = length(query.a.spin) * min(a.lever, within_reach + b.reach)
+    query.b.swing = length(query.b.spin) * min(b.lever, within_reach + a.reach)
+    query.speed = passing + query.a.swing + query.b.swing
+    note_sinking(query, pair)
+    query.time = query.lead = lead_of(query, pair, a.last_span)
+    place(query.a, query.time)
+    place(query.b, query.time)
+
+
+@kernel
+def ccd_horizon_of(a: Body, b: Body) -> float:
+    """The time within which both bodies will be collided again."""
+    return max(a.ccd_horizon, b.ccd_horizon) if a.motion == b.motion else min(a.ccd_horizon, b.ccd_horizon)
+
+
+@kernel
+def load_query(state: State, query: PairQuery, pair: Pair, time_left: float) -> None:
+    a, b = state.colliders[pair.shape_a], state.colliders[pair.shape_b]
+    load_shape(state, query.a, a, time_left)
+    load_shape(state, query.b, b, time_left)
+    aim_query(state, query, pair, min(time_left, ccd_horizon_of(state.bodies[a.body], state.bodies[b.body])))
+
+
+@entry
+def find_candidates(query: PairQuery, stack: Table[I32]) -> None:
+    if query.b.kind == MESH:
+        collide_mesh(query, stack)
+    elif is_sheltered(query):
+        touch_sheltered(query)
+    elif approach(query):
+        touch(query)
+
+
+@kernel
+def has_left_face(query: PairQuery, pair: Pair) -> bool:
+    """Whether A, taken ahead, is past the face that bore it. It is then met where it is now, and keeps its support."""
+    for manifold in pair.manifolds:
+        for candidate in query.candidates:
+            if squared(candidate.normal - manifold.normal) < PRECISION * PRECISION:
+                return False
+    return True

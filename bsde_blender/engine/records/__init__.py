@@ -1,0 +1,1 @@
+"""The layouts that every stage of a step shares, and the few kernels that all of them need."""

@@ -1,0 +1,90 @@
+"""Records of the broad phase's tree and of the narrow phase's scratch memory."""
+
+from typing import Annotated
+
+from ..geometry.records import Geometry
+from ..kernel.layout import I32, Array, Record, Ref, Table
+from ..kernel.vectors import Mat3, Quat, Vec3
+from .fluids import Shard
+from .solver import Manifold
+
+
+class TreeNode(Record):
+    low: Vec3
+    high: Vec3
+    parent: I32
+    children: Annotated[Array[I32], 2]
+    collider: I32  # NONE for a branch
+
+
+class Tree(Record):
+    nodes: Table[TreeNode]
+    free: Table[I32]
+    root: int
+
+
+class Placed(Record):
+    """A convex shape in the world, at some moment of the step."""
+
+    geometry: Ref[Geometry]
+    kind: int
+    rounding: float
+    axes: Mat3
+    origin: Vec3
+    center: Vec3  # of its body's mass
+    corners: Annotated[Array[Vec3], 3]  # of a triangle, in the shape's axes
+
+    start: Vec3  # the body's centre and rotation at time 0 of the query
+    start_rotation: Quat
+    offset: Vec3  # the shape from that centre, in body axes
+    velocity: Vec3
+    spin: Vec3
+    age: float  # s from a deforming mesh's epoch to time 0
+    swing: float  # a bound on the speed that the spin gives the surface
+
+
+class Candidate(Record):
+    """A point of contact, in the terms of a manifold."""
+
+    place: Vec3
+    normal: Vec3
+    arm: Vec3
+    offset: Vec3
+    drift: Vec3
+    separation: float  # carried back to time 0
+    gap: float  # when it was found
+    closing: float
+    time: float
+    taken: bool
+
+
+class PairQuery(Record):
+    """One pair of shapes under examination."""
+
+    a: Placed
+    b: Placed
+    size: float
+    horizon: float  # s to look ahead
+    fall: Vec3  # how far gravity could bring them together in that time
+    speed: float  # a bound on how fast their surfaces move past each other
+    drift: Vec3  # the part of B's velocity that comes from deforming
+    shelter: Vec3  # the normal of another surface that A keeps to, or zero
+    shelter_level: float  # shelter · x on that surface
+    sunk: Vec3  # the normal along which A was last deep in B, or zero
+    sunk_place: Vec3  # on B
+    sunk_depth: float
+    advancing: bool  # shapes that will meet are to be moved on until they do
+    lead: float  # s: the first moment to look at
+
+    time: float  # the moment that a, b and the fields below are for
+    normal: Vec3  # from A to B
+    separation: float
+    witness: Vec3  # A's nearest point to B
+
+    polygons: Annotated[Array[Table[Vec3]], 3]
+    candidates: Table[Candidate]
+    cluster: Table[I32]
+    previous: Table[Manifold]
+    surface: Table[Shard]
+    spare: Table[Shard]
+    heights: Table[float]

@@ -1,0 +1,310 @@
+"""Records of contacts, islands and the solver."""
+
+from typing import Annotated
+
+from ..kernel.layout import F32, I8, I32, LANES, Array, Record, Ref, Table, WideRecord, offset_of
+from ..kernel.vectors import Quat, Symmetric, Symmetricf, Vec3, Vec3f
+from .bonds import Node
+from .forces import Drag
+from .joints import Attitude, JointBatch
+
+MAX_POINTS = 4
+
+
+class ContactPoint(Record):
+    arm: Vec3f  # from A's centre of mass
+    separation: F32
+    force: F32  # N in the last substep; the next step starts from it
+
+
+class Manifold(Record):
+    """Points of contact that share a normal. The solver keeps the separations current as the bodies move."""
+
+    place: Vec3  # of the deepest point on B, when it was found
+    normal: Vec3f  # from A to B
+    drift: Vec3f  # the velocity that deforming gives B there
+    offset: Vec3f  # A's centre of mass from B's
+    count: I32
+    points: Annotated[Array[ContactPoint], MAX_POINTS]
+    friction_force: Vec3f  # on B
+    friction_torque: Vec3f
+    friction: F32
+    rolling: F32  # m: the torque that resists rolling, per newton of load
+    elastic: F32
+    size: F32
+    yield_a: bool  # the contact may move that side
+    yield_b: bool
+    body_a: I32
+    body_b: I32
+    row_a: I32
+    row_b: I32
+    impulse: F32  # N s in this round
+    first_push: F32  # s into the round
+    bounces: I32  # in this substep
+    strikes: bool  # its impacts are for the bounce stage
+    watched: bool  # by the bounce stage
+    queued: bool
+
+
+class IslandNode(Record):
+    """What an active body adds to its island."""
+
+    time_left: float
+    rate: float
+    body: I32  # NONE for one that is not solved itself
+    member: I32
+    first_edge: I32  # in State.surveyed, where `other` is a node
+    last_edge: I32
+    contacts: I32
+    joints: I32
+    safe_time: F32
+    collision_rate: F32
+    spin: F32
+    tries: I8
+    supported: bool
+    driven: bool
+    dormant: bool
+    is_cluster: bool
+
+
+class Member(Record):
+    """A body of an island, in brief, so that the stages after the flood read little memory and read it in order."""
+
+    body: I32
+    island_node: I32
+    first_edge: I32
+    last_edge: I32
+    rank: I32  # in the order from the ground up
+    depth: I32  # bodies between it and the ground
+    inverse_mass: F32
+    size: F32
+    leverage: F32  # a flat or long body gives more at its rim than a cube at its corner
+    load: F32  # N that it passes on to its supports
+    free_standing: bool  # it and all below it have no neighbours to steady them
+    moment: Vec3f  # that load times its horizontal offset from the centre of mass
+
+
+class GraphEdge(Record):
+    """A member's end of a touching pair, or of a joint."""
+
+    other: I32  # member, or for a body that physics does not move, FIXED or DRIVEN
+    other_body: I32
+    pair: I32  # or joint
+    patches: I8  # 0 at one of the two ends, so that a pair or joint is counted once
+    points: I8
+    lift: I8  # as in Touch; or for a joint, which bears either way, which end this is
+    bouncy: bool
+
+
+FIXED, DRIVEN = -1, -2
+PART, BASE = 2, 3
+
+
+class Island(Record):
+    """Bodies that touch, or may within the step."""
+
+    start: int  # in State.members
+    stop: int
+    contacts: int
+    joints: int
+    supported: bool  # by something that physics does not move
+    driven: bool  # by a moving semistatic body
+    dormant: int  # members
+    clusters: int
+    tries: int  # at this round before
+    is_struck: bool  # something that was never glued pushes a piece
+    is_undone: bool  # glue has cracked, so the round's results are dropped
+    time_left: float
+    safe_time: float
+    collision_rate: float
+    spin: float  # the fastest
+    rate: float  # substeps per second; at first the highest that a member had before
+    substeps: int  # in this round
+    is_strained: bool  # it needs finer substeps than MINSTEP allows
+    joint_sweeps: int  # that push, in each substep
+    substep: float  # s
+
+
+class Group(Record):
+    """Islands that take the same numbers of substeps and sweeps, and so share SIMD lanes."""
+
+    start: int  # in State.island_order
+    stop: int
+    weight: int  # bodies and contacts
+
+
+class BodyState(Record):
+    """What constraints read and write of a body: one cache line."""
+
+    velocity: Vec3f
+    after_velocity: F32
+    spin: Vec3f
+    after_spin: F32
+    shift: Vec3f  # since the round began
+    after_shift: F32
+    turn: Vec3f
+    after_turn: F32
+
+
+VELOCITY, SPIN, SHIFT, TURN = (offset_of(BodyState, name) for name in ("velocity", "spin", "shift", "turn"))
+
+
+class SolverBody(Record):
+    """The rest of a row's body."""
+
+    body: I32
+    pushed: bool  # by any constraint in this round
+    held: bool  # by one in the last substep
+    tumbles: bool
+    dragged: bool
+    is_undone: bool
+    substep: float
+    lead: float  # s by which a semistatic body is ahead of its stored pose
+    acceleration: Vec3
+    angular_acceleration: Vec3f
+    free_velocity: Vec3f  # what the row would hold had no constraint acted in this substep
+    free_spin: Vec3f
+    inverse_mass: F32
+    inverse_inertia: Symmetricf  # world axes, as the round began
+    rotation: Quat
+    body_inertia: Symmetric
+    body_inverse_inertia: Symmetric
+    drag: Drag  # these two hold the other accelerations too
+    spin_drag: Drag
+
+
+class PointLanes(WideRecord):
+    lever_a: Vec3  # arm × normal
+    lever_b: Vec3
+    response_a: Vec3  # spin per unit of impulse
+    response_b: Vec3
+    mass: float
+    start_gap: float
+    gap: float
+    impulse: float
+    twist_radius: float
+    deepest_gap: float  # that its load explains
+    correction: float  # how far it is to be moved apart
+    corrected: float  # the impulse, times time, that has done so
+    hidden: float  # overlap that the spring is not told of
+
+
+class ContactLanes(WideRecord):
+    row_a: int
+    row_b: int
+    rate: float  # 1 / substep
+    push_out_speed: float
+    pinned: float  # for correction: 1 if A is held down by a far heavier B, −1 if B is by A
+    inverse_mass_a: float
+    inverse_mass_b: float
+    normal: Vec3
+    inverse_inertia_a: Symmetric
+    inverse_inertia_b: Symmetric
+    arm_a: Vec3  # to the centre of pressure
+    arm_b: Vec3
+    friction: float
+    rolling: float
+    slide_mass: float
+    twist_mass: float
+    roll_mass: float
+    slide_impulse: Vec3
+    twist_impulse: float
+    total_impulse: float  # over the round
+    idle_substeps: float  # before the first of it
+    roll_impulse: Vec3
+
+
+class ContactBatch(Record):
+    """Up to LANES manifolds with no moving body in common."""
+
+    manifolds: Annotated[Array[Ref[Manifold]], LANES]
+    used: I32
+    count: I32  # of points
+    points: Ref[Annotated[Array[PointLanes], MAX_POINTS]]  # in the solver's table, which has only those in use
+    rolls: bool
+    padding: I32
+    lanes: ContactLanes
+
+
+class Link(Record):
+    """A manifold, or a joint with its part as A, on its way to a lane."""
+
+    pair: I32
+    patch: I32
+    row_a: I32
+    row_b: I32
+    bucket: I32
+
+
+class Colors(Record):
+    taken: int  # a bit for each
+    overflow: int  # the number taken beyond those bits
+
+
+class SweepOrder(Record):
+    """The order in which one kind of constraint is swept."""
+
+    links: Table[Link]
+    buckets: Table[I32]
+    slots: Table[I32]  # the link in each lane of each batch, or NONE
+    colors: Table[I32]  # the first batch of each, and then the end of the last
+
+
+class Origin(Record):
+    """Where a row comes from, and the colours that its constraints have taken."""
+
+    body: I32
+    island: I32
+    drift: Vec3f  # what a moving surface adds to the velocity and spin of its body
+    twirl: Vec3f
+    colors: Annotated[Array[Colors], 2]  # for contacts, and for joints
+
+
+class Waypoint(Record):
+    solid: int
+    time: float
+    position: Vec3
+    rotation: Quat
+    velocity: Vec3
+    angular_velocity: Vec3
+
+
+class Hit(Record):
+    time: float
+    solid_a: int
+    solid_b: int
+    point: Vec3
+    normal: Vec3
+    speed: float
+    impulse: float
+
+
+class Solver(Record):
+    """The scratch memory for one group."""
+
+    world: int  # the address of the State
+    shared: bool  # all threads work on this group
+    has_clusters: bool
+    has_undone: bool  # some island's round
+    has_excess: bool  # some contact is deeper than its load explains
+    substeps: int
+    joint_sweeps: int
+    joint_sweep: int  # the one under way
+    regions: int
+    region_rows: int
+    rows: Table[BodyState]
+    solver_bodies: Table[SolverBody]
+    origins: Table[Origin]
+    attitudes: Table[Attitude]  # kept only for joints
+    contacts: SweepOrder
+    batches: Table[ContactBatch]
+    points: Table[PointLanes]
+    first_points: Table[I32]  # of each batch
+    joints: SweepOrder
+    joint_batches: Table[JointBatch]
+    impacts: Table[Ref[Manifold]]  # those that may bounce
+    queue: Table[Ref[Manifold]]
+    nodes: Table[Node]
+    waypoints: Table[Waypoint]  # these two last until Python takes them
+    hits: Table[Hit]
+    first_waypoint: int  # of this round

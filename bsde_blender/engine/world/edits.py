@@ -1,0 +1,311 @@
+"""What Python does to a world between steps. Each edit costs as much as the body has neighbours, and no more."""
+
+import math
+
+from ..collision.pairs import leave_tree, remove_pairs
+from ..geometry.records import NONE
+from ..kernel.layout import Record, Table
+from ..kernel.primitives import append, load, local, release, resize, save
+from ..kernel.program import entry, formula, kernel
+from ..kernel.vectors import (
+    ZERO,
+    Quat,
+    Vec3,
+    clamp,
+    compose,
+    conjugate,
+    dot,
+    length,
+    normalized,
+    reciprocal,
+    rotate,
+    squared,
+    turn_of,
+)
+from ..records.awake import mark_awake, wake
+from ..records.forces import FieldState, Goal
+from ..records.joints import JointEnd
+from ..records.order import SLOT_BITS
+from ..records.solver import Hit, Waypoint
+from ..records.state import DYNAMIC, SEMISTATIC, Body, Pair, State, far_end, joined_body
+
+ROUNDING = 1e-12
+
+
+class Pose(Record):
+    position: Vec3
+    rotation: Quat
+
+
+class BodyReport(Record):
+    position: Vec3
+    rotation: Quat
+    velocity: Vec3
+    angular_velocity: Vec3
+    awake: bool
+    present: bool
+    free: bool
+
+
+class Launch(Record):
+    """Where a body that is cast from a prototype goes, and how it starts."""
+
+    body: int
+    center: Vec3
+    rotation: Quat
+    velocity: Vec3
+    spin: Vec3
+
+
+class ContactReport(Record):
+    solid_a: int
+    solid_b: int
+    point: Vec3
+    normal: Vec3
+    separation: float
+    force: float
+
+
+@entry
+def make_room(state: State, bodies: int, colliders: int, joints: int, workers: int) -> None:
+    """Lengthen these tables to at least the given counts."""
+    resize(state.bodies, max(bodies, state.bodies.count))
+    resize(state.colliders, max(colliders, state.colliders.count))
+    resize(state.joints, max(joints, state.joints.count))
+    resize(state.workers, max(workers, state.workers.count))
+
+
+@entry
+def copy_body(state: State, source: Body, index: int, rank: int) -> None:
+    """Into a free slot, which keeps only its own empty tables and its place in the list of the awake."""
+    body, own = state.bodies[index], local(Body)
+    own.edges, own.joints, own.bonds, own.listed = body.edges, body.joints, body.bonds, body.listed
+    state.bodies[index] = source
+    body.edges, body.joints, body.bonds, body.listed = own.edges, own.joints, own.bonds, own.listed
+    body.rank, body.root, body.first_shape, body.present, body.awake = rank, index, NONE, False, False
+
+
+@kernel
+def nudge(state: State, end: JointEnd) -> None:
+    if joined_body(state, end).motion == DYNAMIC and joined_body(state, end).present:
+        wake(state, end.body)
+
+
+@entry
+def wake_joint(state: State, index: int) -> None:
+    nudge(state, state.joints[index].part)
+    nudge(state, state.joints[index].base)
+
+
+@entry
+def attach_joint(state: State, index: int) -> None:
+    for side, end in enumerate((state.joints[index].part, state.joints[index].base)):
+        if end.body != NONE:
+            end.place = state.bodies[end.body].joints.count
+            append(state.bodies[end.body].joints, 2 * index + side)
+    wake_joint(state, index)
+
+
+@entry
+def detach_joint(state: State, index: int) -> None:
+    for end in (state.joints[index].part, state.joints[index].base):
+        if end.body != NONE:
+            joints = state.bodies[end.body].joints
+            last = joints[joints.count - 1]
+            joints[end.place], far_end(state, last ^ 1).place = last, end.place
+            joints.count -= 1
+    wake_joint(state, index)
+
+
+@entry
+def disable(state: State, index: int) -> None:
+    """Take a body out of the simulation, and wake what touched it. `wake` puts it back."""
+    body = state.bodies[index]
+    for edge in body.edges:
+        edge.ended = True
+        if (edge.touch.patches > 0 or edge.touch.in_fluid) and state.bodies[edge.other].motion == DYNAMIC:
+            state.bodies[edge.other].rest_time = 0.0
+            mark_awake(state, edge.other)
+    remove_pairs(state, index)
+    for listed in body.joints:
+        nudge(state, far_end(state, listed))
+    body.present = body.awake = body.held = False
+    body.tries = 0
+    body.rate, body.pull, body.push = 0.0, ZERO, ZERO
+    shape = body.first_shape
+    while shape != NONE:
+        leave_tree(state, state.colliders[shape])
+        shape = state.colliders[shape].next
+
+
+@entry
+def wake_all(state: State) -> None:
+    for index in range(state.bodies.count):
+        if state.bodies[index].present and state.bodies[index].motion == DYNAMIC:
+            wake(state, index)
+
+
+@entry
+def read_bodies(state: State, indices: Table[int], rows: Table[BodyReport]) -> None:
+    for place in range(indices.count):
+        body, row = state.bodies[indices[place]], rows[place]
+        row.position, row.rotation = body.position - rotate(body.rotation, body.mass_offset), body.rotation
+        # The sign of a zero can depend on the other lanes of a batch. Adding zero makes it positive.
+        row.velocity, row.angular_velocity, row.awake = body.velocity + ZERO, body.spin + ZERO, body.awake
+        row.present, row.free = body.present, body.motion == DYNAMIC and not body.dormant
+
+
+@kernel
+def report_pair(state: State, pair: Pair, least_force: float, rows: Table[ContactReport], count: int) -> int:
+    a, b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
+    for manifold in pair.manifolds:
+        for index in range(manifold.count):
+            point = manifold.points[index]
+            if point.force >= least_force:
+                if count < rows.count:
+                    row = rows[count]
+                    row.solid_a, row.solid_b, row.point = a, b, state.bodies[a].position + point.arm
+                    row.normal, row.separation, row.force = manifold.normal, point.separation, point.force
+                count += 1
+    return count
+
+
+@entry
+def read_contacts(state: State, wanted: Table[bool], least_force: float, rows: Table[ContactReport]) -> int:
+    """Those whose solid A is `wanted`. Fills as many rows as there are, and returns the number needed."""
+    count = 0
+    for pair in state.pairs:
+        if pair.manifolds.count > 0 and wanted[state.colliders[pair.shape_a].body]:
+            count = report_pair(state, pair, least_force, rows, count)
+    return count
+
+
+@kernel
+def is_kept_up(state: State, goal: Goal, duration: float) -> bool:
+    return goal.time > 0.0 and abs(goal.time - state.clock) < 0.5 * duration
+
+
+@kernel
+def lead(state: State, index: int, position: Vec3, rotation: Quat, duration: float) -> None:
+    """Move on the goal of a dynamic body. A goal that was not kept up to now has no speed to go by."""
+    body = state.bodies[index]
+    goal = body.goal
+    pace = is_kept_up(state, goal, duration) / duration
+    shift, turn = position - goal.position, turn_of(compose(rotation, conjugate(goal.rotation)))
+    is_moving = pace == 0.0 or length(shift) > ROUNDING * length(position) or length(turn) > ROUNDING
+    goal.time, goal.position, goal.rotation = state.clock + duration, position, rotation
+    goal.velocity, goal.spin, goal.ramp, goal.spin_ramp = shift * pace, turn * pace, ZERO, ZERO
+    if body.present and body.follow > 0.0 and is_moving:
+        body.rest_time = 0.0
+        mark_awake(state, index)
+
+
+@formula
+def agreed(a: Vec3, b: Vec3) -> Vec3:
+    """As much of `a` as `b` bears out."""
+    return a * clamp(dot(a, b) * reciprocal(squared(a)), 0.0, 1.0)
+
+
+@kernel
+def carry(state: State, index: int, position: Vec3, rotation: Quat, duration: float) -> None:
+    """A gain of speed that keeps up is spread over the time, since each jump would make a passenger slip or hop."""
+    body = state.bodies[index]
+    shift, turn, goal = position - body.position, turn_of(compose(rotation, conjugate(body.rotation))), body.goal
+    # A body that has arrived, but for rounding, stands still so that what rests on it can sleep.
+    is_moving = length(shift) > ROUNDING * length(body.position) or length(turn) > ROUNDING
+    velocity, spin = shift * (is_moving / duration), turn * (is_moving / duration)
+    pace = (is_moving and is_kept_up(state, goal, duration)) / duration
+    gain, spin_gain = (velocity - goal.velocity) * pace, (spin - goal.spin) * pace
+    goal.ramp, goal.spin_ramp = agreed(gain, goal.gain), agreed(spin_gain, goal.spin_gain)
+    goal.velocity, goal.spin, goal.gain, goal.spin_gain = velocity, spin, gain, spin_gain
+    goal.time, goal.position, goal.rotation = state.clock + duration, position, rotation
+    body.velocity, body.spin = velocity - goal.ramp * (0.5 * duration), spin - goal.spin_ramp * (0.5 * duration)
+    if body.present and (is_moving or body.speed > 0.0):
+        wake(state, index)
+
+
+@entry
+def drive_bodies(state: State, indices: Table[int], poses: Table[Pose], duration: float) -> None:
+    for place in range(indices.count):
+        body, rotation = state.bodies[indices[place]], normalized(poses[place].rotation)
+        position = poses[place].position + rotate(rotation, body.mass_offset)
+        if body.motion == SEMISTATIC:
+            carry(state, indices[place], position, rotation, duration)
+        else:
+            lead(state, indices[place], position, rotation, duration)
+
+
+@entry
+def set_fields(state: State, fields: Table[FieldState]) -> None:
+    state.fields.count, state.has_forces = 0, state.has_forces or fields.count > 0
+    for field in fields:
+        append(state.fields, field)
+
+
+@entry
+def cast_bodies(state: State, like: int, launches: Table[Launch], shapes: Table[int], serial: int) -> None:
+    """Copy a body that has just been added, with its colliders, into free slots. Ranks go on from `serial`."""
+    used = 0
+    for launch in launches:
+        copy_body(state, state.bodies[like], launch.body, serial << SLOT_BITS | launch.body)
+        body, model, last = state.bodies[launch.body], state.bodies[like].first_shape, NONE
+        body.position, body.rotation, body.velocity, body.spin = (
+            launch.center,
+            launch.rotation,
+            launch.velocity,
+            launch.spin,
+        )
+        serial += 1
+        while model != NONE:
+            slot = shapes[used]
+            state.colliders[slot] = state.colliders[model]
+            collider = state.colliders[slot]
+            collider.body, collider.rank, collider.next = launch.body, serial << SLOT_BITS | slot, NONE
+            if last == NONE:
+                body.first_shape = slot
+            else:
+                state.colliders[last].next = slot
+            model, last, used, serial = state.colliders[model].next, slot, used + 1, serial + 1
+        if state.bodies[like].present:
+            wake(state, launch.body)
+
+
+@entry
+def save_state(state: State, destination: int) -> int:
+    return save(state, destination)
+
+
+@entry
+def load_state(state: State, source: int) -> None:
+    load(state, source)
+
+
+@entry
+def give_traces(state: State, waypoints: Table[Waypoint], hits: Table[Hit]) -> None:
+    """In place of those that have yet to be taken."""
+    for worker in state.workers:
+        worker.solver.waypoints.count = worker.solver.hits.count = 0
+    for waypoint in waypoints:
+        append(state.workers[0].solver.waypoints, waypoint)
+    for hit in hits:
+        append(state.workers[0].solver.hits, hit)
+
+
+@entry
+def release_state(state: State) -> None:
+    release(state)
+
+
+@entry
+def lend_bodies(state: State, indices: Table[int]) -> None:
+    for index in indices:
+        append(state.glue.spare_bodies, index)
+
+
+@entry
+def wake_glued(state: State, first_bond: int, last_bond: int) -> None:
+    for listed in range(first_bond, last_bond):
+        for index in (state.glue.bonds[listed].body_a, state.glue.bonds[listed].body_b):
+            if state.bodies[index].cluster != NONE and state.glue.bonds[listed].break_time == math.inf:
+                state.bodies[index].rest_time = 0.0
+                mark_awake(state, index)

@@ -1,0 +1,184 @@
+"""Owns the memory of a world's state, hands out its slots, and lends it threads."""
+
+import os
+import weakref
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+from ..geometry.records import NONE
+from ..kernel.memory import allocate, items
+from ..kernel.team import MAX_THREADS, serve
+from ..kernel.vectors import HUGE, IDENTITY
+from ..records.joints import JointState
+from ..records.order import rank_of
+from ..records.state import STATIC, Body, Collider, State
+from .edits import copy_body, make_room, release_state
+from .timetable import Timetable
+
+SPARE_PAIRS, PAIRS_PER_SHAPE = 200_000, 100  # a heap has about 8 for each shape, and a heap of sticks 50
+GROWTH = 64  # slots at a time; the tables see to it that they are seldom moved
+ORDERED = ("scripted", "undecomposed", "deforming", "glues")  # the dicts that a snapshot holds
+BODIES_PER_THREAD = 48  # with fewer, waking a thread takes longer than it saves
+
+
+BLANK = allocate(Body)
+BLANK["stepped"], BLANK["cluster"], BLANK["knocked"] = NONE, NONE, -HUGE
+
+
+class Slots:
+    """Indices into a table, with the freed ones used again."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.free: list[int] = []
+
+    def take(self) -> int:
+        if self.free:
+            return self.free.pop()
+        self.count += 1
+        return self.count - 1
+
+    def take_many(self, count: int) -> list[int]:
+        """The same as so many calls of `take` would give."""
+        reused = [self.free.pop() for _ in range(min(count, len(self.free)))]
+        first, self.count = self.count, self.count + count - len(reused)
+        return [*reused, *range(first, self.count)]
+
+
+class Storage:
+    """What a world's solids and joints share. It refers to none of them, so a dropped world is freed at once."""
+
+    def __init__(self) -> None:
+        self.state = allocate(State)
+        self.state["tree"]["root"] = NONE
+        ground = self.state["ground"]
+        ground["motion"], ground["rotation"], ground["present"] = STATIC, IDENTITY, True
+        ground["root"] = ground["cluster"] = NONE
+        self.body_slots, self.collider_slots, self.joint_slots = Slots(), Slots(), Slots()
+        self.shapes_in_use: dict[int, Any] = {}  # by body; kept alive for the kernels
+        self.prototypes: dict[Any, Any] = {}
+        self.last_id = self.ranks = 0  # how many of each have been given out
+        self.serials = 0  # likewise, but a restore does not take it back
+        self.changes = 0  # counts all that can change the answer to a query
+        self.glues: dict[int, tuple[int, int, float]] = {}  # by serial: the first bond, the end, and the strength
+        self.timetable = Timetable()
+        self.scripted: dict[int, None] = {}  # bodies with a callback for each step, in order
+        self.undecomposed: dict[int, None] = {}  # bodies that wait for the pieces of their meshes
+        self.glued: set[int] = set()  # bodies
+        self.deforming: dict[int, float] = {}  # by body: when its vertices arrive
+        self._pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="bsde")
+        self._cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._clock, self._awake = self.state["clock"], self.state["awake"]["count"]
+        self._team, self._size, self._open = (
+            self.state["team"],
+            self.state["team"]["size"],
+            self.state["team"]["open"]["value"],
+        )
+        self.make_room(16, 16, 16)
+        weakref.finalize(self, release_state, self.state).atexit = False
+
+    @property
+    def time(self) -> float:
+        return float(self._clock)
+
+    def make_room(self, bodies: int = 0, colliders: int = 0, joints: int = 0) -> None:
+        make_room(self.state, bodies, colliders, joints, MAX_THREADS)
+        self.bodies: Any = items(self.state["bodies"], Body)
+        self.colliders: Any = items(self.state["colliders"], Collider)
+        self.joints: Any = items(self.state["joints"], JointState)
+
+    def new_body(self, like: Any = BLANK) -> int:
+        if self.body_slots.count == len(self.bodies):
+            self.make_room(bodies=len(self.bodies) + GROWTH)
+        index = self.body_slots.take()
+        copy_body(self.state, like, index, self.next_rank(index))
+        return index
+
+    def next_rank(self, slot: int) -> int:
+        self.ranks += 1
+        return rank_of(self.ranks - 1, slot)
+
+    def next_id(self) -> int:
+        self.last_id += 1
+        return self.last_id
+
+    def next_serial(self) -> int:
+        self.serials += 1
+        return self.serials
+
+    def take_slots(self, bodies: int, colliders: int) -> tuple[list[int], list[int]]:
+        """Many at once. The caller fills in their records."""
+        taken = self.body_slots.take_many(bodies), self.collider_slots.take_many(colliders)
+        self.make_room(self.body_slots.count, self.collider_slots.count)
+        self.state["max_pairs"] = SPARE_PAIRS + PAIRS_PER_SHAPE * (self.collider_slots.count - 1)
+        return taken
+
+    def books(self) -> dict[str, Any]:
+        """All that is kept here and not in the records, as JSON can hold it."""
+        return {
+            "slots": [vars(each) for each in (self.body_slots, self.collider_slots, self.joint_slots)],
+            "counts": (self.last_id, self.ranks, self.serials),
+            "timetable": vars(self.timetable),
+            "glued": list(self.glued),
+            **{name: list(getattr(self, name).items()) for name in ORDERED},
+        }
+
+    def restore_books(self, books: dict[str, Any]) -> None:
+        for slots, stored in zip((self.body_slots, self.collider_slots, self.joint_slots), books["slots"], strict=True):
+            vars(slots).update(stored)
+        self.last_id, self.ranks, serials = books["counts"]
+        self.serials, self.changes, self.glued = max(self.serials, serials), self.changes + 1, set(books["glued"])
+        self.timetable.heap, self.timetable.entries = (
+            list(map(tuple, books["timetable"]["heap"])),
+            books["timetable"]["entries"],
+        )
+        for name in ORDERED:
+            setattr(self, name, dict(books[name]))
+        self.prototypes.clear()  # A solid that is cast from one would not set the state's flags again.
+
+    def free_body(self, index: int) -> None:
+        self.scripted.pop(index, None)
+        self.undecomposed.pop(index, None)
+        self.deforming.pop(index, None)
+        self.glued.discard(index)
+        self.changes += 1
+        self.body_slots.free.append(index)
+
+    def new_collider(self) -> int:
+        if self.collider_slots.count == len(self.colliders):
+            self.make_room(colliders=len(self.colliders) + GROWTH)
+        self.state["max_pairs"] = SPARE_PAIRS + PAIRS_PER_SHAPE * self.collider_slots.count
+        return self.collider_slots.take()
+
+    def new_joint(self) -> int:
+        if self.joint_slots.count == len(self.joints):
+            self.make_room(joints=len(self.joints) + GROWTH)
+        return self.joint_slots.take()
+
+    def free_joint(self, index: int) -> None:
+        self.joints[index] = allocate(JointState)
+        self.joint_slots.free.append(index)
+
+    def note_behaviour(self, index: int, is_scripted: bool, is_watched: bool) -> None:
+        if is_scripted:
+            self.scripted[index] = None
+        else:
+            self.scripted.pop(index, None)
+        if is_watched:
+            self.state["watching"] = True
+
+    @contextmanager
+    def threads(self, wanted: int) -> Iterator[None]:
+        """Within this, helper threads stand by to share the steps."""
+        size = max(1, min(wanted or self._cores, MAX_THREADS, int(self._awake) // BODIES_PER_THREAD))
+        self._size[...], self._open[...] = size, 1
+        helpers = [self._pool.submit(serve, self._team, worker) for worker in range(1, size)]
+        try:
+            yield
+        finally:
+            self._open[...] = 0
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
