@@ -36,10 +36,11 @@ def test(options: argparse.Namespace, extra: list[str]) -> None:
     python = project_python("dev")
     parts = [options.only] if options.only else ["lint", "engine", "blender"]
     if "lint" in parts:
-        say("ruff and mypy")
+        say("ruff, mypy and the layers")
         run(python, "-m", "ruff", "check")
         run(python, "-m", "ruff", "format", "--check")
         run(python, "-m", "mypy")
+        run(python, "-c", "from importlinter.cli import lint_imports_command; lint_imports_command()", "--no-cache")
     if "engine" in parts:
         say("Testing the engine and the packaging")
         run(python, "-m", "pytest", "--ignore=tests/blender", *extra)

@@ -4,33 +4,11 @@ from types import ModuleType
 
 
 def _parts() -> tuple[ModuleType, ...]:
-    from . import (
-        cli,
-        copies_props,
-        glue_props,
-        joint_props,
-        operators,
-        overlays,
-        panels,
-        props,
-        tool_props,
-        world_props,
-    )
-    from .scene.playback import handlers
+    from . import cli, operators, overlays, panels, props
+    from .scene.session import handlers
+    from .settings import copies, glue, joint, tools, world
 
-    return (
-        props,
-        joint_props,
-        glue_props,
-        copies_props,
-        world_props,
-        tool_props,
-        operators,
-        panels,
-        overlays,
-        handlers,
-        cli,
-    )
+    return (props, joint, glue, copies, world, tools, operators, panels, overlays, handlers, cli)
 
 
 def register() -> None:

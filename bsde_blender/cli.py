@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from .scene.bake import baking
+from .scene.tools import baking
 
 DONE, FAILED, BAD_ARGUMENTS, INCOMPLETE = range(4)
 EXIT_CODES = "exit codes: 0 baked; 1 nothing was written; 2 bad arguments; 3 written, but some solids were left out"

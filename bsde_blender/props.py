@@ -16,8 +16,9 @@ from bpy.props import (
 )
 from bpy.types import Context, PropertyGroup
 
-from .scene import behaviours, scripting, solids
-from .scene.events import Event
+from .scene.data import behaviours, solids
+from .scene.reports.events import Event
+from .scene.session import scripting
 
 MOTIONS = (
     ("DYNAMIC", "Dynamic", "Falls, collides and is pushed around", 0),

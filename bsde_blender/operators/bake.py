@@ -6,10 +6,10 @@ import bpy
 from bpy.props import BoolProperty
 from bpy.types import Context, Operator
 
-from ..scene import span
-from ..scene.bake import baking
-from ..scene.live import Live
-from ..scene.playback import handlers
+from ..scene.data import span
+from ..scene.session import handlers
+from ..scene.session.live import Live
+from ..scene.tools import baking
 from .jobs import Job
 from .solids import chosen
 

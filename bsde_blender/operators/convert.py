@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from bpy.types import Context
 
-from ..scene import limits, span
-from ..scene.bake.baking import BakeError
-from ..scene.live import Live
+from ..scene.data import span
+from ..scene.session.live import Live
+from ..scene.tools.baking import BakeError
+from ..shot import limits
 from .jobs import Job
 from .settle import await_engine, report_troubles, show_edit
 

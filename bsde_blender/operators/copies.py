@@ -4,8 +4,8 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import Context, Object, Operator
 
-from ..scene import limits, solids, span
-from ..scene.copies import hosts, sizing
+from ..scene.data import hosts, sizing, solids, span
+from ..shot import limits
 from .solids import chosen, select_only
 
 HEIGHT = 6.0  # reaches of a copy that are left under a new emitter when the 3D cursor lies on the original

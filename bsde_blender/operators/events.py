@@ -5,8 +5,9 @@ from collections.abc import Generator
 from bpy.props import BoolProperty
 from bpy.types import Context
 
-from ..scene import events, scripting
-from ..scene.live import Live
+from ..scene.reports import events
+from ..scene.session import scripting
+from ..scene.session.live import Live
 from .jobs import Job
 from .solids import chosen
 

@@ -3,17 +3,22 @@
 from bpy.props import BoolProperty, FloatProperty
 from bpy.types import Context, Object, Operator
 
-from ..glue_props import GAP, GROUND, STRENGTH
-from ..scene import glue, influences, solids, transforms
-from ..scene.running import bonds
+from ..scene.data import glue, hosts, influences, solids, transforms
+from ..scene.reports import bonds
+from ..scene.session import scripting
+from ..settings.glue import GAP, GROUND, STRENGTH
 from .solids import chosen
 
 
 def _pieces(context: Context) -> list[Object]:
     found = (solids.whole_of(obj) or obj for obj in chosen(context))
     pieces = {obj for obj in found if solids.is_solid(obj) or obj.type in solids.GEOMETRY_TYPES}
-    usable = (obj for obj in pieces if not (solids.is_solid(obj) and obj.bsde.fluid) and not solids.makes_copies(obj))
+    usable = (obj for obj in pieces if not (solids.is_solid(obj) and obj.bsde.fluid) and not _emits(obj))
     return sorted(usable, key=lambda obj: obj.session_uid)
+
+
+def _emits(obj: Object) -> bool:
+    return solids.makes_copies(obj) and obj.bsde_copies.mode == "EMITTER"
 
 
 def _sets_off(obj: Object) -> bool:
@@ -42,11 +47,11 @@ class BSDE_OT_glue(Operator):
 
     def execute(self, context: Context) -> set:
         pieces = _pieces(context)
-        if len(pieces) < 2:
+        if len(pieces) < 2 and not any(map(solids.makes_copies, pieces)):
             hint = "If they are one mesh, apply its modifiers and use Mesh › Separate › By Loose Parts in Edit Mode"
             self.report({"ERROR"}, f"Select at least two pieces to glue. {hint}")
             return {"CANCELLED"}
-        if baked := next(filter(solids.is_baked, pieces), None):
+        if baked := next((each for each in pieces if solids.is_baked(each) or hosts.is_baked(each)), None):
             self.report({"ERROR"}, f"{baked.name!r} is baked; clear the bake first")
             return {"CANCELLED"}
         if not self.properties.is_property_set("use_ground"):
@@ -58,11 +63,14 @@ class BSDE_OT_glue(Operator):
         settings = added.bsde_glue
         settings.strength, settings.gap, settings.use_ground = self.strength, self.gap, self.use_ground
         if not self.properties.is_property_set("strength"):
-            self.strength = max(self.strength, bonds.strength_to_stand(context.scene, added))
+            self.strength = max(self.strength, bonds.strength_to_stand(scripting.at_start(context.scene), added))
             if settings.strength != self.strength:
                 settings.strength = self.strength
-        if count := bonds.count(context.scene, added):
-            self.report({"INFO"}, f"Glued {len(pieces):,} pieces with {count:,} bond{'s' * (count != 1)}")
+        if count := bonds.count(scripting.at_start(context.scene), added):
+            self.report(
+                {"INFO"},
+                f"Glued {len(pieces):,} object{'s' * (len(pieces) != 1)} with {count:,} bond{'s' * (count != 1)}",
+            )
         else:
             self.report({"WARNING"}, "No bonds: no dynamic piece touches another. Raise Gap")
         return {"FINISHED"}

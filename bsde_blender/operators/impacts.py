@@ -9,15 +9,14 @@ from bpy.props import StringProperty
 from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
-from ..scene import span
-from ..scene.bake.baking import BakeError
-from ..scene.live import Live
+from ..scene.session.live import Live
+from ..scene.tools.baking import BakeError
 from .jobs import Job
 from .settle import await_engine
 from .solids import select_only
 
 if TYPE_CHECKING:
-    from ..scene.running.simulation import Simulation
+    from ..scene.simulation import Simulation
 
 
 class ImpactsJob(Job):
@@ -29,21 +28,15 @@ class ImpactsJob(Job):
         return context.mode == "OBJECT" and not Live.busy
 
     def steps(self, context: Context, wait: bool) -> Generator[float, None, "Simulation | None"]:
-        from ..scene.impacts import table
 
         scene, live = context.scene, Live.of(context.scene)
         yield from await_engine(wait)
         context.view_layer.update()
-        live.doubt_everything()
+        live.invalidate_all()
         live.refresh(scene)
         if not (live.simulation or live.baked_count):
             raise BakeError("There is no moving solid")
-        last = span.last(scene) - span.first(scene)
-        for elapsed in range(1, last + 1) if live.simulation else ():
-            while not (wait or live.simulation.cache.get_ready(0.0)):
-                yield 0.0
-            table.log_of(live.simulation).extend(live.simulation, elapsed)
-            yield elapsed / last
+        yield from live.simulate_in_steps(scene)
         if live.simulation and live.simulation.failure:
             self.report({"WARNING"}, str(live.simulation.failure))
         return live.simulation
@@ -57,9 +50,9 @@ class BSDE_OT_impact_points(ImpactsJob):
     bl_options = {"REGISTER", "UNDO"}
 
     def finish(self, context: Context, simulation: "Simulation | None") -> None:
-        from ..scene.impacts import points
+        from ..scene.reports import impact_points
 
-        obj = points.make(context.scene, simulation, context.collection)
+        obj = impact_points.make(context.scene, simulation, context.collection)
         context.view_layer.update()
         if obj.name in context.view_layer.objects:
             select_only(context, [obj])
@@ -73,6 +66,7 @@ class BSDE_OT_export_impacts(ImpactsJob, ExportHelper):
     bl_label = "Export Impacts"
     filename_ext = ".csv"
 
+    filepath: StringProperty(name="File Path", subtype="FILE_PATH", maxlen=1024)
     filter_glob: StringProperty(default="*.csv", options={"HIDDEN"})
 
     def invoke(self, context: Context, event: Event) -> set:
@@ -89,11 +83,11 @@ class BSDE_OT_export_impacts(ImpactsJob, ExportHelper):
         return Job.invoke(self, context, None) if self.options.is_invoke else Job.execute(self, context)
 
     def finish(self, context: Context, simulation: "Simulation | None") -> None:
-        from ..scene.impacts import sheet, table
+        from ..scene.reports import impact_sheet, impacts
 
-        found = table.so_far(context.scene, simulation)
+        found = impacts.so_far(context.scene, simulation)
         try:
-            sheet.write(context.scene, found, Path(bpy.path.abspath(self.filepath)))
+            impact_sheet.write(context.scene, found, Path(bpy.path.abspath(self.filepath)))
         except OSError as error:
             self.report({"ERROR"}, f"Cannot write {self.filepath!r}: {error.strerror}")
         else:

@@ -7,10 +7,10 @@ from typing import Any
 import bpy
 from bpy.types import Context, Event, Operator
 
-from ..scene.bake.baking import BakeError
-from ..scene.compiling import kernels
-from ..scene.live import PATIENCE, Live
-from ..scene.playback import handlers
+from ..scene.session import handlers
+from ..scene.session.compiling import kernels
+from ..scene.session.live import TIME_SLICE, Live
+from ..scene.tools.baking import BakeError
 
 
 class Job(Operator):
@@ -59,7 +59,7 @@ class Job(Operator):
         handlers.schedule()
 
     def _work(self, context: Context) -> set | None:
-        deadline = time.perf_counter() + PATIENCE
+        deadline = time.perf_counter() + TIME_SLICE
         while not (result := self._advance(context)) and kernels.loaded and time.perf_counter() < deadline:
             pass
         if not result:

@@ -3,9 +3,9 @@
 from bpy.props import EnumProperty
 from bpy.types import Context, Object, Operator
 
-from ..joint_props import JOINT_TYPES
-from ..scene import solids
+from ..scene.data import solids
 from ..scene.tools import connecting
+from ..settings.joint import JOINT_TYPES
 from .solids import chosen, select_only
 
 PATTERNS = (

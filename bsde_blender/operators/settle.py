@@ -7,11 +7,11 @@ import bpy
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Operator, SpaceView3D
 
-from ..scene import span
-from ..scene.bake.baking import BakeError
-from ..scene.compiling import kernels
-from ..scene.live import Live
-from ..scene.playback import handlers
+from ..scene.data import span
+from ..scene.session import handlers
+from ..scene.session.compiling import kernels
+from ..scene.session.live import Live
+from ..scene.tools.baking import BakeError
 from .jobs import Job
 
 if TYPE_CHECKING:
@@ -109,11 +109,11 @@ class BSDE_OT_use_as_start(Job):
         from ..scene.tools import restarting
 
         context.view_layer.update()
-        live.doubt_everything()
+        live.invalidate_all()
         live.refresh(scene)
-        if live.simulation and live.simulation.batches and not live.simulation.simulated:
+        if live.simulation and live.simulation.copies and not live.simulation.rows:
             raise BakeError("Only copies move, and they cannot be given a new start")
-        if not (live.simulation and live.simulation.simulated):
+        if not (live.simulation and live.simulation.rows):
             raise BakeError("Clear the bake first" if live.baked_count else "There is no moving solid")
         if not self.properties.is_property_set("trim"):
             self.trim = restarting.has_keys(live.simulation)

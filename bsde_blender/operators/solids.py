@@ -4,7 +4,7 @@ from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
 from ..props import BLAST_RADIUS, BLAST_SPEED, FRAMES, MOTIONS
-from ..scene import influences, solids, span
+from ..scene.data import influences, solids, span
 
 
 def chosen(context: Context) -> list[Object]:

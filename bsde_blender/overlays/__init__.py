@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..scene.live import Live
+from ..scene.session.live import Live
 
 _handle: Any = None
 

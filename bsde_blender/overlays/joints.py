@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..engine.geometry import frames
-from ..scene.joint_types import RADIAL
-from ..scene.shot import Joint, Solid
+from ..shot.ids import Id
+from ..shot.joint_types import RADIAL
+from ..shot.values import Joint, Rows
 from . import outlines
 from .outlines import arc, joined, path
 
 SIZE = 0.6  # of the smaller solid's reach
+WORLD = -1  # its row, after those of the bodies
 X, Y, Z = np.eye(3)
 ORIGIN = np.zeros(3)
 KNOT = joined([path(np.array([-axis, axis]) / 8) for axis in (X, Y, Z)])
@@ -21,18 +23,19 @@ Figure = dict[str, np.ndarray]
 
 
 class JointLines:
-    def __init__(self, joints: list[Joint], solids: dict[int, Solid], rows: dict[int, int]) -> None:
-        """`rows` gives each solid's place among the movements that `at` will get. The last of those is the world's."""
-        self._joints = [joint for joint in joints if all(uid is None or uid in rows for uid in joint.solids)]
-        self._ends = np.array([[rows.get(uid or 0, -1) for uid in joint.solids] for joint in self._joints], np.int64)
-        self._sizes = [SIZE * min(solids[uid].reach for uid in joint.solids if uid) for joint in self._joints]
+    def __init__(self, joints: list[Joint], rows: Rows, reach: np.ndarray) -> None:
+        self._joints = joints
+        ends = [[rows.row_of(body) if body else WORLD for body in joint.bodies] for joint in joints]
+        self._ends = np.array(ends, np.int64).reshape(-1, 2)
+        self._sizes = SIZE * np.append(reach, np.inf)[self._ends].min(axis=1, initial=np.inf)
         self._starts = np.array([_starts(joint) for joint in self._joints]).reshape(-1, 2, 4, 4)
         self._keyed = [row for row, joint in enumerate(self._joints) if joint.changes]
         self._figures: dict[Any, Figure] = {}
         self._kinds = [self._kind(row, joint.options) for row, joint in enumerate(self._joints)]
 
-    def at(self, movements: np.ndarray, elapsed: float, gone: set[int]) -> dict[str, np.ndarray]:
-        """`movements` take each solid from its start to where it is. `gone` are the uids of joints and solids."""
+    def at(self, movements: np.ndarray, present: np.ndarray, elapsed: float, hidden: set[Id]) -> dict[str, np.ndarray]:
+        """`movements` take each body from its start to where it is."""
+        movements, is_there = np.concatenate([movements, [np.eye(4)]]), np.append(present, True)[self._ends].all(axis=1)
         for row in self._keyed:
             options = dict(self._joints[row].options)
             for frame, changes in self._joints[row].changes.items():
@@ -40,9 +43,9 @@ class JointLines:
             self._kinds[row] = self._kind(row, options)
         groups = defaultdict(list)
         for row, joint in enumerate(self._joints):
-            if joint.uid not in gone and gone.isdisjoint(joint.solids):
+            if is_there[row] and joint.id not in hidden:
                 groups[self._kinds[row]].append(row)
-        poses, found = movements[self._ends.reshape(-1, 2)] @ self._starts, defaultdict(list)
+        poses, found = movements[self._ends] @ self._starts, defaultdict(list)
         for kind, rows in groups.items():
             for role, lines in self._figures[kind].items():
                 found[role].append(outlines.placed(lines, poses[rows, int(role != "needle")]))

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
+from ..engine.geometry.shapes import Polyhedron
 
 NO_LINES = np.empty((0, 2, 3), np.float32)
 ROUND = 24  # lines in a circle
@@ -87,6 +88,7 @@ def _outline(shape: "engine.Shape") -> np.ndarray:
         end = joined([ring, *caps]) * shape.radius + top
         feet = np.array([(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)]) * shape.radius
         return _on_shape(shape, joined([end, end * (1, 1, -1), np.stack([feet - top, feet + top], axis=1)]))
+    assert isinstance(shape, Polyhedron)
     return _creases(shape.vertices, shape.triangles)
 
 

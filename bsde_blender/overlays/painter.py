@@ -10,10 +10,11 @@ import gpu
 from bpy.types import Context
 from mathutils import Matrix
 
-from ..scene import solids
-from ..scene.live import PATIENCE, Live
-from ..scene.playback import handlers
-from ..scene.running.simulation import Simulation
+from ..scene.data import solids
+from ..scene.session import handlers
+from ..scene.session.live import TIME_SLICE, Live
+from ..scene.simulation import Simulation
+from ..simulation.cache import Cache
 from . import redraw
 from .sketch import Lines, Sketch
 
@@ -46,23 +47,22 @@ class Painter:
     """Keeps each overlay on the graphics card until the frame changes, so that turning the view costs nothing."""
 
     def __init__(self, simulation: Simulation) -> None:
-        self.sketch, self.source = Sketch(simulation), (simulation.shot, simulation.batches)
+        self.sketch = Sketch(simulation)
         self._batches: dict[str, tuple[Any, dict[str, Any]]] = {}
 
     def batches(self, context: Context, simulation: Simulation) -> list[tuple[str, Any]]:
         tools, sketch, elapsed = context.scene.bsde_tools, self.sketch, _shown(context, simulation)
-        moment = sketch.moments.at(simulation, int(elapsed)) if _needs_moment(context) else None
-        sleep, uid = moment if tools.show_sleeping else None, _launched(context, simulation)
+        sleep, uid, recording = tools.show_sleeping, _launched(context, simulation), simulation.recording
         joint = None if tools.show_joints else _edited_joint(context)
         overlays: dict[str, tuple[Any, Any, Callable[[], Lines]]] = {
             "scenery": (tools.show_shapes, None, lambda: {"scenery": sketch.scenery}),
             "shapes": (
                 tools.show_shapes or sleep,
-                (elapsed, tools.show_shapes, sleep is None),
+                (elapsed, tools.show_shapes, sleep),
                 lambda: sketch.shapes(simulation, elapsed, sleep, tools.show_shapes),
             ),
-            "bonds": (tools.show_bonds, elapsed, lambda: sketch.bonds(simulation, elapsed)),
-            "contacts": (tools.show_contacts and moment, int(elapsed), lambda: sketch.contacts(simulation, moment)),
+            "bonds": (tools.show_bonds, (elapsed, recording.is_begun), lambda: sketch.bonds(simulation, elapsed)),
+            "contacts": (tools.show_contacts, int(elapsed), lambda: sketch.contacts(simulation, int(elapsed))),
             "centers": (tools.show_centers, elapsed, lambda: sketch.centers(simulation, elapsed)),
             "joints": (tools.show_joints or joint, (elapsed, joint), lambda: sketch.joints(simulation, elapsed, joint)),
             "path": (uid, (uid, min(simulation.reached, sketch.path_end())), lambda: sketch.path(simulation, uid)),
@@ -76,18 +76,19 @@ class Painter:
         return found
 
 
-_painters: "WeakKeyDictionary[Simulation, Painter]" = WeakKeyDictionary()
+_painters: "WeakKeyDictionary[Cache, Painter]" = WeakKeyDictionary()
 
 
 def draw(context: Context) -> None:
     live, tools = Live.of(context.scene), context.scene.bsde_tools
     simulation = live.simulation
-    others = tools.show_shapes or tools.show_centers or tools.show_joints or tools.show_bonds or _needs_moment(context)
+    others = tools.show_shapes or tools.show_centers or tools.show_joints or tools.show_bonds
+    others = others or tools.show_contacts or tools.show_sleeping
     if not (others or _edited_joint(context) or _launched(context, simulation)):
         return
     if _is_behind(context) or _lack(context, simulation):
         _schedule()
-    if _is_there(context, simulation) and not live.cutting:
+    if _is_there(context, simulation) and not live.decomposing:
         _paint(context, _painter(simulation).batches(context, simulation))
 
 
@@ -98,10 +99,10 @@ def stop() -> None:
 
 
 def _painter(simulation: Simulation) -> Painter:
-    known, source = _painters.get(simulation), (simulation.shot, simulation.batches)
-    if known is None or known.source != source:
-        known = _painters[simulation] = Painter(simulation)
-    known.source = source  # Comparing it with itself is free.
+    known = _painters.get(simulation.cache)
+    if known is None or known.sketch.shot != simulation.shot:
+        known = _painters[simulation.cache] = Painter(simulation)
+    known.sketch.shot = simulation.shot  # Comparing it with itself is free.
     return known
 
 
@@ -110,18 +111,13 @@ def _shown(context: Context, simulation: Simulation) -> float:
 
 
 def _is_there(context: Context, simulation: Simulation) -> bool:
-    return simulation.cache.history.first <= _shown(context, simulation) <= simulation.reached
+    return simulation.recording.history.first <= _shown(context, simulation) <= simulation.reached
 
 
 def _is_behind(context: Context) -> bool:
     """Whether playback itself has yet to catch up with an edit or the playhead."""
     live = Live.of(context.scene)
-    return bool(live.stale or live.cutting or (live.simulation and not _is_there(context, live.simulation)))
-
-
-def _needs_moment(context: Context) -> bool:
-    tools = context.scene.bsde_tools
-    return tools.show_contacts or tools.show_sleeping
+    return bool(live.stale or live.decomposing or (live.simulation and not _is_there(context, live.simulation)))
 
 
 def _edited_joint(context: Context) -> int:
@@ -141,12 +137,12 @@ def _launched(context: Context, simulation: Simulation) -> int:
 
 def _lack(context: Context, simulation: Simulation) -> Callable[[float], Any] | None:
     """What must still be simulated, as a function of a deadline."""
-    sketch, elapsed = _painter(simulation).sketch, int(_shown(context, simulation))
-    if _needs_moment(context) and not sketch.moments.at(simulation, elapsed):
-        return lambda deadline: sketch.moments.catch_up(simulation, elapsed, deadline)
-    has_room = not simulation.cache.history.first and simulation.cache.history.size < simulation.budget
-    if _launched(context, simulation) and simulation.reached < sketch.path_end() and has_room:
-        return lambda deadline: simulation.simulate_to(sketch.path_end(), deadline, keep_all=True)
+    cache, recording, end = simulation.cache, simulation.recording, _painter(simulation).sketch.path_end()
+    if context.scene.bsde_tools.show_bonds and simulation.shot.glues and not (recording.is_begun or recording.failure):
+        return cache.get_ready
+    has_room = not recording.history.first and recording.history.size < cache.budget
+    if _launched(context, simulation) and recording.reached < end and has_room:
+        return lambda deadline: cache.simulate_to(end, deadline, keep_all=True)
     return None
 
 
@@ -161,7 +157,7 @@ def _catch_up() -> float | None:
         return POLL
     if live.simulation and (work := _lack(bpy.context, live.simulation)):
         reached = live.simulation.reached
-        work(time.perf_counter() + PATIENCE / 2)
+        work(time.perf_counter() + TIME_SLICE / 2)
         if live.simulation.reached > reached:  # The path has grown.
             redraw()
         return 0.0
@@ -181,7 +177,7 @@ def _batch(lines: Any) -> tuple[Any, int]:
 def _paint(context: Context, batches: list[tuple[str, Any]]) -> None:
     shader, view = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR"), context.region_data
     closer = Matrix.Translation((0, 0, (1 - NEARER) * view.view_distance))
-    with gpu.matrix.push_pop():
+    with gpu.matrix.push_pop():  # type: ignore[attr-defined]
         gpu.matrix.load_matrix((Matrix.Scale(NEARER, 4) if view.is_perspective else closer) @ view.view_matrix)
         gpu.state.blend_set("ALPHA")
         shader.bind()

@@ -2,9 +2,8 @@
 
 from bpy.types import Context
 
-from ..scene import solids
-from ..scene.copies import hosts, sizing
-from ..scene.live import Live
+from ..scene.data import hosts, sizing, solids
+from ..scene.session.live import Live
 from .widgets import PhysicsPanel, named_row, split_layout
 
 
@@ -29,9 +28,8 @@ class BSDE_PT_copies(PhysicsPanel):
         if settings.mode == "INSTANCES":
             layout.prop(settings, "split_nested")
             simulation = Live.of(context.scene).simulation
-            for batch in simulation.batches if simulation else ():
-                if batch.uid == obj.session_uid:
-                    named_row(layout, "Moving").label(text=f"{batch.moves.sum():,}")
+            if simulation and (bodies := simulation.copies.get(obj.session_uid)):
+                named_row(layout, "Moving").label(text=f"{bodies.moves.sum():,}")
 
 
 class BSDE_PT_emitter(PhysicsPanel):

@@ -2,7 +2,7 @@
 
 from bpy.types import Context, PropertyGroup
 
-from ..scene import influences
+from ..scene.data import influences
 from .solid import SolidSubPanel, is_dynamic
 from .widgets import PhysicsPanel, draw_own_problems, named_row, split_layout
 

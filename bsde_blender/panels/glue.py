@@ -2,7 +2,7 @@
 
 from bpy.types import Context
 
-from ..scene import glue, influences
+from ..scene.data import glue, influences
 from .widgets import PhysicsPanel, draw_problems_of, draw_with_unit, split_layout
 
 

@@ -2,9 +2,10 @@
 
 from bpy.types import Context, Panel, PropertyGroup, UILayout
 
-from ..scene import events, solids
-from ..scene.joint_types import AXES, KINDS, RADIAL
-from ..scene.live import Live
+from ..scene.data import solids
+from ..scene.reports import events
+from ..scene.session.live import Live
+from ..shot.joint_types import AXES, KINDS, RADIAL
 from .widgets import PhysicsPanel, draw_note, draw_own_problems, draw_switched, draw_with_unit, named_row, split_layout
 
 

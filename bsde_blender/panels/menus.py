@@ -3,7 +3,8 @@
 from bpy.types import Context, Header, Menu, Panel
 
 from ..props import MOTIONS
-from ..scene import live, solids
+from ..scene.data import solids
+from ..scene.session import live
 
 
 class BSDE_MT_object(Menu):

@@ -7,10 +7,9 @@ import bpy
 from bl_ui.utils import PresetPanel
 from bpy.types import Context, Object, Panel, PropertyGroup, UILayout
 
-from ..scene import solids
-from ..scene.copies import hosts
-from ..scene.live import Live
-from ..scene.units import Units
+from ..scene.data import hosts, solids
+from ..scene.data.units import units_of
+from ..scene.session.live import Live
 from .widgets import (
     PhysicsPanel,
     draw_events,
@@ -48,7 +47,7 @@ class SolidSubPanel(SolidPanel):
         return super().poll(context) and not solids.whole_of(context.object) and cls.suits(context.object.bsde)
 
 
-class MaterialPresets(PresetPanel):
+class MaterialPresets(PresetPanel, Panel):
     preset_subdir: str
     preset_operator = "script.execute_preset"
 
@@ -56,17 +55,17 @@ class MaterialPresets(PresetPanel):
         if not CAN_ADD_PRESETS:
             self.layout.emboss, self.layout.operator_context = "PULLDOWN_MENU", "EXEC_DEFAULT"
             ours = str(PRESETS_HOME / "presets" / self.preset_subdir)
-            self.path_menu([ours], self.preset_operator, props_default={"menu_idname": self.bl_idname})
+            self.path_menu([ours], self.preset_operator, props_default={"menu_idname": self.bl_idname})  # type: ignore[attr-defined]
         PresetPanel.draw(self, context)
 
 
-class BSDE_PT_solid_presets(MaterialPresets, Panel):
+class BSDE_PT_solid_presets(MaterialPresets):
     bl_label = "Material Presets"
     preset_subdir = "bsde/solid"
     preset_add_operator = "bsde.solid_preset_add"
 
 
-class BSDE_PT_fluid_presets(MaterialPresets, Panel):
+class BSDE_PT_fluid_presets(MaterialPresets):
     bl_label = "Fluid Presets"
     preset_subdir = "bsde/fluid"
     preset_add_operator = "bsde.fluid_preset_add"
@@ -103,16 +102,8 @@ class BSDE_PT_solid(SolidPanel):
 
 def _draw_shape_in_use(layout: UILayout, context: Context, obj: Object) -> None:
     simulation, names = Live.of(context.scene).simulation, set()
-    if simulation and (solid := simulation.solids.get(obj.session_uid)):
-        if solid.deformation:
-            names = {"Deforming Mesh"}
-        elif obj.bsde.boat and solid.motion == "DYNAMIC":
-            names = {"Boat Hull"}
-        else:
-            names = {_shape_name(obj, solid.fit)}
-    for batch in simulation.batches if simulation else ():
-        if batch.uid == obj.session_uid:
-            names = {_shape_name(obj, kind.fit) for kind in batch.kinds}
+    if simulation and (bodies := simulation.bodies.get(obj.session_uid)) is not None:
+        names = {"Deforming Mesh"} if bodies.deformation else {_shape_name(obj, each.fit) for each in bodies.prototypes}
     if any(names):
         named_row(layout, "Collides As").label(text=names.pop() if len(names) == 1 else "Several Shapes")
 
@@ -120,6 +111,8 @@ def _draw_shape_in_use(layout: UILayout, context: Context, obj: Object) -> None:
 def _shape_name(obj: Object, fit: Any) -> str:
     """Empty if it is just what the artist has chosen."""
     kind = fit.shapes[0].kind.name
+    if obj.bsde.boat and fit.mass_properties:
+        return "Boat Hull"
     if len(fit.shapes) > 1:
         return f"{len(fit.shapes)} Parts"
     if kind == "MESH" and fit.mass_properties:
@@ -148,9 +141,9 @@ class BSDE_PT_material(SolidSubPanel):
             draw_with_unit(row, settings, "density", "kg/m³")
             layout.prop(settings, "mass", text="Fixed Mass")
             simulation = Live.of(context.scene).simulation
-            if simulation and (solid := simulation.solids.get(context.object.session_uid)) and solid.mass:
+            if simulation and (bodies := simulation.bodies.get(context.object.session_uid)) and bodies.mass:
                 system = "IMPERIAL" if context.scene.unit_settings.system == "IMPERIAL" else "METRIC"
-                kilograms = solid.mass * Units.of(context.scene).mass
+                kilograms = bodies.mass * units_of(context.scene).mass
                 named_row(layout, "Mass").label(text=bpy.utils.units.to_string(system, "MASS", kilograms, precision=4))
         layout.prop(settings, "elastic")
         layout.prop(settings, "friction")

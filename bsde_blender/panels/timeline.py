@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..scene.live import Live
+from ..scene.session.live import Live
 
 # Pixels at a resolution scale of one. The foot is taken by markers, the scroll bar and Blender's own caches.
 RULER, HEIGHT = 23, 4

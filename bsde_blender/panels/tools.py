@@ -2,7 +2,7 @@
 
 from bpy.types import Context, Panel
 
-from ..scene.live import Live
+from ..scene.session.live import Live
 from .widgets import draw_note
 from .world import WorldPanel
 

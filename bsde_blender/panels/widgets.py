@@ -5,8 +5,9 @@ from typing import Any
 
 from bpy.types import Context, Object, Panel, PropertyGroup, UILayout
 
-from ..scene import events, live
-from ..scene.compiling import kernels
+from ..scene.reports import events
+from ..scene.session import live
+from ..scene.session.compiling import kernels
 
 # In pixels at a resolution scale of one.
 LETTER_WIDTH = 6.2

@@ -3,8 +3,8 @@
 import bpy
 from bpy.types import Context, Panel, Scene, UILayout
 
-from ..scene import span
-from ..scene.live import MEGABYTE, Live
+from ..scene.data import span
+from ..scene.session.live import MEGABYTE, Live
 from .widgets import draw_events, draw_note, draw_problem, draw_status, draw_with_unit, named_row, split_layout
 
 MOST_PROBLEMS_LISTED = 8
@@ -65,7 +65,7 @@ class BSDE_PT_bake(WorldPanel):
         row.operator("bsde.clear_bake")
         layout.prop(scene, "frame_end", text="End")
         if live.simulation:
-            (first, last), size = live.simulation.cached_frames, live.simulation.cache.history.size / MEGABYTE
+            (first, last), size = live.simulation.cached_frames, live.simulation.recording.history.size / MEGABYTE
             cached = f"frames {first} to {last} cached in {max(size, 1):,.0f} MB"
             draw_note(layout, context, f"{live.simulation.moving:,} moving; {cached}", "PLAY")
         if live.baked_count:
@@ -106,7 +106,7 @@ class BSDE_PT_timings(WorldPanel):
         if not (simulation and simulation.reached):
             column.label(text="Play some frames first")
             return
-        timings = simulation.cache.run.world.timings
+        timings = simulation.recording.timings
         for stage, seconds in (*timings.items(), ("each frame", sum(timings.values()))):
             named_row(column, stage.replace("_", " ").title()).label(
                 text=f"{1000 * seconds / simulation.reached:.2f} ms"

@@ -16,7 +16,7 @@ render = scene.render
 
 print("==> Baking", flush=True)
 began = time.perf_counter()
-bpy.ops.bsde.bake()
+bpy.ops.bsde.bake()  # type: ignore[attr-defined]
 print(f"==> Baked in {time.perf_counter() - began:.1f} s", flush=True)
 bpy.ops.wm.save_as_mainfile(filepath=f"{stem}.blend")
 

@@ -44,7 +44,7 @@ def until(condition):
 
 def settled():
     yield
-    yield from until(lambda: not bpy.app.timers.is_registered(studio.module("scene.playback.handlers").catch_up))
+    yield from until(lambda: not bpy.app.timers.is_registered(studio.module("scene.session.handlers").catch_up))
 
 
 def type_keys(*keys, **modifiers):

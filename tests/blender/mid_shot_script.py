@@ -19,7 +19,7 @@ def cube(name="Cube"):
 
 
 def live():
-    return studio.module("scene.live").Live.of(bpy.context.scene)
+    return studio.module("scene.session.live").Live.of(bpy.context.scene)
 
 
 def check_start(location, name="Cube"):
@@ -110,7 +110,7 @@ def reading():
         copy = original.copy()
         copy.location = (3 * (number % 50), 3 * (number // 50), 500)
         bpy.context.scene.collection.objects.link(copy)
-    seen, studio.module("scene.live").PATIENCE = set(), 0.005  # so that any machine needs several turns
+    seen, studio.module("scene.session.live").TIME_SLICE = set(), 0.005  # so that any machine needs several turns
     bpy.app.timers.register(lambda: seen.add(live().activity and live().activity[0]) or 0.0)
     yield from until(lambda: "Reading the scene" in seen or not live().stale)
     bpy.data.objects.remove(copy)  # in the middle of the reading

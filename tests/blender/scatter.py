@@ -34,7 +34,7 @@ def scatter(spots, source, scale=(1, 1, 1), location=(0, 0, 0)):
     obj = bpy.data.objects.new("Scatter", mesh)
     obj.location = location
     bpy.context.scene.collection.objects.link(obj)
-    graphs = studio.module("scene.copies.graph")
+    graphs = studio.module("scene.data.graph")
     tree = obj.modifiers.new("Scatter", "NODES").node_group = graphs.new_tree("Scatter")
     graph, picks = graphs.Graph(tree), isinstance(source, bpy.types.Collection)
     if picks:

@@ -16,7 +16,7 @@ def module(name):
 
 
 def simulation():
-    live = module("scene.live").Live.of(bpy.context.scene)
+    live = module("scene.session.live").Live.of(bpy.context.scene)
     bpy.context.view_layer.update()
     live.refresh(bpy.context.scene)
     return live.simulation
@@ -86,7 +86,7 @@ def key_steadily(obj, path, values_by_frame):
 
 
 def fcurves(obj):
-    return module("scene.curves").playing_on(obj)
+    return module("scene.data.curves").playing_on(obj)
 
 
 def go_to(frame):

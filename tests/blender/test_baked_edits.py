@@ -149,7 +149,7 @@ def test_keys_that_the_artist_changed_are_kept_and_named(operator, capfd):
     assert corners(brick, 1) == approx(seen, abs=1e-4)
     kept = bpy.data.actions["Cube Edited Bake"]
     assert kept.use_fake_user and "'Cube Edited Bake'" in "".join(capfd.readouterr())
-    studio.module("scene.curves").assign(brick, kept)
+    studio.module("scene.data.curves").assign(brick, kept)
     assert fcurves(brick)[2].keyframe_points[5].co.y == 77
 
 
@@ -279,7 +279,7 @@ def test_a_bake_that_fails_anywhere_restores_everything(scene, baked_before):
     while True:
         sys.setprofile(Sabotage(1 + 5 * failures))
         try:
-            studio.module("scene.bake.baking").bake(scene)
+            studio.module("scene.tools.baking").bake(scene)
             break
         except MemoryError:
             failures += 1

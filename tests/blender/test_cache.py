@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import studio
+from pytest import approx
 from studio import cube, film, floor, tumbler
 
 STATE_BYTES = 64
@@ -23,9 +24,9 @@ def test_still_solids_cost_almost_nothing(scene):
     crowd(cube((0, 0, 0.5)), 200)
     cube((100, 0, 0))  # It falls all the time.
     studio.go_to(200)
-    early = studio.simulation().cache.history.size
+    early = studio.simulation().recording.history.size
     studio.go_to(2000)
-    assert studio.simulation().cache.history.size - early < 2 * 1800 * STATE_BYTES
+    assert studio.simulation().recording.history.size - early < 2 * 1800 * STATE_BYTES
 
 
 def test_frames_dropped_for_the_budget_come_back_the_same_and_can_be_baked(scene):
@@ -37,17 +38,17 @@ def test_frames_dropped_for_the_budget_come_back_the_same_and_can_be_baked(scene
     scene.bsde.cache_limit = 1
     assert (film(watched, frames) == unlimited).all()
     first, last = studio.simulation().cached_frames
-    assert 100 < first < last == 300 and studio.simulation().cache.history.size <= 2**20
+    assert 100 < first < last == 300 and studio.simulation().recording.history.size <= 2**20
     bpy.ops.bsde.bake()
     assert np.abs(film(watched, [5, 33]) - unlimited[[2, 7]]).max() < 3e-4
 
 
 def test_changing_friction_rebuilds_no_shape():
     rock = studio.make_solid(studio.primitive("ico_sphere"))
-    before = studio.simulation().shot.solids[0]
+    before = studio.simulation().shot.bodies[0]
     rock.bsde.friction = 0.1
-    after = studio.simulation().shot.solids[0]
-    assert after.fit is before.fit and after.options["friction"] < before.options["friction"]
+    after = studio.simulation().shot.bodies[0]
+    assert after.fit_of() is before.fit_of() and after.settings[0].options["friction"] == approx(0.1)
 
 
 def test_moving_the_camera_keeps_the_cache_of_a_shot_with_keyed_settings():
@@ -67,4 +68,4 @@ def test_the_limit_and_the_number_of_threads_keep_the_cache(scene):
     cache = studio.simulation().cache
     scene.bsde.threads, scene.bsde.cache_limit = 1, 100
     studio.go_to(31)
-    assert studio.simulation().cache is cache and cache.run.world.threads == 1
+    assert studio.simulation().cache is cache and cache.shot.conditions.threads == 1

@@ -115,7 +115,7 @@ def test_bodies_that_share_an_action_are_let_go_on_the_same_frame_with_their_vel
         curve.keyframe_points[0].interpolation = "LINEAR"
     key(thrown.rigid_body, "kinematic", {1: True, 11: False})
     twin.delta_location.y, twin.rigid_body.type = 3, "PASSIVE"
-    studio.module("scene.curves").assign(twin, thrown.animation_data.action)
+    studio.module("scene.data.curves").assign(twin, thrown.animation_data.action)
     driven.rigid_body.driver_add("kinematic").driver.expression = "frame < 30"
     before, after = both(thrown, driven, twin)
     assert after[:, :2] == approx(before[:, :2], abs=0.06) and after[-1, 2, 0, 3] == 6

@@ -84,13 +84,13 @@ def test_a_collection_instance_simulates_with_the_settings_of_its_solids():
     things.instance_offset = (0, 0, -1)
     host = instance_of(things, (0, 10, 0))
     assert studio.simulation() is None and "Simulate Instances" in str(
-        studio.module("scene.live").Live.of(bpy.context.scene).problems[0]
+        studio.module("scene.session.live").Live.of(bpy.context.scene).problems[0]
     )
     before = by_x(places(host, 1))
     assert bpy.ops.bsde.simulate_instances() == {"FINISHED"}
     assert (by_x(places(host, 1)) == before).all()
     assert by_x(places(host, 25)) == approx(np.array([(0, 10, 1), (0, 10, 2.5), (5, 10, 1 - G / 2)]), abs=0.03)
-    assert not studio.module("scene.live").Live.of(bpy.context.scene).problems
+    assert not studio.module("scene.session.live").Live.of(bpy.context.scene).problems
     host.bsde_copies.enabled = False
     assert host.instance_collection == things and (by_x(places(host, 26)) == before).all()
 

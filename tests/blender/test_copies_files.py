@@ -191,7 +191,7 @@ def test_a_cancelled_bake_leaves_the_earlier_one(scene):
     bpy.ops.bsde.bake()
     baked, names = film(), everything()
     host().bsde_copies.seed = 5
-    steps = studio.module("scene.bake.baking").bake_in_steps(scene, wait=True)
+    steps = studio.module("scene.tools.baking").bake_in_steps(scene, wait=True)
     while next(steps) < 0.3:
         pass
     steps.close()
@@ -203,7 +203,7 @@ def test_copies_at_rest_take_no_keys(scene):
     studio.floor()
     obj = simulate(scatter([(2 * n, 0, 0.6) for n in range(10)], original(size=1)))
     bpy.ops.bsde.bake()
-    hosts = studio.module("scene.copies.hosts")
+    hosts = studio.module("scene.data.hosts")
     assert len(hosts.poses_of(hosts.tree_of(obj)).data.vertices) < 10 * 30
     assert places(obj, 400)[:, 2] == approx(0.5, abs=0.002)
 

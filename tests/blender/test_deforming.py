@@ -87,7 +87,7 @@ def test_a_raft_rides_the_ocean_modifier_and_pitches_and_rolls(scene):
 def test_editing_the_waves_gives_a_new_result_and_other_edits_do_not_read_them_again():
     sea, raft = ocean(), cube(density=500)
     before = position(raft, 49)
-    film_of = lambda: studio.simulation()._reader._films.known[sea.session_uid]  # noqa: E731
+    film_of = lambda: studio.simulation().bodies[sea.session_uid].deformation._sheets[0][1]  # noqa: E731
     read, raft.bsde.friction = film_of(), 0.1
     assert film_of() is read
     sea.modifiers[0].random_seed = 5
@@ -167,7 +167,7 @@ def test_a_mesh_that_only_rides_on_its_armature_stays_a_rigid_collider():
     ground.vertex_groups.new(name="Bone").add(range(8), 1, "REPLACE")
     key_steadily(ground.parent, "rotation_euler", {1: (0, 0, 0), 49: (1, 2, 3)})
     ball((5, 0, 0))
-    assert studio.simulation().solids[ground.session_uid].deformation is None
+    assert studio.simulation().bodies[ground.session_uid].deformation is None
 
 
 def test_editing_the_armatures_keys_gives_a_new_result():

@@ -76,10 +76,10 @@ def test_a_shot_from_another_file_plays_the_same_beside_local_solids_and_after_s
     bring_in(path, how)
     for _ in range(2):
         assert (film([brick()]) == played).all() and has_its_own_work(brick())
-        order = [solid.name for solid in studio.simulation().shot.solids]
+        order = [solid.name for solid in studio.simulation().shot.bodies]
         reopen(tmp_path / "shot.blend")
         studio.go_to(2)
-        assert [solid.name for solid in studio.simulation().shot.solids] == order
+        assert [solid.name for solid in studio.simulation().shot.bodies] == order
 
 
 def test_an_override_keeps_its_settings_and_its_bake_and_can_clear_that(library, tmp_path):
@@ -276,7 +276,7 @@ def test_solids_in_a_collection_instance_are_named(library):
     studio.configure(studio.empty(), instance_type="COLLECTION", instance_collection=loaded.collections[0])
     assert studio.simulation() is None
     studio.cube()
-    (problem,) = studio.module("scene.bake.baking").bake(bpy.context.scene).problems
+    (problem,) = studio.module("scene.tools.baking").bake(bpy.context.scene).problems
     assert problem.startswith("'Empty' is left out: its solids are in a collection instance")
 
 

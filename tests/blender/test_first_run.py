@@ -12,7 +12,7 @@ import studio
 
 FALL = f"""
 import bpy, importlib, time
-kernels = importlib.import_module("{studio.EXTENSION}.scene.compiling").kernels
+kernels = importlib.import_module("{studio.EXTENSION}.scene.session.compiling").kernels
 compiler = importlib.import_module("{studio.EXTENSION}.engine.kernel.compiler")
 {{preparation}}
 print("ready at once:", kernels.compile_in_background())

@@ -112,7 +112,7 @@ def test_curves_are_read_as_blender_evaluates_them_in_a_strip():
     for obj in (box, joint):
         obj.update_tag()
     assert studio.simulation().shot is not direct and studio.simulation().shot == direct
-    assert direct.solids[0].changes and direct.joints[0].changes
+    assert direct.bodies[0].settings[0].changes and direct.joints[0].changes
 
 
 def test_a_joint_keyed_to_be_breakable_lets_go_then():

@@ -178,7 +178,7 @@ def test_animation_over_too_long_a_range_is_refused_until_that_is_shortened(scen
     ],
 )
 def test_each_limit_is_named_when_it_is_passed(monkeypatch, limit, value, message):
-    monkeypatch.setattr(studio.module("scene.limits"), limit, value)
+    monkeypatch.setattr(studio.module("shot.limits"), limit, value)
     cube(), make_solid(primitive("grid", (0, 0, -9)), motion="STATIC")
     cube((5, 0, 0)) if limit == "MOST_TRIANGLES" else ball((5, 0, 0))
     assert studio.problems()[0].startswith(message)

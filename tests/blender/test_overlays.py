@@ -29,29 +29,26 @@ def test_shapes_and_centres_are_where_the_solids_are_shown_also_after_scrubbing_
     cube((-9, 0, 1), use_appear=True, appear_frame=20)
     go_to(40)
     sketch, simulation = sketch_at(12)
-    lines = sketch.shapes(simulation, 11, None, awake_too=True)
+    lines = sketch.shapes(simulation, 11, False, awake_too=True)
     corners = np.array([[brick.matrix_world @ vertex.co for vertex in brick.data.vertices]])
     assert len(lines["dynamic"]) == 12 and bounds(lines["dynamic"]) == approx(bounds(corners), abs=1e-4)
     assert bounds(lines["animated"]) == approx(np.add(lift.location, [[-0.5], [0.5]]), abs=0.01)
     assert sketch.centers(simulation, 11)["center"].mean(axis=(0, 1)) == approx(corners.mean(axis=(0, 1)), abs=1e-4)
-    assert len(sketch.scenery) == 4 and len(sketch.shapes(simulation, 25, None, awake_too=True)["dynamic"]) == 24
+    assert len(sketch.scenery) == 4 and len(sketch.shapes(simulation, 25, False, awake_too=True)["dynamic"]) == 24
 
 
 def test_contacts_and_sleep_are_those_of_the_frame_shown():
     floor()
     box = cube((0, 0, 1.5), mass=4, elastic=0)
     sketch, simulation = sketch_at(49)
-    end = sketch.moments.at(simulation, 48)
-    assert end.force.sum() == approx(4 * G, rel=0.02)
-    assert np.abs(end.point) == approx(np.tile((0.5, 0.5, 0), (4, 1)), abs=0.01)
-    assert len(sketch.shapes(simulation, 48, end, awake_too=False)["asleep"]) == 12
-    assert len(sketch.contacts(simulation, end)["contact"]) == 20
+    end = simulation.recording.contacts(48)
+    assert end["force"].sum() == approx(4 * G, rel=0.02)
+    assert np.abs(end["point"]) == approx(np.tile((0.5, 0.5, 0), (4, 1)), abs=0.01)
+    assert len(sketch.shapes(simulation, 48, True, awake_too=False)["asleep"]) == 12
+    assert len(sketch.contacts(simulation, 48)["contact"]) == 20
 
     go_to(5)
-    assert sketch.moments.at(simulation, 4) is None
-    sketch.moments.catch_up(simulation, 4, math.inf)
-    falling = sketch.moments.at(simulation, 4)
-    assert not len(falling.point) and not sketch.shapes(simulation, 4, falling, awake_too=False)
+    assert not sketch.contacts(simulation, 4) and not sketch.shapes(simulation, 4, True, awake_too=False)
     assert simulation.reached == 48 and box.matrix_world.translation.z > 1
 
 
@@ -77,7 +74,7 @@ def test_the_path_is_a_guess_until_it_is_simulated_and_then_has_the_bounce():
     sketch, simulation = sketch_at(1)
     x, _, z = sketch.path(simulation, thrown.session_uid)["guess"].reshape(-1, 3).T
     assert z == approx(1 + 4 * x / 3 - G * (x / 3) ** 2 / 2, abs=1e-4)
-    simulation.simulate_to(sketch.path_end())
+    simulation.cache.simulate_to(sketch.path_end())
     lines = sketch.path(simulation, thrown.session_uid)
     assert not len(lines["guess"]) and lines["path"][..., 2].min() == approx(0.5, abs=0.01)
     assert lines["path"][-1, 1] == approx(studio.position(thrown, 49), abs=1e-4)
@@ -115,9 +112,9 @@ def test_copies_are_outlined_where_they_are_shown(scene):
         if each.is_instance and each.object.data and each.object.data.polygons
     ]
     corners = np.array([[matrix @ Vector(corner) for corner in bpy.data.objects["Cube"].bound_box] for matrix in shown])
-    lines = sketch.shapes(simulation, 29, sketch.moments.at(simulation, 29), awake_too=True)
+    lines = sketch.shapes(simulation, 29, True, awake_too=True)
     drawn = np.concatenate(list(lines.values()))
     assert len(shown) > 3 and len(drawn) == 12 * len(shown)
     assert bounds(drawn) == approx(bounds(corners), abs=1e-3)
     assert len(sketch.centers(simulation, 29)["center"]) == 3 * len(shown)
-    assert len(sketch.contacts(simulation, sketch.moments.at(simulation, 29))["contact"]) > 0
+    assert len(sketch.contacts(simulation, 29)["contact"]) > 0

@@ -48,6 +48,6 @@ def test_glue_forces_waits_and_baked_copies_of_release_0_2():
         studio.go_to(25)
         shown = bpy.context.evaluated_depsgraph_get().object_instances
         heights = [each.matrix_world.translation.z for each in shown if each.is_instance and each.object.type == "MESH"]
-        assert studio.module("scene.copies.hosts").is_baked(objects["Spout"]) == is_baked
+        assert studio.module("scene.data.hosts").is_baked(objects["Spout"]) == is_baked
         assert [height for height in heights if height < 49] == approx([50 - G / 2] * 3, abs=1.1)
         bpy.ops.bsde.clear_bake()

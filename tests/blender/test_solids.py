@@ -13,11 +13,11 @@ from studio import cube, floor, make_solid, position, primitive
 
 
 def read(obj):
-    return studio.simulation().solids[obj.session_uid]
+    return studio.simulation().bodies[obj.session_uid]
 
 
 def kind(obj):
-    return read(obj).fit.shapes[0].kind.name
+    return read(obj).fit_of().shapes[0].kind.name
 
 
 def test_add_makes_solids_of_the_selection_and_remove_leaves_nothing_behind(scene):
@@ -81,11 +81,11 @@ def test_auto_recognises_a_sphere_pulled_into_a_capsule():
 def test_mass_counts_modifiers_and_mirrored_scale():
     box = cube(density=500)
     box.scale = (-2, 1, 0.5)
-    assert read(box).mass == approx(500)
+    assert box.bsde.state().mass == approx(500)
     box.modifiers.new("Array", "ARRAY").count = 3
-    assert read(box).mass == approx(1500)
+    assert box.bsde.state().mass == approx(1500)
     box.bsde.mass = 7
-    assert read(box).mass == 7
+    assert box.bsde.state().mass == 7
 
 
 def filled_volume(obj):
@@ -101,8 +101,8 @@ def test_suzanne_and_text_weigh_what_blender_says_they_enclose():
     bpy.ops.object.text_add(location=(5, 0, 0))
     text = make_solid(bpy.context.object)
     text.data.body, text.data.extrude = "Boo 8", 0.1
-    assert read(monkey).mass == approx(1000 * filled_volume(monkey), rel=0.02)
-    assert read(text).mass == approx(1000 * filled_volume(text), rel=0.001)
+    assert monkey.bsde.state().mass == approx(1000 * filled_volume(monkey), rel=0.02)
+    assert text.bsde.state().mass == approx(1000 * filled_volume(text), rel=0.001)
 
 
 def test_a_tilted_pole_with_its_origin_at_the_base_falls_over(scene):
@@ -132,7 +132,7 @@ def test_turned_copies_share_one_shape():
     boxes = [cube((3 * number, 0, 0)) for number in range(10)]
     for box, angles in zip(boxes, np.random.default_rng(0).uniform(-3, 3, (10, 3)), strict=True):
         box.rotation_euler = angles
-    assert len({id(read(box).fit) for box in boxes}) == 1
+    assert len({id(read(box).fit_of()) for box in boxes}) == 1
 
 
 @pytest.mark.parametrize(

@@ -65,8 +65,9 @@ def test_the_cache_holds_each_impact_with_both_names():
     ball((0, 0, 0.5 + G / 8), elastic=0).name = "Ball"
     simulate(scatter([(5, 0, 0.5 + G / 2)], original("uv_sphere", radius=0.5))).bsde.elastic = 0
     studio.go_to(49)
-    each_frame = [studio.simulation().impacts(elapsed) for elapsed in range(1, 49)]
-    found = [row for each in each_frame for row in zip(each.frame, each.speed, each.name_a, each.name_b, strict=True)]
+    table = studio.module("scene.reports.impacts").so_far(bpy.context.scene, studio.simulation())
+    names = table.names(bpy.context.scene)
+    found = [(row["frame"], row["speed"], *(names[place] for place in row["solids"])) for row in table.rows]
     assert [set(row[2:]) for row in found] == [{"Floor", "Ball"}, {"Floor", "Scatter 1"}]
     assert np.array([row[:2] for row in found]) == approx(np.array([(13, G / 2), (25, G)]), abs=0.2)
 

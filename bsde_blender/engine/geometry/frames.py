@@ -99,3 +99,44 @@ def rigid_part(matrices: np.ndarray) -> np.ndarray:
 def rigid_inverse(matrices: np.ndarray) -> np.ndarray:
     back = matrices[..., :3, :3].swapaxes(-1, -2)
     return to_matrices(back, -transform(back, matrices[..., :3, 3]))
+
+
+def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Of matrices. It is written out, because matmul differs between processors."""
+    result: np.ndarray = (a[..., :, :, None] * b[..., None, :, :]).sum(axis=-2)
+    return result
+
+
+def inverse(matrix: np.ndarray) -> np.ndarray:
+    """Of a 3 × 3 matrix. That of a flat one is not finite."""
+    x, y, z = matrix.T
+    with np.errstate(all="ignore"):
+        result: np.ndarray = np.array([cross(y, z), cross(z, x), cross(x, y)]) / dot(x, cross(y, z))
+    return result
+
+
+def affine_inverse(matrix: np.ndarray) -> np.ndarray:
+    back = inverse(matrix[:3, :3])
+    with np.errstate(all="ignore"):
+        return to_matrices(back, -transform(back, matrix[:3, 3]))
+
+
+def matrices_at(series: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Matrices between  The rotation is blended apart from the rest, or a turning parent would shrink."""
+    if len(series) == 1:
+        return series
+    whole = np.minimum(times.astype(np.int64), len(series) - 2)
+    share = (times - whole)[:, None]
+    axes = axes_of(series)
+    rotations, stretches = to_quaternions(axes), in_axes(axes, series[:, :3, :3])
+    turned = to_axes(blend(rotations[whole], rotations[whole + 1], share))
+    stretch = stretches[whole] + share[..., None] * (stretches[whole + 1] - stretches[whole])
+    origins = series[:, :3, 3]
+    return to_matrices(turned @ stretch, origins[whole] + share * (origins[whole + 1] - origins[whole]))
+
+
+def turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The shortest turn from each matrix to the other, as a world axis times an angle."""
+    turn = to_quaternions(in_axes(*(axes_of(each).swapaxes(-1, -2) for each in (after, before))))
+    angle = 2 * np.arctan2(length(turn[..., :3]), np.abs(turn[..., 3])) * np.copysign(1, turn[..., 3])
+    return unit(turn[..., :3]) * angle[..., None]

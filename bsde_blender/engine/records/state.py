@@ -158,6 +158,7 @@ class Body(Record):
     recruited: I32  # the collision pass after which it was last made fresh
     rest_time: float
     strained: bool  # it was ever in an island that MINSTEP held back
+    is_solid: bool  # neither a free slot nor the stand-in of a cluster
     present: bool  # neither hidden nor removed
     awake: bool
     listed: bool  # in State.awake

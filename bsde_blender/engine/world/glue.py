@@ -87,6 +87,12 @@ class Glue:
         if strength < before:
             wake_glued(self._storage.state, start, stop)
 
+    @property
+    def break_times(self) -> Floats:
+        """That column of `bonds`, at a fraction of the cost."""
+        times: Floats = self._bonds["break_time"].copy()
+        return times
+
     def weight_stress(self) -> float:
         """The strength that anchored pieces need to bear their own weight."""
         return stress_of_weight(self._storage.state, self._rows.start, self._rows.stop)

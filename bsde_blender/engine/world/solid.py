@@ -129,6 +129,7 @@ class Solid(Configurable, Readings):
         self._settings = Values(self.DEFAULTS)
         changes = self._checked(settings)
         self.index, self.id = storage.new_body(), storage.next_id()
+        self._body["is_solid"] = True
         self._apply({**FIRST, "created": storage.time, **changes})
         if key is not None and prototypes.is_seen_again(storage.prototypes, key):
             shared = self._settings.after({"lifetime": math.inf, "created": 0.0, "active": True})

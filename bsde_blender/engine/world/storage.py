@@ -143,6 +143,7 @@ class Storage:
         self.undecomposed.pop(index, None)
         self.deforming.pop(index, None)
         self.glued.discard(index)
+        self.bodies[index]["is_solid"] = False
         self.changes += 1
         self.body_slots.free.append(index)
 

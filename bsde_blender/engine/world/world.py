@@ -33,17 +33,7 @@ from .field import Field
 from .glue import Glue
 from .joint import Joint
 from .queries import ALL_LAYERS, Hits, Overlaps, Queries
-from .reports import (
-    Contacts,
-    Impacts,
-    Modes,
-    States,
-    Waypoints,
-    contacts_of,
-    read_solids,
-    take_impacts,
-    take_waypoints,
-)
+from .reports import Contacts, Impacts, Modes, States, Waypoints, contacts_of, read_solids, take_impacts, take_waypoints
 from .snapshots import Snapshots
 from .solid import Solid
 from .storage import Storage
@@ -377,7 +367,8 @@ class World:
         if indices is None:
             return np.sort(np.fromiter(self._solids, np.int64, len(self._solids)))
         result = np.array(indices, dtype=np.int64).reshape(-1)
-        if not all(map(self._solids.__contains__, result.tolist())):
+        is_solid = self._storage.bodies["is_solid"]
+        if len(result) and not (0 <= result.min() and result.max() < len(is_solid) and is_solid[result].all()):
             raise ValueError(f"indices: there is no solid {min(set(result.tolist()) - self._solids.keys())}")
         return result
 

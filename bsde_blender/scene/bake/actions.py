@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 from bpy.types import Action, FCurve, Object
 
-from .. import curves, solids
+from ..data import curves, solids
 
 BAKED_PATHS = "bsde_baked_paths"  # the data paths that the bake keyed
 FIRST_FRAME = "bsde_first_frame"

@@ -7,13 +7,12 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...engine.geometry import frames
-from .. import curves, span, transforms
-from ..inputs.stage import staged
-from ..playback import presence
-from ..running import paths
-from ..running.simulation import Simulation
+from ...simulation import paths
+from ..data import curves, presence, span, transforms
+from ..data.helper_scene import helper_scene_of
+from ..simulation import Simulation
 from . import angles
-from .placement import Placement, matrices_at
+from .placement import Placement
 
 # Radians between keys. Beyond this, straight interpolation visibly leaves the true path in motion blur.
 LARGEST_TURN = 0.5
@@ -37,17 +36,17 @@ class Keyer:
     def __init__(self, obj: Object, simulation: Simulation, placements: dict[int, Placement]) -> None:
         self._obj, self._simulation, self._placements = obj, simulation, placements
         self._row = simulation.rows[obj.session_uid]
-        self._solid = simulation.simulated[self._row]
+        self._reach = float(simulation.bodies[obj.session_uid].reach[0])
         self._placement = placements[obj.session_uid]
         self._rotation_path = transforms.rotation_path(obj)
 
     def curves(self, metres_per_unit: float) -> Iterator[Curve]:
         first, last = self._simulation.shot.conditions.first_frame, self._simulation.shot.conditions.last_frame
         times, channels = self._sample(last - first)
-        allowed = min(THINNING / metres_per_unit, THINNING_SHARE * self._solid.reach)
+        allowed = min(THINNING / metres_per_unit, THINNING_SHARE * self._reach)
         magnification = frames.length(self._placement.parent_space[:, :3, :3].swapaxes(1, 2)).max()
         # Half the allowance goes to the location's three channels and half to the rotation's.
-        tolerances = {"location": allowed / 4 / magnification, self._rotation_path: allowed / 8 / self._solid.reach}
+        tolerances = {"location": allowed / 4 / magnification, self._rotation_path: allowed / 8 / self._reach}
         for path, values in channels.items():
             tolerance = tolerances.get(path, UNCHANGED)
             values = np.broadcast_to(values, (len(times), values.shape[-1]))
@@ -56,10 +55,10 @@ class Keyer:
 
     def _sample(self, last: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Every whole frame, and times between them where the solid or one of its angles turns fast, or it bounces."""
-        parts = np.ceil(self._simulation.cache.turns(self._row, last) / LARGEST_TURN).clip(1, MOST_KEYS_PER_FRAME)
+        parts = np.ceil(self._simulation.recording.turns(self._row, last) / LARGEST_TURN).clip(1, MOST_KEYS_PER_FRAME)
         numbers = np.concatenate([[0], np.cumsum(parts)])
         times = np.interp(np.arange(numbers[-1] + 1), numbers, np.arange(last + 1))
-        times = np.union1d(paths.on_grain(times), self._simulation.cache.corners(self._row, last))
+        times = np.union1d(paths.on_grain(times), self._simulation.recording.corners(self._row, last))
         while True:
             channels = self._channels(times)
             # Near gimbal lock the angles race although the solid turns slowly.
@@ -72,10 +71,10 @@ class Keyer:
 
     def _channels(self, times: np.ndarray) -> dict[str, np.ndarray]:
         obj, values = self._obj, self._placement.values
-        poses = self._simulation.cache.path(self._row, times)
+        poses = self._simulation.recording.path(self._row, times)
         unturned = frames.rigid_inverse(frames.rigid_part(self._placement.world)) @ self._placement.world
         local_poses = np.linalg.pinv(self._parent_space(times)) @ poses
-        local = local_poses @ matrices_at(unturned, times)
+        local = local_poses @ frames.matrices_at(unturned, times)
 
         delta_scale = values["delta_scale"][0]
         own_scale = _lerp(values["scale"], times) * delta_scale
@@ -100,12 +99,13 @@ class Keyer:
 
     def _parent_space(self, times: np.ndarray) -> np.ndarray:
         """As playback shows it, which is moved along if an ancestor is simulated."""
-        space, carrier = self._placement.parent_space, self._solid.carrier
-        if carrier is None or carrier not in self._simulation.rows:
-            return matrices_at(space, times)
-        on_carrier = frames.rigid_inverse(frames.rigid_part(self._placements[carrier].world)) @ space
-        carrier_poses = self._simulation.cache.path(self._simulation.rows[carrier], times)
-        return carrier_poses @ matrices_at(on_carrier, times)
+        mount = self._simulation.reading.mounts.get(self._obj.session_uid)
+        space, parent_body = self._placement.parent_space, mount.parent_body if mount else None
+        if parent_body is None or parent_body not in self._simulation.rows:
+            return frames.matrices_at(space, times)
+        on_parent_body = frames.rigid_inverse(frames.rigid_part(self._placements[parent_body].world)) @ space
+        parent_body_poses = self._simulation.recording.path(self._simulation.rows[parent_body], times)
+        return parent_body_poses @ frames.matrices_at(on_parent_body, times)
 
     def _delta_rotation(self) -> np.ndarray:
         if self._obj.rotation_mode == "AXIS_ANGLE":  # which has no delta
@@ -135,13 +135,13 @@ def _own_hiding(scene: Scene, objects: list[Object], times: np.ndarray) -> dict[
     own = {obj: np.array([[getattr(obj, path) for path in presence.PATHS]]) for obj in objects}
     samples: dict[Object, list] = {obj: [] for obj in objects if obj.animation_data}
     if samples:
-        with staged(scene, list(samples)) as stage:
+        with helper_scene_of(scene, list(samples)) as helper:
             for frame in times.tolist():
-                depsgraph = stage.at(frame)
+                depsgraph = helper.at(frame)
                 for obj, rows in samples.items():
                     rows.append([getattr(obj.evaluated_get(depsgraph), path) for path in presence.PATHS])
     for obj, rows in samples.items():
-        # The stage shows an object that is hidden without keys.
+        # The helper scene shows an object that is hidden without keys.
         own[obj] = np.array(rows) | (own[obj] & ~np.any(rows, axis=0))
     return own
 

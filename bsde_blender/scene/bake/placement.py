@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...engine.geometry import frames
-from .. import curves, span, transforms
-from ..inputs.stage import staged
+from ..data import curves, span, transforms
+from ..data.helper_scene import helper_scene_of
 
 SAMPLED = ("scale", *curves.DELTA_PATHS)
 
@@ -31,10 +30,10 @@ def read_placements(scene: Scene, objects: list[Object], placements: dict[int, P
         else:
             animated.append(obj)
     if animated:
-        with staged(scene, animated) as stage:
-            probes = [stage.parent_probe(obj) for obj in animated]
+        with helper_scene_of(scene, animated) as helper:
+            probes = [helper.parent_probe(obj) for obj in animated]
             for frame in span.frames(scene):
-                depsgraph = stage.at(frame)
+                depsgraph = helper.at(frame)
                 for obj, probe in zip(animated, probes, strict=True):
                     seen, space = obj.evaluated_get(depsgraph), probe.evaluated_get(depsgraph)
                     samples[obj].append((seen.matrix_world.copy(), space.matrix_world.copy(), *_values(seen)))
@@ -43,20 +42,6 @@ def read_placements(scene: Scene, objects: list[Object], placements: dict[int, P
         world, parent_space, *values = (_series(column) for column in zip(*rows, strict=True))
         placements[obj.session_uid] = Placement(world, parent_space, dict(zip(SAMPLED, values, strict=True)))
         yield
-
-
-def matrices_at(series: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Matrices between frames. The rotation is blended apart from the rest, or a turning parent would shrink."""
-    if len(series) == 1:
-        return series
-    whole = np.minimum(times.astype(np.int64), len(series) - 2)
-    share = (times - whole)[:, None]
-    axes = frames.axes_of(series)
-    rotations, stretches = frames.to_quaternions(axes), frames.in_axes(axes, series[:, :3, :3])
-    turned = frames.to_axes(frames.blend(rotations[whole], rotations[whole + 1], share))
-    stretch = stretches[whole] + share[..., None] * (stretches[whole + 1] - stretches[whole])
-    origins = series[:, :3, 3]
-    return frames.to_matrices(turned @ stretch, origins[whole] + share * (origins[whole + 1] - origins[whole]))
 
 
 def _values(obj: Object) -> list[tuple[float, ...]]:

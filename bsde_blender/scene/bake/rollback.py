@@ -9,12 +9,10 @@ import bpy
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from .. import curves, solids
-from ..copies import hosts
-from ..playback import display, presence
+from ..data import curves, display, hosts, presence, solids
 
 OBJECT_PATHS = (*curves.TRANSFORM_PATHS, *presence.PATHS)
-SCENE_TEXTS = (("bsde", "baked_inputs"), ("bsde_tools", "baked_impacts"))
+SCENE_VALUES = (("bsde", "last_baked_id"), ("bsde", "baked_inputs"), ("bsde_tools", "baked_impacts"))
 
 
 class ObjectState:
@@ -64,7 +62,7 @@ class Rollback:
         self._trees = {host: tree for host in all_hosts if (tree := hosts.tree_of(host))}
         self._scenes = {
             scene: (
-                [getattr(getattr(scene, group), name) for group, name in SCENE_TEXTS],
+                [getattr(getattr(scene, group), name) for group, name in SCENE_VALUES],
                 [_values(event, _stored(event)) for event in scene.bsde.baked_events],
             )
             for scene in scenes
@@ -75,9 +73,9 @@ class Rollback:
             state.restore(self._scene)
         for host, tree in self._trees.items():
             hosts.assign(host, tree)
-        for scene, (texts, events) in self._scenes.items():
-            for (group, name), text in zip(SCENE_TEXTS, texts, strict=True):
-                setattr(getattr(scene, group), name, text)
+        for scene, (stored, events) in self._scenes.items():
+            for (group, name), value in zip(SCENE_VALUES, stored, strict=True):
+                setattr(getattr(scene, group), name, value)
             scene.bsde.baked_events.clear()
             for values in events:
                 _assign(scene.bsde.baked_events.add(), values)

@@ -14,10 +14,8 @@ from typing import Any
 
 from bpy.types import ID, Collection, Mesh, Node, NodesModifier, NodeTree, Object, PropertyGroup, Scene
 
-from .. import curves, influences, solids, span, transforms
-from ..copies import hosts
-from ..playback import display
-from ..units import Units
+from ..data import curves, display, hosts, influences, solids, span, transforms
+from ..data.units import units_of
 from . import actions
 
 SCENE_PATHS = {
@@ -79,7 +77,7 @@ def _of_scene(scene: Scene) -> dict[str, str]:
     found: dict[str, Any] = {
         "First Frame": span.first(scene),
         "frame rate": (scene.render.fps, scene.render.fps_base),
-        "Unit Scale": Units.of(scene).length,
+        "Unit Scale": units_of(scene).length,
     }
     playing = curves.affecting(scene)
     for name, paths in SCENE_PATHS.items():

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 import bpy
 from bpy.types import Action, Constraint, FCurve, Object
 
-from .. import curves
-from ..playback import display, presence
+from ..data import curves, display, presence
 from . import actions
 from .actions import BAKED_PATHS
 

@@ -9,10 +9,9 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from .. import solids, span
-from ..joint_types import AXES
-from ..tools import posing
-from ..units import Units
+from ...shot.joint_types import AXES
+from ..data import posing, solids, span
+from ..data.units import units_of
 from .fields import Fields
 from .writing import Notes, Values, Writer, is_animated, sample
 
@@ -37,7 +36,7 @@ class Bodies:
         weights = scene.rigidbody_world.effector_weights
         # Changing the scene's gravity would also change its cloth and particles, so a steady force makes up the rest.
         self._gravity_share = weights.gravity * weights.all
-        self._gravity = Vector(scene.gravity[:]) * scene.use_gravity * Units.of(scene).force
+        self._gravity = Vector(scene.gravity[:]) * scene.use_gravity * units_of(scene).force
 
     def convert(self, objects: list[Object], last: int | None) -> None:
         """They freeze `last` frames after the first."""

@@ -10,11 +10,10 @@ from functools import cache
 import numpy as np
 from bpy.types import Object, RigidBodyConstraint, Scene
 
-from .. import solids, span
-from ..joint_types import AXES
-from ..live import Live
-from ..tools import posing
-from ..units import Units
+from ...shot.joint_types import AXES
+from ..data import posing, solids, span
+from ..data.units import units_of
+from ..session.live import Live
 from .writing import Notes, Values, Writer, sample
 
 TYPES = {"FIXED": "FIXED", "POINT": "BALL", "HINGE": "HINGE"}  # The rest work along X, which takes a generic joint.
@@ -32,7 +31,7 @@ DEPENDENT = 1e-9  # of the largest response: a locked axis with less holds nothi
 
 class Constraints:
     def __init__(self, scene: Scene, writer: Writer, notes: Notes) -> None:
-        self._scene, self._writer, self._notes, self._units = scene, writer, notes, Units.of(scene)
+        self._scene, self._writer, self._notes, self._units = scene, writer, notes, units_of(scene)
         world, render = scene.rigidbody_world, scene.render
         self._substep = max(world.time_scale, 1e-3) * render.fps_base / render.fps / world.substeps_per_frame
         self._masses: dict[Object, dict[str, float]] = {}
@@ -111,14 +110,14 @@ class Constraints:
         live = Live.of(self._scene)
         live.refresh(self._scene)
         obj = solids.whole_of(obj) or obj
-        solid = live.simulation.solids.get(obj.session_uid) if live.simulation else None
+        solid = live.simulation.bodies.get(obj.session_uid) if live.simulation else None
         if solid is None or solid.mass is None:
             return None
-        own, turn, mobility = solid.fit.mass_properties, solid.track[0, :3, :3], np.zeros((6, 6))
+        own, turn, mobility = solid.fit_of().mass_properties, solid.starts[0, :3, :3], np.zeros((6, 6))
         mobility[:3, :3] = np.eye(3) / solid.mass
         if not obj.bsde.nospin:
             mobility[3:, 3:] = turn @ np.linalg.inv(own.inertia * solid.mass / own.volume) @ turn.T
-        return solid.track[0, :3, 3] + turn @ own.center * (not obj.bsde.balance_at_origin), mobility
+        return solid.starts[0, :3, 3] + turn @ own.center, mobility
 
     def _break_when_disabled(self, obj: Object, series: list[Values], working: list[bool]) -> None:
         begin = working.index(True)

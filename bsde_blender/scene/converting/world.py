@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from bpy.types import Collection, Object, Scene
 
-from .. import curves, limits, solids, span
-from ..live import Live
+from ...shot import limits
+from ..data import curves, solids, span
+from ..session.live import Live
 from . import listing
 from .bodies import Bodies
 from .constraints import Constraints
@@ -31,7 +32,7 @@ def convert(scene: Scene) -> Outcome:
     _convert_speed(scene, writer, notes)
     _switch_off(scene)
     writer.finish()
-    Live.of(scene).doubt_everything()
+    Live.of(scene).invalidate_all()
 
     links = [obj for obj in links if _has_both_ends(obj, notes)]
     writer = Writer(scene)
@@ -50,7 +51,7 @@ def convert(scene: Scene) -> Outcome:
 def _note_problems(scene: Scene, notes: Notes) -> None:
     """What the simulation makes of the result."""
     live, owners = Live.of(scene), {obj.session_uid: obj for obj in scene.objects}
-    live.doubt_everything()
+    live.invalidate_all()
     live.refresh(scene)
     for problem in live.problems:
         notes.add(owners.get(problem.uid, scene), f"It {problem.verdict}: {problem.cause}")

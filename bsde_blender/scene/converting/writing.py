@@ -6,8 +6,8 @@ from typing import Any
 
 from bpy.types import ID, Action, Object, PropertyGroup, Scene
 
-from .. import curves, span
-from ..inputs.stage import staged
+from ..data import curves, span
+from ..data.helper_scene import helper_scene_of
 
 Values = dict[str, Any]  # by path from the group of settings
 Keys = dict[tuple[str, int], tuple[tuple[int, float], ...]]  # frames and values, by data path and index
@@ -34,9 +34,9 @@ def sample(scene: Scene, objects: list[Object], prefix: str, convert: Callable[[
     animated = [obj for obj in objects if is_animated(obj, prefix)]
     series: dict[Object, list] = {obj: [] for obj in animated}
     if animated:
-        with staged(scene, animated) as stage:
+        with helper_scene_of(scene, animated) as helper:
             for frame in span.frames(scene):
-                depsgraph = stage.at(frame + 1)
+                depsgraph = helper.at(frame + 1)
                 for obj in animated:
                     series[obj].append(convert(obj.evaluated_get(depsgraph)))
     return {obj: series.get(obj) or [convert(obj)] for obj in objects}

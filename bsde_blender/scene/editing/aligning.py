@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix, Vector
 
-from ..inputs.meshes import Mesh
+from ..read import meshes
 from .moves import NEAR, Move
 
 SIDES = (0.0, 0.5, 1.0)  # from the low side of a box to its high one
@@ -16,7 +16,7 @@ SIDES = (0.0, 0.5, 1.0)  # from the low side of a box to its high one
 
 def carry(moves: list[Move], cursor: Vector, active: int | None) -> bool:
     """False, with nothing changed, unless a setting of the tool explains the moves. `active` is a place among them."""
-    ways = np.array([np.subtract(move.obj.location[:], move.stance.location) for move in moves])
+    ways = np.array([np.subtract(move.obj.location[:], move.local.location) for move in moves])
     axes = ways.any(axis=0)
     for by_vertices in (True, False) if axes.any() else ():
         points = [_points(move.obj, by_vertices) for move in moves]
@@ -26,7 +26,7 @@ def carry(moves: list[Move], cursor: Vector, active: int | None) -> bool:
         for side, target in product(SIDES, ("ACTIVE", "SELECTION", "CURSOR", "ORIGIN")[active is None :]):
             if np.abs(_ways(shown, side, target, cursor, active) - ways)[:, axes].max() <= tolerance:
                 for move, way in zip(moves, _ways(starts, side, target, cursor, active), strict=True):
-                    move.obj.location = (move.stance.location + way * axes).tolist()
+                    move.obj.location = (move.local.location + way * axes).tolist()
                 return True
     return False
 
@@ -40,7 +40,7 @@ def _ways(boxes: np.ndarray, side: float, target: str, cursor: Vector, active: i
 
 def _points(obj: Object, by_vertices: bool) -> np.ndarray:
     if by_vertices and obj.type == "MESH":
-        mesh = Mesh.read_evaluated(obj.evaluated_get(bpy.context.view_layer.depsgraph))
+        mesh = meshes.read_evaluated(obj.evaluated_get(bpy.context.view_layer.depsgraph))
         if len(mesh.vertices):
             return mesh.vertices
     return np.array(obj.bound_box)

@@ -13,35 +13,35 @@ from typing import Any, NamedTuple, cast
 import bpy
 from bpy.types import Object, Scene
 
-from .. import transforms
 from ..bake import actions
+from ..data import transforms
 from .joining import Outline
 from .journal import Journal
+from .local_transform import LocalTransform
 from .repairs import Repairs
-from .stance import Stance
 
 
 class Seen(NamedTuple):
     """A baked solid as it was last seen."""
 
-    stance: Stance
+    local: LocalTransform
     deltas: transforms.Deltas
     parentage: tuple[Any, ...]  # its parent's type, bone and vertices
     space: Any  # changes with the space of its own transform, but not with the frame
     geometry: Any
     digest: str  # of its keys
-    moved_on: float | None = None  # the frame on which `stance` is a move that has yet to be carried
+    moved_on: float | None = None  # the frame on which `local` is a move that has yet to be carried
 
     @classmethod
     def of(cls, obj: Object) -> "Seen":
-        stance, parent = Stance.of(obj), obj.parent
+        local, parent = LocalTransform.of(obj), obj.parent
         parentage = obj.parent_type, obj.parent_bone, tuple(cast(Any, obj.parent_vertices))
-        inverse = None if "matrix_parent_inverse" in actions.paths(obj) else stance.parent_inverse
+        inverse = None if "matrix_parent_inverse" in actions.paths(obj) else local.parent_inverse
         above = parent and (
             transforms.plain_matrix(parent).copy() if transforms.is_plain(parent) else _geometry(parent)
         )
-        space = stance.parent, parentage, inverse, above
-        return cls(stance, transforms.Deltas.of(obj), parentage, space, _geometry(obj), actions.digest(obj))
+        space = local.parent, parentage, inverse, above
+        return cls(local, transforms.Deltas.of(obj), parentage, space, _geometry(obj), actions.digest(obj))
 
 
 class BakedEdits:
@@ -51,7 +51,7 @@ class BakedEdits:
         # Of all objects at that time. Blender does not animate hidden ones, so being off their keys shows no edit.
         self._uids, self._bases = array("i"), array("f")
         self._journal = Journal()
-        self._repairs = Repairs(lambda obj: (Stance.of(obj), actions.digest(obj)))
+        self._repairs = Repairs(lambda obj: (LocalTransform.of(obj), actions.digest(obj)))
 
     def watch(self, scene: Scene) -> None:
         """Take all baked solids as they are now."""
@@ -97,7 +97,7 @@ class BakedEdits:
         rows = {uid: row for row, uid in enumerate(self._uids)} if baked else {}
         for obj in baked:
             uid, before = obj.session_uid, self._seen.get(obj.session_uid)
-            basis = array("f", [part for column in obj.matrix_basis.col for part in column])
+            basis = array("f", [part for column in obj.matrix_basis.col for part in column])  # type: ignore[attr-defined]
             is_touched = uid not in rows or basis != self._bases[16 * rows[uid] : 16 * rows[uid] + 16]
             if uid in rows:
                 self._bases[16 * rows[uid] : 16 * rows[uid] + 16] = basis
@@ -112,7 +112,7 @@ class BakedEdits:
         is_keyed = now.digest != before.digest
         is_off_keys = is_touched and not is_keyed and not actions.is_on_keys(obj, self._frame)
         is_reframed = (now.space, now.geometry) != (before.space, before.geometry)
-        if now.stance.mode != before.stance.mode or (is_off_keys and is_reframed):
+        if now.local.mode != before.local.mode or (is_off_keys and is_reframed):
             repair = partial(self._carry, scene_uid=scene.session_uid, before=before, reframed=(self._frame, now))
             self._repairs.note(self._repairs.state(obj), repair)
             repair(obj)
@@ -129,14 +129,14 @@ class BakedEdits:
 
         with self._journal.rewriting(obj):
             if before.moved_on is not None:
-                rekeying.move(obj, before.moved_on, before.stance)
+                rekeying.move(obj, before.moved_on, before.local)
             if reframed:
                 scene = next(scene for scene in bpy.data.scenes if scene.session_uid == scene_uid)
                 rekeying.reframe(scene, obj, before, *reframed)
 
 
 def _is_reshaped(obj: Object, before: Seen) -> bool:
-    return Stance.of(obj)[:2] != before.stance[:2] or _geometry(obj) != before.geometry
+    return LocalTransform.of(obj)[:2] != before.local[:2] or _geometry(obj) != before.geometry
 
 
 def _geometry(obj: Object) -> Any:

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from bpy.types import FCurve, Object
 
-from .. import curves
 from ..bake import actions
+from ..data import curves
 
 # The type and width of each. Handle types come first, since setting one can move the handle.
 COLUMNS = {

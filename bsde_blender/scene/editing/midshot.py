@@ -21,15 +21,14 @@ import bpy
 from bpy.types import Object, Scene, ViewLayer
 from mathutils import Matrix
 
-from .. import curves, solids, span, transforms
-from ..mentions import script_mentions
-from ..playback import display
-from ..problem import Problem
+from ..data import curves, display, solids, span, transforms
+from ..data.problem import Problem
 from . import joining, moves
 from .joining import Outline
+from .local_transform import LocalTransform, are_alike, auto_keyed_frame, correct_keys
+from .mentions import script_mentions
 from .moves import Move
 from .repairs import Repairs
-from .stance import Stance, are_alike, auto_keyed_frame, correct_keys
 
 POSE_IS_NO_START = "a shown pose is not a start; for that, use Object › BSDE › Use This Frame as Start"
 UNEVEN = "several solids can be scaled unevenly only on the first frame"
@@ -39,7 +38,7 @@ KEYED = "its keys decide where it starts; move it on the first frame"
 class Before(NamedTuple):
     """An object as it was last seen. The matrices are in the world, without playback."""
 
-    stance: Stance
+    local: LocalTransform
     space: Matrix  # of its own transform
     start: Matrix
     chain: tuple[int, ...]  # its uid, and those of its ancestors
@@ -52,7 +51,7 @@ class Before(NamedTuple):
         for each in family:
             display.note_offset(each)
         uids, solid_id = tuple(each.session_uid for each in family), obj.bsde.id if display.is_attached(obj) else 0
-        return cls(Stance.of(obj), _start_space(obj), _unplayed(obj), uids, Outline.of(obj), solid_id)
+        return cls(LocalTransform.of(obj), _start_space(obj), _unplayed(obj), uids, Outline.of(obj), solid_id)
 
     def played(self, skip: int = 0) -> Matrix:
         """What takes it from its start to where it is shown; or its parent, if we `skip` one."""
@@ -69,7 +68,7 @@ class MidShot:
         self._is_complete = False
         self._dragged: set[int] = set()
         self._snap: moves.Snap = {}  # the last
-        self._repairs = Repairs(lambda obj: (Stance.of(obj), Outline.of(obj)))
+        self._repairs = Repairs(lambda obj: (LocalTransform.of(obj), Outline.of(obj)))
 
     def forget(self) -> None:
         """After we have moved objects ourselves."""
@@ -140,10 +139,10 @@ class MidShot:
         tops = [obj for obj in selected if obj in known and chosen.isdisjoint(transforms.ancestors(obj))]
         is_moved = any(obj.tag for obj in tops if obj in changed)
         kept = self._keep_starts(scene, {obj: each for obj, each in changed.items() if not (is_moved and obj in tops)})
-        tops = [obj for obj in tops if obj not in kept and known[obj].stance[:2] == Stance.of(obj)[:2]]
+        tops = [obj for obj in tops if obj not in kept and known[obj].local[:2] == LocalTransform.of(obj)[:2]]
         is_displaced = any(known[obj].played() != display.IDENTITY for obj in tops)
         if is_displaced and not scene.tool_settings.use_transform_data_origin:
-            found = [Move(obj, known[obj].stance, known[obj].space, known[obj].played()) for obj in tops]
+            found = [Move(obj, known[obj].local, known[obj].space, known[obj].played()) for obj in tops]
             if not is_moved and _may_be_aligned() and self._align_starts(scene, found, active):
                 return
             if is_moved or _may_be_snapped():
@@ -167,17 +166,17 @@ class MidShot:
         if not is_transformed:
             # Snap reports what it has done so far each time that it comes to an object with a parent.
             snaps = chain([self._snap], moves.snaps(found, cursor, None if place is None else found[place], pivots))
-            found = [move for move in found if move.obj.location[:] != move.stance.location]
+            found = [move for move in found if move.obj.location[:] != move.local.location]
             self._snap = next((snap for snap in snaps if found and moves.carry_snap(found, snap)), {})
             if not self._snap:
                 return
         elif not moves.carry_transform(found, pivots, _orientations(scene)):
             for move in found:
-                move.stance.give_to(move.obj)
+                move.local.give_to(move.obj)
             self._say(found[0].obj, UNEVEN)
         for move in found:
             self._settle(scene, move.obj, states[move.obj])
-            if _is_held_by_keys(scene, move.obj, move.stance):
+            if _is_held_by_keys(scene, move.obj, move.local):
                 self._say(move.obj, KEYED, "keeps its start")
 
     def _keep_starts(self, scene: Scene, changed: dict[Object, Before]) -> set[Object]:
@@ -188,7 +187,7 @@ class MidShot:
             before, state = changed[obj], self._repairs.state(obj)
             _restore(obj, before, kept[obj])
             self._settle(scene, obj, state)
-            if Stance.of(obj) == before.stance and before.played() != before.played(skip=1):
+            if LocalTransform.of(obj) == before.local and before.played() != before.played(skip=1):
                 self._say(obj, POSE_IS_NO_START)
         return set(kept)
 
@@ -207,7 +206,7 @@ class MidShot:
     def _settle(self, scene: Scene, obj: Object, uncorrected: tuple) -> None:
         frame = auto_keyed_frame(scene)
         correct_keys(obj, frame)
-        self._repairs.note(uncorrected, partial(_stand, stance=Stance.of(obj), keyed_frame=frame))
+        self._repairs.note(uncorrected, partial(_stand, local=LocalTransform.of(obj), keyed_frame=frame))
 
     def _say(self, obj: Object, cause: str, verdict: str = "was put back") -> None:
         if self.notice is None:
@@ -251,28 +250,28 @@ def _untag(layer: ViewLayer) -> None:
 
 
 def _is_changed(obj: Object, before: Before) -> bool:
-    return obj.rotation_mode == before.stance.mode and Stance.of(obj) != before.stance
+    return obj.rotation_mode == before.local.mode and LocalTransform.of(obj) != before.local
 
 
 def _like(original: Before, copy: Object) -> Before:
     """Its parent may be a copy too."""
-    return original._replace(stance=original.stance._replace(parent=Stance.of(copy).parent))
+    return original._replace(local=original.local._replace(parent=LocalTransform.of(copy).parent))
 
 
 def _start_meant(obj: Object, before: Before) -> Matrix | None:
     """What the edit would have made of `before.space` on the first frame, if it was built on the shown pose."""
-    is_reparented = Stance.of(obj).parent != before.stance.parent
+    is_reparented = LocalTransform.of(obj).parent != before.local.parent
     shown, carried = before.played() @ before.start, before.played(skip=1) @ before.space
     own = _shown_space(obj) @ obj.matrix_basis
     # The parent may have been given its shown pose by the same tool.
     owns = [own] if is_reparented else [own, carried @ obj.matrix_basis]
     if before.played() != display.IDENTITY and any(are_alike(each, shown) for each in owns):
         return before.space
-    if is_reparented and are_alike(own, carried @ before.stance.basis):
+    if is_reparented and are_alike(own, carried @ before.local.basis):
         return before.space
     if is_reparented and obj.parent and are_alike(_shown_space(obj), display.IDENTITY):
         return display.IDENTITY  # Set Parent without Keep Transform takes the object's own transform for the world's.
-    is_turned = not are_alike(shown.to_3x3(), (carried @ before.stance.basis).to_3x3())
+    is_turned = not are_alike(shown.to_3x3(), (carried @ before.local.basis).to_3x3())
     if is_turned and not is_reparented and are_alike(own.to_3x3(), shown.to_3x3()):  # `matrix_world`, moved
         return Matrix.Translation((own.translation - shown.translation)[:]) @ before.space
     return None
@@ -280,25 +279,25 @@ def _start_meant(obj: Object, before: Before) -> Matrix | None:
 
 def _restore(obj: Object, before: Before, space: Matrix) -> None:
     """Give it the transform that it had, in a space that is this one in the world."""
-    inverse, now = obj.matrix_parent_inverse.copy(), Stance.of(obj)
-    before.stance.give_to(obj)
-    if now.parent == before.stance.parent and are_alike(_start_space(obj), space):
+    inverse, now = obj.matrix_parent_inverse.copy(), LocalTransform.of(obj)
+    before.local.give_to(obj)
+    if now.parent == before.local.parent and are_alike(_start_space(obj), space):
         return
-    if now.parent == before.stance.parent and are_alike(_start_space(obj).to_3x3(), space.to_3x3()):
+    if now.parent == before.local.parent and are_alike(_start_space(obj).to_3x3(), space.to_3x3()):
         obj.location += _start_space(obj).to_3x3().inverted_safe() @ (space.translation - _start_space(obj).translation)
     elif obj.parent:
         obj.matrix_parent_inverse = inverse
         obj.matrix_parent_inverse = inverse @ _start_space(obj, now).inverted_safe() @ space
     else:
-        obj.matrix_parent_inverse, obj.matrix_basis = display.IDENTITY, space @ before.stance.basis
+        obj.matrix_parent_inverse, obj.matrix_basis = display.IDENTITY, space @ before.local.basis
 
 
-def _stand(obj: Object, stance: Stance, keyed_frame: float | None) -> None:
-    stance.give_to(obj)
+def _stand(obj: Object, local: LocalTransform, keyed_frame: float | None) -> None:
+    local.give_to(obj)
     correct_keys(obj, keyed_frame)
 
 
-def _is_held_by_keys(scene: Scene, obj: Object, before: Stance) -> bool:
+def _is_held_by_keys(scene: Scene, obj: Object, before: LocalTransform) -> bool:
     """Whether a move of a solid that heeds its keys only on the first frame has not reached that frame."""
     if not solids.is_simulated(obj) or solids.is_directed(obj):
         return False
@@ -310,17 +309,17 @@ def _is_held_by_keys(scene: Scene, obj: Object, before: Stance) -> bool:
     return False
 
 
-def _played(obj: Object) -> Matrix:
-    return reduce(matmul, map(display.offset_of, (obj, *transforms.ancestors(obj))))
-
-
 def _unplayed(obj: Object) -> Matrix:
     """The world matrix without playback, on the object or its ancestors."""
-    return transforms.plain_matrix(obj) if transforms.is_plain(obj) else _played(obj).inverted_safe() @ obj.matrix_world
+    return (
+        transforms.plain_matrix(obj)
+        if transforms.is_plain(obj)
+        else transforms.played(obj).inverted_safe() @ obj.matrix_world
+    )
 
 
-def _shown_space(obj: Object, evaluated: Stance | None = None) -> Matrix:
-    """Of its own transform. That of a bone or vertex is worked back from the stance that was `evaluated` in it."""
+def _shown_space(obj: Object, evaluated: LocalTransform | None = None) -> Matrix:
+    """Of its own transform. That of a bone or vertex is worked back from the transform that was `evaluated` in it."""
     if obj.parent is None:
         return display.IDENTITY
     if obj.parent_type == "OBJECT":
@@ -329,9 +328,9 @@ def _shown_space(obj: Object, evaluated: Stance | None = None) -> Matrix:
     return display.offset_of(obj).inverted_safe() @ obj.matrix_world @ basis.inverted_safe()
 
 
-def _start_space(obj: Object, evaluated: Stance | None = None) -> Matrix:
+def _start_space(obj: Object, evaluated: LocalTransform | None = None) -> Matrix:
     if obj.parent is None:
         return display.IDENTITY
     if obj.parent_type == "OBJECT":
         return _unplayed(obj.parent) @ obj.matrix_parent_inverse
-    return _played(obj.parent).inverted_safe() @ _shown_space(obj, evaluated)
+    return transforms.played(obj.parent).inverted_safe() @ _shown_space(obj, evaluated)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from bpy.types import Object
 from mathutils import Matrix, Vector
 
-from .. import transforms
-from .stance import Stance, are_alike
+from ..data import transforms
+from .local_transform import LocalTransform, are_alike
 
 # Of the distance from the world's origin: float32 places agree this well after a tool's arithmetic.
 NEAR = 2e-5
@@ -22,13 +22,13 @@ class Move(NamedTuple):
     """Of one object, in the world."""
 
     obj: Object
-    stance: Stance  # before
+    local: LocalTransform  # before
     space: Matrix  # of its own transform, without playback
     played: Matrix  # takes its start to where it is shown
 
     @property
     def start(self) -> Matrix:
-        return self.space @ self.stance.basis
+        return self.space @ self.local.basis
 
     @property
     def shown(self) -> Matrix:
@@ -41,12 +41,12 @@ class Move(NamedTuple):
     @property
     def linear(self) -> Matrix:
         """How the tool has turned, mirrored and scaled it."""
-        before, now = self.stance.basis.to_3x3(), self.obj.matrix_basis.to_3x3()
+        before, now = self.local.basis.to_3x3(), self.obj.matrix_basis.to_3x3()
         return Matrix.Identity(3) if before == now else self.moved.to_3x3() @ self.shown.to_3x3().inverted_safe()
 
     def start_at(self, place: Vector) -> None:
         shift = self.space.to_3x3().inverted_safe() @ (place - self.start.translation)
-        self.obj.location = Vector(self.stance.location) + shift
+        self.obj.location = Vector(self.local.location) + shift
 
 
 Pivot = Callable[[list[Vector]], Vector]
@@ -138,8 +138,8 @@ def _on_grid(point: Vector, size: float) -> Vector:
 
 def _way(move: Move) -> Vector:
     parent = move.obj.parent
-    space = parent.matrix_world @ move.stance.parent_inverse if parent else Matrix.Identity(4)
-    return space.to_3x3() @ (move.obj.location - Vector(move.stance.location))
+    space = parent.matrix_world @ move.local.parent_inverse if parent else Matrix.Identity(4)
+    return space.to_3x3() @ (move.obj.location - Vector(move.local.location))
 
 
 def _turn_start(move: Move, linear: Matrix) -> None:
@@ -148,7 +148,7 @@ def _turn_start(move: Move, linear: Matrix) -> None:
     basis = move.space.to_3x3().inverted_safe() @ linear @ move.start.to_3x3()
     unscaled = basis @ Matrix.Diagonal((obj.scale * obj.delta_scale)[:]).inverted_safe()
     path = transforms.rotation_path(obj)
-    setattr(obj, path, move.stance.rotation)  # Euler angles stay near these.
+    setattr(obj, path, move.local.rotation)  # Euler angles stay near these.
     transforms.set_rotation(obj, path, transforms.delta_turn(obj).inverted() @ unscaled.to_quaternion())
 
 

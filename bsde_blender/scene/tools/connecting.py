@@ -6,9 +6,8 @@ import bpy
 from bpy.types import Collection, Object
 from mathutils import Matrix, Vector
 
-from .. import solids, transforms
-from ..joint_types import RADIAL
-from ..playback import display
+from ...shot.joint_types import RADIAL
+from ..data import display, solids, transforms
 
 WORLD_AXES = {"X": Vector((1, 0, 0)), "Y": Vector((0, 1, 0)), "Z": Vector((0, 0, 1))}
 

@@ -12,17 +12,23 @@ from mathutils import Matrix
 
 from ... import engine
 from ...engine.geometry import frames
-from .. import glue, solids, span, transforms
-from ..inputs.meshes import Fitter
-from ..units import Units
-from . import posing, scenery
-from .scenery import Piece
+from ...shot.bodies import Bodies, Settings
+from ...shot.meshes import Fitter, Form, Part
+from ...shot.prototypes import Prototype
+from ...simulation.population import add_body
+from ..data import glue, posing, solids, span, transforms
+from ..data.units import units_of
+from ..read import options
+from . import scenery
+from .scenery import Thing
 
 STRIDE = 1 / 15  # s between looks at what has come to rest, and at what it is coming to
-PATIENCE = 30.0  # s that things get to come to rest, beyond the time of the longest fall
+LONGEST_REST = 30.0  # s that things get to come to rest, beyond the time of the longest fall
 # Things are put down, not thrown: nothing bounces, and what is round stays on a slope of up to about 6°.
 SURFACE = {"elastic": 0.0, "friction": 0.7, "rolling_friction": 0.1}
-GROUND = {"motion": "STATIC", "elastic": 0.0, "friction": 1.0, "rolling_friction": 0.0}
+GROUND = {"elastic": 0.0, "friction": 1.0, "rolling_friction": 0.0}
+KEPT = ("density", "mass", "nospin", "layers")  # of the options that a solid has in playback
+ALL_LAYERS = 2**32 - 1
 EARTH = (0.0, 0.0, -9.81)
 
 
@@ -40,24 +46,27 @@ class Drop:
         self._troubles: dict[str, dict[str, None]] = defaultdict(dict)
         gravity = scene.gravity[:] if any(scene.gravity[:]) else EARTH
         self._up, self._pull = -frames.unit(np.array(gravity)), math.hypot(*gravity)
-        self._world = engine.World(gravity, threads=scene.bsde.threads, unit=Units.of(scene).length)
+        self._units = units_of(scene)
+        self._world = engine.World(gravity, threads=scene.bsde.threads, unit=self._units.length)
         self._bodies: dict[Object, engine.Solid] = {}
         self._starts: dict[Object, np.ndarray] = {}
         self._reaches: dict[Object, float] = {}
 
     def steps(self, depsgraph: Depsgraph, viewport: Any) -> Generator[float, None, Outcome]:
         """Yields its progress. Nothing in the file changes before the last step."""
-        pieces, still = scenery.visible_pieces(depsgraph, viewport), []
-        groups: dict[Object | None, list[Piece]] = defaultdict(list)
-        for obj in sorted(pieces, key=lambda obj: obj.session_uid):
+        things, still = scenery.visible_things(self._scene, depsgraph, viewport), []
+        groups: dict[Object | None, list[Thing]] = defaultdict(list)
+        for obj in sorted(things, key=lambda obj: obj.session_uid):
             mover = next((each for each in (obj, *transforms.ancestors(obj)) if each in self._movers), None)
-            groups[mover] += pieces[obj]
-        matrices = {obj: np.array(obj.evaluated_get(depsgraph).matrix_world, np.float64) for obj in groups if obj}
+            if obj == mover or not (mover and scenery.takes_part(mover)):  # A solid has the shapes that it has.
+                groups[mover] += things[obj]
         for mover, own in groups.items():
-            if not (mover and self._add_mover(mover, matrices[mover], own)):
-                still += [piece for piece in own if scenery.is_obstacle(piece.owner)]
+            if not (
+                mover and self._add_mover(mover, np.array(mover.evaluated_get(depsgraph).matrix_world, float), own)
+            ):
+                still += [thing for thing in own if scenery.is_obstacle(thing.owner)]
             yield 0.0
-        yield from self._cut()
+        yield from self._decompose()
         self._glue()
         yield from self._fall(scenery.Obstacles(still, self._up))
         targets = {obj: self._matrix(obj) for obj in self._bodies}
@@ -66,50 +75,62 @@ class Drop:
             self._troubles["Held in place by a constraint, a driver or keys"][obj.name] = None
         return Outcome(len(targets), {cause: list(names) for cause, names in self._troubles.items()})
 
-    def _add(self, pieces: list[Piece], pose: np.ndarray, settings: dict[str, Any]) -> tuple["engine.Solid", float]:
-        """The solid, and how far it reaches."""
-        fitted = self._fitter.fit([each.as_part(pose) for each in pieces], pose[:3, :3], settings is not GROUND, False)
-        place: Any = {"position": pose[:3, 3], "rotation": frames.to_quaternions(pose[:3, :3])}
-        shapes, mass = fitted.fit
-        return self._world.add(shapes, mass_properties=mass, **place | settings), fitted.reach
+    def _add(
+        self, obj: Object, parts: list[Part], pose: np.ndarray, moves: bool, own: dict[str, Any]
+    ) -> "engine.Solid":
+        """With the shapes and mass that playback gives it, if it is a solid."""
+        form, kept = Form(moves), {"layers": ALL_LAYERS}
+        if scenery.takes_part(obj):
+            lasting = {"layers": 1} | options.lasting(obj.bsde, self._units)
+            form = options.form(obj, moves or solids.can_fall(obj))._replace(fluid=False)
+            kept = {name: lasting[name] for name in KEPT}
+        fitted = self._fitter.fit(parts, pose[:3, :3], form)
+        settings = Settings("DYNAMIC" if moves else "STATIC", moves, kept | own)
+        bodies = Bodies("", obj.name, [settings], (), None, [Prototype(fitted.fit, 0, {})], pose[None], np.zeros(1))
+        place = {"position": pose[:3, 3], "rotation": frames.to_quaternions(pose[:3, :3])}
+        self._reaches[obj] = fitted.reach
+        return add_body(self._world, bodies, 0, settings.options | place)
 
-    def _add_obstacle(self, piece: Piece) -> None:
-        # Its surface, so that things land inside a closed room. That is also exactly what is seen.
-        exact = piece if piece.solid_type == "PLANE" else piece._replace(solid_type="MESH")
+    def _add_obstacle(self, thing: Thing) -> None:
+        # What is no solid counts by its surface, which is what is seen, and lets things land inside a closed room.
+        surfaces = [part if part.solid_type == "PLANE" else part._replace(solid_type="MESH") for part in thing.parts]
         try:
-            self._add([exact], frames.rigid_part(piece.matrix), GROUND)
+            self._add(
+                thing.owner, thing.parts if scenery.takes_part(thing.owner) else surfaces, thing.pose, False, GROUND
+            )
         except ValueError as error:
-            self._troubles[f"Holds nothing up, because {error}"][piece.owner.name] = None
+            self._troubles[f"Holds nothing up, because {error}"][thing.owner.name] = None
 
-    def _add_mover(self, obj: Object, matrix: np.ndarray, pieces: list[Piece]) -> bool:
-        locks = posing.locks_of(obj)
-        settings: dict[str, Any] = SURFACE | {"nospin": all(locks[3:])}
-        if solids.is_solid(obj):
-            settings |= {"density": obj.bsde.density, "mass": obj.bsde.mass or None}
-            settings["nospin"] |= obj.bsde.nospin or obj.bsde.solid_type == "AABB"
+    def _add_mover(self, obj: Object, matrix: np.ndarray, things: list[Thing]) -> bool:
+        locks, pose = posing.locks_of(obj), frames.rigid_part(matrix)
+        if len(things) == 1 and things[0].owner == obj and np.allclose(things[0].pose, pose, atol=1e-6):
+            pose = things[0].pose
         kinds = dict.fromkeys(("AUTO", "MESH", "PLANE"), "HULL") if self._convex else {"PLANE": "AUTO"}
-        pieces = [piece._replace(solid_type=kinds.get(piece.solid_type, piece.solid_type)) for piece in pieces]
+        parts = [part for thing in things for part in thing.parts_in(pose)]
+        parts = [part._replace(solid_type=kinds.get(part.solid_type, part.solid_type)) for part in parts]
         try:
             if obj.library or all(locks[:3]):
                 raise ValueError("it is linked from another file" if obj.library else "its location is locked")
             if solids.is_baked(obj):
                 raise ValueError("it is baked")
-            self._bodies[obj], self._reaches[obj] = self._add(pieces, frames.rigid_part(matrix), settings)
+            self._bodies[obj] = self._add(
+                obj, parts, pose, True, SURFACE | ({"nospin": True} if all(locks[3:]) else {})
+            )
         except ValueError as error:
             self._troubles[f"Not moved, because {error}"][obj.name] = None
         self._starts[obj] = matrix
         return obj in self._bodies
 
-    def _cut(self) -> Iterator[float]:
-        cuts = {
+    def _decompose(self) -> Iterator[float]:
+        jobs = {
             body: [shape.start_cutting() for shape in body.shapes if isinstance(shape, engine.TriangleMesh)]
             for body in self._bodies.values()
         }
-        pending = {cut for own in cuts.values() for cut in own}
+        pending = {job for own in jobs.values() for job in own}
         while pending := concurrent.futures.wait(pending, timeout=0.05).not_done:
             yield 0.0
-        for body, own in cuts.items():
-            if any(cut.exception() for cut in own):  # Its hull will do for putting it down.
+        for body, own in jobs.items():
+            if any(job.exception() for job in own):  # Its hull will do for putting it down.
                 body.configure(shapes=[shape.hull for shape in body.shapes], mass_properties=body.mass_properties)
 
     def _glue(self) -> None:
@@ -121,7 +142,7 @@ class Drop:
     def _fall(self, obstacles: scenery.Obstacles) -> Iterator[float]:
         count = len(self._bodies)
         top = max((float(self._starts[obj][:3, 3] @ self._up) for obj in self._bodies), default=0.0)
-        deadline = math.sqrt(2 * max(top - obstacles.floor, 0.0) / self._pull) + PATIENCE
+        deadline = math.sqrt(2 * max(top - obstacles.floor, 0.0) / self._pull) + LONGEST_REST
         while objects := list(self._bodies):
             states = self._world.states([body.index for body in self._bodies.values()])
             reaches = np.array([self._reaches[obj] for obj in objects])
@@ -138,8 +159,8 @@ class Drop:
             # A hit can send a light thing off at twice the speed of the fastest.
             speed = frames.length(states.velocity) + frames.length(states.angular_velocity) * reaches
             travel = 2 * (speed.max() + self._pull * STRIDE) * STRIDE
-            for piece in obstacles.take_near(states.position, 1.1 * reaches + travel):
-                self._add_obstacle(piece)
+            for thing in obstacles.take_near(states.position, 1.1 * reaches + travel):
+                self._add_obstacle(thing)
                 yield 1 - len(awake) / count
             self._world.step(STRIDE)
             yield 1 - len(awake) / count

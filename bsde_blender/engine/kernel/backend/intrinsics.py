@@ -10,18 +10,7 @@ from ..layout import LANES, Layout
 from ..program import OUT_OF_MEMORY
 from ..vectors import Vec3
 from .formulas import DOUBLE, FLOAT, I8, I32, I64, WIDE_FLOAT, shuffle
-from .views import (
-    HEADER_FIELDS,
-    POINTER,
-    View,
-    count_of,
-    fail_if,
-    item_pointer,
-    shifted,
-    store,
-    typed,
-    value_type,
-)
+from .views import HEADER_FIELDS, POINTER, View, count_of, fail_if, item_pointer, shifted, store, typed, value_type
 from .views import load as load_value
 
 Resolved = tuple[Any, Any]

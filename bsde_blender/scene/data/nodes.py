@@ -1,0 +1,134 @@
+"""The geometry nodes that show copies. They need nothing of the add-on, so a bake renders without it.
+
+Two meshes of bare points hold the data. The table has a point for each copy, and the poses have one for each copy in
+playback, or for each key in a bake.
+"""
+
+from typing import NamedTuple
+
+from bpy.types import Collection, NodeSocket, NodeTree, Object
+
+from .graph import Graph
+
+# The names of the nodes that hold the helper objects and an empty's own collection.
+TABLE, POSES, COLLECTION = "Table", "Poses", "Collection"
+# The poses object is moved this far along X to show the copies, and along Y to have their instances read.
+SIGNAL = 1.0
+START = "bsde_start"
+
+
+class Layout(NamedTuple):
+    """What the tree depends on besides its data."""
+
+    sources: tuple[Object, ...] | None = None  # of an emitter
+    rounds: int = 0  # of splitting nested instances
+    renders_emitter: bool = True
+    halvings: int | None = None  # in a bake: how many it takes to find a key
+    span: tuple[int, int] = (0, 0)  # a bake's frames
+
+    def __str__(self) -> str:
+        return str((self.sources and [obj.session_uid for obj in self.sources], *self[1:]))
+
+
+def build(tree: NodeTree, table: Object, poses: Object, collection: Collection | None, layout: Layout) -> None:
+    graph = Graph(tree)
+    own = graph("NodeGroupInput")
+    if collection:
+        own = graph("GeometryNodeCollectionInfo", collection, name=COLLECTION)
+    table_info = graph.node("GeometryNodeObjectInfo", table, name=TABLE).outputs
+    poses_info = graph.node("GeometryNodeObjectInfo", poses, name=POSES).outputs
+    rows, index = table_info["Geometry"], graph.index()
+
+    if layout.sources is None:
+        unmoved = _split(graph, own, rows, layout.rounds)
+        copies = graph.store(unmoved, "id", "INT", graph("GeometryNodeInputID"))
+    else:
+        unmoved = _catalogue(graph, layout.sources)
+        copies = _emitted(graph, unmoved, rows)
+        if not layout.renders_emitter:
+            own = graph.switch("GEOMETRY", graph("GeometryNodeIsViewport"), None, own)
+
+    if layout.halvings is None:
+        place, turn = _pose(graph, poses_info["Geometry"], index)
+        absent = graph.sample(poses_info["Geometry"], "absent", "BOOLEAN", index)
+    else:
+        place, turn, absent = _baked_pose(graph, rows, poses_info["Geometry"], layout)
+    pose = graph("FunctionNodeCombineTransform", place, turn)
+    in_world = graph("FunctionNodeMatrixMultiply", pose, graph.sample(rows, "rest", "FLOAT4X4", index))
+    in_host = graph("FunctionNodeMatrixMultiply", graph("FunctionNodeInvertMatrix", table_info["Transform"]), in_world)
+    copies = graph("GeometryNodeSetInstanceTransform", copies, graph.sample(rows, "solid", "BOOLEAN", index), in_host)
+    shown = graph("GeometryNodeDeleteGeometry", copies, absent, domain="INSTANCE")
+    if layout.sources is not None:
+        shown = graph.join([shown, own])
+
+    if layout.halvings is None:
+        signals = graph.node("ShaderNodeSeparateXYZ", poses_info["Location"]).outputs
+        is_shown, is_read = (graph.math("GREATER_THAN", signals[axis], SIGNAL / 2) for axis in "XY")
+        shown = graph.switch("GEOMETRY", is_shown, graph.switch("GEOMETRY", is_read, own, unmoved), shown)
+    graph.node("NodeGroupOutput", shown)
+
+
+def build_probe(tree: NodeTree, owner: Object) -> None:
+    """The owner's instances, numbered and put at the origin, and a vertex with the matrix that each had."""
+    graph = Graph(tree)
+    geometry = graph.node("GeometryNodeObjectInfo", owner).outputs["Geometry"]
+    instances = graph.node("GeometryNodeSeparateComponents", geometry).outputs["Instances"]
+    instances = graph.store(instances, "id", "INT", graph.index())
+    marked = graph.store(instances, START, "FLOAT4X4", graph("GeometryNodeInstanceTransform"))
+    vertices = graph("GeometryNodePointsToVertices", graph("GeometryNodeInstancesToPoints", marked))
+    centered = graph("GeometryNodeSetInstanceTransform", instances, None, graph("FunctionNodeCombineTransform"))
+    graph.node("NodeGroupOutput", graph.join([vertices, centered]))
+
+
+def _split(graph: Graph, geometry: NodeSocket, rows: NodeSocket, rounds: int) -> NodeSocket:
+    """Realizing one level of an instance that holds only instances lifts those, and makes no mesh."""
+    for number in range(rounds):
+        chosen = graph.sample(rows, f"split_{number}", "BOOLEAN", graph.index())
+        geometry = graph("GeometryNodeRealizeInstances", geometry, chosen, False, 1)
+    return geometry
+
+
+def _catalogue(graph: Graph, sources: tuple[Object, ...]) -> NodeSocket:
+    return graph.join([graph.node("GeometryNodeObjectInfo", obj, True).outputs["Geometry"] for obj in sources])
+
+
+def _emitted(graph: Graph, catalogue: NodeSocket, rows: NodeSocket) -> NodeSocket:
+    points = graph("GeometryNodePoints", graph("GeometryNodeAttributeDomainSize", rows))
+    # Motion blur and a material's Random follow the ID, while the index shifts as copies come and go.
+    points = graph("GeometryNodeSetID", points, None, graph.index())
+    source = graph.sample(rows, "source", "INT", graph.index())
+    return graph("GeometryNodeInstanceOnPoints", points, None, catalogue, True, source)
+
+
+def _pose(graph: Graph, poses: NodeSocket, index: NodeSocket) -> tuple[NodeSocket, NodeSocket]:
+    return graph.sample(poses, "position", "FLOAT_VECTOR", index), graph.sample(poses, "turn", "QUATERNION", index)
+
+
+def _baked_pose(graph: Graph, rows: NodeSocket, keys: NodeSocket, layout: Layout) -> tuple[NodeSocket, ...]:
+    """Between the two keys around the current frame, which a binary search finds among the copy's own."""
+    scene_frame = graph.node("GeometryNodeInputSceneTime").outputs["Frame"]
+    frame, index = graph("ShaderNodeClamp", scene_frame, *layout.span), graph.index()
+    first, last, gone = (
+        graph.sample(rows, name, kind, index) for name, kind in (("first", "INT"), ("last", "INT"), ("gone", "FLOAT"))
+    )
+
+    def time_of(key: NodeSocket) -> NodeSocket:
+        return graph.sample(keys, "frame", "FLOAT", key)
+
+    def ahead(key: NodeSocket, count: int) -> NodeSocket:
+        return graph.math("MINIMUM", graph.math("ADD", key, count), last)
+
+    key = first
+    for power in reversed(range(layout.halvings or 0)):
+        trial = ahead(key, 2**power)
+        key = graph.switch("INT", graph.math("GREATER_THAN", time_of(trial), frame), trial, key)
+    coming = ahead(key, 1)
+    share = graph("ShaderNodeMapRange", frame, time_of(key), time_of(coming))
+    (place, turn), (next_place, next_turn) = _pose(graph, keys, key), _pose(graph, keys, coming)
+    is_there = graph.math("LESS_THAN", frame, gone)
+    is_early = graph.math("LESS_THAN", frame, time_of(first))
+    return (
+        graph("ShaderNodeMix", share, place, next_place, data_type="VECTOR"),
+        graph("ShaderNodeMix", share, turn, next_turn, data_type="ROTATION"),
+        graph.math("GREATER_THAN", graph.math("SUBTRACT", is_early, is_there), -0.5),
+    )

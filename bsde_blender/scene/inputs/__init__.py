@@ -1,1 +1,0 @@
-"""Reading a shot from a scene. `reading.py` calls the rest."""

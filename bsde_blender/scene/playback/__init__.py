@@ -1,1 +1,0 @@
-"""Blender's events, and showing poses without touching the artist's work."""

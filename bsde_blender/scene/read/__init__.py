@@ -1,0 +1,1 @@
+"""Read a shot from Blender's scene."""

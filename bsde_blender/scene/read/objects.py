@@ -1,0 +1,191 @@
+"""Read the bodies of the objects that are solids themselves."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...engine import checks
+from ...engine.geometry import frames
+from ...shot.bodies import Animation, Bodies
+from ...shot.meshes import Fitter, Mesh, Part, stretches
+from ...shot.prototypes import Prototype
+from ...shot.steps import STRIDE, Steps
+from ...shot.values import Conditions
+from ..data import solids, span, transforms
+from ..data.directory import Directory
+from ..data.helper_scene import helper_scene_of
+from ..data.problem import Problem
+from . import deformation, meshes, options, parts, schedules, tracks, vetting
+from .tracks import Track
+
+MESH_SHARE = 0.2  # of a reading's progress
+
+
+class Mount(NamedTuple):
+    """Of a simulated object whose world matrix changes even without playback."""
+
+    parent_body: int | None  # the uid of its nearest simulated ancestor
+
+
+class ObjectReader:
+    def __init__(self, keyed: schedules.ScheduleReader) -> None:
+        self._keyed = keyed
+        self._meshes: dict[int, Mesh] = {}
+        self._vertex_caches = deformation.VertexCacheReader()
+        self._tracks: dict[int, Track] = {}  # for objects that are not plain
+        self._fitter = Fitter()
+        self._is_fitting = False  # still true after a reading that was dropped
+
+    @property
+    def known(self) -> set[int]:
+        return {*self._meshes, *self._tracks}
+
+    def forget(self, uids: Collection[int]) -> None:
+        for uid in uids:
+            for known in (self._meshes, self._vertex_caches.known, self._tracks):
+                known.pop(uid, None)
+
+    def assemble(self, scene: Scene, usable: list[Object]) -> list[Object]:
+        """The first step of a reading. Returns the children and stand-ins that give the solids their shapes."""
+        self._assembly = parts.Assembly(scene, usable)
+        return self._assembly.helpers
+
+    def read(
+        self,
+        scene: Scene,
+        usable: list[Object],
+        markers: list[Object],
+        conditions: Conditions,
+        directory: Directory,
+        problems: list[Problem],
+    ) -> Steps[tuple[dict[int, Bodies], dict[int, Mount]]]:
+        """By uid. Afterwards `start_of` also knows the `markers`."""
+        assembly = self._assembly
+        del self._assembly  # which holds Blender data
+        plain = [transforms.is_plain(obj) for obj in usable]
+        unplain = [obj for obj, is_plain in zip(usable, plain, strict=True) if not is_plain]
+        placed = [obj for obj in (*assembly.helpers, *markers) if not transforms.is_plain(obj)]
+        yield from self._evaluate(scene, [*usable, *assembly.helpers], unplain, placed)
+        problems += self._vertex_caches.read(scene, usable, assembly, self._meshes)
+        keyed = self._keyed.read(scene, usable, "bsde", options.directed)
+
+        tracks = [
+            None if is_plain else self._tracks[obj.session_uid] for obj, is_plain in zip(usable, plain, strict=True)
+        ]
+        firsts = [
+            track.matrices[0] if track else transforms.plain_matrix(obj)
+            for obj, track in zip(usable, tracks, strict=True)
+        ]
+        starts = np.array(firsts, np.float64).reshape(-1, 4, 4)
+        finite = np.isfinite(starts).all(axis=(1, 2))
+        starts[~finite] = np.eye(4)
+        poses = frames.rigid_part(starts)
+        stretch = stretches(poses[:, :3, :3], starts)
+        sized = stretch.diagonal(axis1=1, axis2=2).all(axis=1)
+
+        found, mounts = {}, {}
+        if not self._is_fitting:
+            self._fitter.begin_reading()
+        self._is_fitting = True
+        for row, (obj, track) in enumerate(zip(usable, tracks, strict=True)):
+            if not row % STRIDE:
+                yield MESH_SHARE + (1 - MESH_SHARE) * row / len(usable)
+            uid = obj.session_uid
+            try:
+                if not (finite[row] and sized[row]):
+                    raise ValueError("its scale is zero" if finite[row] else "its transform is not finite")
+                own = Part(self._mesh(obj), stretch[row], parts.solid_type(obj))
+                pieces = assembly.parts(obj, own, poses[row], self._mesh, self.start_of)
+                found[uid] = self._bodies(obj, poses[row], pieces, track, keyed.get(uid), conditions, directory)
+            except ValueError as error:
+                problems.append(Problem(uid, obj.name, str(error) + vetting.hint(obj, self._mesh(obj))))
+            else:
+                problems += vetting.warnings(obj, track, directory)
+                if found[uid].settings[0].simulated and ((parent := vetting.parent_body_of(obj)) or track):
+                    mounts[uid] = Mount(parent.session_uid if parent else None)
+        self._is_fitting = False
+        return found, mounts
+
+    def start_of(self, obj: Object) -> np.ndarray:
+        """The world matrix on the first frame."""
+        if transforms.is_plain(obj):
+            return np.array(transforms.plain_matrix(obj), np.float64)
+        return self._tracks[obj.session_uid].matrices[0]
+
+    def _mesh(self, obj: Object) -> Mesh:
+        uid = obj.session_uid
+        if uid in self._vertex_caches.known:
+            return self._meshes[uid]._replace(vertex_cache=self._vertex_caches.known[uid])
+        return self._meshes[uid] if solids.has_geometry(obj) else meshes.of_marker(obj)
+
+    def _evaluate(self, scene: Scene, shown: list[Object], tracked: list[Object], helpers: list[Object]) -> Steps[None]:
+        """Fill in the meshes and matrices that are not known. Only the first frame of `helpers` matters."""
+        shared: dict[int, Mesh] = {}
+        shaped = []
+        placed = [obj for obj in (*tracked, *helpers) if obj.session_uid not in self._tracks]
+        for row, obj in enumerate(shown):
+            if not row % STRIDE:
+                yield MESH_SHARE * row / len(shown)
+            if obj.session_uid in self._meshes or obj.type not in solids.GEOMETRY_TYPES:
+                continue
+            if meshes.is_plain(obj):
+                if obj.data.session_uid not in shared:
+                    shared[obj.data.session_uid] = meshes.read(obj.data)
+                self._meshes[obj.session_uid] = shared[obj.data.session_uid]
+            else:
+                shaped.append(obj)
+        if not (shaped or placed):
+            return
+        with helper_scene_of(scene, list(dict.fromkeys(shaped + placed))) as helper:
+            depsgraph = helper.at(span.first(scene))
+            for obj in shaped:
+                self._meshes[obj.session_uid] = meshes.read_evaluated(obj.evaluated_get(depsgraph))
+            for obj in placed:
+                self._tracks[obj.session_uid] = Track(np.array([obj.evaluated_get(depsgraph).matrix_world], np.float64))
+            unread = set(placed)
+            colliders = [obj for obj in dict.fromkeys(tracked) if obj in unread and vetting.needs_track(obj)]
+            self._tracks |= tracks.read(scene, helper, colliders)
+
+    def _bodies(
+        self,
+        obj: Object,
+        pose: np.ndarray,
+        pieces: list[Part],
+        track: Track | None,
+        schedule: schedules.Schedule | None,
+        conditions: Conditions,
+        directory: Directory,
+    ) -> Bodies:
+        simulated, animation, growths, unsized = solids.is_simulated(obj), None, None, 0
+        if track and vetting.needs_track(obj):
+            matrices, laps, unsized = track
+            if not (np.abs(matrices) <= checks.LARGEST).all():
+                raise ValueError("its animation is not finite, or leaves the engine's range")
+            # Also if it holds still throughout the range, because the range must have no bearing on a result.
+            animation, growths = Animation(frames.rigid_part(matrices), laps), deformation.growth(matrices)
+        # Whatever the artist animates pushes with its true velocity, be it called static or an earlier bake.
+        motion = "SEMISTATIC" if simulated or animation else "STATIC"
+        settings = options.read(obj, schedule, motion, simulated, conditions, directory, unsized)
+        if simulated:
+            motions = settings.cues.motions.values() if settings.cues else [obj.bsde.motion]
+            if "DYNAMIC" in motions or solids.is_keyed_dynamic(obj):
+                settings = settings._replace(motion="DYNAMIC")
+            fitted = self._fitter.fit(pieces, pose[:3, :3], options.form(obj, settings.motion == "DYNAMIC"))
+        else:
+            fitted, deforming = deformation.fit_collider(self._fitter, obj, pose[:3, :3], pieces, growths)
+            if deforming:
+                animation = (animation or Animation(pose[None]))._replace(deformation=deforming)
+        starts = animation.track[:1] if animation else pose[None]
+        return Bodies(
+            owner=directory.owner_of(obj),
+            name=obj.name,
+            settings=[settings],
+            fingerprint=(fitted.key, starts.tobytes()),
+            course=animation and animation.until(None),
+            prototypes=[Prototype(fitted.fit, 0, {})],
+            starts=starts,
+            reach=np.array([fitted.reach]),
+            animation=animation,
+        )

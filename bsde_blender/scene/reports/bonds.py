@@ -1,0 +1,65 @@
+"""The bonds that the engine has found for a glue, for scripts and the operator."""
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bpy.types import Object, Scene
+from mathutils import Vector
+
+from ...shot.steps import finish
+
+if TYPE_CHECKING:
+    from ..simulation import Simulation
+
+SAFETY = 3.0  # times the stress of its own weight, as builders allow
+
+
+class Bond(NamedTuple):
+    solid_a: Object
+    solid_b: Object
+    point: Vector  # in the world, on the first frame
+    normal: Vector
+    area: float  # m²
+    break_frame: float | None
+
+
+def count(simulation: "Simulation | None", glue: Object) -> int:
+    return len(_recorded(simulation, glue))
+
+
+def strength_to_stand(simulation: "Simulation | None", glue: Object) -> float:
+    """In Pa, with a margin, rounded up to one digit. 0 if the glue bears no weight."""
+    from ...simulation.simulator import Simulator  # which loads the engine
+
+    if not (simulation and (owner := _owner(simulation, glue))):
+        return 0.0
+    simulator = Simulator(simulation.shot)  # of its own, so that asking cannot change the recording
+    finish(simulator.build())
+    needed = SAFETY * simulator.weight_stress(owner) * simulation.shot.conditions.units.length**2
+    digit = 10 ** math.floor(math.log10(max(needed, 1)))
+    return math.ceil(needed / digit) * digit
+
+
+def of(scene: Scene, simulation: "Simulation | None", glue: Object) -> list[Bond]:
+    """A copy goes by its host."""
+    objects, bonds = {obj.session_uid: obj for obj in scene.objects}, []
+    for rows, point, normal, area, time in _recorded(simulation, glue):
+        conditions, uids = simulation.shot.conditions, simulation.reading.directory.uids
+        ends = [objects[uids[simulation.recording.rows.id_of(row).owner]] for row in rows.tolist()]
+        frame = conditions.first_frame + float(time) if time <= conditions.length else None
+        bonds.append(
+            Bond(ends[0], ends[1], Vector(point), Vector(normal), float(area) * conditions.units.length**2, frame)
+        )
+    return bonds
+
+
+def _owner(simulation: "Simulation", glue: Object) -> str | None:
+    uids = simulation.reading.directory.uids
+    return next((each.owner for each in simulation.shot.glues if uids[each.owner] == glue.session_uid), None)
+
+
+def _recorded(simulation: "Simulation | None", glue: Object) -> Any:
+    if not (simulation and (owner := _owner(simulation, glue))):
+        return ()
+    simulation.cache.get_ready()
+    return simulation.recording.bonds.get(owner, ())

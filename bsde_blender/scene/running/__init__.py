@@ -1,1 +1,0 @@
-"""Running a shot in the engine, and the cache of its poses."""

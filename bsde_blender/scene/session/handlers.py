@@ -1,0 +1,338 @@
+"""Blender's events, and the timer that finishes in the background what the interface would not wait for."""
+
+import inspect
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Object, Scene, ViewLayer
+from mathutils import Matrix
+
+from ..bake import actions, staleness
+from ..data import display, helper_scene, hosts, presence, solids, span, threads
+from ..editing import midshot
+from ..editing.mentions import script_mentions
+from . import passes
+from .compiling import EXTENSION, kernels
+from .live import Live, activity
+
+# The kinds of data whose edits can change a shot. The scene's own settings are compared on every frame instead.
+SHOT_DATA: Any = (
+    *("OBJECT", "COLLECTION", "ACTION", "MESH", "CURVE", "META", "KEY", "NODETREE", "TEXTURE", "ARMATURE"),
+    *("LATTICE", "CACHEFILE", "CURVES", "POINTCLOUD"),
+)
+# Seconds between looks at a job that runs elsewhere.
+POLL = 0.1
+
+_edited_before_frame: dict[int, bool] = {}
+_offsets_while_saving: dict[int, Matrix] = {}
+_concealed_while_saving: dict[int, tuple[bool, ...]] = {}
+_passes = passes.Passes()
+_object_count = 0
+_status_drawn: Any = None
+
+
+def watched_layer(scene: Scene) -> ViewLayer:
+    return bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
+
+
+def _lives(front: Scene) -> list[tuple[Scene, Live]]:
+    """Of all that a scene shows. Where an object is in several, the front one has the last word."""
+    return [(scene, Live.of(scene)) for scene in reversed(span.with_backgrounds(front))]
+
+
+def _has_edits(depsgraph: Depsgraph | None) -> bool:
+    return depsgraph is None or any(map(depsgraph.id_type_updated, SHOT_DATA))
+
+
+def _updated_objects(depsgraph: Depsgraph) -> Iterator[Object]:
+    return (update.id.original for update in depsgraph.updates if isinstance(update.id, Object))
+
+
+@persistent
+def before_frame(front: Scene, *_: Any) -> None:
+    # After the frame is evaluated, a script's edit could not be told from what animation has moved.
+    if Live.busy:
+        return
+    depsgraph = watched_layer(front).depsgraph
+    edited = _edited_before_frame[front.session_uid] = _has_edits(depsgraph)
+    if threads.on_main_thread():
+        with Live.undisturbed():
+            if edited:
+                Live.mid_shot.before_frame(front, front.objects)
+                Live.baked_edits.carry_all(front, depsgraph is None or depsgraph.id_type_updated("ACTION"))
+            Live.baked_edits.carry_moves(front)
+    tidy()
+    for scene, live in _lives(front):
+        live.note_relations(scene, depsgraph)
+        if edited or live.stale:
+            threads.write(scene, lambda scene=scene: display.keep_last(scene.objects))  # type: ignore[misc]
+        live.show_presence(scene, front.frame_current_final, edited or live.stale)  # Only what is visible is evaluated.
+        # Cloth takes its step when the frame is first evaluated, which is before `after_frame`.
+        if live.is_felt and depsgraph and not (edited or live.stale):
+            live.show(scene, front, depsgraph, wait=True)
+
+
+@persistent
+def after_frame(front: Scene, depsgraph: Depsgraph) -> None:
+    if Live.busy:
+        return
+    if depsgraph != watched_layer(front).depsgraph:
+        if depsgraph != depsgraph.view_layer.depsgraph:  # Otherwise it is another view layer of the same frame change.
+            _show_elsewhere(front, depsgraph)
+        return
+    edited = _edited_before_frame.pop(front.session_uid, True)
+    Live.baked_edits.after_frame(front)
+    Live.mid_shot.after_frame(front.objects, edited)
+    for scene, live in _lives(front) if edited else ():
+        live.note_edits(scene, depsgraph, edited_data=True)
+    if _passes.begins_in_viewport():
+        check_whole(front)
+    by_hand = not bpy.app.background and inspect.currentframe().f_back is None  # A script is further up the stack.
+    _watch_solids(front)
+    if not _show(front, depsgraph, wait=not by_hand or bool(passes.viewport_render())):
+        schedule()
+
+
+def _watch_solids(scene: Scene) -> None:
+    """While the objects are as Blender has evaluated them, and before playback gives them other offsets."""
+    live = Live.of(scene)
+    if scene.frame_current_final > span.first(scene):
+        Live.mid_shot.watch(scene.objects, watched_layer(scene), live.stale or live.has_new_solids)
+        live.has_new_solids = False
+
+
+def _show_elsewhere(front: Scene, depsgraph: Depsgraph) -> None:
+    """In the depsgraph of a render or an exporter."""
+    if _passes.begins_in_own_graph(depsgraph, front.frame_current_final):
+        check_whole(front)
+    _show(front, depsgraph, wait=True)
+
+
+def _show(front: Scene, depsgraph: Depsgraph, wait: bool) -> bool:
+    done = True
+    for scene, live in _lives(front):
+        done &= live.show(scene, front, depsgraph, wait)
+        live.show_presence(scene, front.frame_current_final)  # A behaviour may have hidden its solid.
+    return done
+
+
+@persistent
+def after_edit(front: Scene, depsgraph: Depsgraph) -> None:
+    if Live.busy:
+        return
+    if depsgraph != depsgraph.view_layer.depsgraph:  # An exporter of a single frame
+        if front.session_uid in Live.scenes and not _passes.is_rendering:
+            check_whole(front)
+            _show(front, depsgraph, wait=True)
+        return
+    for scene, live in _lives(front):
+        live.note_relations(scene, depsgraph)
+        live.note_edits(scene, depsgraph, _has_edits(depsgraph))
+    updated = list(_updated_objects(depsgraph))
+    with Live.undisturbed():
+        Live.baked_edits.after_edit(front, updated, depsgraph.id_type_updated("ACTION"))
+        Live.mid_shot.after_edit(front, watched_layer(front), updated)
+    tidy()
+    if any(live.stale or live.simulation or live.has_timed_solids for _, live in _lives(front)):
+        schedule()
+    # An exporter of the current frame takes the viewport's poses without a word to us, and no timer runs in a script.
+    is_under_way = any(live.stale and front.frame_current_final > span.first(scene) for scene, live in _lives(front))
+    if is_under_way and front == bpy.context.scene and script_mentions("export"):
+        show_current(wait=True)
+
+
+@persistent
+def after_undo(*_: Any) -> None:
+    for live in Live.scenes.values():
+        live.invalidate_all()
+    scene = bpy.context.scene
+    with Live.undisturbed():
+        Live.baked_edits.after_undo(scene)
+        Live.mid_shot.after_undo(scene.objects, watched_layer(scene))
+    schedule()
+
+
+def check_whole(front: Scene) -> None:
+    """Before something keeps the poses for good. Scripts can change much that Blender never reports."""
+
+    def check() -> None:
+        with Live.undisturbed():
+            Live.baked_edits.carry_all(front, has_new_keys=True)
+        for scene, live in _lives(front):
+            live.invalidate_all()
+            if scene.is_property_set("bsde") and scene.bsde.baked_inputs and live.refresh(scene):
+                if problem := live.outdated_bake(scene):
+                    print(f"BSDE: {problem}", flush=True)
+
+    if any(scene.is_property_set("bsde") and scene.bsde.format_version for scene in span.with_backgrounds(front)):
+        threads.hand_to_main(check)
+
+
+@persistent
+def before_render(front: Scene, *_: Any) -> None:
+    _passes.is_rendering = True
+    if not Live.busy:
+        check_whole(front)
+
+
+@persistent
+def after_render(*_: Any) -> None:
+    _passes.is_rendering = False
+
+
+@persistent
+def before_save(*_: Any) -> None:
+    """The file holds the start poses, so it opens properly without the add-on."""
+    helper_scene.sweep()
+    with Live.undisturbed():
+        Live.baked_edits.carry_all(bpy.context.scene, has_new_keys=True)
+    for scene in bpy.data.scenes:
+        solids.in_order(scene)  # Once the file is closed, a copy cannot be told from its original.
+        solids.joints_in_order(scene)
+    for obj in bpy.data.objects:
+        solids.prepare_override(obj)
+    for obj in [obj for obj in bpy.data.objects if obj.is_property_set("bsde_copies")]:
+        hosts.prepare(obj)  # A duplicate gets helper data of its own.
+    hosts.remove_unused()
+    display.keep_anchors(True)
+    _concealed_while_saving.update(presence.reveal(bpy.data.objects))
+    _offsets_while_saving.update(display.reset(bpy.data.objects))
+
+
+@persistent
+def after_save(*_: Any) -> None:
+    display.restore(bpy.data.objects, _offsets_while_saving)
+    _offsets_while_saving.clear()
+    display.keep_anchors(False)
+    presence.restore(bpy.data.objects, _concealed_while_saving)
+    _concealed_while_saving.clear()
+
+
+@persistent
+def before_load(*_: Any) -> None:
+    Live.forget_file()
+
+
+@persistent
+def after_load(*_: Any) -> None:
+    before_load()
+    display.keep_anchors(False)
+    adopt_file()
+    if bpy.app.background:
+        show_current(wait=True)
+    schedule()
+
+
+def adopt_file() -> None:
+    """Give a file of release 0.2 or earlier what later ones store. This precedes a command line's change of range."""
+    for obj in filter(solids.is_baked, bpy.data.objects):
+        actions.adopt(obj)
+    for scene in [scene for scene in bpy.data.scenes if scene.is_property_set("bsde") and scene.bsde.format_version]:
+        is_baked = any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in solids.in_order(scene))
+        if is_baked and not scene.bsde.baked_inputs:
+            staleness.note(scene)
+            scene.bsde.last_baked_id = scene.bsde.last_id
+    Live.baked_edits.watch(bpy.context.scene)
+
+
+def tidy() -> None:
+    """Remove the helper data of solids that were deleted."""
+    global _object_count
+    objects = bpy.data.objects
+    if threads.on_main_thread() and len(objects) != _object_count and not bpy.app.is_job_running("RENDER"):
+        if len(objects) < _object_count:
+            hosts.remove_unused()
+        if display.has_anchor() and not display.is_in_use():
+            display.remove_unused_anchors()
+        _object_count = len(objects)
+
+
+def show_current(wait: bool) -> bool:
+    context, front = bpy.context, bpy.context.scene
+    for scene, live in _lives(front):
+        display.keep_last(scene.objects)
+        live.show_presence(scene, front.frame_current_final, live.stale)
+    depsgraph = context.evaluated_depsgraph_get()
+    _watch_solids(front)
+    with Live.undisturbed():
+        done = _show(front, depsgraph, wait)
+        context.view_layer.update()  # Or our own writes would come back as edits.
+    Live.baked_edits.after_frame(front)
+    return done
+
+
+def schedule() -> None:
+    if not bpy.app.background and threads.on_main_thread() and not bpy.app.timers.is_registered(catch_up):
+        bpy.app.timers.register(catch_up, first_interval=POLL / 2, persistent=True)
+
+
+def catch_up() -> float | None:
+    if Live.busy or bpy.app.is_job_running("RENDER") or midshot.is_dragging():
+        return POLL
+    scene = bpy.context.scene
+    Live.mid_shot.after_edit(scene, watched_layer(scene), [])  # Letting go of a drag is not always an update.
+    helper_scene.sweep()
+    compiled = kernels.compile_in_background()
+    # Reading the scene after every stroke would slow modelling; leaving the mode is an edit that brings us back.
+    modelling = bpy.context.mode not in ("OBJECT", "POSE") and Live.of(bpy.context.scene).stale
+    done = modelling or show_current(wait=False)
+    redraw()
+    if kernels.error or (compiled and done):
+        return None
+    return 0.0 if kernels.loaded and not Live.of(bpy.context.scene).decomposing else POLL
+
+
+def redraw() -> None:
+    global _status_drawn
+    status = activity(bpy.context.scene), Live.mid_shot.notice
+    status_changed, _status_drawn = status != _status_drawn, status
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type in ("PROPERTIES", "DOPESHEET_EDITOR"):
+                area.tag_redraw()
+        if status_changed and all(op.bl_idname.startswith("BSDE_OT") for op in window.modal_operators):
+            with bpy.context.temp_override(window=window):
+                window.workspace.status_text_set(None)  # The one way to redraw the bar; it would wipe a tool's hints.
+
+
+HANDLERS = (
+    ("frame_change_pre", before_frame),
+    ("frame_change_post", after_frame),
+    ("depsgraph_update_post", after_edit),
+    ("render_init", before_render),
+    ("render_complete", after_render),
+    ("render_cancel", after_render),
+    ("undo_post", after_undo),
+    ("redo_post", after_undo),
+    ("save_pre", before_save),
+    ("save_post", after_save),
+    ("save_post_fail", after_save),
+    ("load_pre", before_load),
+    ("load_post", after_load),
+)
+
+
+def register() -> None:
+    for event, handler in HANDLERS:
+        getattr(bpy.app.handlers, event).append(handler)
+    if not bpy.app.background:
+        bpy.app.timers.register(adopt_file)  # The file cannot be read while an add-on is being enabled.
+        bpy.app.timers.register(threads.serve, persistent=True)
+    schedule()
+
+
+def unregister() -> None:
+    for event, handler in HANDLERS:
+        getattr(bpy.app.handlers, event).remove(handler)
+    for timer in filter(bpy.app.timers.is_registered, (catch_up, adopt_file, threads.serve)):
+        bpy.app.timers.unregister(timer)
+    kernels.cancel()
+    if pieces := sys.modules.get(f"{EXTENSION}.engine.geometry.pieces"):
+        pieces.cancel()
+    display.reset(bpy.data.objects)
+    display.keep_anchors(True)
+    presence.reveal(bpy.data.objects)
+    before_load()

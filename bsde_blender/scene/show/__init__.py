@@ -1,0 +1,1 @@
+"""Show a recording on objects and instances."""

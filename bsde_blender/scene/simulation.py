@@ -1,0 +1,105 @@
+"""One scene's reading, and the cache of the shot that was read."""
+
+from bpy.types import Object, Scene
+
+from ..shot.bodies import Bodies
+from ..shot.steps import Steps, portion
+from ..shot.values import Shot
+from ..simulation.cache import Cache
+from ..simulation.recording import Fault, Recording
+from .data import behaviours
+from .data.problem import Problem
+from .read import conditions
+from .read.reader import Reading, SceneReader
+
+READING_SHARE = 0.6  # of the progress, before the world is built
+
+
+def read(scene: Scene, objects: list[Object], reader: SceneReader, earlier: Cache | None) -> Steps["Simulation"]:
+    """The earlier cache is kept unless the result would differ."""
+    reading = yield from portion(reader.read(scene, objects), 0, READING_SHARE)
+    if earlier and earlier.follow(reading.shot):
+        return Simulation(reading, earlier, reader.signature)
+    cache = yield from portion(Cache(reading.shot).build(), READING_SHARE, 1)
+    for job in earlier.decompositions - cache.decompositions if earlier else ():
+        job.cancel()  # or each step of reshaping a mesh would have to be waited for
+    return Simulation(reading, cache, reader.signature)
+
+
+class Simulation:
+    """Objects go by their uids here, and by their rows in the recording."""
+
+    def __init__(self, reading: Reading, cache: Cache, signature: str) -> None:
+        self.reading, self.cache, self._signature = reading, cache, signature
+        self.bodies = reading.bodies
+        self.copies = {uid: each for uid, each in self.bodies.items() if each.are_copies}
+        objects = [(row, uid, each) for row, (uid, each) in enumerate(self.bodies.items()) if not each.are_copies]
+        left_out = cache.recording.left_out.tolist()
+        self.rows = {uid: row for row, uid, each in objects if each.settings[0].simulated and not left_out[row]}
+        self.moving = len(self.rows) + sum(int(each.moves.sum()) for each in self.copies.values())
+        self._behaviours = dict(behaviours.registered)
+        self._scripted = {
+            uid: {name: each.settings[0].options[name] for name in behaviours.OPTIONS}
+            for _, uid, each in objects
+            if "data" in each.settings[0].options
+        }
+
+    def is_current(self, scene: Scene) -> bool:
+        """Compare the inputs whose edits Blender does not report."""
+        if self._scripted:
+            objects = {obj.session_uid: obj for obj in scene.objects}
+            for uid, options in self._scripted.items():
+                if uid not in objects or behaviours.options_of(objects[uid]) != options:
+                    return False
+        return self._behaviours == behaviours.registered and conditions.signature(scene) == self._signature
+
+    @property
+    def shot(self) -> Shot:
+        return self.reading.shot
+
+    @property
+    def recording(self) -> Recording:
+        return self.cache.recording
+
+    @property
+    def reached(self) -> int:
+        return self.recording.reached
+
+    @property
+    def cached_frames(self) -> tuple[int, int]:
+        first, history = self.shot.conditions.first_frame, self.recording.history
+        return first + history.first, min(first + history.last, self.shot.conditions.last_frame)
+
+    @property
+    def strained(self) -> list[str]:
+        """The names of the solids that needed a finer step than Min Step allows."""
+        return [self.reading.directory.names[owner] for owner in self.recording.strained]
+
+    @property
+    def failure(self) -> Problem | None:
+        """Why the whole world has stopped."""
+        return self.recording.failure and self._problem(self.recording.failure)
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [*self.reading.problems, *map(self._problem, self.cache.faults)]
+
+    def rows_of(self, bodies: Bodies) -> slice:
+        rows = self.recording.rows.of_owner[bodies.owner]
+        return slice(rows.start, rows.stop)
+
+    def time_of(self, frame: float) -> float:
+        """Frames since the first. Before that and after the last the solids hold still, as baked keys do."""
+        first, last = self.shot.conditions.first_frame, self.shot.conditions.last_frame
+        return max(frame - first, 0) if frame < last + 1 else last - first
+
+    def vanished(self, frame: float) -> frozenset[int]:
+        """The objects that their behaviours have taken away."""
+        rows, uids = self.recording.rows, self.reading.directory.uids
+        gone = self.recording.vanished(self.time_of(frame)).tolist()
+        return frozenset(uids[rows.sets[row].owner] for row in gone if row < rows.objects)
+
+    def _problem(self, fault: Fault) -> Problem:
+        directory = self.reading.directory
+        uid, name = (directory.uids[fault.owner], directory.names[fault.owner]) if fault.owner else (0, "BSDE World")
+        return Problem(uid, name, fault.cause, fault.verdict)

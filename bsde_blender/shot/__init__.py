@@ -1,0 +1,1 @@
+"""What is to be simulated, as plain values. Nothing here imports `bpy`."""

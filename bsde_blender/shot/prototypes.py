@@ -1,0 +1,146 @@
+"""Collision shapes for thousands of bodies, of which few differ in more than their size."""
+
+from collections import defaultdict
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import engine
+from ..engine.geometry import frames
+from ..engine.geometry.fit import Fit
+from ..engine.geometry.mass import MassProperties
+from ..engine.kernel.vectors import Vec3
+from .meshes import Fitter, Form, Mesh, Part, stretches
+
+# Sizes and proportions that agree to this many bits are the same. A turned float32 matrix holds about 20.
+BITS = 17
+ROUND = (engine.Sphere, engine.Capsule, engine.Cylinder)
+
+
+class Prototype(NamedTuple):
+    """Bodies that differ only in size."""
+
+    fit: Fit
+    settings: int  # a place among the settings of their set
+    sized: dict[tuple[float, ...], Fit]  # by factors
+
+    def scaled(self, factors: tuple[float, ...]) -> Fit:
+        if factors == (1, 1, 1):
+            return self.fit
+        if factors not in self.sized:
+            shapes, mass = self.fit
+            if mass is not None:  # Scaling the pieces saves decomposing each size anew.
+                shapes = tuple(piece for shape in shapes for piece in shape.convex_pieces)
+            scaled = tuple(shape.scaled(Vec3(*factors)) for shape in shapes)
+            self.sized[factors] = Fit(scaled, mass and _scaled_mass(mass, np.array(factors)))
+        return self.sized[factors]
+
+    @property
+    def center(self) -> np.ndarray:
+        return self.fit.mass_properties.center if self.fit.mass_properties else np.zeros(3)
+
+    def decompositions(self) -> list[Future[Any]]:
+        """Of the concave meshes that physics moves. This starts those that have not been started."""
+        shapes = self.fit.shapes if self.fit.mass_properties else ()
+        return [shape.start_cutting() for shape in shapes if isinstance(shape, engine.TriangleMesh)]
+
+
+class Contents(NamedTuple):
+    """What an instance holds, whatever its transform."""
+
+    parts: list[tuple[Mesh, np.ndarray | None, str]]  # each mesh, its matrix in the instance, and its solid type
+    settings: int
+    form: Form
+
+
+class Prototypes(NamedTuple):
+    """Those that were found for some instances, and a row of each array for each instance."""
+
+    found: list[Prototype]
+    keys: tuple[Any, ...]  # stand for them
+    prototype: np.ndarray
+    factors: np.ndarray
+    reach: np.ndarray
+    faults: dict[str, int]  # how many are left out for each cause
+
+
+def fit(
+    fitter: Fitter, contents: list[Contents], held: np.ndarray, axes: np.ndarray, stretch: np.ndarray
+) -> Prototypes:
+    """For instances that each hold one of `contents`, or -1, and stand with `axes` after a `stretch`."""
+    count, keys = len(held), []
+    found: list[Prototype] = []
+    prototype, factors, reach = np.full(count, -1), np.ones((count, 3)), np.zeros(count)
+    faults: dict[str, int] = defaultdict(int)
+    for number, rows in _groups(held[:, None]):
+        if number[0] < 0:
+            continue
+        own = contents[number[0]]
+        try:
+            unstretched = fitter.fit(_parts(own, np.eye(3)), np.eye(3), own.form).fit
+            bases, factors[rows] = _factorised(stretch[rows], unstretched)
+            for base, members in _groups(bases.reshape(-1, 9)):
+                parts, members = _parts(own, base.reshape(3, 3)), rows[members]
+                # Boats that share a prototype have their keel where the first of them has it.
+                fitted = fitter.fit(parts, axes[members[0]] if own.form.boat else np.eye(3), own.form)
+                prototype[members] = len(found)
+                found.append(Prototype(fitted.fit, own.settings, {}))
+                reach[members] = _reach(parts, fitted.fit, found[-1].center) * factors[members].max(axis=1)
+                keys.append((fitted.key, own.settings))
+        except ValueError as error:
+            faults[str(error)] += int((prototype[rows] < 0).sum())
+    return Prototypes(found, tuple(keys), prototype, factors, reach, faults)
+
+
+def _scaled_mass(mass: MassProperties, factors: np.ndarray) -> MassProperties:
+    """The second moments, trace(I)/2 - I, scale with each of their two axes and with the volume."""
+    growth = float(factors.prod())
+    moments = (np.trace(mass.inertia) / 2 * np.eye(3) - mass.inertia) * factors * factors[:, None] * growth
+    return MassProperties(mass.volume * growth, mass.center * factors, np.trace(moments) * np.eye(3) - moments)
+
+
+def _groups(values: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each distinct row, and where it occurs."""
+    if not len(values):
+        return []
+    distinct, inverse, counts = np.unique(values, axis=0, return_inverse=True, return_counts=True)
+    return list(zip(distinct, np.split(inverse.ravel().argsort(kind="stable"), counts.cumsum()[:-1]), strict=True))
+
+
+def _factorised(stretch: np.ndarray, unstretched: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """Each stretch as a base, which is fitted, and factors along the axes, which only scale the fitted shapes."""
+    sizes = np.abs(stretch.diagonal(axis1=1, axis2=2))
+    largest = sizes.max(axis=1, keepdims=True)
+    # A round shape that is stretched unevenly is another shape.
+    factors = np.repeat(largest, 3, axis=1) if any(isinstance(shape, ROUND) for shape in unstretched.shapes) else sizes
+    mantissas, exponents = np.frexp(factors)
+    return _rounded(stretch / factors[:, :, None]), np.ldexp(_rounded(mantissas), exponents)
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    return np.rint(values * 2.0**BITS) / 2.0**BITS + 0.0  # no −0
+
+
+def _parts(contents: Contents, base: np.ndarray) -> list[Part]:
+    parts = []
+    for mesh, matrix, solid_type in contents.parts:
+        if matrix is None:
+            parts.append(Part(mesh, base, solid_type))
+        else:
+            placed = frames.in_axes(base.T, matrix[:3, :3])
+            turn, offset = frames.axes_of(placed), frames.transform(base, matrix[:3, 3])
+            parts.append(Part(mesh, stretches(turn, placed), solid_type, tuple(offset.tolist()), turn))
+    return parts
+
+
+def _reach(parts: list[Part], fit: Fit, center: np.ndarray) -> float:
+    """A shape that the artist chose can be larger than the mesh."""
+    reaches = [0.0]
+    for mesh, stretch, solid_type, offset, turn in parts:
+        vertices = frames.transform(stretch, mesh.vertices)
+        vertices = vertices if turn is None else frames.transform(turn, vertices) + offset
+        reaches.append(float(frames.length(vertices - center).max()))
+        if solid_type not in ("AUTO", "HULL", "MESH"):
+            reaches += [shape.reach + float(frames.length(np.subtract(shape.center, center))) for shape in fit.shapes]
+    return max(reaches)
