@@ -143,11 +143,10 @@ class Sketch:
 
     def _poses(self, simulation: Simulation, elapsed: float) -> np.ndarray:
         poses = simulation.recording.matrices(elapsed, slice(None))
-        for row, bodies in enumerate(self.shot.bodies):
-            if bodies.animation and not bodies.settings[0].simulated and len(track := bodies.animation.track) > 1:
-                poses[row] = frames.matrices_at(track[int(elapsed) : int(elapsed) + 2], np.array([elapsed % 1], float))[
-                    0
-                ]
+        for row, bodies in enumerate(self.shot.bodies[: self._rows.objects]):
+            if not bodies.settings[0].simulated and len(track := bodies.track_of()) > 1:
+                around = track[int(elapsed) : int(elapsed) + 2]
+                poses[row] = frames.matrices_at(around, np.array([elapsed % 1], float))[0]
         return poses
 
     def _sized(self, poses: np.ndarray) -> np.ndarray:
@@ -162,4 +161,4 @@ class Sketch:
 
 def _is_scenery(bodies: Bodies) -> bool:
     changes = (each.simulated or each.is_timed or "data" in each.options for each in bodies.settings)
-    return not (bodies.animation or bodies.emitter or any(changes))
+    return not (bodies.animations or bodies.emitter or any(changes))

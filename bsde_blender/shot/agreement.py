@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from .bodies import Settings
+from .bodies import Settings, course_of
 from .values import Conditions, Shot
 
 
@@ -25,8 +25,8 @@ def _beginning(shot: Shot, rows: int) -> Iterator[Any]:
     yield _head(conditions.durations, rows), _head(conditions.gravity, rows)
     yield [explosion for explosion in shot.explosions if explosion.elapsed < rows]
     for bodies in shot.bodies:
-        course = bodies.animation or bodies.emitter
-        yield bodies.owner, bodies.fingerprint, course and course.until(rows)
+        course = bodies.emitter.until(rows) if bodies.emitter else course_of(bodies.animations, rows)
+        yield bodies.owner, bodies.fingerprint, bodies.triggers, course
         yield [_settings(each, conditions, rows) for each in bodies.settings]
         if bodies.emitter and any(each.lifetime < math.inf for each in bodies.settings):
             yield conditions.durations

@@ -77,6 +77,11 @@ class Emitter(NamedTuple):
         return self.matrices[:rows].tobytes(), self.launches[:rows].tobytes()
 
 
+def course_of(animations: dict[int, Animation], rows: int | None) -> tuple[Any, ...] | None:
+    """Stands for so many frames of them, or for all."""
+    return tuple((index, own) for index, each in animations.items() if (own := each.until(rows))) or None
+
+
 @dataclass(frozen=True, slots=True)
 class Bodies:
     """Each array has a row for each body. An object that is a solid itself has one."""
@@ -85,16 +90,17 @@ class Bodies:
     name: str = field(compare=False)
     settings: list[Settings]
     fingerprint: tuple[Any, ...]  # stands for the prototypes and the arrays
-    course: tuple[Any, ...] | None  # stands for the animation or the emitter
+    course: tuple[Any, ...] | None  # stands for the animations or the emitter
     prototypes: list[Prototype] = field(compare=False)
     starts: np.ndarray = field(compare=False)  # (n, 4, 4), rigid poses of the origins; unused by an emitter
     reach: np.ndarray = field(compare=False)  # to the farthest vertex, from a copy's centre or an object's origin
     # Of each body, or -1 for an instance that is no solid.
     prototype: np.ndarray = field(compare=False, default_factory=lambda: ONLY_PROTOTYPE)
     factors: np.ndarray = field(compare=False, default_factory=lambda: UNSCALED)  # its size against its prototype's
-    animation: Animation | None = field(compare=False, default=None)  # only of a single body
+    animations: dict[int, Animation] = field(compare=False, default_factory=dict)  # by index
     emitter: Emitter | None = field(compare=False, default=None)
     are_copies: bool = False
+    triggers: dict[int, int] = field(default_factory=dict)  # for a body that waits for another of these, by index
 
     def __len__(self) -> int:
         return len(self.prototype)
@@ -105,12 +111,19 @@ class Bodies:
     def settings_of(self, index: int = 0) -> Settings:
         return self.settings[self.prototypes[self.prototype[index]].settings]
 
+    def trigger_of(self, index: int) -> Id | None:
+        """What a body waits for. The part 0 of a host stands for any of its copies."""
+        if index in self.triggers:
+            return self.id_of(self.triggers[index])
+        cues = self.settings_of(index).cues
+        return Id(cues.trigger) if cues and cues.trigger else None
+
     def fit_of(self, index: int = 0) -> Fit:
         return self.prototypes[self.prototype[index]].scaled(tuple(self.factors[index].tolist()))
 
     def track_of(self, index: int = 0) -> np.ndarray:
         """The rigid pose on each frame, or just the first if the body is not animated."""
-        return self.animation.track if self.animation else self.starts[index : index + 1]
+        return self.animations[index].track if index in self.animations else self.starts[index : index + 1]
 
     def column(self, values: list[Any], otherwise: Any) -> np.ndarray:
         """A value for each body, from one for each of `settings`. `otherwise` is for what is no solid."""
@@ -119,7 +132,8 @@ class Bodies:
 
     @property
     def deformation(self) -> Deformation | None:
-        return self.animation.deformation if self.animation else None
+        """Only an object has one."""
+        return self.animations[0].deformation if 0 in self.animations else None
 
     @property
     def mass(self) -> float | None:

@@ -1,9 +1,11 @@
 """Which of a joint's settings each type uses. The panels and the reading of a shot both follow this."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 AXES = ("linear_x", "linear_y", "linear_z", "angular_x", "angular_y", "angular_z")
 RADIAL = ("ROPE", "ROD", "SPRING")
+DISTANCES = ("length", "limits", "spring_rest", "motor_speed", "motor_target")  # options, of an axis that slides
 
 
 class Kind(NamedTuple):
@@ -22,3 +24,18 @@ KINDS = {
     "SPRING": Kind("linear_z"),
     "GENERIC": Kind(has_motor=True),
 }
+
+
+def resized(joint_type: str, options: dict[str, Any], factor: float) -> dict[str, Any]:
+    """The options of a joint in an assembly that is so many times as large."""
+    if "axes" in options:
+        sliding = (replace(axis, **_distances(vars(axis), factor)) for axis in options["axes"][:3])
+        return options | {"axes": (*sliding, *options["axes"][3:])}
+    return options | _distances(options, factor) if joint_type in (*RADIAL, "SLIDER") else options
+
+
+def _distances(options: dict[str, Any], factor: float) -> dict[str, Any]:
+    given = {name: options[name] for name in DISTANCES if options.get(name)}
+    return {
+        name: (own[0] * factor, own[1] * factor) if name == "limits" else own * factor for name, own in given.items()
+    }

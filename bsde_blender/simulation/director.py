@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
 from ..shot.bodies import Cues
+from ..shot.ids import Id
 from .population import Population
 
 AT_REST = {"velocity": (0, 0, 0), "angular_velocity": (0, 0, 0)}
@@ -81,6 +82,14 @@ class Actor:
         return Mode.CARRIED if self.mode in (None, Mode.CARRIED) else Mode.FROZEN
 
 
+class Paths(NamedTuple):
+    """Of all animated bodies, by frame and then by place."""
+
+    positions: np.ndarray
+    rotations: np.ndarray
+    laps: dict[int, np.ndarray]  # by row
+
+
 class Director:
     """Bodies go by their rows."""
 
@@ -89,9 +98,10 @@ class Director:
         self._tracked: dict[int, int] = {}  # the place of each animated body in the arrays
         self._driven = np.zeros(0, bool)
         self._absent: list[int] = []
+        self._paths: Paths | None = None  # gathered when they are first needed
         self._actors: dict[int, Actor] = {}
         self._due: dict[int, list[int]] = defaultdict(list)  # by frame
-        self._listeners: dict[str, list[int]] = defaultdict(list)  # by the owner of their trigger
+        self._listeners: dict[Id | None, list[int]] = defaultdict(list)  # by their trigger
         self._dormant: dict[int, None] = {}
 
     def adopt(self, rows: list[int]) -> None:
@@ -100,25 +110,23 @@ class Director:
         for row in rows:
             bodies, index = self._population.rows.locate(row)
             settings = bodies.settings_of(index)
-            if bodies.animation and len(bodies.animation.track) > 1:
+            if index in bodies.animations and len(bodies.track_of(index)) > 1:
                 tracked.append(row)
             if settings.cues:
                 self._actors[row] = Actor(solids[row], settings.cues, bodies.track_of(index), settings.options)
-                self._listeners[settings.cues.trigger or ""].append(row)
+                self._listeners[bodies.trigger_of(index)].append(row)
                 actors.append(row)
-        if tracked:  # Only objects can be, and they all come at once.
-            self._tracked = {row: place for place, row in enumerate(tracked)}
-            self._driven, self._absent = (
-                np.ones(len(tracked), bool),
-                [row for row in tracked if solids[row].created > 0],
-            )
-            self._read_tracks()
+        if tracked:
+            self._tracked |= {row: place for place, row in enumerate(tracked, len(self._tracked))}
+            self._driven = np.append(self._driven, np.ones(len(tracked), bool))
+            self._absent += [row for row in tracked if solids[row].created > 0]
+            self._paths = None
         self._schedule(actors)
         self._act(actors, 0)
 
     def follow(self) -> None:
         """Take the tracks and cues of the frames to come from the population's new shot."""
-        self._read_tracks()
+        self._paths = None
         for row, actor in self._actors.items():
             bodies, index = self._population.rows.locate(row)
             actor.cues, actor.track = bodies.settings_of(index).cues or actor.cues, bodies.track_of(index)
@@ -129,7 +137,8 @@ class Director:
         """Once the world has reached a frame, and while it still has that frame's events."""
         due = list(self._due.get(elapsed, ()))
         for event in self._population.world.events if self._listeners else ():
-            for row in self._listeners.pop(self._population.id_of(event.solid).owner, ()):
+            touched = self._population.id_of(event.solid)
+            for row in self._listeners.pop(touched, []) + self._listeners.pop(Id(touched.owner), []):
                 self._actors[row].is_triggered = True
                 due.append(row)
         for row in [row for row in self._dormant if not self._actors[row].body.dormant]:
@@ -147,7 +156,8 @@ class Director:
         if not self._driven.any():
             return
         solids, driven = self._population.solids, self._driven
-        positions, rotations = self._positions[elapsed + 1], self._rotations[elapsed + 1]
+        paths = self._paths = self._paths or self._gather_paths()
+        positions, rotations = paths.positions[elapsed + 1], paths.rotations[elapsed + 1]
         # An animated body that has yet to appear must do so where its keys have taken it.
         self._absent = [row for row in self._absent if not solids[row].active]
         for row in self._absent:
@@ -155,17 +165,16 @@ class Director:
                 solids[row].configure(position=positions[place], rotation=rotations[place])
         indices = self._population.indices[list(self._tracked)]
         self._population.world.drive(indices[driven], positions[driven], rotations[driven], duration)
-        for row, laps in self._laps.items():
+        for row, laps in paths.laps.items():
             if laps[elapsed].any() and (row not in self._actors or self._actors[row].mode == Mode.CARRIED):
                 solids[row].angular_velocity = np.array(solids[row].angular_velocity) + laps[elapsed] / duration
 
-    def _read_tracks(self) -> None:
-        sets = self._population.rows.sets  # An object's row is also the place of its set.
-        animations = {row: animation for row in self._tracked if (animation := sets[row].animation)}
-        self._laps = {row: each.laps for row, each in animations.items() if each.laps is not None}
-        if animations:
-            path = np.stack([each.track for each in animations.values()], axis=1)
-            self._positions, self._rotations = path[..., :3, 3], frames.to_quaternions(path[..., :3, :3])
+    def _gather_paths(self) -> Paths:
+        places = {row: self._population.rows.locate(row) for row in self._tracked}
+        animations = {row: bodies.animations[index] for row, (bodies, index) in places.items()}
+        path = np.stack([each.track for each in animations.values()], axis=1)
+        laps = {row: each.laps for row, each in animations.items() if each.laps is not None}
+        return Paths(path[..., :3, 3], frames.to_quaternions(path[..., :3, :3]), laps)
 
     def _schedule(self, rows: list[int]) -> None:
         for row in rows:

@@ -47,7 +47,8 @@ class Population:
         self._keyed: dict[tuple[str, int], dict[str, Any]] = {}  # options as keys have left them, by owner and settings
         self._failed: set[tuple[str, int]] = set()  # prototypes that could not be decomposed, by owner and number
         settings = [each for bodies in shot.bodies for each in bodies.settings]
-        self._awaited = {each.cues.trigger for each in settings if each.cues}
+        self._awaited = {Id(each.cues.trigger) for each in settings if each.cues and each.cues.trigger}
+        self._awaited |= {each.id_of(index) for each in shot.bodies for index in each.triggers.values()}
         self.decompositions = {job for each in shot.bodies for own in each.prototypes for job in own.decompositions()}
         self._are_checked = not self.decompositions
 
@@ -169,7 +170,8 @@ class Population:
         if settings.is_timed:
             created = self.world.world_time if bodies.emitter else time_at(settings.first)
             options |= {"created": created, "lifetime": max(time_at(self._recording.gone[row]) - created, 0.0)}
-        return options | {"trigger": True} if bodies.owner in self._awaited else options
+        is_awaited = Id(bodies.owner) in self._awaited or bodies.id_of(index) in self._awaited
+        return options | {"trigger": True} if is_awaited else options
 
     def _check_decompositions(self, bodies: Bodies) -> None:
         rows = self.rows.of_owner[bodies.owner]

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 import studio
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 from pytest import approx
 from scatter import collection_of, emitter, instance_of, original, places, scatter, simulate
 from studio import G, cube, floor, joint, make_solid, position, primitive, problems, select
@@ -144,3 +144,76 @@ def test_a_solid_that_is_added_after_a_bake_adds_its_events_once(scene):
     bpy.ops.bsde.bake()
     cube((5, 0, 2), elastic=0).name = "Late"
     assert [(event.kind, event.other.name) for event in scene.bsde.events()] == [("BEGIN", "Early"), ("BEGIN", "Late")]
+
+
+@pytest.mark.parametrize("keyed", ["original", "host"])
+def test_an_animated_instance_pushes_as_an_object_does_also_in_a_bake(scene, keyed):
+    scene.frame_end = 49
+    floor()
+    blade = make_solid(original(size=1, location=(0, 0, 0.5)), motion="STATIC")
+    host, crate = simulate(instance_of(collection_of(blade), (0, 3, 0))), cube((2, 3, 0.5), elastic=0)
+    moved = blade if keyed == "original" else host
+    studio.key_steadily(moved, "location", {1: moved.location.copy(), 49: moved.location + Vector((2, 0, 0))})
+    for _ in ("played", "baked"):
+        assert places(host, 31.5)[0] == approx((30.5 / 24, 3, 0.5), abs=1e-3)
+        assert position(crate, 49)[0] == approx(3, abs=0.02)
+        assert scene.bsde.problems() == []
+        bpy.ops.bsde.bake()
+
+
+def test_instances_that_wait_leave_with_the_velocity_of_their_host():
+    host = simulate(scatter([(0, 0, 0), (0, 3, 0)], original(size=1)))
+    studio.configure(host.bsde, wait="FRAME", wait_frame=13)
+    studio.key_steadily(host, "location", {1: (0, 0, 0), 25: (4, 0, 0)})
+    assert places(host, 37) == approx(np.array([(6, 0, -G / 2), (6, 3, -G / 2)]), abs=0.01)
+    studio.key_steadily(host, "location", {25: (8, 0, 0)})
+    assert places(host, 37)[:, 0] == approx(12, abs=0.01)
+
+
+def test_a_dynamic_copy_of_an_animated_object_is_shown_where_it_collides():
+    floor()
+    crate = make_solid(original(size=1))
+    studio.key(crate, "location", {1: (0, 0, 2), 30: (9, 0, 2)})
+    assert places(simulate(instance_of(collection_of(crate))), 60)[0] == approx((0, 0, 0.5), abs=0.01)
+
+
+def test_instances_that_nodes_animate_carry_their_load():
+    host = simulate(scatter([(0, 0, 0)], original(size=1)))
+    host.bsde.motion = "STATIC"
+    studio.key_steadily(host.data.vertices[0], "co", {1: (0, 0, 0), 49: (0, 0, 2)})
+    assert position(cube((0, 0, 1), elastic=0), 37)[2] == approx(2.5, abs=0.02)
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_a_lone_solid_in_a_collection_balances_at_its_own_origin(split):
+    toy = roly_poly(original("uv_sphere", radius=0.5, location=(3, 0, 1)))
+    host = simulate(instance_of(collection_of(toy), (0, 2, 0)), split_nested=split)
+    assert host.bsde_copies.states(1).center_of_mass[0] == approx((3, 2, 1), abs=1e-5)
+
+
+def test_a_trigger_in_a_collection_releases_only_its_own_instance(scene):
+    plate = cube((0, 0, 0), motion="STATIC")
+    trap = put_away(plate, cube((3, 0, 4), wait="TRIGGER", wait_trigger=plate))
+    sprung, left = (simulate(instance_of(trap, (0, y, 0))) for y in (0, 5))
+    cube((0, 0, 2))
+    assert places(sprung, 48)[:, 2].min() < -3
+    assert places(left, 48)[:, 2].max() == approx(4)
+    assert problems() == []
+
+
+@pytest.mark.parametrize("kind", ["ROPE", "SLIDER", "GENERIC"])
+def test_the_distances_of_a_joint_grow_with_its_instance(kind):
+    weight = cube((0, 0, -0.5), elastic=0)
+    link = joint(kind, weight, length=1)
+    studio.configure(link.bsde_joint.linear_z, locked=False, use_limits=True, lower=-0.5, upper=0.5)
+    host = simulate(instance_of(put_away(weight, link)))
+    host.scale = (3, 3, 3)
+    assert places(host, 100)[0, 2] == approx(-3, abs=0.02)
+
+
+def test_a_stand_in_that_encloses_a_small_solid_stays_where_it_was_put():
+    floor()
+    stand_in = primitive("cube", (0, 0, 1.7), size=1)
+    stand_in.hide_viewport = True
+    pebble = make_solid(primitive("cube", (0, 0, 2), size=0.4), collider=stand_in, elastic=0)
+    assert position(pebble, 60)[2] == approx(0.8, abs=0.01)

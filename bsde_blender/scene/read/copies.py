@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import bpy
@@ -13,17 +14,18 @@ from bpy.types import Object, Scene
 from ...engine import checks
 from ...engine.geometry import frames
 from ...shot import limits, prototypes
-from ...shot.bodies import Bodies, Settings
+from ...shot.bodies import Bodies, Settings, course_of
 from ...shot.meshes import Fitter, Form, Mesh, stretches
 from ...shot.values import Conditions
-from ..data import behaviours, hosts, influences, nodes, points, solids, transforms
+from ..data import behaviours, dependencies, hosts, influences, nodes, points, solids, transforms
 from ..data.directory import Directory
 from ..data.helper_scene import helper_scene_of
 from ..data.problem import Problem
-from . import emitters, meshes, options, probe, schedules, vetting
+from . import deformation, emitters, instance_tracks, meshes, options, probe, schedules, vetting
 from .tracks import first_matrix
 
 SIZES = 16  # Random sizes come in so many steps, which lets copies share shapes.
+UNFOLLOWED = "does not follow all of its animation"
 GROUND = Settings("STATIC", False, solids.COLLIDER_SURFACE)
 
 
@@ -158,7 +160,8 @@ class _Reading:
     ) -> None:
         self._scene, self._host, self._conditions, self._fitter = scene, host, conditions, fitter
         self._settings, self._directory = host.bsde_copies, directory
-        self._owners: dict[Object, int] = {}  # the objects whose settings are taken, each with its place
+        # The objects whose settings are taken, and whether for copies that follow an animation, each with its place.
+        self._owners: dict[tuple[Object, bool], int] = {}
         self._stand_ins: dict[tuple[Object, Object], tuple[Mesh, np.ndarray]] = {}
         self._used: set[Object] = set()
         self._problems: list[Problem] = []
@@ -166,19 +169,19 @@ class _Reading:
     def read(self, inputs: frozenset[int]) -> CachedRead:
         scene, host, layout = self._scene, self._host, layout_of(self._host)
         _check(host, layout)
-        probed = probe.read(scene, host, layout, self._settings.split_nested and layout.sources is None)
+        probed = probe.read(scene, host, layout, self._settings.split_nested)
         contents, held = self._contents(probed)
         if not contents:
             raise ValueError(_nothing(host))
-        settings, emitter = [self._settings_of(owner) for owner in self._owners], None
+        settings, emitter = [self._settings_of(*each) for each in self._owners], None
+        is_tracked = [each for _, each in self._owners]  # for each of the settings
         if layout.sources is None:
             matrices = probed.matrices
             if probed.ground:  # It takes a last row, which no instance shows.
                 held, matrices = np.append(held, len(contents)), np.concatenate([matrices, [np.eye(4)]])
                 contents.append(prototypes.Contents([(probed.ground, None, "AUTO")], len(settings), Form(False)))
-                settings.append(GROUND)
-                if not transforms.is_plain(host):
-                    self._warn("its own mesh does not follow its animation", "collides where it starts")
+                is_tracked.append(not transforms.is_plain(host))
+                settings.append(GROUND._replace(motion="SEMISTATIC") if is_tracked[-1] else GROUND)
             source = np.zeros(len(held), np.int64)
             with np.errstate(invalid="ignore"):
                 matrices = frames.product(first_matrix(scene, host), matrices)
@@ -199,8 +202,16 @@ class _Reading:
             raise ValueError(next(iter(faults), "its scale is zero"))
         for cause, count in faults.items():
             self._warn(cause, f"has {count:,} of its copies left out")
-        if hosts.collection_of(host) and not emitter and any(map(_is_animated_solid, self._used)):
-            self._warn("copies start from the first frame and do not follow keys", "ignores its objects' animation")
+        rows = np.flatnonzero(
+            np.array([*(is_tracked[each.settings] for each in fitted.found), False])[fitted.prototype]
+        )
+        animations, causes = instance_tracks.read(scene, host, len(probed.matrices), rows) if len(rows) else ({}, [])
+        for cause in causes:
+            self._warn(cause, UNFOLLOWED)
+
+        links = set() if emitter else probed.links
+        is_linked = bool(links) or any(options.trigger_of(owner) for owner, _ in self._owners)
+        copies = _copies(probed, fitted.prototype, matrices) if is_linked and not emitter else {}
 
         fixed = emitter._replace(matrices=None, launches=None) if emitter else ()
         arrays = fitted.prototype, fitted.factors, starts, *fixed
@@ -212,17 +223,17 @@ class _Reading:
             name=host.name,
             settings=settings,
             fingerprint=(fitted.keys, digest.digest()),
-            course=emitter and emitter.until(None),
+            course=emitter.until(None) if emitter else course_of(animations, None),
             prototypes=fitted.found,
             starts=starts,
             reach=fitted.reach,
             prototype=fitted.prototype,
             factors=fitted.factors,
+            animations=animations,
             emitter=emitter,
             are_copies=True,
+            triggers=self._pair_triggers(copies),
         )
-        links = set() if emitter else probed.links
-        copies = _copies(probed, fitted.prototype, matrices) if links else {}
         used, stand_ins, inner = (
             frozenset(obj.session_uid for obj in each)
             for each in (self._used, (obj for obj, _ in self._stand_ins), links)
@@ -230,6 +241,18 @@ class _Reading:
         instances = Instances(stretch, source, probed.splits, matrices, copies)
         premises = _premises(host, len(probed.splits), self._conditions, self._directory)
         return CachedRead(bodies, instances, self._problems, inputs | used | inner, stand_ins, inner, premises)
+
+    def _pair_triggers(self, copies: dict[int, list[int]]) -> dict[int, int]:
+        """A trigger that is instanced along with the solid that waits for it releases only its own copy of that."""
+        pairs: dict[int, int] = {}
+        for owner, _ in self._owners:
+            trigger = options.trigger_of(owner)
+            waiting, awaited = (copies.get(obj.session_uid, []) if obj else [] for obj in (owner, trigger))
+            if is_paired := 0 < len(waiting) == len(awaited):
+                pairs.update(zip(waiting, awaited, strict=True))
+            for problem in vetting.unmet(owner, self._directory, has_trigger=is_paired):
+                self._warn(problem.cause, problem.verdict)
+        return pairs
 
     def _contents(self, probed: probe.Probed) -> tuple[list[prototypes.Contents], np.ndarray]:
         """The different things that instances hold, and which of them each does."""
@@ -255,8 +278,18 @@ class _Reading:
                 mesh, sizing = self._stand_in(own.bsde.collider, original or self._host)
                 matrix = sizing if matrix is None else frames.product(matrix, sizing)
             parts.append((mesh, matrix, "OBB" if own.bsde.solid_type == "AABB" else own.bsde.solid_type))
-        place = self._owners.setdefault(owner, len(self._owners))
+        animated = [x for x in leaves if x.original and not transforms.is_plain(x.original)]
+        if any(x.matrix is not None for x in animated) and self._settings.mode == "INSTANCES":
+            self._warn("a part moves inside an instance that holds together; tick Split Nested", UNFOLLOWED)
+        is_heeding = self._settings.mode == "INSTANCES" and instance_tracks.heeds_animation(owner)
+        is_tracked = is_heeding and (bool(animated) or self._is_animated)
+        place = self._owners.setdefault((owner, is_tracked), len(self._owners))
         return prototypes.Contents(parts, place, options.form(owner, self._motion(owner) == "DYNAMIC"))
+
+    @cached_property
+    def _is_animated(self) -> bool:
+        """Whether the host, or anything that its instances come from, depends on time."""
+        return not transforms.is_plain(self._host) or deformation.may_deform(self._host, dependencies.Uses())
 
     def _stand_in(self, stand_in: Object, original: Object) -> tuple[Mesh, np.ndarray]:
         """Its mesh, at the size that it has beside the original."""
@@ -276,14 +309,14 @@ class _Reading:
             return "DYNAMIC"
         return "STATIC" if settings.motion == "DYNAMIC" else settings.motion
 
-    def _settings_of(self, owner: Object) -> Settings:
+    def _settings_of(self, owner: Object, is_tracked: bool) -> Settings:
         keyed = schedules.read(self._scene, [owner] * schedules.is_keyed(owner, "bsde"), "bsde", options.directed)
         motion, schedule = self._motion(owner), keyed.get(owner.session_uid)
+        if is_tracked and motion == "STATIC":  # Whatever is animated pushes with its true velocity.
+            motion = "SEMISTATIC"
         settings = options.read(owner, schedule, motion, motion != "STATIC", self._conditions, self._directory)
-        for problem in vetting.unmet(owner, self._directory):
-            self._warn(problem.cause, problem.verdict)
-        if owner.bsde.follow:
-            self._warn("copies have no animation to follow", "does not do all that is set")
+        if owner.bsde.follow and self._settings.mode == "EMITTER":
+            self._warn("emitted copies have no animation to follow", "does not do all that is set")
         if self._settings.mode == "INSTANCES":
             return settings
         # An emitter releases at once, also what is a copy of an original that waits or appears later.
@@ -300,7 +333,8 @@ class _Reading:
         return source, frames.to_matrices(own[source] * sizes[:, None, None], np.zeros(3))
 
     def _warn(self, cause: str, verdict: str) -> None:
-        self._problems.append(Problem(self._host.session_uid, self._host.name, cause, verdict))
+        if (problem := Problem(self._host.session_uid, self._host.name, cause, verdict)) not in self._problems:
+            self._problems.append(problem)
 
 
 def _copies(probed: probe.Probed, prototype: np.ndarray, matrices: np.ndarray) -> dict[int, list[int]]:
@@ -312,10 +346,6 @@ def _copies(probed: probe.Probed, prototype: np.ndarray, matrices: np.ndarray) -
             if leaf.matrix is not None:
                 matrices[row] = frames.product(matrices[row], leaf.matrix)
     return found
-
-
-def _is_animated_solid(obj: Object) -> bool:
-    return solids.is_solid(obj) and transforms.is_animated(obj)
 
 
 def _check(host: Object, layout: nodes.Layout) -> None:

@@ -13,7 +13,7 @@ from ... import engine
 from ...engine.geometry import frames
 from ...shot.bodies import Bodies
 from ...shot.ids import Id
-from ...shot.joint_types import AXES, KINDS, RADIAL
+from ...shot.joint_types import AXES, KINDS, RADIAL, resized
 from ...shot.units import Units
 from ...shot.values import Joint
 from ..data import solids
@@ -71,7 +71,8 @@ class JointReader:
                 for host in hosts:
                     for chosen, matrix in self._copies_of(ends, host, instances[host], start_of):
                         placement = _placement(obj, lambda each, matrix=matrix: frames.product(matrix, start_of(each)))  # type: ignore[misc]
-                        joints += self._joint(obj, Id(owner, len(joints) - count + 1), chosen, placement)
+                        size = float(frames.length(matrix[:3, :3].T).mean())
+                        joints += self._joint(obj, Id(owner, len(joints) - count + 1), chosen, placement, size)
         return joints
 
     def _copies_of(
@@ -101,10 +102,13 @@ class JointReader:
             raise ValueError(f"it joins {end.name!r} to itself")
         return bodies, free[frames.length(bodies.start_centers[free] - point).argmin() if len(free) > 1 else 0]
 
-    def _joint(self, obj: Object, own: Id, ends: list[End], placement: dict[str, Any]) -> list[Joint]:
+    def _joint(self, obj: Object, own: Id, ends: list[End], placement: dict[str, Any], size: float = 1) -> list[Joint]:
         if all(bodies.settings_of(index).motion != "DYNAMIC" for bodies, index in ends):
             return []
         start, changes = self._schedules.get(obj.session_uid) or (lasting(obj.bsde_joint, self._units), {})
+        if size != 1:
+            start = resized(obj.bsde_joint.type, start, size)
+            changes = {elapsed: resized(obj.bsde_joint.type, each, size) for elapsed, each in changes.items()}
         first, *second = (bodies.id_of(index) for bodies, index in ends)
         return [Joint(own, obj.bsde_joint.type, (first, second[0] if second else None), placement | start, changes)]
 

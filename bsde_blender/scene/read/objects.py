@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 
 from ...engine import checks
 from ...engine.geometry import frames
-from ...shot.bodies import Animation, Bodies
+from ...shot.bodies import Animation, Bodies, course_of
 from ...shot.meshes import Fitter, Mesh, Part, stretches
 from ...shot.prototypes import Prototype
 from ...shot.steps import STRIDE, Steps
@@ -178,14 +178,15 @@ class ObjectReader:
             if deforming:
                 animation = (animation or Animation(pose[None]))._replace(deformation=deforming)
         starts = animation.track[:1] if animation else pose[None]
+        animations = {0: animation} if animation else {}
         return Bodies(
             owner=directory.owner_of(obj),
             name=obj.name,
             settings=[settings],
             fingerprint=(fitted.key, starts.tobytes()),
-            course=animation and animation.until(None),
+            course=course_of(animations, None),
             prototypes=[Prototype(fitted.fit, 0, {})],
             starts=starts,
             reach=np.array([fitted.reach]),
-            animation=animation,
+            animations=animations,
         )

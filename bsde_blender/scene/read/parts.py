@@ -76,7 +76,13 @@ class Assembly:
         for host in [stand_in.parent] if stand_in.parent in users else nearest:
             relative, around = frames.product(frames.affine_inverse(start_of(host)), matrix), mesh_of(host).vertices
             place = (relative * middle).sum(axis=1)[:3]
-            is_over = len(around) and (np.abs(place - around.mean(axis=0)) <= np.ptp(around, axis=0).max() / 2).all()
+            own_reach = np.ptp(frames.transform(relative[:3, :3], points), axis=0) / 2
+            is_over = (
+                len(around)
+                and (
+                    np.abs(place - around.mean(axis=0)) <= np.maximum(np.ptp(around, axis=0).max() / 2, own_reach)
+                ).all()
+            )
             if host == stand_in.parent or is_over:
                 return relative
         return np.eye(4)

@@ -27,7 +27,7 @@ def read(scene: Scene, helper: HelperScene, objects: list[Object]) -> dict[int, 
     matrices = _sample(helper, objects, sampled, 0.0)
     unsized = {obj: _fill_unsized(own) for obj, own in matrices.items() if not solids.is_simulated(obj)}
     turning = [obj for obj, own in matrices.items() if np.isfinite(own).all() and np.ptp(own[:, :3, :3], axis=0).any()]
-    laps = {obj: _laps(matrices[obj], soon) for obj, soon in _sample(helper, turning, sampled[:-1], GLANCE).items()}
+    laps = {obj: laps_of(matrices[obj], soon) for obj, soon in _sample(helper, turning, sampled[:-1], GLANCE).items()}
     return {obj.session_uid: Track(own, laps.get(obj), unsized.get(obj, 0)) for obj, own in matrices.items()}
 
 
@@ -46,7 +46,7 @@ def _sample(helper: HelperScene, objects: list[Object], sampled: range, subframe
     return {obj: np.array(rows, np.float64) for obj, rows in samples.items()}
 
 
-def _laps(matrices: np.ndarray, soon: np.ndarray) -> np.ndarray | None:
+def laps_of(matrices: np.ndarray, soon: np.ndarray) -> np.ndarray | None:
     rate, seen = (
         frames.turn_between(matrices[:-1], np.nan_to_num(soon)) / GLANCE,
         frames.turn_between(matrices[:-1], matrices[1:]),

@@ -26,11 +26,11 @@ def needs_track(obj: Object) -> bool:
     return not transforms.is_plain(obj) and (not solids.is_simulated(obj) or solids.is_directed(obj))
 
 
-def unmet(obj: Object, directory: Directory) -> Iterator[Problem]:
+def unmet(obj: Object, directory: Directory, has_trigger: bool = False) -> Iterator[Problem]:
     """What a solid's settings call for that is not there."""
     if (name := behaviours.name_of(obj)) and name not in behaviours.registered:
         yield Problem(obj.session_uid, obj.name, f"no script has registered {name!r}", "moves without its behaviour")
-    if obj.bsde.wait == "TRIGGER" and (solids.is_simulated(obj) or solids.makes_copies(obj)):
+    if obj.bsde.wait == "TRIGGER" and not has_trigger and (solids.is_simulated(obj) or solids.makes_copies(obj)):
         trigger = options.trigger_of(obj)
         if not directory.owner_of(trigger) or trigger.bsde.hidden:
             cause = f"its trigger {trigger.name!r} is not in the simulation" if trigger else "it has no trigger"

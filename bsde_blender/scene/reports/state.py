@@ -70,7 +70,7 @@ class SolidState:
     def _velocities(self, elapsed: int) -> np.ndarray:
         if self._bodies.settings[0].simulated:
             return self._simulation.recording.velocities(elapsed, self._row)
-        laps = self._bodies.animation.laps if self._bodies.animation else None
+        laps = self._bodies.animations[0].laps if self._bodies.animations else None
         first, last = max(elapsed - 1, 0), min(elapsed + 1, max(self._simulation.shot.conditions.length, 1))
         poses = np.array([self._pose(time) for time in range(first, last + 1)])
         shift = (poses[-1] - poses[0]) @ (*self._body.mass_offset, 1)

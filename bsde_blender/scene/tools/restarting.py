@@ -29,7 +29,7 @@ def has_keys(simulation: "Simulation") -> bool:
     shot = simulation.shot
     series = (shot.conditions.durations, shot.conditions.gravity, *(field.states for field in shot.fields))
     settings = [each for bodies in shot.bodies if not bodies.are_copies for each in bodies.settings]
-    animations = [bodies.animation for bodies in shot.bodies if bodies.animation]
+    animations = [each for bodies in shot.bodies for each in bodies.animations.values()]
     return bool(
         shot.explosions
         or any(len(each) > 1 for each in series)
