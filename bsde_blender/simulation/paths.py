@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.geometry import frames
-from .history import WAYPOINT
+from .history import BYTES, STATE, WAYPOINT
 
 # Under a steady force the mean of the two velocities gives the distance. Missing it by this share of what the change
 # of velocity would bend the path shows a jolt.
@@ -53,12 +53,13 @@ class Waypoints:
         end, jolted = start + 1, np.zeros(len(times), bool)
         if len(self.points):
             following = self._keys.searchsorted(rows + 1j * times, "right")
-            last, coming = self.points[following - 1], self.points[np.minimum(following, len(self.points) - 1)]
-            has_last = (following > 0) & (last["row"] == rows) & (last["time"] >= start)
-            has_coming = (following < len(self.points)) & (coming["row"] == rows) & (coming["time"] <= end)
-            before, after, jolted = before.copy(), after.copy(), has_last & has_coming
-            before[has_last], start[has_last] = last["state"][has_last], last["time"][has_last]
-            after[has_coming], end[has_coming] = coming["state"][has_coming], coming["time"][has_coming]
+            last, coming = self._keys[following - 1], self._keys[np.minimum(following, len(self.points) - 1)]
+            has_last = (following > 0) & (last.real == rows) & (last.imag >= start)
+            has_coming = (following < len(self.points)) & (coming.real == rows) & (coming.imag <= end)
+            before, after = (each.view(BYTES).copy().view(STATE) for each in (before, after))
+            before[has_last], start[has_last] = self.points["state"][following[has_last] - 1], last.imag[has_last]
+            after[has_coming], end[has_coming] = self.points["state"][following[has_coming]], coming.imag[has_coming]
+            jolted = has_last & has_coming
         return Legs(before, after, start[:, None], end[:, None], ((end - start) * duration)[:, None], jolted[:, None])
 
 
@@ -74,7 +75,7 @@ def poses(legs: Legs, times: np.ndarray, mass_offsets: np.ndarray) -> tuple[np.n
     start, chord, change, kink, is_kinked = _course(legs, mass_offsets)
     bend = np.where(is_kinked, np.maximum(share - kink, 0) - share * (1 - kink), share * (share - 1) / 2)
     centers = start + share * chord + bend * change
-    return centers - frames.transform(frames.to_axes(rotations), mass_offsets), rotations
+    return centers - frames.rotate(rotations, mass_offsets), rotations
 
 
 def kinks(legs: Legs, mass_offsets: np.ndarray) -> np.ndarray:
@@ -100,7 +101,7 @@ def _course(legs: Legs, mass_offsets: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def centers_of(states: np.ndarray, mass_offsets: np.ndarray) -> np.ndarray:
-    return states["position"] + frames.transform(frames.to_axes(states["rotation"]), mass_offsets)
+    return states["position"] + frames.rotate(states["rotation"], mass_offsets)
 
 
 def _turned(rotations: np.ndarray, turns: np.ndarray) -> np.ndarray:

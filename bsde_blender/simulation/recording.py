@@ -12,7 +12,7 @@ from ..engine.geometry import frames
 from ..shot.ids import Id
 from ..shot.values import Rows, Shot
 from . import paths
-from .history import AWAKE, CONTACT, PRESENT, History
+from .history import AWAKE, BYTES, CONTACT, PRESENT, STATE, History
 from .paths import Waypoints
 
 IMPACT = np.dtype(
@@ -169,10 +169,10 @@ class Recording:
         return poses
 
     def _centered(self, rows: Selection, positions: np.ndarray, rotations: np.ndarray) -> tuple[Any, Any]:
-        return positions + frames.transform(frames.to_axes(rotations), self.mass_offsets[rows]), rotations
+        return positions + frames.rotate(rotations, self.mass_offsets[rows]), rotations
 
     def _legs_to(self, frame: int, rows: np.ndarray, times: np.ndarray) -> paths.Legs:
-        before, after = (self.history.frame(each)[rows] for each in (frame - 1, frame))
+        before, after = (self.history.frame(each).view(BYTES)[rows].view(STATE) for each in (frame - 1, frame))
         waypoints = Waypoints(self.history.trace(frame).waypoints)
         return waypoints.legs(rows, times, before, after, self.conditions.duration(frame - 1))
 

@@ -6,17 +6,24 @@ Everything here is plain arithmetic and square roots, because matmul and trigono
 import numpy as np
 
 
+def _total(rows: np.ndarray) -> np.ndarray:
+    """Adding whole columns is several times faster than numpy's sum along short rows, and gives the same bits."""
+    total = rows[..., 0]
+    for column in range(1, rows.shape[-1]):
+        total = total + rows[..., column]
+    return total
+
+
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    product = a * b
-    return product[..., 0] + product[..., 1] + product[..., 2]
+    return _total(a * b)
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]]
+    return np.stack([a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], axis=-1)
 
 
 def length(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt((vectors * vectors).sum(axis=-1))
+    return np.sqrt(_total(vectors * vectors))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -74,6 +81,12 @@ def to_axes(quaternions: np.ndarray) -> np.ndarray:
     return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
 
 
+def rotate(quaternions: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Each vector by its unit quaternion."""
+    swing = 2 * cross(quaternions, vectors)
+    return vectors + quaternions[..., 3:] * swing + cross(quaternions, swing)
+
+
 def compose(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The quaternion product: turn by `second`, then by `first`."""
     a, b, a_w, b_w = first[..., :3], second[..., :3], first[..., 3:], second[..., 3:]
@@ -82,7 +95,7 @@ def compose(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def blend(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
     """The rotation `share` of the way from `first` to `second`, by the shorter way round."""
-    side = np.where((first * second).sum(axis=-1, keepdims=True) < 0, -1.0, 1.0)
+    side = np.where(_total(first * second)[..., None] < 0, -1.0, 1.0)
     return unit(first + share * (side * second - first))
 
 
