@@ -119,6 +119,8 @@ class Bodies:
         return Id(cues.trigger) if cues and cues.trigger else None
 
     def fit_of(self, index: int = 0) -> Fit:
+        if self.factors is UNSCALED:
+            return self.prototypes[self.prototype[index]].fit
         return self.prototypes[self.prototype[index]].scaled(tuple(self.factors[index].tolist()))
 
     def track_of(self, index: int = 0) -> np.ndarray:

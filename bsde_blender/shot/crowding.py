@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..engine.geometry import frames
 from ..engine.world.storage import PAIRS_PER_SHAPE, SPARE_PAIRS
 from .bodies import Bodies, Settings
 from .values import Rows
@@ -15,14 +16,23 @@ def jammed(rows: Rows) -> Bodies | None:
     most_pairs = SPARE_PAIRS + PAIRS_PER_SHAPE * total
     if total * total / 2 <= most_pairs:
         return None
-    layers = rows.column(_layers, 0) * np.concatenate([np.full(len(each), not each.emitter) for each in rows.sets])
+    layers = rows.column(_layers, 0) * rows.spread([not each.emitter for each in rows.sets])
     pushing = np.flatnonzero(layers)
-    centers = np.concatenate([each.start_centers for each in rows.sets])[pushing]
+    copies = (each.start_centers for each in rows.sets[rows.objects :])
+    centers = np.concatenate([_centers(rows.sets[: rows.objects]), *copies])[pushing]
     _, size = np.frexp(SPOT * np.concatenate([each.reach for each in rows.sets])[pushing])
     spots = np.column_stack([np.rint(np.ldexp(centers, -size[:, None])) + 0.0, size, layers[pushing]])
     _, firsts, counts = np.unique(spots, axis=0, return_index=True, return_counts=True)
     is_jammed = (counts * (counts - 1) // 2).sum() > most_pairs
     return rows.locate(int(pushing[firsts[counts.argmax()]]))[0] if is_jammed else None
+
+
+def _centers(objects: list[Bodies]) -> np.ndarray:
+    """In one go, because there can be thousands of them."""
+    starts = np.array([each.starts[0] for each in objects]).reshape(-1, 4, 4)
+    offsets = np.array([each.prototypes[0].center for each in objects]).reshape(-1, 3)
+    centers: np.ndarray = starts[:, :3, 3] + frames.transform(starts[:, :3, :3], offsets)
+    return centers
 
 
 def _layers(settings: Settings) -> int:

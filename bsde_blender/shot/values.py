@@ -120,6 +120,10 @@ class Rows:
         bodies, index = self.locate(row)
         return bodies.id_of(index)
 
+    def spread(self, values: list[Any]) -> np.ndarray:
+        """A value for each row, from one for each set."""
+        return np.repeat(values, list(map(len, self.sets)))
+
     def column(self, value_of: Callable[[Settings], Any], otherwise: Any) -> np.ndarray:
         """Something of each row's settings."""
         own = [value_of(each.settings[0]) for each in self.sets[: self.objects]]

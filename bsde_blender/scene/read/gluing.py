@@ -25,8 +25,8 @@ def of_scene(glues: list[Object], objects: list[Object], bodies: dict[int, Bodie
     members, groups = glue.members(objects if glues else ()), []
     for obj in glues:
         own = [found for each in members[obj] if (found := bodies.get(each.session_uid)) and not found.emitter]
-        indices = ((each, np.flatnonzero(each.moves if each.are_copies else each.prototype >= 0)) for each in own)
-        groups.append(Group(obj, [(each, index) for each, chosen in indices for index in chosen.tolist()]))
+        indices = ((each, np.flatnonzero(each.moves).tolist() if each.are_copies else [0]) for each in own)
+        groups.append(Group(obj, [(each, index) for each, chosen in indices for index in chosen]))
     return groups
 
 
@@ -49,7 +49,7 @@ def read(
     if not groups:
         return []
     rows, found = Rows(sets), []
-    is_there = np.concatenate([np.full(len(each), not each.emitter) for each in sets] or [np.zeros(0, bool)])
+    is_there = rows.spread([not each.emitter for each in sets]).astype(bool)
     is_solid = rows.column(lambda each: not each.options.get("fluid"), False) & is_there
     ground, is_thrown = set(np.flatnonzero(rows.column(_is_ground, False)).tolist()), rows.column(_is_thrown, False)
     for obj, pieces in groups:

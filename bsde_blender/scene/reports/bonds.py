@@ -42,13 +42,17 @@ def strength_to_stand(simulation: "Simulation | None", glue: Object) -> float:
 
 def of(scene: Scene, simulation: "Simulation | None", glue: Object) -> list[Bond]:
     """A copy goes by its host."""
+    if not (simulation and len(recorded := _recorded(simulation, glue))):
+        return []
     objects, bonds = {obj.session_uid: obj for obj in scene.objects}, []
-    for rows, point, normal, area, time in _recorded(simulation, glue):
-        conditions, uids = simulation.shot.conditions, simulation.reading.directory.uids
-        ends = [objects[uids[simulation.recording.rows.id_of(row).owner]] for row in rows.tolist()]
-        frame = conditions.first_frame + float(time) if time <= conditions.length else None
+    conditions, uids, rows = simulation.shot.conditions, simulation.reading.directory.uids, simulation.recording.rows
+    pieces = {row: objects[uids[rows.id_of(row).owner]] for row in set(recorded["rows"].ravel().tolist())}
+    for (a, b), point, normal, area, time in zip(
+        *(recorded[name].tolist() for name in recorded.dtype.names), strict=True
+    ):
+        frame = conditions.first_frame + time if time <= conditions.length else None
         bonds.append(
-            Bond(ends[0], ends[1], Vector(point), Vector(normal), float(area) * conditions.units.length**2, frame)
+            Bond(pieces[a], pieces[b], Vector(point), Vector(normal), area * conditions.units.length**2, frame)
         )
     return bonds
 
