@@ -217,3 +217,17 @@ def test_a_stand_in_that_encloses_a_small_solid_stays_where_it_was_put():
     stand_in.hide_viewport = True
     pebble = make_solid(primitive("cube", (0, 0, 2), size=0.4), collider=stand_in, elastic=0)
     assert position(pebble, 60)[2] == approx(0.8, abs=0.01)
+
+
+def test_still_instances_are_not_read_on_every_frame():
+    for host in (scatter([(0, 0, 0)], original(size=1)), instance_of(collection_of(original(size=1)))):
+        simulate(host).bsde.motion = "STATIC"
+    assert [bodies.animations for bodies in studio.simulation().shot.bodies] == [{}, {}]
+
+
+def test_too_many_animated_instances_hold_still_and_say_so(scene):
+    scene.frame_end = 60_000
+    host = simulate(scatter([(2 * x, 0, 0) for x in range(20)], original(size=1)))
+    host.bsde.motion = "STATIC"
+    studio.key(host, "location", {1: (0, 0, 0), 9: (0, 0, 5)})
+    assert len(problems()) == 1 and host.name in problems()[0] and "1,000,000" in problems()[0]

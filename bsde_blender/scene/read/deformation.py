@@ -11,7 +11,7 @@ from ...engine.geometry import frames
 from ...shot import limits
 from ...shot.deformation import Deformation
 from ...shot.meshes import Fitted, Fitter, Form, Mesh, Part, VertexCache
-from ..data import curves, dependencies, solids, span, transforms
+from ..data import curves, dependencies, hosts, solids, span, transforms
 from ..data.helper_scene import HelperScene, helper_scene_of
 from ..data.problem import Problem
 from . import parts
@@ -66,7 +66,7 @@ def _inputs(owner: Any) -> Iterator[ID]:
 
 
 def _moves(data: ID, uses: dependencies.Uses, seen: frozenset[ID]) -> bool:
-    if data in seen:
+    if data in seen or data.get(hosts.MARK):  # What shows a host's copies has no bearing on where they start.
         return False
     if _is_keyed(data):
         return True

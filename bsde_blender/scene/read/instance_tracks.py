@@ -24,7 +24,7 @@ def read(scene: Scene, host: Object, count: int, rows: np.ndarray) -> tuple[dict
     """By row, and what of it could not be followed. The row after the `count` instances is the host's own mesh."""
     sampled = span.sampled(scene)
     faults: list[str] = []
-    if excess := limits.animation_excess(len(span.frames(scene)), len(rows)):
+    if excess := limits.animation_excess(len(span.frames(scene)), len(rows), limits.MOST_INSTANCE_SAMPLES):
         return {}, [excess]
     moments = [(frame, subframe) for frame in sampled for subframe in (0.0, GLANCE)]
     samples: list[np.ndarray] = []
