@@ -38,6 +38,7 @@ class Sketch:
         self._reach = np.concatenate([np.empty(0), *(each.reach for each in sets)])
         self._factors = np.concatenate([np.empty((0, 3)), *(each.factors for each in sets)])
         self._dynamic = self._rows.column(lambda each: each.motion == "DYNAMIC", False)
+        self._static = self._rows.column(lambda each: each.motion == "STATIC", False)
 
     @cached_property
     def scenery(self) -> np.ndarray:
@@ -52,7 +53,8 @@ class Sketch:
             self._dynamic & (simulation.recording.modes(int(elapsed)) & AWAKE == 0) & sleeping,
             defaultdict(list),
         )
-        roles = {"asleep": asleep, "dynamic": self._dynamic & ~asleep, "animated": ~self._dynamic}
+        roles = {"asleep": asleep, "dynamic": self._dynamic & ~asleep, "scenery": self._static}
+        roles["animated"] = ~(self._dynamic | self._static)
         for role, chosen in roles.items() if awake_too else [("asleep", asleep)]:
             wanted = chosen & present
             for lines, rows in self._moving:
