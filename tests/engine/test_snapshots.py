@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import gc
 
 import numpy as np
 import pytest
@@ -139,3 +140,24 @@ def test_adding_many_adds_none_if_a_row_is_wrong():
     with pytest.raises(ValueError, match="rotation must not be zero"):
         world.add_many(Sphere(1), np.zeros((9, 3)), [(0, 0, 0, 1)] * 8 + [(0, 0, 0, 0)])
     assert not world.solids
+
+
+def test_a_snapshot_outlives_the_solids_and_shapes_that_it_was_taken_of():
+    """The second restore comes after a later snapshot, which has other shapes."""
+    world, _ = busy_world()
+    world.step(0.1)
+    snapshot = world.snapshot()
+    world.step(0.3)
+    ending = seen(world)
+    for takes_another in (False, True):
+        for solid in world.solids:
+            world.remove(solid)
+        del solid
+        gc.collect()
+        world.add(Sphere(0.3))
+        world.step(0.1)
+        if takes_another:
+            world.snapshot()
+        world.restore(snapshot)
+        world.step(0.3)
+        assert seen(world) == ending

@@ -123,9 +123,20 @@ def shape_from(unpacked: list[Any]) -> Shape:
     return shape
 
 
+def join(parts: Sequence[Buffer]) -> list[Buffer]:
+    """The parts' count and lengths, and then the parts."""
+    return [np.array([len(parts), *map(len, parts)], "<i8").tobytes(), *parts]
+
+
+def split(joined: memoryview) -> list[memoryview]:
+    count = int.from_bytes(joined[:8], "little")
+    ends = np.cumsum([8 * (count + 1), *np.frombuffer(joined, "<i8", count, 8).tolist()]).tolist()
+    return [joined[begin:end] for begin, end in zip(ends, ends[1:], strict=False)]
+
+
 def seal(parts: Sequence[Buffer]) -> bytes:
-    """The release, a checksum, the parts' count and lengths, and then the parts."""
-    body = [np.array([len(parts), *map(len, parts)], "<i8").tobytes(), *parts]
+    """The release, a checksum, and then the parts."""
+    body = join(parts)
     checksum = 0
     for part in body:
         checksum = zlib.crc32(part, checksum)
@@ -140,9 +151,7 @@ def unseal(snapshot: Any) -> list[memoryview]:
         raise ValueError("the snapshot is from another release or platform of BSDE, or its heading is damaged")
     if len(whole) <= start or zlib.crc32(whole[start:]).to_bytes(4) != whole[start - 4 : start]:
         raise ValueError("the snapshot is damaged")
-    count = int.from_bytes(whole[start : start + 8], "little")
-    ends = np.cumsum([start + 8 * (count + 1), *np.frombuffer(whole, "<i8", count, start + 8).tolist()]).tolist()
-    return [whole[begin:end] for begin, end in zip(ends, ends[1:], strict=False)]
+    return split(whole[start:])
 
 
 def _heading() -> bytes:

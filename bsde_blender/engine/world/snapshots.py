@@ -25,7 +25,8 @@ from ..records.state import State
 from .edits import give_traces, load_state, release_state, save_state
 from .events import TouchEvent
 from .joint import Joint
-from .packing import Packed, pack, pack_shape, seal, shape_from, unpack, unseal
+from .library import Library, read_values
+from .packing import Packed, pack, seal, shape_from, unpack, unseal
 from .prototypes import CALLED
 from .reports import traces
 from .settings import Values
@@ -54,53 +55,47 @@ class Snapshots:
         self._scripted: dict[int, Any] = {}  # by serial: those whose data or callbacks would be lost with them
         self._functions: dict[int, Any] = {}  # by id
         self._shapes: list[Shape] = []  # that colliders point to since the last restore
+        self._library: Library | None = None
 
     def take(self, world: "World") -> bytes:
         storage, solids, joints = world._storage, list(world._solids.values()), list(world._joints.values())
         self._scripted |= {each._serial: each for each in (*solids, *joints) if vars(each).get("data")}
         packs = self._packs(storage, solids) + [joint._packed or self._pack_joint(joint) for joint in joints]
-        distinct = {each.key: each for each in packs}
-        shapes = {id(shape): shape for each in {id(each): each for each in packs}.values() for shape in each.shapes}
-        shapes |= {id(shape): shape for shape in self._shapes}
-        addresses = [(shape.geometry.ctypes.data, pack_shape(shape)) for shape in shapes.values()]
-        distinct |= {packed.key: packed for _, packed in addresses}
+        if not (self._library and self._library.holds(packs, self._shapes)):
+            self._library = Library(packs, self._shapes)
+        library = self._library
         own = {name: getattr(world, name) for name in WORLD_VALUES} | {
             "events": [list(each) for each in (world.events, world._collisions)],
             "touching": np.array([(*pair, count) for pair, count in world._touches.touching.items()], np.int64),
             "traces": [traces(storage, "waypoints", Waypoint), traces(storage, "hits", Hit)],
         }
-        general = pack(own, self._name_of)
-        distinct[general.key] = general
-        places = {key: place for place, key in enumerate(distinct)}
         handles = (*solids, *joints)
         contents = {
-            "keys": [(key, len(each.parts)) for key, each in distinct.items()],
-            "general": general.key,
-            "addresses": [(address, packed.key) for address, packed in addresses],
             "names": [str(each.name) for each in handles],
             "ids": [solid.id for solid in solids],
             "break_times": [joint.break_time for joint in joints],
             "books": storage.books(),
         }
-        columns = [each._serial for each in handles], [each.index for each in handles], [places[x.key] for x in packs]
-        parts = [part for each in distinct.values() for part in each.parts]
-        return seal([json.dumps(contents).encode(), np.array(columns, "<i8").tobytes(), _memory_of(storage), *parts])
+        columns = np.array(
+            [[each._serial for each in handles], [each.index for each in handles], library.places], "<i8"
+        )
+        parts = json.dumps(contents).encode(), columns.tobytes(), _memory_of(storage), library.listing, library.content
+        return seal([*parts, *pack(own, self._name_of).parts])
 
     def restore(self, world: "World", snapshot: bytes) -> None:
         """Nothing changes until all has been read."""
-        listing, table, memory, *parts = unseal(snapshot)
-        contents, storage = json.loads(bytes(listing)), world._storage
-        keys, rest = [key for key, _ in contents["keys"]], iter(parts)
-        stored = {key: [next(rest) for _ in range(count)] for key, count in contents["keys"]}
+        described, table, memory, listing, content, *general_parts = unseal(snapshot)
+        contents, storage = json.loads(bytes(described)), world._storage
+        library = self._library if self._library and self._library.wrote(listing) else None
+        keys, _, addresses = (library.keys, (), ()) if library else json.loads(bytes(listing))
+        stored = cache(lambda: read_values(listing, content))
         present = {each._serial: each for group in (world._solids, world._joints) for each in group.values()}
         known = dict(self.removed.items()) | present
-        # A shape that the world still has need not be read again.
-        held = {id(plans): plans for plans in storage.shapes_in_use.values()}.values()
-        shapes = {packed.key: plan[0] for plans in held for plan in plans if (packed := vars(plan[0]).get("_packed"))}
+        shapes = dict(library.by_key) if library else _shapes_held(storage)
 
         def shape_of(key: str) -> Shape:
             if key not in shapes:
-                shapes[key] = shape_from(unpack(stored[key], shape_of, named))
+                shapes[key] = shape_from(unpack(stored()[key], shape_of, named))
             return shapes[key]
 
         def named(name: list[Any]) -> Any:
@@ -112,7 +107,7 @@ class Snapshots:
                 vars(known[serial]).update(_serial=serial, _storage=None, index=index, name=name, id=number)
             return known[serial]
 
-        values = cache(lambda place: unpack(stored[keys[place]], shape_of, named))
+        values = cache(lambda place: unpack(stored()[keys[place]], shape_of, named))
         rows = list(zip(*np.frombuffer(table, "<i8").reshape(3, -1).tolist(), contents["names"], strict=True))
         count = len(contents["ids"])
         solids = [handle(Solid, serial, index, name) for serial, index, _, name in rows[:count]]
@@ -122,11 +117,11 @@ class Snapshots:
             for each, row in zip((*solids, *joints), rows, strict=True)
             if each._storage is None or each._packed is None or (each.index, each._packed.key) != (row[1], keys[row[2]])
         ]
-        general = unpack(stored[contents["general"]], shape_of, named)
-        pointed = {address: shape_of(key) for address, key in contents["addresses"]}
+        general = unpack(general_parts, shape_of, named)
+        pointed = {address: shape_of(key) for address, key in addresses}
 
         _load_memory(storage, memory, {old: shape.geometry.ctypes.data for old, shape in pointed.items()})
-        self._shapes = list({id(shape): shape for shape in pointed.values()}.values())
+        self._shapes = library.shapes if library else list({id(each): each for each in pointed.values()}.values())
         storage.restore_books(contents["books"])
         for each in present.values():
             each._storage = None
@@ -188,6 +183,12 @@ class Snapshots:
         return function
 
 
+def _shapes_held(storage: Storage) -> dict[str, Shape]:
+    """By key. A shape that the world still has need not be read again."""
+    held = {id(plans): plans for plans in storage.shapes_in_use.values()}.values()
+    return {packed.key: plan[0] for plans in held for plan in plans if (packed := vars(plan[0]).get("_packed"))}
+
+
 def _without_scratch(state: Any) -> Any:
     image, blank = state.copy(), allocate(State)
     for name in SCRATCH:
@@ -203,7 +204,7 @@ def _memory_of(storage: Storage) -> memoryview:
 
 
 def _load_memory(storage: Storage, memory: memoryview, addresses: dict[int, int]) -> None:
-    """`addresses` says where each shape is that was at an address then."""
+    """`addresses` says where each shape is that was at an address then. It is empty if none has moved."""
     loaded, replaced = allocate(State), _without_scratch(storage.state)
     load_state(loaded, np.frombuffer(memory, np.uint8).ctypes.data)
     for name in SCRATCH:
@@ -211,9 +212,10 @@ def _load_memory(storage: Storage, memory: memoryview, addresses: dict[int, int]
     storage.state[...] = loaded
     release_state(replaced)
     storage.make_room()
-    then, now = np.array(sorted({0: 0, **addresses}.items()), np.int64).T
-    pointers = storage.colliders["geometry"]
-    pointers[:] = now[then.searchsorted(pointers, "right") - 1]  # That of a free collider is never followed.
+    if addresses:
+        then, now = np.array(sorted({0: 0, **addresses}.items()), np.int64).T
+        pointers = storage.colliders["geometry"]
+        pointers[:] = now[then.searchsorted(pointers, "right") - 1]  # That of a free collider is never followed.
 
 
 def _restore_solid(solid: Solid, stored: list[Any]) -> None:
