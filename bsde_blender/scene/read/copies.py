@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 from ...engine import checks
 from ...engine.geometry import frames
 from ...shot import limits, prototypes
-from ...shot.bodies import Bodies, Settings, course_of
+from ...shot.bodies import Animation, Bodies, Emitter, Settings, course_of
 from ...shot.meshes import Fitter, Form, Mesh, stretches
 from ...shot.values import Conditions
 from ..data import behaviours, dependencies, hosts, influences, nodes, points, solids, transforms
@@ -189,40 +189,18 @@ class _Reading:
             source, matrices = self._pick(layout.sources, np.flatnonzero(held >= 0))
             held, emitter = held[source], emitters.read(scene, host, self._conditions, self._directory)
 
-        finite = (np.abs(matrices) <= checks.LARGEST).all(axis=(1, 2))
-        matrices[~finite] = np.eye(4)
-        starts = frames.rigid_part(matrices)
-        stretch = stretches(starts[:, :3, :3], matrices)
-        # Scaling an instance to nothing is a common way to hide it.
-        held = np.where(finite & stretch.diagonal(axis1=1, axis2=2).all(axis=1), held, -1)
-        self._fitter.begin_reading()
-        fitted = prototypes.fit(self._fitter, contents, held, starts[:, :3, :3], stretch)
-        faults = fitted.faults | ({} if finite.all() else {"its transform is not finite": int((~finite).sum())})
-        if not fitted.found and len(held):
-            raise ValueError(next(iter(faults), "its scale is zero"))
-        for cause, count in faults.items():
-            self._warn(cause, f"has {count:,} of its copies left out")
-        rows = np.flatnonzero(
-            np.array([*(is_tracked[each.settings] for each in fitted.found), False])[fitted.prototype]
-        )
-        animations, causes = instance_tracks.read(scene, host, len(probed.matrices), rows) if len(rows) else ({}, [])
-        for cause in causes:
-            self._warn(cause, UNFOLLOWED)
+        starts, stretch, fitted = self._fit(contents, held, matrices)
+        animations = self._animations(len(probed.matrices), fitted, is_tracked)
 
         links = set() if emitter else probed.links
         is_linked = bool(links) or any(options.trigger_of(owner) for owner, _ in self._owners)
         copies = _copies(probed, fitted.prototype, matrices) if is_linked and not emitter else {}
 
-        fixed = emitter._replace(matrices=None, launches=None) if emitter else ()
-        arrays = fitted.prototype, fitted.factors, starts, *fixed
-        digest = hashlib.blake2b(
-            b"".join(x.tobytes() if isinstance(x, np.ndarray) else repr(x).encode() for x in arrays)
-        )
         bodies = Bodies(
             owner=self._directory.owner_of(host),
             name=host.name,
             settings=settings,
-            fingerprint=(fitted.keys, digest.digest()),
+            fingerprint=(fitted.keys, _digest(fitted, starts, emitter)),
             course=emitter.until(None) if emitter else course_of(animations, None),
             prototypes=fitted.found,
             starts=starts,
@@ -241,6 +219,34 @@ class _Reading:
         instances = Instances(stretch, source, probed.splits, matrices, copies)
         premises = _premises(host, len(probed.splits), self._conditions, self._directory)
         return CachedRead(bodies, instances, self._problems, inputs | used | inner, stand_ins, inner, premises)
+
+    def _fit(
+        self, contents: list[prototypes.Contents], held: np.ndarray, matrices: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, prototypes.Prototypes]:
+        """The rigid poses, the stretches and the shapes. A matrix that is not finite is overwritten."""
+        finite = (np.abs(matrices) <= checks.LARGEST).all(axis=(1, 2))
+        matrices[~finite] = np.eye(4)
+        starts = frames.rigid_part(matrices)
+        stretch = stretches(starts[:, :3, :3], matrices)
+        # Scaling an instance to nothing is a common way to hide it.
+        held = np.where(finite & stretch.diagonal(axis1=1, axis2=2).all(axis=1), held, -1)
+        self._fitter.begin_reading()
+        fitted = prototypes.fit(self._fitter, contents, held, starts[:, :3, :3], stretch)
+        faults = fitted.faults | ({} if finite.all() else {"its transform is not finite": int((~finite).sum())})
+        if not fitted.found and len(held):
+            raise ValueError(next(iter(faults), "its scale is zero"))
+        for cause, count in faults.items():
+            self._warn(cause, f"has {count:,} of its copies left out")
+        return starts, stretch, fitted
+
+    def _animations(self, count: int, fitted: prototypes.Prototypes, is_tracked: list[bool]) -> dict[int, Animation]:
+        by_prototype = np.array([*(is_tracked[each.settings] for each in fitted.found), False])
+        if not len(rows := np.flatnonzero(by_prototype[fitted.prototype])):
+            return {}
+        animations, causes = instance_tracks.read(self._scene, self._host, count, rows)
+        for cause in causes:
+            self._warn(cause, UNFOLLOWED)
+        return animations
 
     def _pair_triggers(self, copies: dict[int, list[int]]) -> dict[int, int]:
         """A trigger that is instanced along with the solid that waits for it releases only its own copy of that."""
@@ -335,6 +341,15 @@ class _Reading:
     def _warn(self, cause: str, verdict: str) -> None:
         if (problem := Problem(self._host.session_uid, self._host.name, cause, verdict)) not in self._problems:
             self._problems.append(problem)
+
+
+def _digest(fitted: prototypes.Prototypes, starts: np.ndarray, emitter: Emitter | None) -> bytes:
+    """Of what does not change from frame to frame."""
+    fixed = emitter._replace(matrices=None, launches=None) if emitter else ()
+    values = fitted.prototype, fitted.factors, starts, *fixed
+    return hashlib.blake2b(
+        b"".join(x.tobytes() if isinstance(x, np.ndarray) else repr(x).encode() for x in values)
+    ).digest()
 
 
 def _copies(probed: probe.Probed, prototype: np.ndarray, matrices: np.ndarray) -> dict[int, list[int]]:
