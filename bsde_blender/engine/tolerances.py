@@ -30,27 +30,64 @@ SPRUNG_OVERLAP = 2e-5  # what a spring may see of an overlap beyond the part tha
 BOUNCE_SPEED = 0.1  # a slower impact would hop by less than half a percent of the size
 
 # Substeps
-MIN_SUBSTEPS = 7  # in a step, for bodies in contact
+MIN_SUBSTEPS = 7  # in a step, for contacts that are swept
+MIN_DIRECT_SUBSTEPS = 2  # and for those that are solved directly
 SUBSTEPS_PER_PASS = 2.0  # at least, between two collision passes
 MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm start build up over a round
-MEAN_SQUEEZE = 0.0016  # sinking under load, with each contact weighted by its own
-TOWER_LEVELS = 8  # taller towers get more: one buckles once squeeze × levels² reaches 1.3 (Greenhill, 1881)
-MAX_SQUEEZE = MARGIN  # the same at the worst contact
-JOINT_STRETCH = 0.004  # of a link's length, in a chain or tree
-NET_STRETCH = 0.04  # the same where joints form loops, which share out the load
-SWING_STEP = 0.01  # the longest substep of a jointed body, in units of √(length / g)
-KEEP_RATE = 0.7  # a rate is kept while this share of it is needed, since each change of stiffness stirs a stack
-MAX_OVERHANG = 1.5  # sizes; further off centre, the contact is on a wide body whose turning inertia is large too
-FREE_STANDING = 3  # a body with more neighbours is steadied by them
-STRAINED = 1.15  # times the highest rate allowed; a loaded cube then sinks by about half a percent
-TOWER_MARGIN = 2.0  # a tower still stands at its rate over this
-UPRIGHT_TURN = 0.01  # radians in a step; what turns faster is tumbling, not standing
-TOWER_WIDTH = 6  # bodies on a level; an island with more is a heap, which does not buckle
-MAX_JOINT_SWEEPS = 32  # in a substep; this bounds the cost of making up for a rate that Min Step forbids
+SUBSTEP_TURN = 0.25  # radians
 MAX_TURN = 1.0  # radians in a substep; reached only where MINSTEP forbids the rate that the spin asks for
 BLOWN_UP = 1e9  # m/s, three times the speed of light
 PINNING = 8.0  # a body this many times heavier holds down the one under it
-SUBSTEP_TURN = 0.25  # radians
+
+# The bounds on the errors of a round
+MEAN_SQUEEZE = 0.0016  # overlap under load, with each contact weighted by its own
+MAX_SQUEEZE = 0.002  # the same at the worst contact; a body has two sides, and may give half a percent
+HEAP_SQUEEZE = 0.02  # and at the worst contact of an island too dense to factor, while it lasts
+HEAP_DENT = 0.05  # or for a moment
+SWAY = 0.002  # mean squeeze times the square of the number of bodies; a tower buckles at 1.3 (Greenhill, 1881)
+STANDING_SPEED = 0.02  # an island whose loaded surfaces slide more slowly is a structure, and not a tumble
+MAX_CREEP = 0.001  # of a contact that friction holds
+RIM_TURN = 0.15  # radians that a point of contact may run round a rim while its direction is held
+FEW_BODIES = 4  # among more, a coin has no room to wobble
+RIM_SUBSTEPS = 56  # in a step, at most, for that: enough for a coin that is half a degree from flat
+NET_STRETCH = 0.02  # of a link's length, where joints are too many to factor
+MAX_RESIDUAL = 1e-4  # how far from its solved place a constraint may end a substep
+ENERGY_DEFECT = 1e-4  # of the energy of motion: what a round may gain or lose in joints that should do no work
+LOST_ENERGY_DEFECT = 0.05  # and further, this share of what friction, impacts and motors really gave or took
+RETAKE = 1.3  # a round is taken again if it needs this many times its rate
+MAX_RETAKES = 4
+KEEP_RATE = 0.7  # a rate is kept while this share of it is needed, since each change of stiffness stirs a stack
+TROUBLE = 0.005  # an error that cannot be made smaller is reported from here on
+GRIP_DEPTH = 0.05  # keyed fingers hold a thing by being keyed a little into it, which is no trouble
+
+# The direct solver
+SLENDER = 32  # products of blocks for each body in one factorisation; a tree takes 1, and a block tower about 20
+SPARE_PRODUCTS = 500  # that any island may take besides
+COSTLY_SWEEPS = 3.0  # times the least number; from here on factoring is quicker
+HOPELESS_SWEEPS = 0.7  # of the most that MINSTEP allows; from here on even a tumbling heap is factored
+SMALL_ISLAND = 100  # bodies; a larger one that was too dense is not looked at again for a while
+REFUSAL_STEPS = 30
+LEAST_RIGIDITY = 1e3  # times an island's mass: each substep leaves a thousandth of an error
+STRAIN = 1e-6  # under the weight of the whole island, about as in steel
+MAX_CONDITION = 1e11  # rigidity over the mass of the lighter body, which leaves float64 five digits
+KEYED_RIGIDITY = 0.02  # what a moving collider has of that, so that it gives before the floor does
+MOTOR_RIGIDITY = 0.01  # likewise for a motor of unlimited strength
+MEMORY = 0.9  # the share of its last impulse that an equation starts from; all of it would wind up in a loop
+FORCE_MEMORY = 0.98  # likewise for what an error may push with: a pinch then grips with 50 times the weight
+CORRECTION_RIGIDITY = 30.0  # times an island's mass; a wedge that is narrower than its root is not forced open
+MAX_CORRECTION = 0.1  # how far one round's correction may move a body
+FRICTION_STRAIN = 3e-4  # how far a face that sticks has given when it is about to slip
+FORCE_PRECISION = 1e-3  # of the lighter body's weight, or of the speed of an impact
+POSITION_PRECISION = 1e-6
+FRICTION_PRECISION = 0.005  # of the bound, in the first iterations
+LOOSE_FRICTION_PRECISION = 0.1  # and after them, when only how faces share their friction is still changing
+FIRST_ITERATIONS, NEWTON_ITERATIONS, INTERIOR_ITERATIONS = 3, 12, 50
+MAX_ALIGNMENT = 0.99  # below 1, so that a light body between two faces that slip keeps some stiffness
+FAST_DESCENT, SLOW_DESCENT = 0.1, 0.3  # along the central path, after a step that kept to it and one that did not
+MAX_PASSES = 6  # at placing the bodies in one substep
+TENSION_MEMORY = 0.8  # from one substep to the next
+SPOKE_COSINE = 0.8  # a rim's lowest point that would jump further in a substep has passed through lying flat
+SERVO_RATE = 0.5  # the share of the way to its target that a servo asks for in a substep
 
 # A piece that is knocked out of glue would jam between rigid neighbours, where a real one loses its corners.
 CLEARANCE = 0.2  # so it may be driven this far into them
@@ -77,15 +114,13 @@ MAX_ADVANCES = 16  # bounds the time that a grazing, spinning pair can take; it 
 FACING = 0.3  # cosine; a face that is turned further from the normal is too steep to measure against
 FLUSH = 0.9999  # cosine; a face this near to the normal lends its own, which is exact
 PARALLEL = 0.98  # cosine; two lines that cross at a wider angle touch in one point
-FLANK_COSINE = 0.9  # a tilted cap's two extra corners must lie nearer to its lowest point than the usual ones, at 0.87
+FULL_OUTLINE = 0.95  # a point this nearly as far out as the corners of a patch shows that its outline is round
 SAME_SURFACE = 0.95  # cosine, 18°; within it, a triangle continues the surface that a body has sunk into
 LEAN = 1e-5  # radians that a normal may lean over an edge that should not be felt
 SAME_NORMAL = 0.999  # cosine, 2.6°; points whose normals are this alike share a manifold
 SUCCESSOR = 0.9  # cosine; a new manifold this near in direction takes over an old one's forces
 MANY_PATCHES = 8  # beyond this many, each further manifold gathers normals from a wider cone
 LEAST_DEFLECTION = 0.6  # sliding surfaces must not pass each other in a round either
-STEADY_TRAVEL = 0.02  # of the size in a step; a faster pair's force may be an impact's
-BEARING = 0.1  # the least cosine between a normal and gravity at which one body counts as bearing the other
 CCD_ROUNDS = 3.0  # rounds that a body's pairs are traced ahead, so that its next round can be longer than its last
 
 # Contacts
@@ -93,6 +128,8 @@ UNLOADED_WEIGHT = 0.01  # what a touching point with no force counts for, in fin
 CORRECTION_SWEEPS = 3  # in a round; what they leave of an overlap is taken up by the next
 CORRECTION_SPEED = 0.5  # of PUSH_OUT_SPEED, so that correction never outruns the springs
 CORRECTION_STEP = 0.05  # of the size in one round, within which contacts stay true
+ANCHOR_RECOVERY = 0.3  # the share of its creep that a contact takes back in a round; more would set a stack ringing
+CREEPING_SPEED = 0.01  # surfaces that slide more slowly have no ratio of sliding to twisting
 LOAD_MARGIN = 2.0  # a load may waver by this factor without the spring's depth being called excess
 
 # Bounces
@@ -105,12 +142,9 @@ AUDIBLE_HIT = 4.0  # an impact is reported from this many times the square of th
 STOPPED = 0.5  # a point that keeps more of its closing speed has not hit yet
 
 # Joints
-LOOPED = 1.25  # joints for each body; a tree has at most 1, and a bridge hung at both ends hardly more
-SWING_LOAD = 3.5  # times its weight: a pendulum let go from level pulls with 3, and a chain's whip adds to that
-RINGING = 0.4  # substeps in a step for each unit of a ratio of inertias: ringing then dies within a few steps
+STEPS_PER_PERIOD = 24  # of a spring: its frequency is then right within 0.6%
+FASTEST_SPRING = 0.5  # swings in a step; a faster spring cannot be seen to swing, and is only kept stiff
 CLOSING_SPEED = 2.0  # times √(g · span): a joint that starts apart, or fights another, is pulled together no faster
-PEAK_MEMORY = 4.0  # s; a stiffness that followed each swing of the force would pump the swing up
-STIFFEST_SPRING = 1.0  # ω h; an explicit spring blows up from 2
 BRAKING = 0.8  # the share of its force that a servo plans to stop with
 GIMBAL_LOCK = 0.01  # the least cosine of the middle angle that is reckoned with
 DEPENDENT = 1e-11  # an axis that keeps less of its inverse mass than this is already held by the locked ones

@@ -76,7 +76,7 @@ def gather(state: State, cluster: Cluster) -> None:
     whole.time_left, whole.ccd_horizon, whole.rest_time, whole.held = first.time_left, HUGE, HUGE, first.held
     whole.awake, whole.dormant, whole.is_wet, whole.gravity_scale = True, True, False, 0.0
     whole.force = whole.torque = whole.pull = whole.push = momentum = turning = ZERO
-    whole.tries = 0
+    whole.tries, whole.control = 0, first.control
     clear(whole.immersion)
     clear(whole.drag)
     clear(whole.spin_drag)
@@ -104,7 +104,11 @@ def gather(state: State, cluster: Cluster) -> None:
 def scatter_to_pieces(state: State, cluster: Cluster) -> None:
     """After the stand-in's round, or its falling asleep."""
     whole = state.bodies[cluster.body]
-    if whole.tries > 0:  # the round is undone
+    for piece in cluster.pieces:
+        state.bodies[piece.body].control, state.bodies[piece.body].is_undone = whole.control, whole.is_undone
+        state.bodies[piece.body].troubles |= whole.troubles
+    whole.troubles = 0
+    if whole.is_undone:
         for piece in cluster.pieces:
             state.bodies[piece.body].tries, state.bodies[piece.body].dormant = whole.tries, False
         return
@@ -127,7 +131,7 @@ def scatter_to_pieces(state: State, cluster: Cluster) -> None:
         body.velocity, body.spin, body.held = velocity, whole.spin, whole.held or cluster.anchor != NONE
         body.odometer += length(shift) + turn * body.lever
         body.speed = length(velocity) + length(whole.spin) * body.lever
-        body.time_left, body.ccd_horizon, body.rate, body.tries = whole.time_left, whole.ccd_horizon, whole.rate, 0
+        body.time_left, body.ccd_horizon, body.tries = whole.time_left, whole.ccd_horizon, 0
         body.rest_time, body.awake, body.dormant, body.broken = (
             whole.rest_time,
             whole.awake,

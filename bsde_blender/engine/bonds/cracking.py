@@ -170,12 +170,12 @@ def crack_clusters(state: State, solver: Solver, island: Island) -> None:
         if slot != NONE:
             cluster = state.glue.clusters[slot]
             cluster.has_cracked = island.tries < MAX_CRACKINGS and gives_way(state, cluster, solver.nodes, island, now)
-            island.is_undone |= cluster.has_cracked
+            island.has_cracked |= cluster.has_cracked
     for position in range(island.start, island.stop):
         slot = state.bodies[state.members[position].body].cluster
         if slot != NONE:
             cluster = state.glue.clusters[slot]
-            if not island.is_undone and state.bodies[cluster.pieces[0].body].strained_step != state.steps:
+            if not island.has_cracked and state.bodies[cluster.pieces[0].body].strained_step != state.steps:
                 cluster.has_cracked = break_worst(
                     state, cluster, steady_overload(state, cluster, solver.nodes), FIRST_TO_GO, now
                 )

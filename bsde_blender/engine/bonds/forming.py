@@ -159,7 +159,6 @@ def weigh(state: State, cluster: Cluster, whole: Body) -> None:
         piece.inertia = in_world(body.rotation, body.inertia)
         whole.inertia += piece.inertia + point_inertia(piece.seat) * body.mass
         whole.size, whole.reach = min(whole.size, body.size), max(whole.reach, length(piece.seat) + body.reach)
-        whole.rate = max(whole.rate, body.rate)
     whole.inverse_mass, whole.inverse_inertia = moves / mass, inverse(whole.inertia) * (1.0 * turns)
     whole.lever, whole.tumbles = whole.reach, turns
 

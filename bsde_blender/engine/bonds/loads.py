@@ -2,11 +2,10 @@
 
 from ..collision.pairs import acceleration_of
 from ..geometry.records import NONE
-from ..kernel.primitives import lane
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import ZERO, cross, dot, length, reciprocal, rotate, sqrt, unrotate
-from ..records.bonds import Cluster, Load, Piece
-from ..records.solver import ContactBatch, Solver
+from ..records.bonds import Cluster, Load, Piece, Pressure
+from ..records.solver import Island, Manifold
 from ..records.state import DYNAMIC, Body, State, far_end, holds
 from ..tolerances import IMPACT_TIME, MARGIN, SWAYING
 from .forming import arm_of
@@ -35,20 +34,22 @@ def press(state: State, index: int, other: int, way: Load, lasting: float, blow:
         piece.struck = along(piece.struck, own, blow * sqrt(body.mass / max(mass, body.mass)))
 
 
-@kernel
-def press_by_contact(state: State, batch: ContactBatch, each: int, substeps: int) -> None:
+@entry
+def press_by_contact(state: State, island: Island, manifold: Manifold, pressure: Pressure) -> None:
     """The force that lasts to the end of the round is steady. The rest of the round's impulse was a blow."""
-    manifold, c, last = batch.manifolds[each], lane(batch.lanes, each), 0.0
-    for index in range(manifold.count):
-        last += lane(batch.points[index], each).impulse
-    total = manifold.impulse + c.total_impulse
-    steady = min(last * substeps, total)
-    center, mass = ZERO, lane(batch.points[0], each).mass
+    a, b = state.bodies[manifold.body_a], state.bodies[manifold.body_b]
+    striker = a if a.bonds.count == 0 else b
+    if (a.bonds.count == 0) != (b.bonds.count == 0) and striker.speed * state.duration > MARGIN * manifold.size:
+        island.is_struck = True
+    if island.is_undone or (a.cluster == NONE and b.cluster == NONE):
+        return
+    total, mass = manifold.impulse + pressure.total, pressure.mass
+    steady, center = min(pressure.last * island.substeps, total), ZERO
     for index in range(manifold.count):  # a real face would give a little, and spread the force
         center += manifold.points[index].arm / manifold.count
-    force = c.normal + c.slide_impulse * reciprocal(last)
-    torque = c.normal * (c.twist_impulse * reciprocal(last))
-    lasting = steady * c.rate / substeps
+    force = manifold.normal + pressure.sliding * reciprocal(pressure.last)
+    torque = manifold.normal * (pressure.twisting * reciprocal(pressure.last))
+    lasting = steady / (island.substep * island.substeps)
     press(
         state,
         manifold.body_a,
@@ -67,19 +68,6 @@ def press_by_contact(state: State, batch: ContactBatch, each: int, substeps: int
         total - steady,
         mass,
     )
-
-
-@entry
-def press_pieces(state: State, solver: Solver) -> None:
-    for batch in solver.batches:
-        for each in range(batch.used):
-            manifold = batch.manifolds[each]
-            a, b = state.bodies[manifold.body_a], state.bodies[manifold.body_b]
-            striker = a if a.bonds.count == 0 else b
-            if (a.bonds.count == 0) != (b.bonds.count == 0) and striker.speed * state.duration > MARGIN * manifold.size:
-                state.islands[solver.origins[manifold.row_a].island].is_struck = True
-            if a.cluster != NONE or b.cluster != NONE:
-                press_by_contact(state, batch, each, solver.substeps)
 
 
 @kernel

@@ -4,11 +4,13 @@ from ..geometry.records import NONE
 from ..kernel.layout import Table
 from ..kernel.primitives import append, clear, push
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, Vec3, across, cross, dot, length, squared
+from ..kernel.vectors import HUGE, ZERO, Vec3, across, cross, dot, length, squared
 from ..records.collision import Candidate, PairQuery
 from ..records.solver import MAX_POINTS, Manifold
-from ..tolerances import MANY_PATCHES, SAME_NORMAL, SUCCESSOR, TOUCH_DISTANCE
+from ..tolerances import FULL_OUTLINE, MANY_PATCHES, SAME_NORMAL, SUCCESSOR, TOUCH_DISTANCE
 
+# The mean distance of a face from its centre, over that of its corners
+SQUARE_FOOTPRINT, DISC_FOOTPRINT = 0.541, 2.0 / 3.0
 TIE_BREAK = Vec3(0.0013, 0.0007, 0.0003)  # among equally deep points, one at the rim comes first
 
 
@@ -17,6 +19,7 @@ def add_point(manifold: Manifold, candidate: Candidate) -> None:
     point = manifold.points[manifold.count]
     point.arm, point.separation = candidate.arm, candidate.separation
     manifold.count += 1
+    manifold.side *= candidate.side != 0
 
 
 @kernel
@@ -55,6 +58,30 @@ def choose_points(query: PairQuery, manifold: Manifold, deepest: Candidate) -> N
 
 
 @kernel
+def is_twisting(query: PairQuery, manifold: Manifold) -> bool:
+    turning = query.a.spin - query.b.spin
+    return manifold.count == MAX_POINTS and dot(turning, manifold.normal) ** 2 > 0.5 * squared(turning) > 0.0
+
+
+@kernel
+def footprint_of(query: PairQuery, manifold: Manifold) -> float:
+    """Between a square's and a disc's, by how far from all four points the outline still lies as far out as they."""
+    center, corners = ZERO, 0.0
+    for index in range(manifold.count):
+        center += manifold.points[index].arm / manifold.count
+    for index in range(manifold.count):
+        corners += length(across(manifold.points[index].arm - center, manifold.normal)) / manifold.count
+    outside = 0.0
+    for index in query.cluster:
+        arm, beyond = query.candidates[index].arm, HUGE
+        for point in range(manifold.count):
+            beyond = min(beyond, length(across(arm - manifold.points[point].arm, manifold.normal)))
+        if length(across(arm - center, manifold.normal)) > FULL_OUTLINE * corners:
+            outside = max(outside, beyond / corners)
+    return SQUARE_FOOTPRINT + (DISC_FOOTPRINT - SQUARE_FOOTPRINT) * min(2.0 * outside, 1.0)
+
+
+@kernel
 def inherit(manifolds: Table[Manifold], old: Manifold) -> None:
     """Each old force goes to the nearest new point, so the total is kept."""
     best, best_cosine = NONE, SUCCESSOR
@@ -66,6 +93,7 @@ def inherit(manifolds: Table[Manifold], old: Manifold) -> None:
     heir = manifolds[best]
     heir.friction_force += old.friction_force
     heir.friction_torque += old.friction_torque
+    heir.creep, heir.turn_creep = old.creep, old.turn_creep
     for source in range(old.count):
         nearest, least = 0, HUGE
         for index in range(heir.count):
@@ -99,9 +127,12 @@ def build_manifolds(query: PairQuery, manifolds: Table[Manifold]) -> None:
         manifold = push(manifolds)
         clear(manifold)
         manifold.place, manifold.normal, manifold.offset = deepest.place, deepest.normal, deepest.offset
+        manifold.side, manifold.footprint = deepest.side, SQUARE_FOOTPRINT
         for index in query.cluster:
             manifold.drift += query.candidates[index].drift / query.cluster.count
         choose_points(query, manifold, deepest)
+        if query.cluster.count > MAX_POINTS and is_twisting(query, manifold):
+            manifold.footprint = footprint_of(query, manifold)
         if manifolds.count >= MANY_PATCHES:
             cone *= 2.0
     for old in query.previous:

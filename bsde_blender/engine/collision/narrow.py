@@ -11,7 +11,7 @@ from .manifolds import build_manifolds
 from .pair_query import find_candidates, has_left_face, load_query
 from .pairs import pushes
 from .patch import move_to
-from .summary import allow_for_pressure, describe_contact, give_clearance, limit_span
+from .summary import describe_contact, give_clearance, limit_span
 
 
 @kernel
@@ -65,7 +65,7 @@ def collide_pair(state: State, worker: Worker, pair: Pair, time_left: float, res
     is_convex = query.b.geometry.kind != MESH
     if is_convex:
         pair.axis = query.normal if query.time == query.lead or query.candidates.count > 0 else ZERO
-    result.points, result.lift, result.bouncy = 0, 0, False
+    result.points, result.bouncy = 0, False
     if query.candidates.count == 0:
         pair.manifolds.count = result.patches = 0
         if query.time > 0.0 or squared(query.shelter) > 0.0:
@@ -76,7 +76,6 @@ def collide_pair(state: State, worker: Worker, pair: Pair, time_left: float, res
     is_crumbling = give_clearance(state, query, pair)
     limit_span(state, query, pair, result)
     describe_contact(state, query, pair, result)
-    allow_for_pressure(state, query, pair, result)
     is_slow = query.speed * query.horizon < REUSE_DISTANCE * query.size
     return REUSE_DISTANCE * query.size if is_slow and not is_crumbling else -HUGE
 
@@ -97,8 +96,6 @@ def update_edge(state: State, worker: Worker, body: Body, edge: Edge, time_left:
     edge.touch.in_fluid = (body.is_fluid and other.motion == DYNAMIC) or (other.is_fluid and body.motion == DYNAMIC)
     edge.touch.due = body.odometer + other.odometer + slack
     mirror.touch = edge.touch
-    side_b = mirror if edge.leads else edge
-    side_b.touch.lift = -side_b.touch.lift
 
 
 @kernel

@@ -3,9 +3,9 @@
 from ..geometry.records import CYLINDER, MESH
 from ..kernel.layout import I32, Table
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import Z_AXIS, ZERO, Vec3, clamp, compose, dot, length, rotate, squared
+from ..kernel.vectors import Z_AXIS, ZERO, Quat, Vec3, clamp, compose, dot, length, rotate, squared
 from ..records.collision import PairQuery, Placed
-from ..records.state import DYNAMIC, Body, Collider, Pair, State
+from ..records.state import DYNAMIC, SEMISTATIC, Body, Collider, Pair, State
 from ..tolerances import MARGIN, PRECISION, SAFE_TRAVEL
 from .convex import DIAGONAL, place, spun
 from .pairs import acceleration_of
@@ -20,6 +20,14 @@ def time_ahead(state: State, body: Body, time_left: float) -> float:
 
 
 @kernel
+def driven_pose(state: State, body: Body, time: float) -> tuple[Vec3, Quat]:
+    """Of a body that physics does not move, so long into the step. During a step it holds its mean velocity."""
+    lag = 0.5 * time * (time - state.duration) * (body.motion == SEMISTATIC)
+    turn = body.spin * time + body.goal.spin_ramp * lag
+    return body.position + body.velocity * time + body.goal.ramp * lag, spun(body.rotation, turn)
+
+
+@kernel
 def load_shape(state: State, shape: Placed, collider: Collider, time_left: float) -> None:
     """As it is when this much of the step is left. Semistatic bodies move only when the step ends."""
     geometry, body = collider.geometry, state.bodies[collider.body]
@@ -27,13 +35,13 @@ def load_shape(state: State, shape: Placed, collider: Collider, time_left: float
     shape.offset, shape.velocity, shape.spin = geometry.center - body.mass_offset, body.velocity, body.spin
     shape.start, shape.start_rotation = body.position, body.rotation
     shape.age = min(state.clock + state.duration - time_left - geometry.epoch, geometry.duration)
-    velocity, spin, time = body.velocity, body.spin, (state.duration - time_left) * (body.speed > 0.0)
-    if body.motion == DYNAMIC:
-        if time_left == body.time_left:
-            return
-        velocity, spin, time = body.mean_velocity, body.mean_spin, -time_ahead(state, body, time_left)
-    if time != 0.0:
-        shape.start, shape.start_rotation = body.position + velocity * time, spun(body.rotation, spin * time)
+    if body.motion != DYNAMIC:
+        if body.speed > 0.0 and time_left != state.duration:
+            shape.start, shape.start_rotation = driven_pose(state, body, state.duration - time_left)
+    elif time_left != body.time_left and time_ahead(state, body, time_left) > 0.0:
+        time = -time_ahead(state, body, time_left)
+        shape.start = body.position + body.mean_velocity * time
+        shape.start_rotation = spun(body.rotation, body.mean_spin * time)
 
 
 @kernel
@@ -53,17 +61,17 @@ def load_on(pair: Pair) -> float:
 
 
 @kernel
-def lead_of(query: PairQuery, pair: Pair, last_span: float) -> float:
+def lead_of(query: PairQuery, pair: Pair, body: Body) -> float:
     """A round shape that bears a load is met as it will be halfway through the round.
 
     A contact keeps its place and normal for a round. Taken from the start, they would lag behind anything that rocks
-    or rolls, and the lag would feed it energy.
+    or rolls, and the lag would feed it energy. The direct solver itself follows a round shape over a flat one.
     """
     if load_on(pair) == 0.0 or query.speed == 0.0:
         return 0.0
-    if not (rolls(query.a, pair.manifolds[0].normal) or rolls(query.b, pair.manifolds[0].normal)):
+    if rolls(query.a, pair.manifolds[0].normal) + rolls(query.b, pair.manifolds[0].normal) <= body.control.is_direct:
         return 0.0
-    return 0.5 * min(query.horizon, last_span, SAFE_TRAVEL * query.size / query.speed)
+    return 0.5 * min(query.horizon, body.last_span, SAFE_TRAVEL * query.size / query.speed)
 
 
 @kernel
@@ -90,7 +98,7 @@ def aim_query(state: State, query: PairQuery, pair: Pair, horizon: float) -> Non
     query.b.swing = length(query.b.spin) * min(b.lever, within_reach + a.reach)
     query.speed = passing + query.a.swing + query.b.swing
     note_sinking(query, pair)
-    query.time = query.lead = lead_of(query, pair, a.last_span)
+    query.time = query.lead = lead_of(query, pair, a)
     place(query.a, query.time)
     place(query.b, query.time)
 

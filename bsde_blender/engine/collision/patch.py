@@ -50,6 +50,7 @@ def offer(query: PairQuery, point: Vec3, gap: float) -> None:
         found = push(query.candidates)
         found.place, found.closing, found.drift = point + query.normal * (0.5 * gap), closing, query.drift
         found.normal, found.arm, found.offset = query.normal, point - a.center, a.center - b.center
+        found.side = query.side if query.time == 0.0 else 0
         found.separation, found.gap, found.time, found.taken = gap + closing * query.time, gap, query.time, False
 
 
@@ -111,12 +112,14 @@ def touch_features(query: PairQuery, deepest_allowed: float) -> float:
     a, b, on_a, on_b = query.a, query.b, query.polygons[0], query.polygons[1]
     flatness = TOUCH_DISTANCE * query.size
     normal_a = feature(a, b, query.normal, query.witness, flatness, on_a)
+    query.side = 1
     if on_a.count == 0:
         return HUGE
     normal_b = feature(b, a, -query.normal, query.witness + query.normal * query.separation, flatness, on_b)
     if b.kind == PLANE:
         normal_b = b.axes.z
     elif on_b.count == 0:
+        query.side = -1
         return HUGE
     elif on_a.count == 2 and on_b.count == 2:
         return touch_lines(query)
@@ -125,7 +128,7 @@ def touch_features(query: PairQuery, deepest_allowed: float) -> float:
         face, incident, face_normal, side = on_a, on_b, normal_a, -1.0
     else:
         face, incident, face_normal, side = on_b, on_a, -normal_b, 1.0
-    facing, least = dot(face_normal, query.normal), HUGE
+    facing, least, query.side = dot(face_normal, query.normal), HUGE, int(side)
     if facing > FLUSH:
         query.normal, facing = face_normal, 1.0
     if facing > FACING:

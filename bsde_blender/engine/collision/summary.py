@@ -1,4 +1,4 @@
-"""What follows from a pair's manifolds: their materials, how long they can be trusted, and which body bears which."""
+"""What follows from a pair's manifolds: their materials, and how long they can be trusted."""
 
 from ..geometry.records import CYLINDER
 from ..kernel.program import kernel
@@ -6,39 +6,29 @@ from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, reci
 from ..records.collision import PairQuery
 from ..records.state import DYNAMIC, Body, Pair, State, Touch
 from ..tolerances import (
-    BEARING,
     CLEARANCE,
     CRUMBLING_SPEED,
     CRUMBLING_TIME,
     LEAST_DEFLECTION,
-    MAX_SQUEEZE,
     REUSE_DISTANCE,
     SAFE_FALL,
     SAFE_TRAVEL,
     SAFE_TURN,
-    SPRING_ANGLE,
-    STEADY_TRAVEL,
-    SUBSTEPS_PER_PASS,
+    TOUCH_DISTANCE,
 )
 from .convex import DIAGONAL
-from .pair_query import load_on
 
 
 @kernel
-def rim_resistance(query: PairQuery, normal: Vec3, span: float) -> float:
-    """The arm of a torque that makes up for holding a point of contact still while it should run round a rim.
-
-    A cap tilted by τ rolls like a wheel of radius r / τ. Turning by θ about a fixed point, it sinks by r θ² / 2τ,
-    and the energy would keep a heap of coins rattling for ever.
-    """
-    arm = 0.0
+def rim_running(query: PairQuery, normal: Vec3) -> float:
+    """How fast the lowest point of a cap that is tilted by τ runs round its rim: like a wheel of radius r / τ."""
+    fastest = 0.0
     for shape in (query.a, query.b):
-        tilt = length(cross(shape.axes.z, normal))
-        if shape.kind == CYLINDER and tilt < DIAGONAL:
-            turn = length(across(query.a.spin - query.b.spin, normal)) * span
-            turn = max(turn, REUSE_DISTANCE * query.size / shape.geometry.reach)
-            arm = max(arm, shape.geometry.rolling_radius * min(0.5 * turn / max(tilt, 0.05), 0.25))
-    return arm
+        if shape.kind == CYLINDER:
+            lean = across(normal, shape.axes.z)
+            if 2.0 * TOUCH_DISTANCE * query.size <= length(lean) * shape.geometry.half.x and length(lean) < DIAGONAL:
+                fastest = max(fastest, abs(dot(query.a.spin - query.b.spin, lean)) / squared(lean))
+    return fastest
 
 
 @kernel
@@ -99,8 +89,7 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
         rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
     for manifold in pair.manifolds:
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, query.size
-        if a.edges.count > 1:  # a coin alone comes to rest without, and keeps its wobble
-            manifold.rolling += rim_resistance(query, manifold.normal, min(query.horizon, 1.0 / result.collision_rate))
+        manifold.running = rim_running(query, manifold.normal)
         manifold.body_a, manifold.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
         # The contact solver would stop a face's corners one by one, and so knock the body aside.
         manifold.strikes = elastic > 0.0 or (manifold.count > 2 and b.motion != DYNAMIC)
@@ -108,22 +97,9 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
         manifold.yield_a, manifold.yield_b = not b.nonsolid, not a.nonsolid
         result.points = max(result.points, manifold.count)
         downward = dot(manifold.normal, state.gravity)
-        if result.lift == 0 and downward * downward > BEARING * BEARING * squared(state.gravity):
-            result.lift = 1 if downward > 0.0 else -1
         for index in range(manifold.count):
             point = manifold.points[index]
             sliding = a.velocity + cross(a.spin, point.arm) - b.velocity - cross(b.spin, point.arm + manifold.offset)
             closing = dot(sliding - manifold.drift, manifold.normal)
             gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
             result.bouncy |= closing * abs(closing) + gain > least_squared
-
-
-@kernel
-def allow_for_pressure(state: State, query: PairQuery, pair: Pair, result: Touch) -> None:
-    """Ask for substeps for a steady force that is no weight from above, such as that of a motor or a wedge."""
-    a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
-    if query.speed * query.horizon < STEADY_TRAVEL * query.size:
-        squeeze = load_on(pair) * (a.inverse_mass + b.inverse_mass) / query.size
-        result.collision_rate = max(
-            result.collision_rate, sqrt(squeeze / MAX_SQUEEZE) / (SPRING_ANGLE * SUBSTEPS_PER_PASS)
-        )

@@ -84,7 +84,7 @@ def is_active(state: State, index: int) -> bool:
 def watch_triggers(state: State) -> None:
     for index in state.active:
         body = state.bodies[index]
-        if body.tries > 0:
+        if body.is_undone:
             continue
         span = body.last_span if body.motion == DYNAMIC else state.duration
         start = state.duration - body.time_left - span if body.motion == DYNAMIC else 0.0

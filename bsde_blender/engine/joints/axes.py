@@ -4,21 +4,17 @@ The axes are then made independent of the locked ones (Gram–Schmidt, in the me
 solves a joint exactly, however long its arms, and a motor or spring feels the inertia that the joint really leaves it.
 """
 
-import math
-
 from ..kernel.primitives import gather
-from ..kernel.program import entry, formula, kernel
+from ..kernel.program import entry, kernel
 from ..kernel.vectors import (
     TINY,
     Mat3,
     Quat,
     Vec3,
     across,
-    arctangent,
     axes_of,
     clamp,
     compose,
-    conjugate,
     cross,
     dot,
     in_world,
@@ -31,22 +27,15 @@ from ..kernel.vectors import (
     unit,
 )
 from ..records.joints import AXES, AxisLanes, JointBatch, JointLanes
-from ..records.lanes import Motions, read
+from ..records.lanes import BIAS_RATE, Motions, read
 from ..records.solver import SHIFT, Solver
-from ..tolerances import DEPENDENT, GIMBAL_LOCK
-
-ROUNDER = 1.5 * 2**23  # adding this leaves a float32 no fraction
-
-
-@formula
-def continued(angle: float, before: float) -> float:
-    """The angle, plus the whole turns that bring it nearest to what it was before."""
-    return angle + (((before - angle) * (0.5 / math.pi) + ROUNDER) - ROUNDER) * (2.0 * math.pi)
+from ..tolerances import DEPENDENT
+from .angles import continued, gimbal_angles, swivel_angles
 
 
 @kernel
 def correction(c: JointLanes, error: float, unit_length: float) -> float:
-    return clamp(error * (c.recovery * c.rate), -c.closing_rate * unit_length, c.closing_rate * unit_length)
+    return clamp(error * (BIAS_RATE * c.rate), -c.closing_rate * unit_length, c.closing_rate * unit_length)
 
 
 @kernel
@@ -85,27 +74,14 @@ def measure_distances(c: JointLanes, m: Motions, axes: Mat3, apart: Vec3) -> Non
 
 @kernel
 def measure_angles(batch: JointBatch, base_frame: Quat, part_frame: Quat) -> None:
-    """A gimbal turns about the base's X, then the new Y, then the part's Z."""
-    c, base, part = batch.lanes, axes_of(base_frame), axes_of(part_frame)
-    middle = cross(part.z, base.x)
-    scale = 1.0 / maximum(length(middle), GIMBAL_LOCK)
-    middle = middle * scale
-    directions = Mat3(cross(middle, part.z) * scale, middle, cross(base.x, middle) * scale)
-    first, third = (
-        arctangent(-dot(part.z, base.y), dot(part.z, base.z)),
-        arctangent(-dot(base.x, part.y), dot(base.x, part.x)),
-    )
-    angles = Vec3(first, arctangent(dot(part.z, base.x), 1.0 / scale), third)
+    c = batch.lanes
+    directions, angles = gimbal_angles(base_frame, part_frame)
     if batch.swivels:
-        is_swivel, opening, cosine = c.swivel > 0.0, cross(base.z, part.z), dot(base.z, part.z)
-        cone = select(squared(opening) > 1e-12, unit(opening), base.x)
-        twist = (base.z + part.z) * (1.0 / maximum(1.0 + cosine, GIMBAL_LOCK))
-        directions = select(is_swivel, Mat3(cone, cross(unit(twist), cone), twist), directions)
-        q = compose(conjugate(base_frame), part_frame)
-        swivelled = Vec3(
-            arctangent(length(opening), cosine), cosine * 0.0, arctangent(2.0 * q.z * q.w, q.w * q.w - q.z * q.z)
+        swivel_directions, swivelled = swivel_angles(base_frame, part_frame)
+        directions, angles = (
+            select(c.swivel > 0.0, swivel_directions, directions),
+            select(c.swivel > 0.0, swivelled, angles),
         )
-        angles = select(is_swivel, swivelled, angles)
     for index in range(3):
         axis = c.axes[3 + index]
         axis.angular_part = axis.angular_base = directions[index]

@@ -2,37 +2,42 @@
 
 import math
 
+from ..collision.pair_query import driven_pose
 from ..geometry.records import NONE
 from ..kernel.layout import LANES
 from ..kernel.primitives import clear, lane
 from ..kernel.program import kernel, task
-from ..kernel.vectors import Vec3, compose, length, rotate
+from ..kernel.vectors import ZERO, Quat, Vec3, compose, length, rotate
 from ..records.joints import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd, Wrench
-from ..records.lanes import softness
 from ..records.solver import Link, Solver
-from ..records.state import State, joined_body, joint_span, world_of
-from ..tolerances import CLOSING_SPEED, PEAK_MEMORY, SPRING_ANGLE, STIFFEST_SPRING
+from ..records.state import DYNAMIC, State, joined_body, joint_span, world_of
+from ..tolerances import CLOSING_SPEED
 from .axes import measure_joints
+from .springs import braking_of, spring_of
+
+
+@kernel
+def place_end(state: State, solver: Solver, end: JointEnd, row: int) -> tuple[Vec3, Vec3, Quat]:
+    """The point that a row's shift counts from, and the anchor and frame in the axes of that row."""
+    body = joined_body(state, end)
+    anchor = end.anchor - body.mass_offset
+    if row == 0:  # a body that stands still has no row to give its pose
+        return body.position + rotate(body.rotation, anchor), ZERO, compose(body.rotation, end.frame)
+    if body.motion != DYNAMIC:
+        return driven_pose(state, body, solver.solver_bodies[row].lead)[0], anchor, end.frame
+    if body.cluster == NONE:
+        return body.position, anchor, end.frame
+    piece = state.glue.clusters[body.cluster].pieces[body.piece]
+    anchor = piece.seat + rotate(piece.seat_rotation, anchor)
+    return state.bodies[body.root].position, anchor, compose(piece.seat_rotation, end.frame)
 
 
 @kernel
 def load_end(state: State, solver: Solver, end: JointEnd, row: int, lanes: EndLanes) -> Vec3:
-    """Returns the point that the anchor is measured from."""
-    body, solver_body = joined_body(state, end), solver.solver_bodies[row]
-    anchor = end.anchor - body.mass_offset
-    lanes.row = row
-    if row == 0:  # a body that stands still has no row to give its pose
-        lanes.frame = compose(body.rotation, end.frame)
-        return body.position + rotate(body.rotation, anchor)
-    lanes.anchor, lanes.frame = anchor, end.frame
-    if body.cluster != NONE:
-        piece, body = state.glue.clusters[body.cluster].pieces[body.piece], state.bodies[body.root]
-        lanes.anchor, lanes.frame = (
-            piece.seat + rotate(piece.seat_rotation, anchor),
-            compose(piece.seat_rotation, end.frame),
-        )
+    center, lanes.anchor, lanes.frame = place_end(state, solver, end, row)
+    solver_body, lanes.row = solver.solver_bodies[row], row
     lanes.inverse_mass, lanes.inverse_inertia = solver_body.inverse_mass, solver_body.body_inverse_inertia
-    return body.position + body.velocity * solver_body.lead
+    return center
 
 
 @kernel
@@ -41,14 +46,14 @@ def load_axis(axis: AxisState, lanes: AxisLanes, substep: float) -> None:
     lanes.lower = axis.lower if axis.locked or axis.limited else -UNLIMITED
     lanes.upper = axis.upper if axis.limited else UNLIMITED
     lanes.hold = axis.limit_force * substep * axis.limited
-    if axis.frequency > 0.0:
-        angle = min(2.0 * math.pi * axis.frequency * substep, STIFFEST_SPRING)
-        damper = 2.0 * axis.damping * angle
-        lanes.spring_keep, lanes.spring_stiffness = damper / (1.0 + damper), angle * angle / substep / (1.0 + damper)
+    if axis.sprung:
+        stiffness, damping = spring_of(axis)
+        lanes.stiffness, lanes.damping = stiffness * substep, damping * substep
         lanes.rest, lanes.spring = axis.rest, axis.spring_force * substep
     if axis.max_force > 0.0:
         lanes.speed, lanes.servo, lanes.target = axis.speed, 1.0 * axis.servo, axis.target
         lanes.max_impulse, lanes.motor = axis.max_force * substep, axis.motor_force * substep
+        lanes.braking = braking_of(axis)
 
 
 @kernel
@@ -64,13 +69,11 @@ def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None
     c.closing_rate = CLOSING_SPEED * math.sqrt(state.reference_gravity / span)
     c.break_impulse, c.break_moment = joint.break_force * substep, joint.break_torque * substep
     c.borne = Wrench(joint.force * substep, joint.torque * substep)
-    angle = SPRING_ANGLE * math.sqrt(0.5 * (solver.joint_sweeps + 1))
-    c.recovery, c.leak = softness(angle)
     batch.swivels |= joint.swivel
     batch.breakable |= min(joint.break_force, joint.break_torque) < math.inf
     for index in range(AXES):
         axis = joint.axes[index]
-        has_extras = not axis.locked and (axis.limited or axis.frequency > 0.0 or axis.max_force > 0.0)
+        has_extras = not axis.locked and (axis.limited or axis.sprung or axis.max_force > 0.0)
         batch.locks |= axis.locked << index
         batch.extras |= has_extras << index
         batch.active = batch.locks | batch.extras
@@ -97,11 +100,10 @@ def store_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
             if solver.solver_bodies[max(c.part.row, c.base.row)].is_undone:
                 continue
             joint.force, joint.torque = c.borne.linear * c.rate, c.borne.angular * c.rate
-            joint.peak = max(length(joint.force), joint.peak / (1.0 + solver.substeps / (c.rate * PEAK_MEMORY)))
             if not (c.intact > 0.0 and length(joint.force) + length(joint.torque) < math.inf):
                 joint.broken = world_of(solver).has_broken_joints = True
             for which in range(AXES):
                 axis, lanes = joint.axes[which], c.axes[which]
-                if axis.locked or axis.limited or axis.frequency > 0.0 or axis.max_force > 0.0:
+                if axis.locked or axis.limited or axis.sprung or axis.max_force > 0.0:
                     axis.position, axis.limit_force = lanes.position, lanes.hold * c.rate * axis.limited
                     axis.spring_force, axis.motor_force = lanes.spring * c.rate, lanes.motor * c.rate

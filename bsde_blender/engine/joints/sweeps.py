@@ -3,12 +3,9 @@
 from ..kernel.program import entry, kernel, task
 from ..kernel.vectors import TINY, clamp, cross, dot, length, maximum, minimum, reciprocal, select, sqrt
 from ..records.joints import AXES, AxisLanes, JointBatch, JointLanes, Wrench
-from ..records.lanes import BIAS_RATE, Motions, read, write
+from ..records.lanes import BIAS_RATE, IMPULSE_SCALE, Motions, read, write
 from ..records.solver import Solver
-from ..tolerances import BRAKING
 from .axes import correction, measure_joints
-
-RELAXING = -1
 
 
 @kernel
@@ -62,12 +59,13 @@ def drive(c: JointLanes, axis: AxisLanes, rate: float, springy: bool) -> float:
     """Solve an axis's spring and motor, and return the impulse that they add."""
     before = axis.spring + axis.motor
     if springy:
-        # The spring is explicit, which keeps its energy; its damper is implicit.
-        spring = (axis.spring - axis.mass * rate) * axis.spring_keep
-        spring -= axis.mass * axis.spring_stiffness * (axis.position - axis.rest)
+        # The spring is explicit, which keeps its energy. Its damper is implicit, and so is what a substep cannot follow.
+        damping = axis.damping + maximum(axis.stiffness * reciprocal(c.rate) - axis.mass, 0.0)
+        spring = (axis.spring - axis.mass * rate) * damping - axis.mass * axis.stiffness * (axis.position - axis.rest)
+        spring *= reciprocal(axis.mass + damping)
         rate, axis.spring = rate + (spring - axis.spring) * reciprocal(axis.mass), spring
     way = axis.target - axis.position
-    stoppable = sqrt(2.0 * BRAKING * abs(way) * minimum(axis.max_impulse * reciprocal(axis.mass), 1e15) * c.rate)
+    stoppable = sqrt(2.0 * abs(way) * axis.braking)
     fastest = minimum(abs(axis.speed), stoppable)
     wanted = select(axis.servo > 0.0, clamp(way * (BIAS_RATE * c.rate), -fastest, fastest), axis.speed)
     axis.motor = clamp(axis.motor + axis.mass * (wanted - rate), -axis.max_impulse, axis.max_impulse)
@@ -84,7 +82,7 @@ def hold_at_limit(c: JointLanes, axis: AxisLanes, rate: float, unit_length: floa
         allowed += correction(c, minimum(gap, 0.0), unit_length)
     impulse = axis.hold - axis.mass * (rate + side * allowed)
     if springy:
-        impulse -= select(gap > 0.0, 0.0, impulse * c.leak)
+        impulse -= select(gap > 0.0, 0.0, impulse * IMPULSE_SCALE)
     return side * maximum(side * impulse, 0.0)
 
 
@@ -102,11 +100,11 @@ def break_if_overloaded(batch: JointBatch, m: Motions) -> Motions:
 
 
 @entry
-def sweep_joints(solver: Solver, batch: JointBatch, sweep: int) -> None:
-    """Sweeps count from 0 before the bodies move. After that comes one that relaxes."""
-    c, springy = batch.lanes, sweep != RELAXING
+def sweep_joints(solver: Solver, batch: JointBatch, springy: bool) -> None:
+    """A springy sweep comes before the bodies move, and one that relaxes after."""
+    c = batch.lanes
     m = read(solver.rows, c.base.row, c.part.row)
-    if sweep == 0:
+    if springy:
         m = repeat_load(batch, m, False)
     for index in range(AXES):
         if batch.active >> index & 1:
@@ -117,7 +115,7 @@ def sweep_joints(solver: Solver, batch: JointBatch, sweep: int) -> None:
                 rate += axis.bias
             hold, added = axis.hold - axis.mass * rate, rate * 0.0
             if springy:
-                hold -= hold * c.leak
+                hold -= hold * IMPULSE_SCALE
             if batch.extras >> index & 1:
                 added = drive(c, axis, rate, springy)
                 rate += added * reciprocal(axis.mass)
@@ -145,11 +143,11 @@ def warm_start_joints(solver: Solver, worker: int, start: int, stop: int) -> Non
 @task
 def push_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
-        sweep_joints(solver, solver.joint_batches[index], solver.joint_sweep)
+        sweep_joints(solver, solver.joint_batches[index], True)
 
 
 @task
 def relax_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         measure_joints(solver, solver.joint_batches[index])
-        sweep_joints(solver, solver.joint_batches[index], RELAXING)
+        sweep_joints(solver, solver.joint_batches[index], False)

@@ -33,6 +33,7 @@ class Axis:
     motor_speed: float | None = None  # with a target, the top speed
     motor_target: float | None = None
     motor_force: float | None = None  # by default unlimited; alone, it is friction
+    spring_stiffness: float = 0.0  # N/m or N m/rad; above 0, it takes the place of the frequency
 
     def __post_init__(self) -> None:
         number, not_negative = checks.optional(checks.number), checks.optional(checks.not_negative)
@@ -43,12 +44,17 @@ class Axis:
             checks.not_negative,
             checks.number,
         )
-        for field, check in zip(fields(self), (*kinds, number, number, not_negative), strict=True):
+        for field, check in zip(fields(self), (*kinds, number, number, not_negative, checks.not_negative), strict=True):
             object.__setattr__(self, field.name, check(field.name, getattr(self, field.name)))
 
     @property
     def runs_on(self) -> bool:
         return bool(self.motor_speed) and self.motor_target is None and self.motor_force != 0 and not self.locked
+
+    @property
+    def friction(self) -> float | None:
+        """The force of a motor that only brakes."""
+        return self.motor_force if not self.motor_speed and self.motor_target is None else None
 
     def write(self, row: Any) -> None:
         low, high = (0.0, 0.0) if self.locked else self.limits or (-UNLIMITED, UNLIMITED)
@@ -60,7 +66,8 @@ class Axis:
             low,
             high,
         )
-        row["frequency"] = self.spring_frequency if low < high else 0.0
+        row["frequency"], row["stiffness"] = self.spring_frequency, self.spring_stiffness
+        row["sprung"] = low < high and self.spring_frequency + self.spring_stiffness > 0
         row["damping"], row["rest"], row["servo"], row["target"] = (
             self.spring_damping,
             self.spring_rest,
@@ -73,7 +80,7 @@ class Axis:
 
 FREE, LOCKED = Axis(), Axis(locked=True)
 RADIAL = (JointType.ROPE, JointType.ROD, JointType.SPRING)
-SPRING = {"spring_frequency", "spring_damping"}
+SPRING = {"spring_frequency", "spring_stiffness", "spring_damping"}
 ONE_AXIS = {field.name for field in fields(Axis)} - {"locked"}
 OPTIONS: dict[JointType, set[str]] = {
     JointType.BALL: ONE_AXIS | {"cone_limit"},
@@ -100,7 +107,7 @@ def axes_for(kind: JointType, settings: Mapping[str, Any]) -> tuple[Axis, ...]:
     )
     match kind:
         case JointType.BALL:
-            swing = Axis(spring_frequency=main.spring_frequency, spring_damping=main.spring_damping)
+            swing = Axis(**{name: getattr(main, name) for name in SPRING}, motor_force=main.friction)
             cone = None if settings.get("cone_limit") is None else (-UNLIMITED, settings["cone_limit"])
             return LOCKED, LOCKED, LOCKED, replace(swing, limits=cone), swing, main
         case JointType.HINGE:

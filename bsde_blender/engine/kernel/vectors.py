@@ -101,6 +101,12 @@ def sqrt(x: Any) -> float:
 
 
 @formula
+def nearest_integer(x: Any) -> float:
+    whole: float = float(round(x)) if isinstance(x, float) else x.nearest_integer()
+    return whole
+
+
+@formula
 def select(condition: Any, yes: T, no: T) -> T:
     """`yes if condition else no`, lane by lane and without a branch."""
     chosen: T = condition.select(yes, no) if hasattr(condition, "select") else yes if condition else no

@@ -93,3 +93,13 @@ class GlueState(Record):
     spare_bodies: Table[I32]  # for stand-ins
     loose: Table[I32]  # bodies whose cluster is to be formed
     active: Table[I32]  # clusters
+
+
+class Pressure(Record):
+    """The impulses of one manifold in a round, apart from those of its bounces."""
+
+    total: float  # along the normal
+    last: float  # the same in the last substep, as are the next two
+    sliding: Vec3
+    twisting: float
+    mass: float  # that they act on

@@ -55,6 +55,7 @@ class Candidate(Record):
     gap: float  # when it was found
     closing: float
     time: float
+    side: int
     taken: bool
 
 
@@ -80,6 +81,7 @@ class PairQuery(Record):
     normal: Vec3  # from A to B
     separation: float
     witness: Vec3  # A's nearest point to B
+    side: int  # 1 if B's face lies more squarely to the normal, −1 if A's does
 
     polygons: Annotated[Array[Table[Vec3]], 3]
     candidates: Table[Candidate]

@@ -15,13 +15,18 @@ class AxisState(Record):
     servo: bool  # the motor heads for `target`
     lower: F32
     upper: F32
-    frequency: F32  # Hz; 0 for no spring
+    sprung: bool
+    frequency: F32  # Hz
+    stiffness: F32  # in place of that
     damping: F32
     rest: F32
     speed: F32
     target: F32
     max_force: F32  # 0 for no motor
 
+    mass: F32  # or inertia, that its spring and its servo reckon with
+    weight: F32  # N or N m that gravity puts on it
+    curving: F32  # the acceleration that turning alone gave it of late
     position: F32  # an angle counts whole turns
     limit_force: F32  # these three carry over to the next step
     spring_force: F32
@@ -44,24 +49,13 @@ class JointState(Record):
     broken: bool
     reported: bool  # Python knows that it broke
     driven: bool  # a motor runs without end
-    least_rate: F32  # substeps per second that its springs need
+    counts_load: bool  # its springs reckon with all that it carries, and not only with its two bodies
+    is_weighed: bool
     break_force: F32
     break_torque: F32
     force: Vec3f  # on the part, in the last substep
     torque: Vec3f  # about the anchor
-    peak: F32  # the greatest force of late
     axes: Annotated[Array[AxisState], AXES]
-
-
-class JointNeeds(Record):
-    """What choosing the effort reads of a joint."""
-
-    weight: F32  # N of the bodies that hang on it
-    peak: F32
-    give: F32  # the inverse mass, over the span
-    whip: F32
-    for_ringing: F32  # substeps per second
-    for_swing: F32
 
 
 class Attitude(Record):
@@ -87,13 +81,14 @@ class AxisLanes(WideRecord):
     hold: float  # impulses
     spring: float
     motor: float
-    spring_keep: float
-    spring_stiffness: float
+    stiffness: float  # times the substep
+    damping: float  # likewise
     rest: float
     speed: float
     servo: float
     target: float
     max_impulse: float
+    braking: float
 
 
 class EndLanes(WideRecord):
@@ -118,8 +113,6 @@ class JointLanes(WideRecord):
     base: EndLanes
     offset: Vec3  # the part's centre of mass from the base's, as the round began
     rate: float
-    recovery: float  # as for contacts, but stiffer with more sweeps
-    leak: float
     span: float  # m
     closing_rate: float  # spans or radians per second, at most, by which an error is corrected
     radial: float

@@ -5,10 +5,9 @@ from typing import Annotated
 from ..kernel.layout import F32, I8, I32, LANES, Array, Record, Ref, Table, WideRecord, offset_of
 from ..kernel.vectors import Quat, Symmetric, Symmetricf, Vec3, Vec3f
 from .bonds import Node
+from .direct import MAX_POINTS, System
 from .forces import Drag
 from .joints import Attitude, JointBatch
-
-MAX_POINTS = 4
 
 
 class ContactPoint(Record):
@@ -28,6 +27,11 @@ class Manifold(Record):
     points: Annotated[Array[ContactPoint], MAX_POINTS]
     friction_force: Vec3f  # on B
     friction_torque: Vec3f
+    creep: Vec3f  # how far B has moved along the surface since friction took hold
+    turn_creep: Vec3f  # and how far it has turned
+    running: F32  # radians a second at which its point runs round the rim of a cylinder
+    footprint: F32  # the mean distance of its pressure from the centre, over that of its points
+    side: I8  # 1 if the normal is that of B's face, −1 if of A's, and 0 if it was found for a later moment
     friction: F32
     rolling: F32  # m: the torque that resists rolling, per newton of load
     elastic: F32
@@ -46,11 +50,39 @@ class Manifold(Record):
     queued: bool
 
 
+class StepControl(Record):
+    """What the errors of a body's last round ask of its next. An island takes the most of all its bodies'."""
+
+    sweep_rate: F32  # substeps per second
+    direct_rate: F32
+    no_direct_until: I32  # the step until which its island is taken to be too dense to factor
+    no_mixed_until: I32  # and its joints alone too
+    retakes: I8  # of this round
+    wants_direct: bool  # sweeps would leave an error that finer ones do not cure, or only at great cost
+    is_agitated: bool  # its bodies tumble over each other
+    is_direct: bool
+
+
+class Tally(Record):
+    """The errors of a round, in sizes. Sums are of integers, so the order of adding them makes no difference."""
+
+    squeeze: int  # over all manifolds
+    squares: int
+    weight: int  # the same with overlaps that have not lasted
+    agitation: int  # each of those, times how fast two moving bodies slide or turn on each other there
+    deepest: float
+    lasting: float  # the deepest that was there at the start too
+    creep: float  # of a contact that sticks
+    running: float  # radians a second, of a point of contact round a rim
+    gap: float  # of a joint
+    whip: float  # radians a second at which tension shakes a link
+
+
 class IslandNode(Record):
     """What an active body adds to its island."""
 
     time_left: float
-    rate: float
+    control: StepControl
     body: I32  # NONE for one that is not solved itself
     member: I32
     first_edge: I32  # in State.surveyed, where `other` is a node
@@ -74,14 +106,6 @@ class Member(Record):
     island_node: I32
     first_edge: I32
     last_edge: I32
-    rank: I32  # in the order from the ground up
-    depth: I32  # bodies between it and the ground
-    inverse_mass: F32
-    size: F32
-    leverage: F32  # a flat or long body gives more at its rim than a cube at its corner
-    load: F32  # N that it passes on to its supports
-    free_standing: bool  # it and all below it have no neighbours to steady them
-    moment: Vec3f  # that load times its horizontal offset from the centre of mass
 
 
 class GraphEdge(Record):
@@ -92,12 +116,13 @@ class GraphEdge(Record):
     pair: I32  # or joint
     patches: I8  # 0 at one of the two ends, so that a pair or joint is counted once
     points: I8
-    lift: I8  # as in Touch; or for a joint, which bears either way, which end this is
+    end: I8  # CONTACT, or which end of a joint this is
     bouncy: bool
 
 
 FIXED, DRIVEN = -1, -2
-PART, BASE = 2, 3
+CONTACT, PART, BASE = 0, 1, 2
+SWEEPS, MIXED, DIRECT = 0, 1, 2  # in a mixed round, joints are solved directly and contacts are swept
 
 
 class Island(Record):
@@ -113,20 +138,23 @@ class Island(Record):
     clusters: int
     tries: int  # at this round before
     is_struck: bool  # something that was never glued pushes a piece
-    is_undone: bool  # glue has cracked, so the round's results are dropped
+    is_undone: bool  # the round's results are dropped, and it is taken again
+    has_cracked: bool  # which is one reason for that; its errors are the other
     time_left: float
     safe_time: float
     collision_rate: float
     spin: float  # the fastest
-    rate: float  # substeps per second; at first the highest that a member had before
+    control: StepControl
+    may_factor: bool
+    method: int
+    rate: float  # substeps per second
     substeps: int  # in this round
-    is_strained: bool  # it needs finer substeps than MINSTEP allows
-    joint_sweeps: int  # that push, in each substep
     substep: float  # s
+    tally: Tally
 
 
 class Group(Record):
-    """Islands that take the same numbers of substeps and sweeps, and so share SIMD lanes."""
+    """Islands that take the same number of substeps, and so share SIMD lanes. One that may be factored is alone."""
 
     start: int  # in State.island_order
     stop: int
@@ -193,6 +221,7 @@ class ContactLanes(WideRecord):
     row_a: int
     row_b: int
     rate: float  # 1 / substep
+    size: float
     push_out_speed: float
     pinned: float  # for correction: 1 if A is held down by a far heavier B, −1 if B is by A
     inverse_mass_a: float
@@ -204,9 +233,16 @@ class ContactLanes(WideRecord):
     arm_b: Vec3
     friction: float
     rolling: float
+    twist_friction: float
     slide_mass: float
     twist_mass: float
     roll_mass: float
+    slide_bias: Vec3  # what is added to the speed of slip, to bring the surfaces back to their anchor
+    twist_bias: float
+    curving: Vec3  # and what is added to that in each substep, where the two turn together
+    crept: Vec3  # how far B has moved along the surface in this round
+    twisted: float
+    slipped: float  # 1 if friction gave way in some substep, 2 if in the last
     slide_impulse: Vec3
     twist_impulse: float
     total_impulse: float  # over the round
@@ -288,8 +324,7 @@ class Solver(Record):
     has_undone: bool  # some island's round
     has_excess: bool  # some contact is deeper than its load explains
     substeps: int
-    joint_sweeps: int
-    joint_sweep: int  # the one under way
+    elapsed: int  # of those
     regions: int
     region_rows: int
     rows: Table[BodyState]
@@ -302,6 +337,7 @@ class Solver(Record):
     first_points: Table[I32]  # of each batch
     joints: SweepOrder
     joint_batches: Table[JointBatch]
+    system: System
     impacts: Table[Ref[Manifold]]  # those that may bounce
     queue: Table[Ref[Manifold]]
     nodes: Table[Node]

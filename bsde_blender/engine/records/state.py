@@ -13,8 +13,8 @@ from .bonds import GlueState
 from .collision import PairQuery, Tree
 from .fluids import Immersion
 from .forces import Drag, FieldState, Goal
-from .joints import JointEnd, JointNeeds, JointState
-from .solver import GraphEdge, Group, Island, IslandNode, Manifold, Member, Solver
+from .joints import JointEnd, JointState
+from .solver import GraphEdge, Group, Island, IslandNode, Manifold, Member, Solver, StepControl, Tally
 
 
 class Motion(IntEnum):
@@ -37,6 +37,17 @@ class Stage(IntEnum):
 PAIRS, COLLISION, ISLANDS, SOLVING, TRIGGERS = Stage
 
 
+class Trouble(IntEnum):
+    """Why an error could not be brought within bounds."""
+
+    STRAINED = 0  # MINSTEP forbids the substeps that it needs
+    CRUSHED = 1  # between things that physics does not move
+    TORN = 2  # its joints cannot all hold
+
+
+STRAINED, CRUSHED, TORN = Trouble
+
+
 class Touch(Record):
     """What the last collision of a pair found, in brief."""
 
@@ -45,7 +56,6 @@ class Touch(Record):
     collision_rate: F32  # 1/s: collision passes that it needs while in touch
     patches: I8  # number of manifolds
     points: I8  # in the largest of them
-    lift: I8  # 1 if the other body bears this one, −1 if this one bears the other
     bouncy: bool  # it closes fast enough for that
     in_fluid: bool  # one of the two is a fluid
 
@@ -91,7 +101,7 @@ class Body(Record):
     inverse_mass: float
     gravity_scale: float
     size: float  # see tolerances.py
-    rate: float  # substeps per second
+    control: StepControl
     force: Vec3
     pull: Vec3f  # m/s²: the mean in this step of `push` and `drag`, if nothing is in the way
     spin: Vec3
@@ -102,6 +112,7 @@ class Body(Record):
     watched: bool  # its touches are recorded
     is_fluid: bool
     held: bool  # by a constraint, when its last round ended
+    is_undone: bool  # its last round was dropped
     tries: I8  # at its next round, which cracking glue has undone
     dormant: bool  # it holds still until something touches it
     slides: bool  # its surface moves
@@ -157,7 +168,7 @@ class Body(Record):
 
     recruited: I32  # the collision pass after which it was last made fresh
     rest_time: float
-    strained: bool  # it was ever in an island that MINSTEP held back
+    troubles: I8  # a bit for each kind of Trouble that it was ever in
     is_solid: bool  # neither a free slot nor the stand-in of a cluster
     present: bool  # neither hidden nor removed
     awake: bool
@@ -200,6 +211,7 @@ class Worker(Record):
 
     query: PairQuery
     solver: Solver
+    tally: Tally  # its part of a shared island's
     stack: Table[I32]
     partners: Table[int]  # ranks of shapes
     padding: Annotated[Array[int], 16]
@@ -215,6 +227,7 @@ class State(Record):
     duration: float  # of the step under way
     clock: float  # when it began
     steps: int
+    stats: Annotated[Array[int], 8]
     last_tick: int
     stage_ticks: Annotated[Array[int], len(Stage)]
     watching: bool  # some body is or was watched
@@ -226,7 +239,6 @@ class State(Record):
     bodies: Table[Body]
     colliders: Table[Collider]
     joints: Table[JointState]
-    joint_needs: Table[JointNeeds]
     glue: GlueState
     ground: Body  # what a joint to the world holds on to
     pairs: Table[Pair]
@@ -247,6 +259,7 @@ class State(Record):
     has_recruits: bool  # `active` has grown, and so is out of order
     has_broken: bool
     has_broken_joints: bool
+    has_new_springs: bool  # or servos, that have yet to be weighed
 
     island_nodes: Table[IslandNode]
     surveyed: Table[GraphEdge]

@@ -11,10 +11,12 @@ from ..kernel.program import entry, kernel
 from ..kernel.vectors import IDENTITY, across, cross, dot, rotate
 from ..records.solver import (
     BASE,
+    CONTACT,
+    DIRECT,
     DRIVEN,
     FIXED,
     MAX_POINTS,
-    PART,
+    SWEEPS,
     Colors,
     GraphEdge,
     Group,
@@ -64,13 +66,13 @@ def take_color(a: Colors, b: Colors) -> int:
 
 @kernel
 def add_link(solver: Solver, graph_edge: GraphEdge, own_row: int, other_row: int) -> Link:
-    is_joint = graph_edge.lift >= PART
+    is_joint = graph_edge.end != CONTACT
     schedule, other = solver.joints if is_joint else solver.contacts, solver.origins[other_row or own_row]
     color = take_color(solver.origins[own_row].colors[int(is_joint)], other.colors[int(is_joint)])
     link = push(schedule.links)
     region = min(own_row // solver.region_rows, solver.regions - 1)
     link.pair, link.bucket = graph_edge.pair, (color * solver.regions + region) * KINDS + KINDS - graph_edge.points
-    link.row_a, link.row_b = (other_row, own_row) if graph_edge.lift == BASE else (own_row, other_row)
+    link.row_a, link.row_b = (other_row, own_row) if graph_edge.end == BASE else (own_row, other_row)
     while schedule.buckets.count < (color + 1) * solver.regions * KINDS:
         append(schedule.buckets, 0)
     schedule.buckets[link.bucket] += 1
@@ -90,7 +92,9 @@ def lay_out_island(state: State, solver: Solver, index: int) -> None:
             other_row = 0 if graph_edge.other == FIXED else graph_edge.other + to_row
             for patch in range(graph_edge.patches):
                 slides = (
-                    graph_edge.other == DRIVEN and graph_edge.lift < PART and state.bodies[graph_edge.other_body].slides
+                    graph_edge.other == DRIVEN
+                    and graph_edge.end == CONTACT
+                    and state.bodies[graph_edge.other_body].slides
                 )
                 if slides or (
                     graph_edge.other == DRIVEN and patch == 0
@@ -154,9 +158,15 @@ def lay_out(state: State, solver: Solver, group: Group, regions: int) -> None:
         lay_out_island(state, solver, state.island_order[place])
     resize(solver.rows, solver.origins.count)
     resize(solver.solver_bodies, solver.origins.count)
-    resize(solver.batches, fill_slots(solver.contacts, solver.regions))
+
+
+@entry
+def fill_batches(solver: Solver, method: int) -> None:
+    """With the constraints that are to be swept."""
+    solver.contacts.slots.count = solver.joints.slots.count = 0
+    resize(solver.batches, fill_slots(solver.contacts, solver.regions) if method != DIRECT else 0)
     allot_points(solver)
-    resize(solver.joint_batches, fill_slots(solver.joints, solver.regions))
+    resize(solver.joint_batches, fill_slots(solver.joints, solver.regions) if method == SWEEPS else 0)
     if solver.joint_batches.count > 0:
         resize(solver.attitudes, solver.origins.count)
         solver.attitudes[0].rotation = IDENTITY

@@ -1,6 +1,6 @@
 """Moves bodies through a round: into the solver's rows, substep by substep, and back out."""
 
-from ..collision.convex import spun
+from ..collision.pair_query import driven_pose
 from ..collision.pairs import acceleration_of
 from ..fluids.response import respond_to_fluid
 from ..kernel.program import kernel, task
@@ -24,7 +24,7 @@ from ..kernel.vectors import (
     unrotate,
 )
 from ..records.forces import Drag
-from ..records.solver import BodyState, Solver, SolverBody
+from ..records.solver import Solver, SolverBody
 from ..records.state import DYNAMIC, SEMISTATIC, world_of
 from ..tolerances import BLOWN_UP, CCD_ROUNDS, MAX_TURN, SLEEP_SPEED
 
@@ -67,7 +67,7 @@ def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         )
         if body.motion != DYNAMIC:
             solver_body.lead = state.duration - state.islands[origin.island].time_left
-            solver_body.rotation = spun(body.rotation, body.spin * solver_body.lead)
+            solver_body.rotation = driven_pose(state, body, solver_body.lead)[1]
             if body.motion == SEMISTATIC:
                 solver_body.acceleration, solver_body.angular_acceleration = body.goal.ramp, body.goal.spin_ramp
                 solver_body.free_velocity = row.velocity = row.velocity + body.goal.ramp * (
@@ -111,10 +111,10 @@ def accelerate(solver: Solver, worker: int, start: int, stop: int) -> None:
 
 
 @kernel
-def tumble(row: BodyState, solver_body: SolverBody, spin: Vec3) -> None:
+def tumbled(solver_body: SolverBody, rotation: Quat, spin: Vec3) -> tuple[Quat, Vec3]:
     """Euler's equations by the midpoint rule, with the turn that matches it: energy and angular momentum are kept."""
     time = solver_body.substep * tangent_ratio(squared(spin) * solver_body.substep * solver_body.substep)
-    before = middle = unrotate(solver_body.rotation, spin)
+    before = middle = unrotate(rotation, spin)
     for _ in range(12):
         better = before + solver_body.body_inverse_inertia @ cross(solver_body.body_inertia @ middle, middle) * (
             0.5 * time
@@ -123,10 +123,8 @@ def tumble(row: BodyState, solver_body: SolverBody, spin: Vec3) -> None:
         if change * squared(middle) * time * time <= 1e-15 * squared(before):
             break
     half = middle * (0.5 * time)
-    solver_body.rotation = normalized(compose(solver_body.rotation, Quat(half.x, half.y, half.z, 1.0)))
-    impulse = row.spin - solver_body.free_spin
-    row.spin = rotate(solver_body.rotation, middle * 2.0 - before)
-    solver_body.free_spin = row.spin - impulse
+    rotation = normalized(compose(rotation, Quat(half.x, half.y, half.z, 1.0)))
+    return rotation, rotate(rotation, middle * 2.0 - before)
 
 
 @task
@@ -146,7 +144,14 @@ def advance(solver: Solver, worker: int, start: int, stop: int) -> None:
             row.spin = spin
         row.turn += spin * h
         if solver_body.tumbles:
-            tumble(row, solver_body, spin)
+            impulse = row.spin - solver_body.free_spin
+            solver_body.rotation, row.spin = tumbled(solver_body, solver_body.rotation, spin)
+            solver_body.free_spin = row.spin - impulse
+        elif solver_body.inverse_mass == 0.0 and not solver_body.held:
+            row.turn -= solver_body.angular_acceleration * (0.5 * h * h)
+            solver_body.rotation = turned(
+                solver_body.rotation, (spin - solver_body.angular_acceleration * (0.5 * h)) * h
+            )
         else:
             solver_body.rotation = turned(solver_body.rotation, spin * h)
         if solver.attitudes.count > 0:
@@ -163,7 +168,8 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         if body.motion != DYNAMIC:
             continue
         island = state.islands[solver.origins[index].island]
-        body.tries = island.tries + 1 if island.is_undone else 0
+        body.control, body.is_undone = island.control, island.is_undone
+        body.tries = island.tries + island.has_cracked if island.is_undone else 0
         if island.is_undone:
             continue
         time, shift, velocity = solver_body.substep * solver.substeps, row.shift, row.velocity
@@ -173,7 +179,6 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
             shift = (body.velocity + solver_body.acceleration * (0.5 * time)) * time
             velocity = body.velocity + solver_body.acceleration * time
         turn = length(row.turn)
-        body.rate, body.strained = island.rate, body.strained or island.is_strained
         body.time_left = island.time_left - time if island.time_left - time > 0.5 * solver_body.substep else 0.0
         # A body in short rounds would trace the whole step again in each of them.
         body.ccd_horizon = min(CCD_ROUNDS * max(island.substep, island.safe_time), HUGE)

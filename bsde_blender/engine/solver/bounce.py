@@ -214,7 +214,7 @@ def pass_on(state: State, solver: Solver, index: int, side: Side, time: float) -
 
 
 @entry
-def bounce(state: State, solver: Solver, substep: int) -> None:
+def bounce(state: State, solver: Solver) -> None:
     impact = local(Impact)
     solver.queue.count = 0
     for manifold in solver.impacts:
@@ -234,7 +234,7 @@ def bounce(state: State, solver: Solver, substep: int) -> None:
             gather_striking(state, solver, manifold, impact, time)
             rebound(manifold, impact)
             manifold.first_push = min(
-                manifold.first_push, substep * solver.solver_bodies[manifold.row_a].substep + time
+                manifold.first_push, solver.elapsed * solver.solver_bodies[manifold.row_a].substep + time
             )
             pass_on(state, solver, manifold.row_a, impact.a, time)
             pass_on(state, solver, manifold.row_b, impact.b, time)

@@ -10,19 +10,27 @@ Friction acts once for each manifold: against sliding at the centre of pressure,
 from ..kernel.layout import Table
 from ..kernel.primitives import gather
 from ..kernel.program import kernel, task
-from ..kernel.vectors import Vec3, across, clamp, cross, dot, maximum, select, shortened
+from ..kernel.vectors import Vec3, across, cross, dot, length, maximum, minimum, select, shortened
 from ..records.lanes import BIAS_RATE, IMPULSE_SCALE, Motions, read, write
 from ..records.solver import SHIFT, TURN, BodyState, ContactBatch, ContactLanes, Solver
+from .friction import grip_shares
 
 
 @kernel
-def apply(c: ContactLanes, m: Motions, impulse: Vec3) -> Motions:
+def apply(c: ContactLanes, m: Motions, impulse: Vec3, torque: Vec3) -> Motions:
     """An impulse at the centre of pressure on B, and its opposite on A."""
     return Motions(
         m.velocity_a - impulse * c.inverse_mass_a,
-        m.spin_a - c.inverse_inertia_a @ cross(c.arm_a, impulse),
+        m.spin_a - c.inverse_inertia_a @ (cross(c.arm_a, impulse) + torque),
         m.velocity_b + impulse * c.inverse_mass_b,
-        m.spin_b + c.inverse_inertia_b @ cross(c.arm_b, impulse),
+        m.spin_b + c.inverse_inertia_b @ (cross(c.arm_b, impulse) + torque),
+    )
+
+
+@kernel
+def apply_torque(c: ContactLanes, m: Motions, torque: Vec3) -> Motions:
+    return Motions(
+        m.velocity_a, m.spin_a - c.inverse_inertia_a @ torque, m.velocity_b, m.spin_b + c.inverse_inertia_b @ torque
     )
 
 
@@ -65,20 +73,23 @@ def solve_friction(batch: ContactBatch, m: Motions) -> Motions:
     c.total_impulse += load
     c.idle_substeps += select(c.total_impulse > 0.0, 0.0, 1.0)
 
-    turning, limit = m.spin_b - m.spin_a, c.friction * leverage
-    twist = clamp(c.twist_impulse - c.twist_mass * dot(turning, c.normal), -limit, limit)
-    torque, c.twist_impulse = c.normal * (twist - c.twist_impulse), twist
+    turning = m.spin_b - m.spin_a
     if batch.rolls:
         roll = shortened(c.roll_impulse - across(turning, c.normal) * c.roll_mass, c.rolling * load)
-        torque, c.roll_impulse = torque + (roll - c.roll_impulse), roll
-    m = Motions(
-        m.velocity_a, m.spin_a - c.inverse_inertia_a @ torque, m.velocity_b, m.spin_b + c.inverse_inertia_b @ torque
+        m, c.roll_impulse = apply_torque(c, m, roll - c.roll_impulse), roll
+        turning = m.spin_b - m.spin_a
+    twist = c.twist_impulse - c.twist_mass * (dot(turning, c.normal) + c.twist_bias)
+    c.slide_bias += c.curving
+    slip = m.velocity_b + cross(m.spin_b, c.arm_b) - m.velocity_a - cross(m.spin_a, c.arm_a) + c.slide_bias
+    slide = c.slide_impulse - across(slip, c.normal) * c.slide_mass
+    slide_share, twist_share = grip_shares(
+        length(slide), c.friction * load, c.slide_mass, abs(twist), c.twist_friction * leverage, c.twist_mass
     )
-
-    slip = across(m.velocity_b + cross(m.spin_b, c.arm_b) - m.velocity_a - cross(m.spin_a, c.arm_a), c.normal)
-    slide = shortened(c.slide_impulse - slip * c.slide_mass, c.friction * load)
-    change, c.slide_impulse = slide - c.slide_impulse, slide
-    return apply(c, m, change)
+    c.slipped = select(slide_share < 1.0, 2.0, minimum(c.slipped, 1.0))
+    slide, twist = slide * slide_share, twist * twist_share
+    impulse, torque = slide - c.slide_impulse, c.normal * (twist - c.twist_impulse)
+    c.slide_impulse, c.twist_impulse = slide, twist
+    return apply(c, m, impulse, torque)
 
 
 @task
@@ -86,10 +97,8 @@ def warm_start_contacts(solver: Solver, worker: int, start: int, stop: int) -> N
     for index in range(start, stop):
         batch = solver.batches[index]
         c = batch.lanes
-        m = apply(c, read(solver.rows, c.row_a, c.row_b), c.slide_impulse)
         torque = c.normal * c.twist_impulse + c.roll_impulse
-        velocity_a, spin_a = m.velocity_a, m.spin_a - c.inverse_inertia_a @ torque
-        velocity_b, spin_b = m.velocity_b, m.spin_b + c.inverse_inertia_b @ torque
+        velocity_a, spin_a, velocity_b, spin_b = apply(c, read(solver.rows, c.row_a, c.row_b), c.slide_impulse, torque)
         for each in range(batch.count):
             point = batch.points[each]
             velocity_a -= c.normal * (point.impulse * c.inverse_mass_a)

@@ -4,17 +4,15 @@ All threads first survey the active bodies, so that the flood, which only one ca
 """
 
 from ..geometry.records import NONE
-from ..joints.rates import survey_joint
+from ..joints.springs import least_rate
 from ..kernel.primitives import address, atomic_add, atomic_store, clear, prefetch, push, resize
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
-from ..kernel.vectors import HUGE, clamp, length, sqrt
-from ..records.solver import DRIVEN, FIXED, PART, GraphEdge, Island, IslandNode
+from ..kernel.vectors import HUGE, length, sqrt
+from ..records.solver import CONTACT, DRIVEN, FIXED, PART, GraphEdge, Island, IslandNode, StepControl
 from ..records.state import DYNAMIC, Body, State, far_end, holds, joined_body, prefetch_edges
-from ..tolerances import SAFE_BOBBING, SAFE_TRAVEL
+from ..tolerances import SAFE_BOBBING, SAFE_TRAVEL, SUBSTEPS_PER_PASS
 from .waking import move_pieces, put_to_sleep, stays_dormant
-
-CUBE_REACH = 0.75**0.5  # for an edge of 1
 
 
 @kernel
@@ -49,7 +47,7 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
         if touch.patches > 0:
             graph_edge = add_graph_edge(state, island_node, state.bodies[edge.other])
             graph_edge.pair, graph_edge.patches = edge.pair, touch.patches * edge.leads
-            graph_edge.points, graph_edge.lift, graph_edge.bouncy = touch.points, touch.lift, touch.bouncy
+            graph_edge.points, graph_edge.end, graph_edge.bouncy = touch.points, CONTACT, touch.bouncy
             island_node.contacts += graph_edge.patches
             hurry(island_node, touch.safe_time, touch.collision_rate)
     for listed in body.joints:
@@ -58,7 +56,7 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
                 state.joints[listed >> 1],
                 add_graph_edge(state, island_node, joined_body(state, far_end(state, listed))),
             )
-            graph_edge.pair, graph_edge.lift, graph_edge.patches = (
+            graph_edge.pair, graph_edge.end, graph_edge.patches = (
                 listed >> 1,
                 PART + (listed & 1),
                 listed & 1 == 0 or graph_edge.other < 0,
@@ -66,7 +64,7 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
             graph_edge.points, graph_edge.bouncy = 1 + joint.axes[3].locked + joint.axes[5].locked + joint.swivel, False
             if graph_edge.patches > 0:
                 island_node.joints += 1
-                survey_joint(state, joint, state.joint_needs[graph_edge.pair])
+                hurry(island_node, HUGE, least_rate(state, joint) / SUBSTEPS_PER_PASS)
             island_node.driven |= joint.driven
     if body.is_wet:
         island_node.driven |= length(body.immersion.flow) > 0.0
@@ -94,8 +92,8 @@ def survey(state: State, island_node: IslandNode, body: Body) -> None:
         1.0 / body.ccd_horizon,
         body.time_left,
     )
-    island_node.rate, island_node.spin, island_node.dormant, island_node.tries = (
-        body.rate,
+    island_node.control = body.control
+    island_node.spin, island_node.dormant, island_node.tries = (
         length(body.spin),
         body.dormant,
         body.tries,
@@ -146,6 +144,15 @@ def enlist(state: State, index: int) -> None:
 
 
 @kernel
+def merge_controls(total: StepControl, own: StepControl) -> None:
+    total.sweep_rate, total.direct_rate = max(total.sweep_rate, own.sweep_rate), max(total.direct_rate, own.direct_rate)
+    total.no_direct_until = max(total.no_direct_until, own.no_direct_until)
+    total.is_agitated |= own.is_agitated
+    total.no_mixed_until = max(total.no_mixed_until, own.no_mixed_until)
+    total.retakes, total.wants_direct = max(total.retakes, own.retakes), total.wants_direct | own.wants_direct
+
+
+@kernel
 def flood(state: State, seed: int) -> Island:
     island = push(state.islands)
     clear(island)
@@ -164,7 +171,8 @@ def flood(state: State, seed: int) -> Island:
             min(island.safe_time, island_node.safe_time),
             max(island.collision_rate, island_node.collision_rate),
         )
-        island.time_left, island.rate = max(island.time_left, island_node.time_left), max(island.rate, island_node.rate)
+        island.time_left = max(island.time_left, island_node.time_left)
+        merge_controls(island.control, island_node.control)
         island.spin, island.tries = max(island.spin, island_node.spin), max(island.tries, island_node.tries)
         island.stop += 1
     return island
@@ -174,10 +182,7 @@ def flood(state: State, seed: int) -> Island:
 def describe_members(state: State, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         member = state.members[index]
-        body, island_node = state.bodies[member.body], state.island_nodes[member.island_node]
-        member.inverse_mass, member.size = body.inverse_mass, body.size
-        member.leverage = clamp(body.reach / (CUBE_REACH * body.size), 1.0, 2.5)
-        member.load = (length(state.gravity) * body.gravity_scale + length(body.pull)) * body.mass + length(body.force)
+        island_node = state.island_nodes[member.island_node]
         for place in range(member.first_edge, member.last_edge):
             state.graph_edges[place] = state.surveyed[place - member.first_edge + island_node.first_edge]
             if state.graph_edges[place].other >= 0:
@@ -190,7 +195,6 @@ def find_islands(state: State) -> None:
     state.members.count = state.graph_edges.count = state.islands.count = 0
     resize(state.island_nodes, state.active.count)
     resize(state.surveyed, 2 * (state.pairs.count + state.joints.count))
-    resize(state.joint_needs, state.joints.count)
     atomic_store(state.surveyed_count, 0)
     share(state.team, survey_bodies, address(state), 0, state.active.count, 128)
     for index in range(state.island_nodes.count):

@@ -24,8 +24,8 @@ def pinned_side(a: SolverBody, b: SolverBody, normal: Vec3) -> float:
 
 
 @kernel
-def find_excess(solver: Solver, batch: ContactBatch, size: float) -> None:
-    c = batch.lanes
+def find_excess(solver: Solver, batch: ContactBatch) -> None:
+    c, size = batch.lanes, batch.lanes.size
     step = minimum(c.push_out_speed * reciprocal(c.rate) * (CORRECTION_SPEED * solver.substeps), size * CORRECTION_STEP)
     for index in range(batch.count):
         point = batch.points[index]

@@ -8,6 +8,7 @@ from ..kernel.primitives import clear, lane, local, prefetch
 from ..kernel.program import formula, kernel, task
 from ..kernel.vectors import (
     HUGE,
+    ZERO,
     Symmetric,
     Vec3,
     across,
@@ -21,12 +22,14 @@ from ..kernel.vectors import (
     select,
     shortened,
     sqrt,
+    squared,
 )
-from ..records.lanes import IMPULSE_SCALE
+from ..records.lanes import IMPULSE_SCALE, read
 from ..records.solver import MAX_POINTS, ContactBatch, Link, Solver
 from ..records.state import world_of
-from ..tolerances import PUSH_OUT_SPEED, TOUCH_DISTANCE, UNLOADED_WEIGHT
+from ..tolerances import ANCHOR_RECOVERY, PUSH_OUT_SPEED, TOUCH_DISTANCE, UNLOADED_WEIGHT
 from .contacts import normal_load
+from .friction import common_spin, friction_shares
 from .overlap import find_excess, pinned_side
 
 FETCHED_BATCHES = 16
@@ -36,9 +39,11 @@ class Draft(WideRecord):
     """What preparing needs and solving does not."""
 
     offset: Vec3
-    size: float
     count: float
     torque: Vec3
+    creep: Vec3
+    twist_creep: float
+    footprint: float
     arms: Annotated[Array[Vec3], MAX_POINTS]
 
 
@@ -56,7 +61,12 @@ def load_lane(solver: Solver, link: Link, batch: ContactBatch, drafts: Draft, ea
         contact.inverse_mass_b, contact.inverse_inertia_b = b.inverse_mass, b.inverse_inertia
     contact.pinned = pinned_side(a, b, manifold.normal)
     contact.slide_impulse, draft.torque = manifold.friction_force, manifold.friction_torque
-    draft.offset, draft.size, draft.count = manifold.offset, manifold.size, manifold.count
+    draft.offset, contact.size, draft.count = manifold.offset, manifold.size, manifold.count
+    draft.creep, draft.twist_creep, draft.footprint = (
+        manifold.creep,
+        dot(manifold.turn_creep, manifold.normal),
+        manifold.footprint,
+    )
     for index in range(manifold.count):
         point, lanes = manifold.points[index], lane(batch.points[index], each)
         draft.arms[index], lanes.start_gap, lanes.impulse = point.arm, point.separation, point.force
@@ -78,7 +88,7 @@ def plane_response(inverse_inertia: Symmetric, u: Vec3, v: Vec3) -> Vec3:
 @kernel
 def prepare_points(batch: ContactBatch, draft: Draft, gravity: float) -> None:
     c, count = batch.lanes, batch.count
-    c.push_out_speed = sqrt(draft.size * gravity) * PUSH_OUT_SPEED
+    c.push_out_speed = sqrt(c.size * gravity) * PUSH_OUT_SPEED
     substep = reciprocal(c.rate)
     total, deepest = batch.points[0].impulse, batch.points[0].start_gap
     for index in range(1, count):
@@ -91,7 +101,7 @@ def prepare_points(batch: ContactBatch, draft: Draft, gravity: float) -> None:
         point.response_a, point.response_b = c.inverse_inertia_a @ point.lever_a, c.inverse_inertia_b @ point.lever_b
         turning = dot(point.lever_a, point.response_a) + dot(point.lever_b, point.response_b)
         point.mass = select(is_used, reciprocal(c.inverse_mass_a + c.inverse_mass_b + turning), 0.0)
-        height = (point.start_gap - deepest) * reciprocal(TOUCH_DISTANCE * draft.size)
+        height = (point.start_gap - deepest) * reciprocal(TOUCH_DISTANCE * c.size)
         weight = select(is_used, point.impulse * reciprocal(total) + UNLOADED_WEIGHT / (1.0 + height * height), 0.0)
         center, weights = center + arm * weight, weights + weight
         # No spring can keep up more than this. A larger force is left from an impact or a jam, and would only kick.
@@ -102,14 +112,24 @@ def prepare_points(batch: ContactBatch, draft: Draft, gravity: float) -> None:
     c.arm_a = select(draft.count > 1.0, center * reciprocal(weights), draft.arms[0])
     c.arm_b = c.arm_a + draft.offset
     for index in range(count):
-        batch.points[index].twist_radius = length(across(draft.arms[index] - c.arm_a, c.normal)) + c.rolling
+        batch.points[index].twist_radius = (
+            length(across(draft.arms[index] - c.arm_a, c.normal)) * draft.footprint + c.rolling
+        )
 
 
 @kernel
-def prepare_friction(batch: ContactBatch, draft: Draft) -> None:
+def prepare_friction(solver: Solver, batch: ContactBatch, draft: Draft) -> None:
     c = batch.lanes
     load, leverage = normal_load(batch)
-    substep = reciprocal(c.rate)
+    substep, m = reciprocal(c.rate), read(solver.rows, c.row_a, c.row_b)
+    slip = across(m.velocity_b + cross(m.spin_b, c.arm_b) - m.velocity_a - cross(m.spin_a, c.arm_a), c.normal)
+    twisting = dot(m.spin_b - m.spin_a, c.normal) * leverage * reciprocal(load)
+    for_slide, for_twist = friction_shares(squared(slip), twisting * twisting, c.push_out_speed)
+    c.friction, c.twist_friction = c.friction * for_slide, c.friction * for_twist
+    pace, common = c.rate * (ANCHOR_RECOVERY / solver.substeps), common_spin(m.spin_a, m.spin_b)
+    c.slide_bias, c.twist_bias = draft.creep * pace, draft.twist_creep * pace
+    c.curving = cross(common, cross(common, draft.offset)) * substep
+    c.slide_bias += c.curving * 0.5
     u = perpendicular(c.normal)
     v = cross(c.normal, u)
     linear = c.inverse_mass_a + c.inverse_mass_b
@@ -120,7 +140,9 @@ def prepare_friction(batch: ContactBatch, draft: Draft) -> None:
     c.roll_mass = stiffest_mass(roll.x, roll.y, roll.z)
     c.twist_mass = reciprocal(dot(c.normal, c.inverse_inertia_a @ c.normal + c.inverse_inertia_b @ c.normal))
     c.slide_impulse = shortened(across(c.slide_impulse, c.normal) * substep, c.friction * load)
-    c.twist_impulse = clamp(dot(draft.torque, c.normal) * substep, -c.friction * leverage, c.friction * leverage)
+    c.twist_impulse = clamp(
+        dot(draft.torque, c.normal) * substep, -c.twist_friction * leverage, c.twist_friction * leverage
+    )
     c.roll_impulse = shortened(across(draft.torque, c.normal) * substep, c.rolling * load)
 
 
@@ -154,8 +176,8 @@ def prepare_contacts(solver: Solver, worker: int, start: int, stop: int) -> None
         for each in range(batch.used):
             load_lane(solver, solver.contacts.links[solver.contacts.slots[index * LANES + each]], batch, draft, each)
         prepare_points(batch, draft, world_of(solver).reference_gravity)
-        prepare_friction(batch, draft)
-        find_excess(solver, batch, draft.size)
+        prepare_friction(solver, batch, draft)
+        find_excess(solver, batch)
 
 
 @kernel
@@ -169,6 +191,11 @@ def store_lanes(solver: Solver, batch: ContactBatch) -> None:
         manifold.first_push = min(manifold.first_push, contact.idle_substeps / contact.rate)
         manifold.friction_force = contact.slide_impulse * contact.rate
         manifold.friction_torque = (contact.normal * contact.twist_impulse + contact.roll_impulse) * contact.rate
+        if contact.slipped == 0.0:
+            manifold.creep += contact.crept
+            manifold.turn_creep += contact.normal * contact.twisted
+        elif contact.slipped == 2.0:
+            manifold.creep = manifold.turn_creep = ZERO
         for index in range(manifold.count):
             point = lane(batch.points[index], each)
             manifold.points[index].separation, manifold.points[index].force = (

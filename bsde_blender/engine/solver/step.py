@@ -11,6 +11,7 @@ from ..collision.convex import spun
 from ..collision.pairs import update_pairs
 from ..collision.triggers import watch_triggers
 from ..forces.outer import apply_forces
+from ..joints.weighing import weigh_joints
 from ..kernel.primitives import append, ticks
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import ZERO, length
@@ -27,6 +28,8 @@ from .waking import make_active, recruit
 def step(state: State, duration: float) -> bool:
     """False if it was given up because too many shapes overlap."""
     form_clusters(state)
+    if state.has_new_springs:
+        weigh_joints(state)
     begin_step(state, duration)
     if state.has_forces:
         apply_forces(state)

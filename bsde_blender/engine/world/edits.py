@@ -5,7 +5,7 @@ import math
 from ..collision.pairs import leave_tree, remove_pairs
 from ..geometry.records import NONE
 from ..kernel.layout import Record, Table
-from ..kernel.primitives import append, load, local, release, resize, save
+from ..kernel.primitives import append, clear, load, local, release, resize, save
 from ..kernel.program import entry, formula, kernel
 from ..kernel.vectors import (
     ZERO,
@@ -93,8 +93,15 @@ def nudge(state: State, end: JointEnd) -> None:
 
 @entry
 def wake_joint(state: State, index: int) -> None:
+    state.has_new_springs |= not state.joints[index].is_weighed
     nudge(state, state.joints[index].part)
     nudge(state, state.joints[index].base)
+
+
+@entry
+def reweigh_joints(state: State, index: int) -> None:
+    for listed in state.bodies[index].joints:
+        state.joints[listed >> 1].is_weighed, state.has_new_springs = False, True
 
 
 @entry
@@ -130,8 +137,8 @@ def disable(state: State, index: int) -> None:
     for listed in body.joints:
         nudge(state, far_end(state, listed))
     body.present = body.awake = body.held = False
-    body.tries = 0
-    body.rate, body.pull, body.push = 0.0, ZERO, ZERO
+    body.tries, body.is_undone, body.pull, body.push = 0, False, ZERO, ZERO
+    clear(body.control)
     shape = body.first_shape
     while shape != NONE:
         leave_tree(state, state.colliders[shape])

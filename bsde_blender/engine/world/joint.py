@@ -28,7 +28,6 @@ from .solid import Solid
 from .storage import Storage
 
 CYCLE = Quat(0.5, 0.5, 0.5, 0.5)  # takes X to Y, Y to Z and Z to X
-STEPS_PER_PERIOD = 24  # of a spring: its frequency is then right within 0.3%
 ALL_OPTIONS = set().union(*OPTIONS.values())
 _number, _not_negative = checks.optional(checks.number), checks.optional(checks.not_negative)
 
@@ -62,6 +61,8 @@ class Joint(Configurable):
     limits = Setting(checks.optional(checks.interval))
     cone_limit = Setting(_not_negative)
     spring_frequency = Setting(_not_negative)
+    spring_stiffness = Setting(_not_negative)
+    spring_counts_load = Setting(checks.flag, True)
     spring_damping = Setting(_not_negative)
     spring_rest = Setting(_number)
     motor_speed = Setting(_number)
@@ -197,7 +198,8 @@ class Joint(Configurable):
             self.type == JointType.BALL and axes[3:] != (Axis(),) * 3,
         )
         record["driven"] = any(axis.runs_on for axis in axes)
-        record["least_rate"] = STEPS_PER_PERIOD * max(axis.spring_frequency for axis in axes)
+        if record["counts_load"] != settings["spring_counts_load"] or any("anchor" in name for name in changes):
+            record["counts_load"], record["is_weighed"] = settings["spring_counts_load"], False
         for name in ("collide", "break_force", "break_torque"):
             record[name] = min(settings[name], checks.LARGEST * 1e6) if settings[name] < math.inf else math.inf
         if "broken" in changes:

@@ -18,7 +18,7 @@ from ..records.awake import wake
 from ..records.state import DYNAMIC, STATIC, Motion
 from . import body as records
 from . import prototypes
-from .edits import cast_bodies, disable
+from .edits import cast_bodies, disable, reweigh_joints
 from .readings import Readings
 from .settings import Configurable, Setting, SettingError, Values
 from .storage import Storage
@@ -27,6 +27,7 @@ LIGHTEST, HEAVIEST = 1e-12, 1e15  # kg; the solver's float32 holds the products 
 WEIGHTLESS = MassProperties(0.0, np.zeros(3), np.zeros((3, 3)))
 CALLBACKS = {"think", "physics", "update"}
 # A change to one of these needs new colliders; to one of the next, new contacts; to one of the last, neither.
+WEIGHTY = {"mass_properties", "density", "motion", "physical", "nomove", "nospin", "active", "hidden"}
 REBUILDING = {"shapes", "mass_properties", "motion", "fluid", "collides", "physical"}
 DISPLACING = REBUILDING | {"position", "rotation", "hidden", "nonsolid", "trigger", "collide", "active", "layers"}
 REGROUPING = DISPLACING | {"density", "nospin", "nomove"}  # of a glued solid
@@ -284,6 +285,8 @@ class Solid(Configurable, Readings):
             storage.note_behaviour(self.index, not CALLBACKS.isdisjoint(settings), bool(body["watched"]))
             if settings["linear_damping"] or settings["angular_damping"] or settings["follow"]:
                 storage.state["has_forces"] = True
+        if changes.keys() & WEIGHTY and body["joints"]["count"]:
+            reweigh_joints(storage.state, self.index)
         self._write_motion(changes)
         if settings["active"] and not settings["hidden"]:
             wake(storage.state, self.index)

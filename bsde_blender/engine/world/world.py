@@ -209,7 +209,7 @@ class World:
         """The solids that have needed finer substeps than `min_step` allows, and may have sunk or stretched."""
         return [
             self._solids[index]
-            for index in np.flatnonzero(self._storage.bodies["strained"]).tolist()
+            for index in np.flatnonzero(self._storage.bodies["troubles"]).tolist()
             if index in self._solids
         ]
 

@@ -116,6 +116,12 @@ class Traced:
     def sqrt(self) -> "Traced":
         return self._call("sqrt", self.value)
 
+    def nearest_integer(self) -> "Traced":
+        """Adding a large enough number leaves no fraction, and needs no instruction that an old CPU lacks."""
+        large = 1.5 * 2 ** (52 if self.value.type == DOUBLE else 23)
+        shifted = self.arithmetic("add", Traced(self.builder, self.value), large)
+        return self.arithmetic("sub", shifted, large)
+
     def __abs__(self) -> "Traced":
         return self._call("fabs", self.value)
 

@@ -1,0 +1,72 @@
+"""Position correction: overlaps and joint gaps that no load explains are removed by moving the bodies, at no speed."""
+
+from ...kernel.program import entry, kernel
+from ...kernel.spatial import ZERO6
+from ...kernel.vectors import clamp, length, reciprocal, turned
+from ...records.direct import LOCK, STOP, Equation, System
+from ...records.solver import Solver
+from ...records.state import State
+from ...tolerances import CORRECTION_RIGIDITY, LOAD_MARGIN, MAX_CORRECTION, SPRUNG_OVERLAP
+from .newton import guess_laws, solve_system
+
+
+@kernel
+def excess_of(system: System, equation: Equation) -> float:
+    explained = LOAD_MARGIN * abs(equation.held) * system.substep * reciprocal(equation.rigidity)
+    if equation.role == STOP:
+        return min(equation.position + explained, 0.0)
+    return equation.position - clamp(equation.position, -explained, explained) if equation.role == LOCK else 0.0
+
+
+@kernel
+def has_excess(system: System) -> bool:
+    for constraint in system.constraints:
+        for index in range(constraint.start, constraint.stop):
+            equation = system.equations[index]
+            unit_length = abs(equation.scale) if equation.measure >= 3 else constraint.size
+            if abs(excess_of(system, equation)) > SPRUNG_OVERLAP * unit_length:
+                return True
+    return False
+
+
+@kernel
+def aim_correction(system: System) -> float:
+    """As motions over one substep. Returns the largest correction that is asked for."""
+    h, largest = system.substep, 0.0
+    for constraint in system.constraints:
+        softening = min(CORRECTION_RIGIDITY * system.mass * reciprocal(constraint.rigidity), 1.0)
+        for index in range(constraint.start, constraint.stop):
+            equation = system.equations[index]
+            wanted = clamp(-excess_of(system, equation), -equation.most_correction, equation.most_correction)
+            largest = max(largest, abs(wanted) * (equation.measure < 3))
+            equation.slope = equation.rigidity * softening * (equation.role == LOCK or equation.role == STOP)
+            equation.offset = equation.slope * (wanted - max(equation.position, 0.0) * (equation.role == STOP)) / h
+            equation.impulse = equation.pushed = equation.bound = 0.0
+    system.is_factored = False
+    return largest
+
+
+@entry
+def correct_positions(state: State, solver: Solver) -> bool:
+    """Sets the poses ahead. False if there is nothing to correct."""
+    system = solver.system
+    if not has_excess(system):
+        return False
+    for body in system.bodies:
+        body.given, body.motion, body.free = body.motion, ZERO6, ZERO6
+    largest, time = aim_correction(system), system.substep
+    guess_laws(system, 0.0)
+    solve_system(system)
+    for index in system.order:
+        body, own = system.bodies[index], state.bodies[solver.origins[system.bodies[index].row].body]
+        speed = length(body.motion.linear) + length(body.motion.angular) * own.reach
+        time = min(time, max(MAX_CORRECTION * own.size, 2.0 * largest) / (speed + 1e-30))
+    for body in system.bodies:
+        shift, turn = body.motion * time
+        body.ahead.shift, body.ahead.turn = body.now.shift + shift, body.now.turn + turn
+        body.ahead.rotation, body.was_pushed = turned(body.now.rotation, turn), True
+        body.motion, body.given = body.given, ZERO6
+    for equation in system.equations:
+        equation.impulse = equation.total
+    system.is_factored = False
+    return True

@@ -1,0 +1,157 @@
+"""Measures the errors of a round that has been solved, before its results are kept."""
+
+from ..kernel.primitives import gather, in_lane, lane
+from ..kernel.program import entry, kernel, task
+from ..kernel.vectors import (
+    Vec3,
+    across,
+    cross,
+    dot,
+    length,
+    maximum,
+    minimum,
+    reciprocal,
+    select,
+    sqrt,
+    trace,
+    unit,
+)
+from ..records.direct import DirectContact
+from ..records.joints import AXES, EndLanes
+from ..records.solver import SHIFT, TURN, ContactBatch, Solver, Tally
+from ..records.state import State, world_of
+from ..tolerances import MIN_SUBSTEPS, SPRING_ANGLE, STANDING_SPEED
+from .direct.linear import relative
+from .friction import common_spin
+
+SQUEEZE_UNIT, MOST_SQUEEZE = 1e-6, 10.0  # a million manifolds then keep their sums within int64
+AGITATION_UNIT, MOST_AGITATION = STANDING_SPEED / 16, 1.0
+
+
+@kernel
+def tally_of(solver: Solver, worker: int, row: int) -> Tally:
+    state = world_of(solver)
+    return state.workers[worker].tally if solver.shared else state.islands[solver.origins[row].island].tally
+
+
+@kernel
+def add_squeeze(tally: Tally, depth: float, lasting: float, agitation: float) -> None:
+    units = int(min(lasting, MOST_SQUEEZE) / SQUEEZE_UNIT)
+    tally.squeeze, tally.squares = tally.squeeze + units, tally.squares + units * units
+    tally.deepest, tally.lasting = max(tally.deepest, depth), max(tally.lasting, lasting)
+    units = int(min(depth, MOST_SQUEEZE) / SQUEEZE_UNIT)
+    tally.weight += units
+    tally.agitation += units * int((agitation if agitation < MOST_AGITATION else MOST_AGITATION) / AGITATION_UNIT)
+
+
+@kernel
+def merge_tallies(total: Tally, part: Tally) -> None:
+    total.squeeze, total.squares = total.squeeze + part.squeeze, total.squares + part.squares
+    total.weight += part.weight
+    total.agitation, total.deepest = total.agitation + part.agitation, max(total.deepest, part.deepest)
+    total.lasting, total.creep = max(total.lasting, part.lasting), max(total.creep, part.creep)
+    total.running, total.gap = max(total.running, part.running), max(total.gap, part.gap)
+    total.whip = max(total.whip, part.whip)
+
+
+@kernel
+def measure_creep(solver: Solver, batch: ContactBatch) -> tuple[float, float]:
+    """Set how far the surfaces have moved past each other. Returns what turning together adds to the first order."""
+    c, rows = batch.lanes, solver.rows
+    turn_a, turn_b = gather(rows, c.row_a, TURN), gather(rows, c.row_b, TURN)
+    moved = (
+        gather(rows, c.row_b, SHIFT) + cross(turn_b, c.arm_b) - gather(rows, c.row_a, SHIFT) - cross(turn_a, c.arm_a)
+    )
+    common = common_spin(turn_a, turn_b)
+    second = cross(common, cross(common, c.arm_b - c.arm_a)) * 0.5
+    c.crept = across(moved + second + cross(common, second) * (1.0 / 3.0), c.normal)
+    c.twisted = dot(turn_b - turn_a, c.normal)
+    return length(second), length(c.crept) + length(turn_b - turn_a) * c.size
+
+
+@task
+def tally_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
+    """Only the overlap that the springs see counts. The rest is being eased apart, which finer steps would not speed."""
+    for index in range(start, stop):
+        batch = solver.batches[index]
+        c, per_size = batch.lanes, reciprocal(batch.lanes.size)
+        curved, moved = measure_creep(solver, batch)
+        deepest = lasting = per_size * 0.0
+        for each in range(batch.count):
+            point = batch.points[each]
+            depth = select(point.impulse > 0.0, -point.gap, 0.0)
+            deepest, lasting = maximum(deepest, depth), maximum(lasting, minimum(depth, -point.start_gap))
+        deepest, lasting = deepest * per_size, lasting * per_size
+        sliding = select(c.inverse_mass_b > 0.0, moved * c.rate * reciprocal(c.push_out_speed * solver.substeps), 0.0)
+        creep = (
+            select(c.total_impulse > 0.0, maximum(curved, select(c.slipped > 0.0, 0.0, length(c.crept))), 0.0)
+            * per_size
+        )
+        for each in range(batch.used):
+            tally, manifold = tally_of(solver, worker, lane(c, each).row_a), batch.manifolds[each]
+            if in_lane(deepest, each) > 0.0:
+                add_squeeze(tally, in_lane(deepest, each), in_lane(lasting, each), in_lane(sliding, each))
+                tally.creep = max(tally.creep, in_lane(creep, each))
+                tally.running = max(tally.running, manifold.running)
+
+
+@kernel
+def whip_of(end: EndLanes) -> float:
+    """Times a force, the square of the frequency at which it turns the body back."""
+    way = unit(end.anchor)
+    return length(end.anchor) * 0.5 * (trace(end.inverse_inertia) - dot(way, end.inverse_inertia @ way))
+
+
+@task
+def tally_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        batch = solver.joint_batches[index]
+        c, per_span = batch.lanes, reciprocal(batch.lanes.span)
+        gap = per_span * 0.0
+        for which in range(AXES):
+            if batch.active >> which & 1:
+                axis = c.axes[which]
+                beyond = maximum(
+                    axis.lower - axis.position, axis.position - select(axis.locked > 0.0, axis.lower, axis.upper)
+                )
+                gap = maximum(gap, beyond * select(which < 3, per_span, 1.0))
+        gap *= c.intact
+        whip = sqrt(length(c.borne.linear) * c.rate * (whip_of(c.part) + whip_of(c.base)))
+        for each in range(batch.used):
+            tally = tally_of(solver, worker, max(lane(c, each).part.row, lane(c, each).base.row))
+            tally.gap, tally.whip = max(tally.gap, in_lane(gap, each)), max(tally.whip, in_lane(whip, each))
+
+
+@kernel
+def give_at(solver: Solver, index: int, moves: bool, arm: Vec3, normal: Vec3) -> float:
+    own, lever = solver.solver_bodies[solver.system.bodies[index].row], cross(arm, normal)
+    return own.inverse_mass + dot(lever, own.inverse_inertia @ lever) if moves else 0.0
+
+
+@kernel
+def tally_direct_contact(state: State, solver: Solver, contact: DirectContact, tally: Tally) -> None:
+    """The errors that sweeps would have had under the same loads, at their least rate."""
+    system, constraint = solver.system, solver.system.constraints[contact.constraint]
+    a, b = system.bodies[constraint.a], system.bodies[constraint.b]
+    normal, offset = system.equations[constraint.start].way.linear, constraint.arm_b - constraint.arm_a
+    pace, squeeze, lasting = SPRING_ANGLE * MIN_SUBSTEPS / state.duration, 0.0, 0.0
+    for index in range(contact.count):
+        arm, equation = contact.points[index].arm, system.equations[constraint.start + index]
+        give = give_at(solver, constraint.a, constraint.moves_a, arm, normal)
+        give += give_at(solver, constraint.b, constraint.moves_b, arm + offset, normal)
+        give /= pace * pace * constraint.size * system.substep
+        squeeze, lasting = max(squeeze, equation.total * give), max(lasting, min(equation.total, equation.before) * give)
+    if squeeze > 0.0:
+        twist = relative(constraint, a.motion, b.motion)
+        moving = (length(across(twist.linear, normal)) + length(twist.angular) * constraint.size) * constraint.moves_b
+        add_squeeze(tally, lasting, lasting, moving / sqrt(system.gravity * constraint.size))
+        common = common_spin(a.motion.angular, b.motion.angular) * (system.substep * solver.substeps)
+        tally.creep = max(tally.creep, 0.5 * length(cross(common, cross(common, offset))) / constraint.size)
+        tally.running = max(tally.running, state.pairs[contact.pair].manifolds[contact.patch].running)
+
+
+@entry
+def tally_system(state: State, solver: Solver, tally: Tally) -> None:
+    system = solver.system
+    for contact in system.contacts:
+        tally_direct_contact(state, solver, contact, tally)
