@@ -93,7 +93,6 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
         manifold.body_a, manifold.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
         # The contact solver would stop a face's corners one by one, and so knock the body aside.
         manifold.strikes = elastic > 0.0 or (manifold.count > 2 and b.motion != DYNAMIC)
-        least_squared = state.bounce_pull * query.size if manifold.strikes or state.tracing else HUGE
         manifold.yield_a, manifold.yield_b = not b.nonsolid, not a.nonsolid
         result.points = max(result.points, manifold.count)
         downward = dot(manifold.normal, state.gravity)
@@ -102,4 +101,4 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
             sliding = a.velocity + cross(a.spin, point.arm) - b.velocity - cross(b.spin, point.arm + manifold.offset)
             closing = dot(sliding - manifold.drift, manifold.normal)
             gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
-            result.bouncy |= closing * abs(closing) + gain > least_squared
+            result.bouncy |= closing * abs(closing) + gain > state.bounce_pull * query.size

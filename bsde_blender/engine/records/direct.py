@@ -44,6 +44,8 @@ class DirectBody(Record):
     column_stop: I32
     mass: float
     inertia: Symmetric  # world axes
+    added_mass: float  # the parts of those two that it does not really have
+    added_inertia: Symmetric
     tension: Symmetric  # N m for each radian, by which its constraints would turn it back
     sway: float  # N for each metre, likewise
     motion: Vec6
@@ -82,6 +84,7 @@ class Equation(Record):
     measure: I8
     reference: float  # the value of that measure at which its position is zero
     scale: float  # negative for an upper limit
+    unit: float  # of its position: the length that its errors are judged against
     way: Vec6  # its rate is the power of this and of B's twist against A
     way_ahead: Vec6
     position: float
@@ -103,6 +106,7 @@ class Equation(Record):
     trial: float
     impulse: float
     pushed: float  # the impulse that was given before the bodies moved
+    least_push: float  # the impulse that an error may give, beyond what it gave in the last substep
     held: float  # the same in the last substep
     total: float  # the whole impulse of that
     before: float  # and of the one before
@@ -164,6 +168,7 @@ class DirectContact(Record):
     spoke: Vec3  # from the axis to the point that runs, as the cylinder stood when the round began
     spoke_ahead: Vec3
     start_depth: float
+    agitation: float  # as in ContactLanes
     is_keyed: bool  # one side is a moving collider
     impulse: float  # along the normal, in this round
     count: int

@@ -7,6 +7,7 @@ from ..kernel.vectors import Quat, Symmetric, Symmetricf, Vec3, Vec3f
 from .bonds import Node
 from .direct import MAX_POINTS, System
 from .forces import Drag
+from .impacts import Impact
 from .joints import Attitude, JointBatch
 
 
@@ -45,21 +46,25 @@ class Manifold(Record):
     impulse: F32  # N s in this round
     first_push: F32  # s into the round
     bounces: I32  # in this substep
-    strikes: bool  # its impacts are for the bounce stage
+    strikes: bool  # its impacts are for the bounce stage, in any island
     watched: bool  # by the bounce stage
     queued: bool
 
 
 class StepControl(Record):
-    """What the errors of a body's last round ask of its next. An island takes the most of all its bodies'."""
+    """What the errors of a body's last round ask of its next. An island takes the most, or has a vote."""
 
     sweep_rate: F32  # substeps per second
+    calm_rate: F32  # the same within the tighter bounds of a calm island
     direct_rate: F32
-    no_direct_until: I32  # the step until which its island is taken to be too dense to factor
+    restless_until: I32  # the step until which it counts as tumbling, and not as calm
+    no_direct_until: I32  # and until which its island is taken to be too dense to factor
     no_mixed_until: I32  # and its joints alone too
+    dense_size: I32  # the bodies of that island; a much smaller one gets a new try
+    factorings: I32  # in this step so far
     retakes: I8  # of this round
-    wants_direct: bool  # sweeps would leave an error that finer ones do not cure, or only at great cost
-    is_agitated: bool  # its bodies tumble over each other
+    wants_direct: bool  # sweeps would leave an error that matters in a calm island
+    needs_direct: bool  # or one that matters in any
     is_direct: bool
 
 
@@ -92,6 +97,7 @@ class IslandNode(Record):
     safe_time: F32
     collision_rate: F32
     spin: F32
+    inverse_mass: F32
     tries: I8
     supported: bool
     driven: bool
@@ -144,8 +150,15 @@ class Island(Record):
     safe_time: float
     collision_rate: float
     spin: float  # the fastest
+    lightest: float  # inverse masses
+    heaviest: float
     control: StepControl
+    restless: int  # members that count so
+    wishes: int  # and that want to be solved directly
     may_factor: bool
+    can_refine: bool
+    factorings_left: int  # in this step
+    shares_impacts: bool  # even those without a bounce go to the bounce stage
     method: int
     rate: float  # substeps per second
     substeps: int  # in this round
@@ -177,6 +190,15 @@ class BodyState(Record):
 VELOCITY, SPIN, SHIFT, TURN = (offset_of(BodyState, name) for name in ("velocity", "spin", "shift", "turn"))
 
 
+class Contender(Record):
+    """A manifold that will hit within the substep."""
+
+    manifold: Ref[Manifold]
+    time: float
+    next: Annotated[Array[I32], 2]  # in the lists of its two bodies: twice the index, plus 1 where that body is B
+    is_taken: bool
+
+
 class SolverBody(Record):
     """The rest of a row's body."""
 
@@ -199,6 +221,9 @@ class SolverBody(Record):
     body_inverse_inertia: Symmetric
     drag: Drag  # these two hold the other accelerations too
     spin_drag: Drag
+    first_impact: float  # these three are for the bounce stage
+    first_contender: I32
+    side: I32
 
 
 class PointLanes(WideRecord):
@@ -240,6 +265,7 @@ class ContactLanes(WideRecord):
     slide_bias: Vec3  # what is added to the speed of slip, to bring the surfaces back to their anchor
     twist_bias: float
     curving: Vec3  # and what is added to that in each substep, where the two turn together
+    agitation: float  # how fast two moving bodies slid or turned on each other at the start, over √(g · size)
     crept: Vec3  # how far B has moved along the surface in this round
     twisted: float
     slipped: float  # 1 if friction gave way in some substep, 2 if in the last
@@ -340,6 +366,8 @@ class Solver(Record):
     system: System
     impacts: Table[Ref[Manifold]]  # those that may bounce
     queue: Table[Ref[Manifold]]
+    contenders: Table[Contender]
+    impact: Impact
     nodes: Table[Node]
     waypoints: Table[Waypoint]  # these two last until Python takes them
     hits: Table[Hit]

@@ -1,56 +1,22 @@
-"""Elastic impacts, one manifold at a time and each at its own moment within the substep.
+"""Impacts, each at its own moment within the substep, by generalised reflections (Smith et al., 2012).
 
-An impact is passed on to whatever the two bodies touch, before the contact solver can share it out: that is what sends
-one ball off the end of Newton's cradle. Each impact is (1 + e) times the impulse that would just stop it, so none
-gains energy. Whatever is too slow to bounce, or bounces too often, is left to the contact solver.
+Manifolds that strike at the same moment and share a body rebound together. Those that merely touch take no part. They
+may be left closing, and then strike in the next generation, before the contact solver can share the impact out: that
+is what sends one ball off the end of Newton's cradle. Whatever is too slow to bounce, or bounces too often, is left to
+the contact solver.
 """
-
-from typing import Annotated
 
 from ..collision.convex import spun
 from ..geometry.records import NONE
-from ..kernel.layout import Array, Record
-from ..kernel.primitives import address, append, local
+from ..kernel.primitives import append, push
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import (
-    HUGE,
-    ZERO,
-    Symmetric,
-    Vec3,
-    across,
-    cross,
-    dot,
-    in_world,
-    length,
-    perpendicular,
-    reciprocal,
-    sqrt,
-    unit,
-)
-from ..records.solver import BodyState, ContactPoint, Manifold, Solver, SolverBody
-from ..records.state import DYNAMIC, State
-from ..tolerances import BOUNCE_SWEEPS, EARLY, MAX_BOUNCES, SAME_PLANE, TOUCH_DISTANCE
-
-MAX_STRIKING = 32
-
-
-class Side(Record):
-    """One body in an impact."""
-
-    inverse_mass: float
-    inverse_inertia: Symmetric
-    velocity: Vec3  # at the moment of impact
-    spin: Vec3
-    velocity_change: Vec3
-    spin_change: Vec3
-
-
-class Impact(Record):
-    a: Side
-    b: Side
-    count: int
-    arms: Annotated[Array[Vec3], MAX_STRIKING]  # of the points that strike together
-    impulses: Annotated[Array[float], MAX_STRIKING]
+from ..kernel.spatial import ZERO6, Vec6
+from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, in_world, sqrt
+from ..records.impacts import Side
+from ..records.solver import ContactPoint, Manifold, Solver, SolverBody
+from ..records.state import State
+from ..tolerances import EARLY, MAX_BOUNCES, TOUCH_DISTANCE
+from .rebound import rebound
 
 
 @kernel
@@ -84,105 +50,17 @@ def time_of_impact(state: State, solver: Solver, manifold: Manifold) -> float:
 
 
 @kernel
-def add_arm(impact: Impact, arm: Vec3, normal: Vec3) -> None:
-    """Of more points than there is room for, those that lie farthest out in eight directions are sure to be kept."""
-    if impact.count < MAX_STRIKING:
-        impact.arms[impact.count], impact.impulses[impact.count] = arm, 0.0
-        impact.count += 1
-        return
-    outward = perpendicular(normal)
-    for slot in range(8):
-        if dot(arm - impact.arms[slot], outward) > 0.0:
-            impact.arms[slot] = arm
-        outward += cross(normal, outward)
+def touches_at(solver: Solver, manifold: Manifold, point: ContactPoint, time: float) -> bool:
+    a, b = solver.solver_bodies[manifold.row_a], solver.solver_bodies[manifold.row_b]
+    gap, closing = gap_and_closing(solver, manifold, point)
+    pull = dot(falling(a) - falling(b), manifold.normal)
+    return gap - (closing + 0.5 * pull * time) * time < TOUCH_DISTANCE * manifold.size
 
 
 @kernel
-def add_striking(solver: Solver, manifold: Manifold, impact: Impact, time: float) -> None:
-    pull = dot(
-        falling(solver.solver_bodies[manifold.row_a]) - falling(solver.solver_bodies[manifold.row_b]), manifold.normal
-    )
-    for index in range(manifold.count):
-        gap, closing = gap_and_closing(solver, manifold, manifold.points[index])
-        if gap - (closing + 0.5 * pull * time) * time < TOUCH_DISTANCE * manifold.size:
-            add_arm(impact, manifold.points[index].arm, manifold.normal)
-
-
-@kernel
-def strikes_with(manifold: Manifold, other: Manifold) -> bool:
-    if other.row_a != manifold.row_a or other.row_b != manifold.row_b or address(other) == address(manifold):
-        return False
-    return dot(other.normal, manifold.normal) > SAME_PLANE and other.elastic == manifold.elastic
-
-
-@kernel
-def gather_striking(state: State, solver: Solver, manifold: Manifold, impact: Impact, time: float) -> None:
-    """All points at which the two bodies meet on this plane now, so that a table lands on four legs at once."""
-    impact.count = 0
-    add_striking(solver, manifold, impact, time)
-    body = state.bodies[solver.solver_bodies[manifold.row_a].body]
-    if body.cluster != NONE:
-        for other in solver.impacts:
-            if strikes_with(manifold, other):
-                add_striking(solver, other, impact, time)
-    for edge in body.edges:
-        if edge.leads and edge.touch.patches > 0:
-            for other in state.pairs[edge.pair].manifolds:
-                if strikes_with(manifold, other):
-                    add_striking(solver, other, impact, time)
-
-
-@kernel
-def load_side(side: Side, row: BodyState, solver_body: SolverBody, yields: bool, time: float) -> None:
-    side.inverse_mass = solver_body.inverse_mass * yields
-    side.inverse_inertia = in_world(solver_body.rotation, solver_body.body_inverse_inertia) * (1.0 * yields)
-    side.velocity, side.spin = row.velocity + falling(solver_body) * time, row.spin
-    side.velocity_change = side.spin_change = ZERO
-
-
-@kernel
-def approach_at(impact: Impact, arm_a: Vec3, arm_b: Vec3) -> Vec3:
-    a, b = impact.a, impact.b
-    at_a = a.velocity + a.velocity_change + cross(a.spin + a.spin_change, arm_a)
-    return at_a - (b.velocity + b.velocity_change + cross(b.spin + b.spin_change, arm_b))
-
-
-@kernel
-def mass_along(impact: Impact, arm_a: Vec3, arm_b: Vec3, direction: Vec3) -> float:
-    a, b, lever_a, lever_b = impact.a, impact.b, cross(arm_a, direction), cross(arm_b, direction)
-    turning = dot(lever_a, a.inverse_inertia @ lever_a) + dot(lever_b, b.inverse_inertia @ lever_b)
-    return reciprocal(a.inverse_mass + b.inverse_mass + turning)
-
-
-@kernel
-def strike(impact: Impact, arm_a: Vec3, arm_b: Vec3, impulse: Vec3) -> None:
-    impact.a.velocity_change -= impulse * impact.a.inverse_mass
-    impact.a.spin_change -= impact.a.inverse_inertia @ cross(arm_a, impulse)
-    impact.b.velocity_change += impulse * impact.b.inverse_mass
-    impact.b.spin_change += impact.b.inverse_inertia @ cross(arm_b, impulse)
-
-
-@kernel
-def rebound(manifold: Manifold, impact: Impact) -> None:
-    normal, total, center = manifold.normal, 0.0, ZERO
-    for _ in range(BOUNCE_SWEEPS):
-        largest = 0.0
-        for index in range(impact.count):
-            arm_a, arm_b = impact.arms[index], impact.arms[index] + manifold.offset
-            change = dot(approach_at(impact, arm_a, arm_b), normal) * mass_along(impact, arm_a, arm_b, normal)
-            change = max(change, -impact.impulses[index])
-            strike(impact, arm_a, arm_b, normal * change)
-            impact.impulses[index] += change
-            total, center, largest = total + change, center + arm_a * change, max(largest, abs(change))
-        if largest <= 1e-6 * total:
-            break
-    arm_a = center * reciprocal(total)
-    arm_b = arm_a + manifold.offset
-    strike(impact, arm_a, arm_b, normal * (total * manifold.elastic))
-    slip = across(approach_at(impact, arm_a, arm_b), normal)
-    manifold.impulse += total * (1.0 + manifold.elastic)
-    grip = manifold.friction * total * (1.0 + manifold.elastic)
-    strike(impact, arm_a, arm_b, unit(slip) * min(length(slip) * mass_along(impact, arm_a, arm_b, unit(slip)), grip))
+def is_struck(solver_body: SolverBody) -> bool:
+    """Whether an impact can move it, and so joins all that strike it."""
+    return solver_body.inverse_mass + solver_body.inverse_inertia.xx > 0.0
 
 
 @kernel
@@ -190,51 +68,147 @@ def watch(solver: Solver, manifold: Manifold) -> None:
     if not manifold.watched:
         manifold.watched, manifold.bounces = True, 0
         append(solver.impacts, manifold)
-    if manifold.strikes and not manifold.queued and manifold.bounces < MAX_BOUNCES:
+    if not manifold.queued and manifold.bounces < MAX_BOUNCES:
         manifold.queued = True
         append(solver.queue, manifold)
 
 
 @kernel
-def pass_on(state: State, solver: Solver, index: int, side: Side, time: float) -> None:
-    """Change a row's motion from `time` on, by moving its start back along the new path; then alert its contacts."""
-    if index == 0 or state.bodies[solver.solver_bodies[index].body].motion != DYNAMIC:
+def takes_impacts(state: State, solver: Solver, manifold: Manifold) -> bool:
+    """Sweeps would stop the points of a dull impact one by one, and so knock the bodies aside."""
+    return manifold.elastic > 0.0 or state.islands[solver.origins[manifold.row_a].island].shares_impacts
+
+
+@kernel
+def list_contenders(state: State, solver: Solver) -> None:
+    """The queued manifolds that will hit in this substep, in a list for each of their bodies."""
+    solver.contenders.count = 0
+    for manifold in solver.queue:
+        time, manifold.queued = time_of_impact(state, solver, manifold), False
+        if time < HUGE:
+            contender = push(solver.contenders)
+            contender.manifold, contender.time, contender.is_taken = manifold, time, False
+            for row in (manifold.row_a, manifold.row_b):
+                body = solver.solver_bodies[row]
+                body.first_contender, body.first_impact, body.side = NONE, HUGE, NONE
+    solver.queue.count = 0
+    for index in range(solver.contenders.count - 1, -1, -1):
+        contender = solver.contenders[index]
+        for end, row in enumerate((contender.manifold.row_a, contender.manifold.row_b)):
+            body = solver.solver_bodies[row]
+            if is_struck(body):
+                contender.next[end], body.first_contender = body.first_contender, 2 * index + end
+                body.first_impact = min(body.first_impact, contender.time)
+
+
+@kernel
+def is_due(solver: Solver, index: int) -> bool:
+    """Whether nothing hits either of its bodies noticeably sooner."""
+    contender, is_touching = solver.contenders[index], False
+    manifold = contender.manifold
+    a, b = solver.solver_bodies[manifold.row_a], solver.solver_bodies[manifold.row_b]
+    first = min(a.first_impact, b.first_impact)
+    for each in range(manifold.count if first < contender.time else 0):
+        point = manifold.points[each]
+        is_touching |= touches_at(solver, manifold, point, first) and gap_and_closing(solver, manifold, point)[1] > 0.0
+    return is_touching or first >= contender.time
+
+
+@kernel
+def side_of(solver: Solver, row: int) -> int:
+    body, sides = solver.solver_bodies[row], solver.impact.sides
+    if body.side == NONE or not is_struck(body):
+        body.side, side = sides.count, push(sides)
+        side.row, side.strikes, side.change = row, 0, ZERO6
+        side.inverse_mass, side.inverse_inertia = body.inverse_mass, in_world(body.rotation, body.body_inverse_inertia)
+    sides[body.side].strikes += is_struck(body)
+    return body.side
+
+
+@kernel
+def add_strike(solver: Solver, index: int) -> None:
+    contender = solver.contenders[index]
+    contender.is_taken = True
+    if not is_due(solver, index):
+        watch(solver, contender.manifold)
         return
-    row, solver_body = solver.rows[index], solver.solver_bodies[index]
-    push, twist = row.velocity - solver_body.free_velocity, row.spin - solver_body.free_spin
-    row.velocity, row.spin = row.velocity + side.velocity_change, row.spin + side.spin_change
-    solver_body.free_velocity, solver_body.free_spin, solver_body.pushed = row.velocity - push, row.spin - twist, True
-    row.shift, row.turn = row.shift - side.velocity_change * time, row.turn - side.spin_change * time
-    solver_body.rotation = spun(solver_body.rotation, side.spin_change * -time)
-    for edge in state.bodies[solver_body.body].edges:
+    manifold, points, strike = contender.manifold, solver.impact.points, push(solver.impact.strikes)
+    strike.contender, strike.a, strike.b = index, side_of(solver, manifold.row_a), side_of(solver, manifold.row_b)
+    strike.yield_a, strike.yield_b, strike.first_point = manifold.yield_a, manifold.yield_b, points.count
+    strike.normal, strike.offset = manifold.normal, manifold.offset
+    strike.elastic, strike.grip = manifold.elastic, manifold.friction
+    for each in range(manifold.count):
+        if touches_at(solver, manifold, manifold.points[each], contender.time):
+            push(points).arm = manifold.points[each].arm
+    strike.last_point = points.count
+
+
+@kernel
+def gather_impact(solver: Solver, first: int) -> float:
+    """All strikes that are due and that bodies link to this one. Returns their moment."""
+    impact, time, place = solver.impact, HUGE, 0
+    impact.sides.count = impact.strikes.count = impact.points.count = 0
+    add_strike(solver, first)
+    while place < impact.sides.count:
+        link, place = solver.solver_bodies[impact.sides[place].row].first_contender, place + 1
+        while link != NONE:
+            if not solver.contenders[link >> 1].is_taken:
+                add_strike(solver, link >> 1)
+            link = solver.contenders[link >> 1].next[link & 1]
+    for strike in impact.strikes:
+        time = min(time, solver.contenders[strike.contender].time)
+    for side in impact.sides:
+        row = solver.rows[side.row]
+        side.before = Vec6(row.velocity + falling(solver.solver_bodies[side.row]) * time, row.spin)
+    return time
+
+
+@kernel
+def alert_contacts(state: State, solver: Solver, index: int) -> None:
+    for edge in state.bodies[index].edges:
         if edge.touch.patches > 0:
             for manifold in state.pairs[edge.pair].manifolds:
-                if manifold.elastic > 0.0:
+                if takes_impacts(state, solver, manifold):
                     watch(solver, manifold)
+
+
+@kernel
+def pass_on(state: State, solver: Solver, side: Side, time: float) -> None:
+    """Change a row's motion from `time` on, by moving its start back along the new path."""
+    row, solver_body, (velocity, spin) = solver.rows[side.row], solver.solver_bodies[side.row], side.change
+    given, twist = row.velocity - solver_body.free_velocity, row.spin - solver_body.free_spin
+    row.velocity, row.spin = row.velocity + velocity, row.spin + spin
+    solver_body.free_velocity, solver_body.free_spin, solver_body.pushed = row.velocity - given, row.spin - twist, True
+    row.shift, row.turn = row.shift - velocity * time, row.turn - spin * time
+    solver_body.rotation = spun(solver_body.rotation, spin * -time)
+    alert_contacts(state, solver, solver_body.body)
+
+
+@kernel
+def settle_impact(state: State, solver: Solver, time: float) -> None:
+    rebound(solver.impact)
+    for strike in solver.impact.strikes:
+        manifold = solver.contenders[strike.contender].manifold
+        manifold.bounces, manifold.impulse = manifold.bounces + 1, manifold.impulse + strike.impulse
+        began = solver.elapsed * solver.solver_bodies[manifold.row_a].substep
+        manifold.first_push = min(manifold.first_push, began + time)
+    for side in solver.impact.sides:
+        if side.strikes > 0:
+            pass_on(state, solver, side, time)
 
 
 @entry
 def bounce(state: State, solver: Solver) -> None:
-    impact = local(Impact)
     solver.queue.count = 0
     for manifold in solver.impacts:
-        manifold.watched, manifold.bounces = True, 0
-        watch(solver, manifold)
-    for manifold in solver.queue:
-        time = time_of_impact(state, solver, manifold)
-        manifold.queued = False
-        if time < HUGE:
-            manifold.bounces += 1
-            load_side(
-                impact.a, solver.rows[manifold.row_a], solver.solver_bodies[manifold.row_a], manifold.yield_a, time
-            )
-            load_side(
-                impact.b, solver.rows[manifold.row_b], solver.solver_bodies[manifold.row_b], manifold.yield_b, time
-            )
-            gather_striking(state, solver, manifold, impact, time)
-            rebound(manifold, impact)
-            manifold.first_push = min(
-                manifold.first_push, solver.elapsed * solver.solver_bodies[manifold.row_a].substep + time
-            )
-            pass_on(state, solver, manifold.row_a, impact.a, time)
-            pass_on(state, solver, manifold.row_b, impact.b, time)
+        is_pinched = manifold.watched and manifold.bounces >= MAX_BOUNCES  # and stays so for the round
+        manifold.watched, manifold.bounces = True, MAX_BOUNCES * is_pinched
+        if manifold.strikes or takes_impacts(state, solver, manifold):
+            watch(solver, manifold)
+    while solver.queue.count > 0:
+        list_contenders(state, solver)
+        for index in range(solver.contenders.count):
+            if not solver.contenders[index].is_taken:
+                time = gather_impact(solver, index)
+                if solver.impact.strikes.count > 0:
+                    settle_impact(state, solver, time)

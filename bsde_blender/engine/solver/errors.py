@@ -21,7 +21,6 @@ from ..records.joints import AXES, EndLanes
 from ..records.solver import SHIFT, TURN, ContactBatch, Solver, Tally
 from ..records.state import State, world_of
 from ..tolerances import MIN_SUBSTEPS, SPRING_ANGLE, STANDING_SPEED
-from .direct.linear import relative
 from .friction import common_spin
 
 SQUEEZE_UNIT, MOST_SQUEEZE = 1e-6, 10.0  # a million manifolds then keep their sums within int64
@@ -55,7 +54,7 @@ def merge_tallies(total: Tally, part: Tally) -> None:
 
 
 @kernel
-def measure_creep(solver: Solver, batch: ContactBatch) -> tuple[float, float]:
+def measure_creep(solver: Solver, batch: ContactBatch) -> float:
     """Set how far the surfaces have moved past each other. Returns what turning together adds to the first order."""
     c, rows = batch.lanes, solver.rows
     turn_a, turn_b = gather(rows, c.row_a, TURN), gather(rows, c.row_b, TURN)
@@ -66,7 +65,7 @@ def measure_creep(solver: Solver, batch: ContactBatch) -> tuple[float, float]:
     second = cross(common, cross(common, c.arm_b - c.arm_a)) * 0.5
     c.crept = across(moved + second + cross(common, second) * (1.0 / 3.0), c.normal)
     c.twisted = dot(turn_b - turn_a, c.normal)
-    return length(second), length(c.crept) + length(turn_b - turn_a) * c.size
+    return length(second)
 
 
 @task
@@ -75,14 +74,13 @@ def tally_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         batch = solver.batches[index]
         c, per_size = batch.lanes, reciprocal(batch.lanes.size)
-        curved, moved = measure_creep(solver, batch)
+        curved = measure_creep(solver, batch)
         deepest = lasting = per_size * 0.0
         for each in range(batch.count):
             point = batch.points[each]
             depth = select(point.impulse > 0.0, -point.gap, 0.0)
             deepest, lasting = maximum(deepest, depth), maximum(lasting, minimum(depth, -point.start_gap))
         deepest, lasting = deepest * per_size, lasting * per_size
-        sliding = select(c.inverse_mass_b > 0.0, moved * c.rate * reciprocal(c.push_out_speed * solver.substeps), 0.0)
         creep = (
             select(c.total_impulse > 0.0, maximum(curved, select(c.slipped > 0.0, 0.0, length(c.crept))), 0.0)
             * per_size
@@ -90,7 +88,7 @@ def tally_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
         for each in range(batch.used):
             tally, manifold = tally_of(solver, worker, lane(c, each).row_a), batch.manifolds[each]
             if in_lane(deepest, each) > 0.0:
-                add_squeeze(tally, in_lane(deepest, each), in_lane(lasting, each), in_lane(sliding, each))
+                add_squeeze(tally, in_lane(deepest, each), in_lane(lasting, each), lane(c, each).agitation)
                 tally.creep = max(tally.creep, in_lane(creep, each))
                 tally.running = max(tally.running, manifold.running)
 
@@ -140,11 +138,12 @@ def tally_direct_contact(state: State, solver: Solver, contact: DirectContact, t
         give = give_at(solver, constraint.a, constraint.moves_a, arm, normal)
         give += give_at(solver, constraint.b, constraint.moves_b, arm + offset, normal)
         give /= pace * pace * constraint.size * system.substep
-        squeeze, lasting = max(squeeze, equation.total * give), max(lasting, min(equation.total, equation.before) * give)
+        squeeze, lasting = (
+            max(squeeze, equation.total * give),
+            max(lasting, min(equation.total, equation.before) * give),
+        )
     if squeeze > 0.0:
-        twist = relative(constraint, a.motion, b.motion)
-        moving = (length(across(twist.linear, normal)) + length(twist.angular) * constraint.size) * constraint.moves_b
-        add_squeeze(tally, lasting, lasting, moving / sqrt(system.gravity * constraint.size))
+        add_squeeze(tally, lasting, lasting, contact.agitation)
         common = common_spin(a.motion.angular, b.motion.angular) * (system.substep * solver.substeps)
         tally.creep = max(tally.creep, 0.5 * length(cross(common, cross(common, offset))) / constraint.size)
         tally.running = max(tally.running, state.pairs[contact.pair].manifolds[contact.patch].running)

@@ -92,7 +92,7 @@ def survey(state: State, island_node: IslandNode, body: Body) -> None:
         1.0 / body.ccd_horizon,
         body.time_left,
     )
-    island_node.control = body.control
+    island_node.control, island_node.inverse_mass = body.control, body.inverse_mass
     island_node.spin, island_node.dormant, island_node.tries = (
         length(body.spin),
         body.dormant,
@@ -147,9 +147,13 @@ def enlist(state: State, index: int) -> None:
 def merge_controls(total: StepControl, own: StepControl) -> None:
     total.sweep_rate, total.direct_rate = max(total.sweep_rate, own.sweep_rate), max(total.direct_rate, own.direct_rate)
     total.no_direct_until = max(total.no_direct_until, own.no_direct_until)
-    total.is_agitated |= own.is_agitated
+    total.calm_rate, total.restless_until = (
+        max(total.calm_rate, own.calm_rate),
+        max(total.restless_until, own.restless_until),
+    )
+    total.dense_size, total.factorings = max(total.dense_size, own.dense_size), max(total.factorings, own.factorings)
     total.no_mixed_until = max(total.no_mixed_until, own.no_mixed_until)
-    total.retakes, total.wants_direct = max(total.retakes, own.retakes), total.wants_direct | own.wants_direct
+    total.retakes, total.needs_direct = max(total.retakes, own.retakes), total.needs_direct | own.needs_direct
 
 
 @kernel
@@ -157,6 +161,7 @@ def flood(state: State, seed: int) -> Island:
     island = push(state.islands)
     clear(island)
     island.start, island.stop, island.safe_time = state.members.count, state.members.count, HUGE
+    island.heaviest = HUGE
     enlist(state, seed)
     while island.stop < state.members.count:
         island_node = state.island_nodes[state.members[island.stop].island_node]
@@ -173,6 +178,10 @@ def flood(state: State, seed: int) -> Island:
         )
         island.time_left = max(island.time_left, island_node.time_left)
         merge_controls(island.control, island_node.control)
+        island.lightest = max(island.lightest, island_node.inverse_mass)
+        island.heaviest = min(island.heaviest, island_node.inverse_mass or HUGE)
+        island.restless += island_node.control.restless_until > state.steps
+        island.wishes += island_node.control.wants_direct
         island.spin, island.tries = max(island.spin, island_node.spin), max(island.tries, island_node.tries)
         island.stop += 1
     return island

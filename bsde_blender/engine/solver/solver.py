@@ -18,16 +18,12 @@ from .batches import fill_batches, lay_out
 from .bodies import accelerate, advance, load_bodies, store_bodies
 from .bounce import bounce
 from .contacts import push_contacts, relax_contacts, warm_start_contacts
-from .control import budget_of, divide_time, is_barred, may_factor, review_round
+from .control import budget_of, divide_time, is_barred, is_calm, may_factor, review_round
 from .direct.contacts import friction_of, normal_impulse, store_contacts_directly
 from .direct.joints import store_joints_directly
-from .direct.stepping import (
-    load_joints_directly,
-    plan_system,
-    push_joints_directly,
-    relax_joints_directly,
-    step_directly,
-)
+from .direct.loading import plan_system
+from .direct.mixed import load_joints_directly, push_joints_directly, relax_joints_directly
+from .direct.stepping import step_directly
 from .errors import give_at, merge_tallies, tally_contacts, tally_joints, tally_system
 from .overlap import apply_correction, correct_contacts, hide_excess
 from .prepare import prepare_contacts, store_contacts
@@ -201,16 +197,16 @@ def sweep_group(state: State, solver: Solver, is_mixed: bool) -> None:
 def choose_method(state: State, solver: Solver, island: Island) -> int:
     """The most exact one that it can afford."""
     control, budget = island.control, budget_of(island)
-    if (control.wants_direct or not control.is_agitated) and not is_barred(state, island, control.no_direct_until):
+    if (control.needs_direct or is_calm(island)) and not is_barred(state, island, control.no_direct_until):
         if plan_system(state, solver, True, budget):
             control.no_direct_until = control.no_mixed_until = 0
             return DIRECT
-        control.no_direct_until = state.steps + REFUSAL_STEPS
+        control.no_direct_until, control.dense_size = state.steps + REFUSAL_STEPS, island.stop - island.start
     if island.joints > 0:
         if plan_system(state, solver, False, budget):
             control.no_mixed_until = 0
             return MIXED
-        control.no_mixed_until = state.steps + REFUSAL_STEPS
+        control.no_mixed_until, control.dense_size = state.steps + REFUSAL_STEPS, island.stop - island.start
     return SWEEPS
 
 
@@ -228,7 +224,7 @@ def solve_group(state: State, solver: Solver, group: Group, regions: int) -> Non
         carry_contacts(state, solver, 1.0)
     over_bodies(solver, load_bodies)
     if first.method == DIRECT:
-        step_directly(state, solver)
+        step_directly(state, solver, first)
     else:
         sweep_group(state, solver, first.method == MIXED)
     review_group(state, solver, group)

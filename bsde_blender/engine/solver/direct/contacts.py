@@ -37,9 +37,11 @@ from ...records.direct import SLIDE, STOP, DirectBody, DirectContact, System
 from ...records.solver import Link, Manifold, Solver
 from ...records.state import SEMISTATIC, State
 from ...tolerances import (
+    CONTACT_LENIENCE,
     CORRECTION_SPEED,
     CORRECTION_STEP,
     FLUSH,
+    FRICTION_LENIENCE,
     FRICTION_STRAIN,
     KEYED_RIGIDITY,
     PRECISION,
@@ -208,9 +210,11 @@ def find_center(manifold: Manifold, contact: DirectContact) -> tuple[Vec3, float
 @kernel
 def add_friction(system: System, manifold: Manifold, contact: DirectContact, radius: float) -> None:
     constraint, normal, h = system.constraints[contact.constraint], contact.normal, system.substep
+    twist = relative(constraint, system.bodies[constraint.a].motion, system.bodies[constraint.b].motion)
+    twisting, pace = dot(twist.angular, normal) * radius, sqrt(system.gravity * manifold.size)
+    if constraint.moves_b:
+        contact.agitation = (length(across(twist.linear, normal)) + length(twist.angular) * manifold.size) / pace
     if manifold.friction > 0.0:
-        twist = relative(constraint, system.bodies[constraint.a].motion, system.bodies[constraint.b].motion)
-        twisting, pace = dot(twist.angular, normal) * radius, sqrt(system.gravity * manifold.size)
         for_slide, for_twist = friction_shares(squared(across(twist.linear, normal)), twisting * twisting, pace)
         count = 3 if radius > PRECISION * manifold.size else 2
         for member in range(count):
@@ -228,6 +232,7 @@ def add_friction(system: System, manifold: Manifold, contact: DirectContact, rad
         equation = system.equations[index]
         equation.total = equation.impulse = power(equation.way_ahead, wrench) / (equation.scale * equation.scale)
         equation.way, equation.creep = equation.way_ahead, FRICTION_STRAIN * manifold.size / h
+        equation.unit = FRICTION_LENIENCE * manifold.size
         equation.position = power(equation.way, Vec6(manifold.creep, manifold.turn_creep))
 
 
@@ -255,7 +260,12 @@ def load_contact(state: State, solver: Solver, link: Link, index: int) -> None:
         equation.way = equation.way_ahead = Vec6(contact.normal, cross(point.arm - center, contact.normal))
         equation.position, equation.most_correction = point.separation, most_correction
         equation.total = equation.impulse = point.force * h
-        equation.rigidity *= KEYED_RIGIDITY if contact.is_keyed else 1.0
+        equation.unit = CONTACT_LENIENCE * size
+        if contact.is_keyed:
+            equation.rigidity, equation.least_push = (
+                equation.rigidity * KEYED_RIGIDITY,
+                system.mass * system.gravity * h,
+            )
         contact.start_depth, constraint.tension = (
             max(contact.start_depth, -point.separation),
             constraint.tension + point.force,

@@ -3,7 +3,7 @@
 from ...kernel.program import entry, kernel
 from ...kernel.spatial import ZERO6
 from ...kernel.vectors import clamp, length, reciprocal, turned
-from ...records.direct import LOCK, STOP, Equation, System
+from ...records.direct import LOCK, SLIDE, STOP, Equation, System
 from ...records.solver import Solver
 from ...records.state import State
 from ...tolerances import CORRECTION_RIGIDITY, LOAD_MARGIN, MAX_CORRECTION, SPRUNG_OVERLAP
@@ -31,7 +31,7 @@ def has_excess(system: System) -> bool:
 
 @kernel
 def aim_correction(system: System) -> float:
-    """As motions over one substep. Returns the largest correction that is asked for."""
+    """As motions over one substep, with friction, or a light body would be squeezed out. Returns the largest."""
     h, largest = system.substep, 0.0
     for constraint in system.constraints:
         softening = min(CORRECTION_RIGIDITY * system.mass * reciprocal(constraint.rigidity), 1.0)
@@ -39,7 +39,11 @@ def aim_correction(system: System) -> float:
             equation = system.equations[index]
             wanted = clamp(-excess_of(system, equation), -equation.most_correction, equation.most_correction)
             largest = max(largest, abs(wanted) * (equation.measure < 3))
-            equation.slope = equation.rigidity * softening * (equation.role == LOCK or equation.role == STOP)
+            equation.slope = (
+                equation.rigidity
+                * softening
+                * (equation.role == LOCK or equation.role == STOP or equation.role == SLIDE)
+            )
             equation.offset = equation.slope * (wanted - max(equation.position, 0.0) * (equation.role == STOP)) / h
             equation.impulse = equation.pushed = equation.bound = 0.0
     system.is_factored = False

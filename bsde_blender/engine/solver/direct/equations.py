@@ -16,11 +16,9 @@ from ...records.state import DYNAMIC, State
 from ...tolerances import (
     FORCE_MEMORY,
     FORCE_PRECISION,
-    FRICTION_STRAIN,
     LEAST_RIGIDITY,
     MAX_CONDITION,
     MEMORY,
-    POSITION_PRECISION,
     SERVO_RATE,
     STRAIN,
     TENSION_MEMORY,
@@ -56,7 +54,7 @@ def add_equation(system: System, constraint: Constraint, role: int) -> Equation:
     equation = push(system.equations)
     clear(equation)
     equation.role, equation.rigidity, equation.scale, equation.share = role, constraint.rigidity, 1.0, 1.0
-    constraint.stop = system.equations.count
+    equation.least_push, constraint.stop = constraint.least_impulse / FORCE_PRECISION, system.equations.count
     return equation
 
 
@@ -108,7 +106,7 @@ def aim_push(system: System) -> None:
         if role == SLIDE:
             offset = -slope * equation.position / h
         elif role == LOCK or role == STOP:
-            most = FORCE_MEMORY * abs(equation.held) + early * system.mass * system.gravity
+            most = FORCE_MEMORY * abs(equation.held) + equation.least_push
             offset = -slope * (equation.position - equation.jump) / h
             offset = min(offset, most) if role == STOP else clamp(offset, -most, most)
             offset -= slope * equation.jump / h
@@ -158,29 +156,15 @@ def aim_relax(system: System) -> None:
 
 @entry
 def note_curving(system: System) -> float:
-    """After a move. Returns how far, in sizes, the worst equation that acts has ended from where it was solved to."""
+    """After a move. Returns how far the worst equation that acts has ended from where it was solved to, in its unit."""
     worst, h = 0.0, system.substep
-    for constraint in system.constraints:
-        missed = 0.0
-        for index in range(constraint.start, constraint.stop):
-            equation = system.equations[index]
-            if equation.role == DRAG or equation.role == SPENT:
-                continue
+    for equation in system.equations:
+        if equation.role != DRAG and equation.role != SPENT:
             curving = (equation.position_ahead - equation.position) / h - equation.rate
             is_rigid = equation.share > 0.0 and not equation.slips and equation.role != SPRING
-            if equation.role == SLIDE:
-                missed = max(
-                    missed, is_rigid * abs(curving - equation.curving) * (POSITION_PRECISION / (0.1 * FRICTION_STRAIN))
-                )
-            elif is_rigid or (equation.role == STOP and equation.position_ahead < min(equation.position, 0.0)):
-                missed = max(
-                    missed,
-                    abs(curving - equation.curving) * min(constraint.size / abs(equation.scale), 1.0)
-                    if equation.measure >= 3
-                    else abs(curving - equation.curving),
-                )
+            if is_rigid or (equation.role == STOP and equation.position_ahead < min(equation.position, 0.0)):
+                worst = max(worst, abs(curving - equation.curving) * h / equation.unit)
             equation.curving = curving
-        worst = max(worst, missed * h / constraint.size)
     return worst
 
 

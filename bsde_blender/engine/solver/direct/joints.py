@@ -98,7 +98,8 @@ def add_axis_equation(system: System, own: DirectJoint, role: int, index: int, s
     equation.scale, equation.total = scale, force * system.substep / scale
     equation.impulse = equation.total = max(equation.total, 0.0) if role == STOP else equation.total
     closing = CLOSING_SPEED * sqrt(system.gravity / constraint.size) * system.span  # in spans or radians
-    equation.most_correction = min(closing, SAFE_TURN) * (abs(scale) if index >= 3 else constraint.size)
+    equation.unit = abs(scale) if index >= 3 else constraint.size
+    equation.most_correction = min(closing, SAFE_TURN) * equation.unit
     own.turns |= index >= 3
     return equation
 
