@@ -14,12 +14,15 @@ def placed(trial: Trial, position: Any, rotation: Any) -> tuple[Any, Any]:
     return trial.heading.apply(position), (trial.heading * Rotation.from_quat(rotation)).as_quat()
 
 
+def keyed_poses(trial: Trial, frame: float) -> dict[int, tuple[Any, Any]]:
+    return {index: placed(trial, *part.path(frame / FPS)) for index, part in enumerate(trial.parts) if part.path}
+
+
 def play(trial: Trial, engine: Any) -> Track:
     """The engine has been built from the trial, turned to its heading."""
     states = [engine.states()]
     for frame in range(1, trial.frames + 1):
-        keyed = {index: placed(trial, *part.path(frame / FPS)) for index, part in enumerate(trial.parts) if part.path}
-        engine.advance(keyed)
+        engine.advance(frame)
         states.append(engine.states())
     position, rotation, velocity, spin = (np.array(column) for column in zip(*states, strict=True))
     if not all(np.isfinite(column).all() for column in (position, rotation, velocity, spin)):
@@ -32,7 +35,7 @@ def play(trial: Trial, engine: Any) -> Track:
 
 class Bsde:
     def __init__(self, trial: Trial, threads: int = 1) -> None:
-        self.world = World(gravity=(0, 0, -trial.gravity), threads=threads)
+        self.trial, self.world = trial, World(gravity=(0, 0, -trial.gravity), threads=threads)
         solids = [self._add(trial, part) for part in trial.parts]
         for joint in trial.joints:
             self.world.add_joint(
@@ -61,9 +64,11 @@ class Bsde:
             collides=trial.solids_meet,
         )
 
-    def advance(self, keyed: dict[int, tuple[Any, Any]]) -> None:
-        if keyed:
-            self.world.drive(list(keyed), *zip(*keyed.values(), strict=True), 1 / FPS)
+    def advance(self, frame: int) -> None:
+        if keyed := keyed_poses(self.trial, frame):
+            positions, rotations = zip(*keyed.values(), strict=True)
+            onward = tuple(zip(*keyed_poses(self.trial, frame + 1).values(), strict=True))
+            self.world.drive(list(keyed), positions, rotations, 1 / FPS, onward)
         self.world.step(1 / FPS)
 
     def states(self) -> tuple[Any, ...]:

@@ -164,7 +164,9 @@ class Director:
             if driven[place := self._tracked[row]]:
                 solids[row].configure(position=positions[place], rotation=rotations[place])
         indices = self._population.indices[list(self._tracked)]
-        self._population.world.drive(indices[driven], positions[driven], rotations[driven], duration)
+        later = min(elapsed + 2, len(paths.positions) - 1)
+        onward = paths.positions[later, driven], paths.rotations[later, driven]
+        self._population.world.drive(indices[driven], positions[driven], rotations[driven], duration, onward)
         for row, laps in paths.laps.items():
             if laps[elapsed].any() and (row not in self._actors or self._actors[row].mode == Mode.CARRIED):
                 solids[row].angular_velocity = np.array(solids[row].angular_velocity) + laps[elapsed] / duration

@@ -16,7 +16,6 @@ from ..tolerances import (
     SAFE_TURN,
     TOUCH_DISTANCE,
 )
-from .convex import DIAGONAL
 
 
 @kernel
@@ -26,7 +25,7 @@ def rim_running(query: PairQuery, normal: Vec3) -> float:
     for shape in (query.a, query.b):
         if shape.kind == CYLINDER:
             lean = across(normal, shape.axes.z)
-            if 2.0 * TOUCH_DISTANCE * query.size <= length(lean) * shape.geometry.half.x and length(lean) < DIAGONAL:
+            if 2.0 * TOUCH_DISTANCE * query.size <= length(lean) * shape.geometry.half.x:
                 fastest = max(fastest, abs(dot(query.a.spin - query.b.spin, lean)) / squared(lean))
     return fastest
 

@@ -85,6 +85,10 @@ class Equation(Record):
     reference: float  # the value of that measure at which its position is zero
     scale: float  # negative for an upper limit
     unit: float  # of its position: the length that its errors are judged against
+    first_error: float  # as the round began
+    trouble: float  # an error that is worth a report
+    is_joint: bool
+    is_keyed: bool
     way: Vec6  # its rate is the power of this and of B's twist against A
     way_ahead: Vec6
     position: float
@@ -107,6 +111,7 @@ class Equation(Record):
     impulse: float
     pushed: float  # the impulse that was given before the bodies moved
     least_push: float  # the impulse that an error may give, beyond what it gave in the last substep
+    most_push: float
     held: float  # the same in the last substep
     total: float  # the whole impulse of that
     before: float  # and of the one before
@@ -167,7 +172,6 @@ class DirectContact(Record):
     rim_radius: float
     spoke: Vec3  # from the axis to the point that runs, as the cylinder stood when the round began
     spoke_ahead: Vec3
-    start_depth: float
     agitation: float  # as in ContactLanes
     is_keyed: bool  # one side is a moving collider
     impulse: float  # along the normal, in this round

@@ -62,6 +62,7 @@ class StepControl(Record):
     no_mixed_until: I32  # and its joints alone too
     dense_size: I32  # the bodies of that island; a much smaller one gets a new try
     factorings: I32  # in this step so far
+    stuck_time: F32  # s for which it has been crushed or torn
     retakes: I8  # of this round
     wants_direct: bool  # sweeps would leave an error that matters in a calm island
     needs_direct: bool  # or one that matters in any
@@ -80,6 +81,9 @@ class Tally(Record):
     creep: float  # of a contact that sticks
     running: float  # radians a second, of a point of contact round a rim
     gap: float  # of a joint
+    is_keyed: bool  # a moving collider presses on it
+    is_crushed: bool  # position correction cannot undo an overlap
+    is_torn: bool  # or the gap of a joint
     whip: float  # radians a second at which tension shakes a link
 
 
@@ -103,6 +107,7 @@ class IslandNode(Record):
     driven: bool
     dormant: bool
     is_cluster: bool
+    is_hit: bool
 
 
 class Member(Record):
@@ -158,12 +163,13 @@ class Island(Record):
     may_factor: bool
     can_refine: bool
     factorings_left: int  # in this step
-    shares_impacts: bool  # even those without a bounce go to the bounce stage
+    is_hit: bool  # two of its bodies are about to strike each other
     method: int
     rate: float  # substeps per second
     substeps: int  # in this round
     substep: float  # s
     tally: Tally
+    troubles: int
 
 
 class Group(Record):
@@ -266,6 +272,7 @@ class ContactLanes(WideRecord):
     twist_bias: float
     curving: Vec3  # and what is added to that in each substep, where the two turn together
     agitation: float  # how fast two moving bodies slid or turned on each other at the start, over √(g · size)
+    sinking_speed: float  # of A along the normal at the start
     crept: Vec3  # how far B has moved along the surface in this round
     twisted: float
     slipped: float  # 1 if friction gave way in some substep, 2 if in the last

@@ -27,7 +27,6 @@ from ..records.solver import (
     SweepOrder,
 )
 from ..records.state import Body, State
-from ..tolerances import SMALL_ISLAND
 
 BIT_COLORS = 62
 KINDS = MAX_POINTS  # within a colour, constraints are sorted into this many kinds, so that a batch wastes few lanes
@@ -110,7 +109,7 @@ def lay_out_island(state: State, solver: Solver, index: int) -> None:
                 add_link(solver, graph_edge, position + to_row, other_row).patch = patch
                 if graph_edge.bouncy:
                     manifold = state.pairs[graph_edge.pair].manifolds[patch]
-                    if state.tracing or island.stop - island.start <= SMALL_ISLAND or manifold.strikes:
+                    if state.tracing or manifold.strikes:
                         append(solver.impacts, manifold)
 
 

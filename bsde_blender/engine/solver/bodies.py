@@ -178,7 +178,7 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         ):  # free flight, in full precision
             shift = (body.velocity + solver_body.acceleration * (0.5 * time)) * time
             velocity = body.velocity + solver_body.acceleration * time
-        turn = length(row.turn)
+        turn, body.troubles = length(row.turn), body.troubles | island.troubles
         body.time_left = island.time_left - time if island.time_left - time > 0.5 * solver_body.substep else 0.0
         # A body in short rounds would trace the whole step again in each of them.
         body.ccd_horizon = min(CCD_ROUNDS * max(island.substep, island.safe_time), HUGE)

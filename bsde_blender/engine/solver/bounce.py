@@ -74,12 +74,6 @@ def watch(solver: Solver, manifold: Manifold) -> None:
 
 
 @kernel
-def takes_impacts(state: State, solver: Solver, manifold: Manifold) -> bool:
-    """Sweeps would stop the points of a dull impact one by one, and so knock the bodies aside."""
-    return manifold.elastic > 0.0 or state.islands[solver.origins[manifold.row_a].island].shares_impacts
-
-
-@kernel
 def list_contenders(state: State, solver: Solver) -> None:
     """The queued manifolds that will hit in this substep, in a list for each of their bodies."""
     solver.contenders.count = 0
@@ -168,7 +162,7 @@ def alert_contacts(state: State, solver: Solver, index: int) -> None:
     for edge in state.bodies[index].edges:
         if edge.touch.patches > 0:
             for manifold in state.pairs[edge.pair].manifolds:
-                if takes_impacts(state, solver, manifold):
+                if manifold.elastic > 0.0:
                     watch(solver, manifold)
 
 
@@ -203,7 +197,7 @@ def bounce(state: State, solver: Solver) -> None:
     for manifold in solver.impacts:
         is_pinched = manifold.watched and manifold.bounces >= MAX_BOUNCES  # and stays so for the round
         manifold.watched, manifold.bounces = True, MAX_BOUNCES * is_pinched
-        if manifold.strikes or takes_impacts(state, solver, manifold):
+        if manifold.strikes:
             watch(solver, manifold)
     while solver.queue.count > 0:
         list_contenders(state, solver)

@@ -16,13 +16,15 @@ from ..kernel.vectors import (
     trace,
     unit,
 )
-from ..records.direct import DirectContact
+from ..records.direct import LOCK, STOP, DirectContact
 from ..records.joints import AXES, EndLanes
 from ..records.solver import SHIFT, TURN, ContactBatch, Solver, Tally
 from ..records.state import State, world_of
 from ..tolerances import MIN_SUBSTEPS, SPRING_ANGLE, STANDING_SPEED
+from .direct.equations import error_of
 from .friction import common_spin
 
+STUCK = 0.999  # an error that keeps this share of itself over a round is not being corrected
 SQUEEZE_UNIT, MOST_SQUEEZE = 1e-6, 10.0  # a million manifolds then keep their sums within int64
 AGITATION_UNIT, MOST_AGITATION = STANDING_SPEED / 16, 1.0
 
@@ -81,14 +83,12 @@ def tally_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
             depth = select(point.impulse > 0.0, -point.gap, 0.0)
             deepest, lasting = maximum(deepest, depth), maximum(lasting, minimum(depth, -point.start_gap))
         deepest, lasting = deepest * per_size, lasting * per_size
-        creep = (
-            select(c.total_impulse > 0.0, maximum(curved, select(c.slipped > 0.0, 0.0, length(c.crept))), 0.0)
-            * per_size
-        )
+        creep = maximum(curved, select(c.slipped > 0.0, 0.0, length(c.crept))) * per_size
         for each in range(batch.used):
             tally, manifold = tally_of(solver, worker, lane(c, each).row_a), batch.manifolds[each]
             if in_lane(deepest, each) > 0.0:
                 add_squeeze(tally, in_lane(deepest, each), in_lane(lasting, each), lane(c, each).agitation)
+            if lane(c, each).total_impulse > 0.0:
                 tally.creep = max(tally.creep, in_lane(creep, each))
                 tally.running = max(tally.running, manifold.running)
 
@@ -144,6 +144,7 @@ def tally_direct_contact(state: State, solver: Solver, contact: DirectContact, t
         )
     if squeeze > 0.0:
         add_squeeze(tally, lasting, lasting, contact.agitation)
+        tally.is_keyed |= contact.is_keyed
         common = common_spin(a.motion.angular, b.motion.angular) * (system.substep * solver.substeps)
         tally.creep = max(tally.creep, 0.5 * length(cross(common, cross(common, offset))) / constraint.size)
         tally.running = max(tally.running, state.pairs[contact.pair].manifolds[contact.patch].running)
@@ -154,3 +155,11 @@ def tally_system(state: State, solver: Solver, tally: Tally) -> None:
     system = solver.system
     for contact in system.contacts:
         tally_direct_contact(state, solver, contact, tally)
+    for equation in system.equations:
+        if equation.role == LOCK or equation.role == STOP:
+            error = error_of(equation)
+            if error > equation.trouble and error > STUCK * equation.first_error:
+                tally.is_torn, tally.is_crushed = (
+                    tally.is_torn | equation.is_joint,
+                    tally.is_crushed | (not equation.is_joint),
+                )

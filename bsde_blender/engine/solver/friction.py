@@ -7,7 +7,7 @@ gives less (Farkas et al., 2003): a fast twist leaves √⅔ of the ellipse's fo
 """
 
 from ..kernel.program import formula
-from ..kernel.vectors import TINY, Vec3, maximum, reciprocal, select, sqrt, squared
+from ..kernel.vectors import TINY, Vec3, clamp, maximum, reciprocal, select, sqrt, squared
 from ..tolerances import CREEPING_SPEED
 
 LEAST_SLIDE, LEAST_TWIST = (2.0 / 3.0) ** 0.5, 0.75
@@ -47,8 +47,6 @@ def grip_shares(
 
 @formula
 def common_spin(a: Vec3, b: Vec3) -> Vec3:
-    """That with which two bodies turn together. It fades to none as they differ."""
+    """That with which two bodies turn together. It fades to none as they come to differ by half of it."""
     mean = (a + b) * 0.5
-    return mean * select(
-        squared(a - b) < 0.25 * squared(mean), 1.0 - 4.0 * squared(a - b) * reciprocal(squared(mean)), 0.0
-    )
+    return mean * clamp(2.0 - 8.0 * squared(a - b) / (squared(mean) + TINY), 0.0, 1.0)

@@ -48,6 +48,7 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
             graph_edge = add_graph_edge(state, island_node, state.bodies[edge.other])
             graph_edge.pair, graph_edge.patches = edge.pair, touch.patches * edge.leads
             graph_edge.points, graph_edge.end, graph_edge.bouncy = touch.points, CONTACT, touch.bouncy
+            island_node.is_hit |= touch.bouncy and graph_edge.other >= 0
             island_node.contacts += graph_edge.patches
             hurry(island_node, touch.safe_time, touch.collision_rate)
     for listed in body.joints:
@@ -152,6 +153,7 @@ def merge_controls(total: StepControl, own: StepControl) -> None:
         max(total.restless_until, own.restless_until),
     )
     total.dense_size, total.factorings = max(total.dense_size, own.dense_size), max(total.factorings, own.factorings)
+    total.stuck_time = max(total.stuck_time, own.stuck_time)
     total.no_mixed_until = max(total.no_mixed_until, own.no_mixed_until)
     total.retakes, total.needs_direct = max(total.retakes, own.retakes), total.needs_direct | own.needs_direct
 
@@ -180,6 +182,7 @@ def flood(state: State, seed: int) -> Island:
         merge_controls(island.control, island_node.control)
         island.lightest = max(island.lightest, island_node.inverse_mass)
         island.heaviest = min(island.heaviest, island_node.inverse_mass or HUGE)
+        island.is_hit |= island_node.is_hit
         island.restless += island_node.control.restless_until > state.steps
         island.wishes += island_node.control.wants_direct
         island.spin, island.tries = max(island.spin, island_node.spin), max(island.tries, island_node.tries)

@@ -27,6 +27,8 @@ def pinned_side(a: SolverBody, b: SolverBody, normal: Vec3) -> float:
 def find_excess(solver: Solver, batch: ContactBatch) -> None:
     c, size = batch.lanes, batch.lanes.size
     step = minimum(c.push_out_speed * reciprocal(c.rate) * (CORRECTION_SPEED * solver.substeps), size * CORRECTION_STEP)
+    # What a press drives into a fixed surface is lifted out as fast, so that it is the press that goes through.
+    step += select(c.inverse_mass_b > 0.0, 0.0, c.sinking_speed * reciprocal(c.rate) * solver.substeps)
     for index in range(batch.count):
         point = batch.points[index]
         sinking = (

@@ -16,6 +16,7 @@ from ..kernel.vectors import (
     cross,
     dot,
     length,
+    maximum,
     minimum,
     perpendicular,
     reciprocal,
@@ -126,6 +127,7 @@ def prepare_friction(solver: Solver, batch: ContactBatch, draft: Draft) -> None:
     twisting = dot(m.spin_b - m.spin_a, c.normal) * leverage * reciprocal(load)
     stirring = (length(slip) + length(m.spin_b - m.spin_a) * c.size) * reciprocal(c.push_out_speed)
     c.agitation = select(c.inverse_mass_b > 0.0, stirring, 0.0)
+    c.sinking_speed = maximum(dot(m.velocity_a, c.normal), 0.0)
     for_slide, for_twist = friction_shares(squared(slip), twisting * twisting, c.push_out_speed)
     c.friction, c.twist_friction = c.friction * for_slide, c.friction * for_twist
     pace, common = c.rate * (ANCHOR_RECOVERY / solver.substeps), common_spin(m.spin_a, m.spin_b)

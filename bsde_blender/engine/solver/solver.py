@@ -18,7 +18,6 @@ from .batches import fill_batches, lay_out
 from .bodies import accelerate, advance, load_bodies, store_bodies
 from .bounce import bounce
 from .contacts import push_contacts, relax_contacts, warm_start_contacts
-from .control import budget_of, divide_time, is_barred, is_calm, may_factor, review_round
 from .direct.contacts import friction_of, normal_impulse, store_contacts_directly
 from .direct.joints import store_joints_directly
 from .direct.loading import plan_system
@@ -26,7 +25,9 @@ from .direct.mixed import load_joints_directly, push_joints_directly, relax_join
 from .direct.stepping import step_directly
 from .errors import give_at, merge_tallies, tally_contacts, tally_joints, tally_system
 from .overlap import apply_correction, correct_contacts, hide_excess
+from .planning import budget_of, divide_time, is_barred, is_calm, may_factor
 from .prepare import prepare_contacts, store_contacts
+from .review import review_round
 from .trace import end_trace, trace_round
 from .waking import move_pieces, sleep_if_still
 

@@ -6,35 +6,19 @@ from ..collision.pairs import leave_tree, remove_pairs
 from ..geometry.records import NONE
 from ..kernel.layout import Record, Table
 from ..kernel.primitives import append, clear, load, local, release, resize, save
-from ..kernel.program import entry, formula, kernel
+from ..kernel.program import entry, kernel
 from ..kernel.vectors import (
     ZERO,
     Quat,
     Vec3,
-    clamp,
-    compose,
-    conjugate,
-    dot,
-    length,
-    normalized,
-    reciprocal,
     rotate,
-    squared,
-    turn_of,
 )
 from ..records.awake import mark_awake, wake
-from ..records.forces import FieldState, Goal
+from ..records.forces import FieldState
 from ..records.joints import JointEnd
 from ..records.order import SLOT_BITS
 from ..records.solver import Hit, Waypoint
-from ..records.state import DYNAMIC, SEMISTATIC, Body, Pair, State, far_end, joined_body
-
-ROUNDING = 1e-12
-
-
-class Pose(Record):
-    position: Vec3
-    rotation: Quat
+from ..records.state import DYNAMIC, Body, Pair, State, far_end, joined_body
 
 
 class BodyReport(Record):
@@ -185,61 +169,6 @@ def read_contacts(state: State, wanted: Table[bool], least_force: float, rows: T
         if pair.manifolds.count > 0 and wanted[state.colliders[pair.shape_a].body]:
             count = report_pair(state, pair, least_force, rows, count)
     return count
-
-
-@kernel
-def is_kept_up(state: State, goal: Goal, duration: float) -> bool:
-    return goal.time > 0.0 and abs(goal.time - state.clock) < 0.5 * duration
-
-
-@kernel
-def lead(state: State, index: int, position: Vec3, rotation: Quat, duration: float) -> None:
-    """Move on the goal of a dynamic body. A goal that was not kept up to now has no speed to go by."""
-    body = state.bodies[index]
-    goal = body.goal
-    pace = is_kept_up(state, goal, duration) / duration
-    shift, turn = position - goal.position, turn_of(compose(rotation, conjugate(goal.rotation)))
-    is_moving = pace == 0.0 or length(shift) > ROUNDING * length(position) or length(turn) > ROUNDING
-    goal.time, goal.position, goal.rotation = state.clock + duration, position, rotation
-    goal.velocity, goal.spin, goal.ramp, goal.spin_ramp = shift * pace, turn * pace, ZERO, ZERO
-    if body.present and body.follow > 0.0 and is_moving:
-        body.rest_time = 0.0
-        mark_awake(state, index)
-
-
-@formula
-def agreed(a: Vec3, b: Vec3) -> Vec3:
-    """As much of `a` as `b` bears out."""
-    return a * clamp(dot(a, b) * reciprocal(squared(a)), 0.0, 1.0)
-
-
-@kernel
-def carry(state: State, index: int, position: Vec3, rotation: Quat, duration: float) -> None:
-    """A gain of speed that keeps up is spread over the time, since each jump would make a passenger slip or hop."""
-    body = state.bodies[index]
-    shift, turn, goal = position - body.position, turn_of(compose(rotation, conjugate(body.rotation))), body.goal
-    # A body that has arrived, but for rounding, stands still so that what rests on it can sleep.
-    is_moving = length(shift) > ROUNDING * length(body.position) or length(turn) > ROUNDING
-    velocity, spin = shift * (is_moving / duration), turn * (is_moving / duration)
-    pace = (is_moving and is_kept_up(state, goal, duration)) / duration
-    gain, spin_gain = (velocity - goal.velocity) * pace, (spin - goal.spin) * pace
-    goal.ramp, goal.spin_ramp = agreed(gain, goal.gain), agreed(spin_gain, goal.spin_gain)
-    goal.velocity, goal.spin, goal.gain, goal.spin_gain = velocity, spin, gain, spin_gain
-    goal.time, goal.position, goal.rotation = state.clock + duration, position, rotation
-    body.velocity, body.spin = velocity - goal.ramp * (0.5 * duration), spin - goal.spin_ramp * (0.5 * duration)
-    if body.present and (is_moving or body.speed > 0.0):
-        wake(state, index)
-
-
-@entry
-def drive_bodies(state: State, indices: Table[int], poses: Table[Pose], duration: float) -> None:
-    for place in range(indices.count):
-        body, rotation = state.bodies[indices[place]], normalized(poses[place].rotation)
-        position = poses[place].position + rotate(rotation, body.mass_offset)
-        if body.motion == SEMISTATIC:
-            carry(state, indices[place], position, rotation, duration)
-        else:
-            lead(state, indices[place], position, rotation, duration)
 
 
 @entry

@@ -26,7 +26,8 @@ from ..records.state import Motion, Stage
 from ..solver.step import step
 from ..tolerances import REFERENCE_GRAVITY
 from .adding import add_alike
-from .edits import Pose, disable, drive_bodies, set_fields, wake_all, wake_joint
+from .driving import Pose, drive_bodies
+from .edits import disable, set_fields, wake_all, wake_joint
 from .errors import CallbackError, CrowdingError
 from .events import Touches, TouchEvent
 from .field import Field
@@ -383,17 +384,32 @@ class World:
         """Those whose solid A, which is dynamic, is among these, and that press at least so hard."""
         return contacts_of(self._storage, self._indices(indices), float(least_force))
 
-    def drive(self, indices: ArrayLike, positions: ArrayLike, rotations: ArrayLike, duration: float) -> None:
-        """Bring semistatic solids to these poses in `duration` seconds. Dynamic ones are pulled by their `follow`."""
+    def drive(
+        self,
+        indices: ArrayLike,
+        positions: ArrayLike,
+        rotations: ArrayLike,
+        duration: float,
+        onward: tuple[ArrayLike, ArrayLike] | None = None,
+    ) -> None:
+        """Bring semistatic solids to these poses in `duration` seconds. Dynamic ones are pulled by their `follow`.
+
+        `onward` is the positions and rotations of the next call, if they are known. Speeds then change more smoothly.
+        """
         driven: Any = self._indices(indices)
         duration = checks.number("duration", duration, SHORTEST_STEP)
-        places, turns = checks.rows("positions", positions, 3), checks.rows("rotations", rotations, 4)
-        if not len(places) == len(turns) == len(driven):
-            raise ValueError("positions and rotations must have one row for each index")
-        if (np.abs(turns).sum(axis=1) < 1 / checks.LARGEST).any():
-            raise ValueError("rotations must not be zero")
+        poses = _poses(len(driven), positions, rotations)
+        later = poses[:0] if onward is None else _poses(len(driven), *onward)
         for index in driven[self._storage.bodies["motion"][driven] == Motion.STATIC].tolist():
             if self._solids[index].motion == Motion.STATIC:
                 raise ValueError(f"{self._solids[index]} is static, so it cannot be driven")
-        poses: Any = np.hstack([places, turns]).reshape(-1).view(dtype_of(Pose))
-        drive_bodies(self._storage.state, driven, poses, duration)
+        drive_bodies(self._storage.state, driven, poses, later, duration)
+
+
+def _poses(count: int, positions: ArrayLike, rotations: ArrayLike) -> Any:
+    places, turns = checks.rows("positions", positions, 3), checks.rows("rotations", rotations, 4)
+    if not len(places) == len(turns) == count:
+        raise ValueError("positions and rotations must have one row for each index")
+    if (np.abs(turns).sum(axis=1) < 1 / checks.LARGEST).any():
+        raise ValueError("rotations must not be zero")
+    return np.hstack([places, turns]).reshape(-1).view(dtype_of(Pose))

@@ -43,11 +43,14 @@ from ...tolerances import (
     FLUSH,
     FRICTION_LENIENCE,
     FRICTION_STRAIN,
+    GRIP_DEPTH,
+    KEYED_PUSH,
     KEYED_RIGIDITY,
     PRECISION,
     PUSH_OUT_SPEED,
     SPOKE_COSINE,
     TOUCH_DISTANCE,
+    TROUBLE,
     UNLOADED_WEIGHT,
 )
 from ..friction import friction_shares
@@ -260,16 +263,14 @@ def load_contact(state: State, solver: Solver, link: Link, index: int) -> None:
         equation.way = equation.way_ahead = Vec6(contact.normal, cross(point.arm - center, contact.normal))
         equation.position, equation.most_correction = point.separation, most_correction
         equation.total = equation.impulse = point.force * h
-        equation.unit = CONTACT_LENIENCE * size
+        equation.unit, equation.trouble = CONTACT_LENIENCE * size, (GRIP_DEPTH if contact.is_keyed else TROUBLE) * size
         if contact.is_keyed:
+            equation.is_keyed, equation.most_push = True, KEYED_PUSH * system.mass * system.gravity * h * system.early
             equation.rigidity, equation.least_push = (
                 equation.rigidity * KEYED_RIGIDITY,
                 system.mass * system.gravity * h,
             )
-        contact.start_depth, constraint.tension = (
-            max(contact.start_depth, -point.separation),
-            constraint.tension + point.force,
-        )
+        constraint.tension += point.force
     add_friction(system, manifold, contact, radius)
 
 

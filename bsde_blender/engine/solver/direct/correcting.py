@@ -32,12 +32,16 @@ def has_excess(system: System) -> bool:
 @kernel
 def aim_correction(system: System) -> float:
     """As motions over one substep, with friction, or a light body would be squeezed out. Returns the largest."""
-    h, largest = system.substep, 0.0
+    h, largest, pinch = system.substep, 0.0, 1.0
+    for equation in system.equations:
+        if equation.is_keyed:  # these are cut down together, so that a body stays midway between two fingers
+            pinch = max(pinch, -excess_of(system, equation) / equation.most_correction)
     for constraint in system.constraints:
         softening = min(CORRECTION_RIGIDITY * system.mass * reciprocal(constraint.rigidity), 1.0)
         for index in range(constraint.start, constraint.stop):
             equation = system.equations[index]
             wanted = clamp(-excess_of(system, equation), -equation.most_correction, equation.most_correction)
+            wanted = -excess_of(system, equation) / pinch if equation.is_keyed else wanted
             largest = max(largest, abs(wanted) * (equation.measure < 3))
             equation.slope = (
                 equation.rigidity

@@ -9,7 +9,7 @@ from ...geometry.records import NONE
 from ...kernel.primitives import clear, push
 from ...kernel.program import entry, kernel
 from ...kernel.spatial import ZERO6, Vec6
-from ...kernel.vectors import IDENTITY, clamp, length, reciprocal, sqrt, squared, trace
+from ...kernel.vectors import HUGE, IDENTITY, clamp, length, reciprocal, sqrt, squared, trace
 from ...records.direct import DRAG, LOCK, MOTOR, SLIDE, SPENT, SPRING, STOP, Constraint, Equation, System
 from ...records.solver import Solver
 from ...records.state import DYNAMIC, State
@@ -22,6 +22,7 @@ from ...tolerances import (
     SERVO_RATE,
     STRAIN,
     TENSION_MEMORY,
+    TOUCHING,
 )
 
 
@@ -54,6 +55,7 @@ def add_equation(system: System, constraint: Constraint, role: int) -> Equation:
     equation = push(system.equations)
     clear(equation)
     equation.role, equation.rigidity, equation.scale, equation.share = role, constraint.rigidity, 1.0, 1.0
+    equation.most_push = HUGE
     equation.least_push, constraint.stop = constraint.least_impulse / FORCE_PRECISION, system.equations.count
     return equation
 
@@ -84,6 +86,11 @@ def open_constraint(solver: Solver, constraint: Constraint, size: float) -> floa
 
 
 @kernel
+def error_of(equation: Equation) -> float:
+    return -equation.position if equation.role == STOP else abs(equation.position)
+
+
+@kernel
 def wanted_rate(equation: Equation, h: float) -> float:
     if equation.braking == 0.0:
         return equation.speed
@@ -91,13 +98,25 @@ def wanted_rate(equation: Equation, h: float) -> float:
     return clamp(-equation.position * (SERVO_RATE / h), -fastest, fastest)
 
 
+@kernel
+def push_of(equation: Equation, position: float, h: float) -> float:
+    """The impulse of a lock or a stop that does not move.
+
+    An error that is already there pushes back with little more than the force of the substep before. Whatever is
+    beyond that is left to position correction, since a jam would turn it into speed. A stop that is within a hair of
+    touching just touches, or rounding would decide which corners of a face bear its load.
+    """
+    kept, hair = FORCE_MEMORY * abs(equation.held), TOUCHING * equation.unit
+    if equation.role == LOCK:
+        return clamp(-equation.rigidity * position / h, -kept - equation.least_push, kept + equation.least_push)
+    if position > hair:
+        return -equation.rigidity * position / h
+    return min(kept + equation.least_push * clamp(-position / hair, 0.0, 1.0), equation.most_push)
+
+
 @entry
 def aim_push(system: System) -> None:
-    """A spring acts as it stands halfway through the substep, which keeps its energy however stiff it is.
-
-    An error that is already there pushes back like a spring, but with little more than the force of the substep before.
-    Whatever is beyond that is left to position correction, since a jam would turn it into speed.
-    """
+    """A spring acts as it stands halfway through the substep, which keeps its energy however stiff it is."""
     h, early = system.substep, system.early * system.substep
     for equation in system.equations:
         role, slope = equation.role, equation.rigidity
@@ -106,10 +125,7 @@ def aim_push(system: System) -> None:
         if role == SLIDE:
             offset = -slope * equation.position / h
         elif role == LOCK or role == STOP:
-            most = FORCE_MEMORY * abs(equation.held) + equation.least_push
-            offset = -slope * (equation.position - equation.jump) / h
-            offset = min(offset, most) if role == STOP else clamp(offset, -most, most)
-            offset -= slope * equation.jump / h
+            offset = push_of(equation, equation.position - equation.jump, h) - slope * equation.jump / h
         elif role == SPRING:
             slope = early * (early * equation.stiffness + equation.damping)
             offset = -early * equation.stiffness * equation.position
@@ -126,12 +142,12 @@ def aim_relax(system: System) -> None:
     h, late = system.substep, (1.0 - system.early) * system.substep
     for equation in system.equations:
         role, equation.pushed, equation.slope = equation.role, equation.impulse, equation.rigidity
-        equation.held, equation.jump = equation.impulse, 0.0
+        equation.held, equation.jump = max(equation.impulse, 0.0) if role == STOP else equation.impulse, 0.0
         if role == LOCK:
             equation.offset = MEMORY * equation.total
         elif role == STOP:
             equation.offset = max(equation.pushed, 0.0) / system.early
-            if equation.pushed <= 0.0 and equation.position_ahead > 0.0:
+            if equation.pushed <= 0.0 and equation.position_ahead > TOUCHING * equation.unit:
                 equation.slope = 0.0  # its impact is still to come
         elif role == SLIDE:
             if equation.slips:  # the anchor is dragged along

@@ -39,7 +39,7 @@ from ...records.direct import (
 from ...records.joints import AXES, UNLIMITED, AxisState, JointState
 from ...records.solver import Link, Solver
 from ...records.state import State, joint_span
-from ...tolerances import CLOSING_SPEED, MOTOR_RIGIDITY, SAFE_TURN
+from ...tolerances import CLOSING_SPEED, MOTOR_RIGIDITY, SAFE_TURN, TROUBLE
 from .equations import add_equation, open_constraint, sum_wrench
 
 
@@ -99,6 +99,7 @@ def add_axis_equation(system: System, own: DirectJoint, role: int, index: int, s
     equation.impulse = equation.total = max(equation.total, 0.0) if role == STOP else equation.total
     closing = CLOSING_SPEED * sqrt(system.gravity / constraint.size) * system.span  # in spans or radians
     equation.unit = abs(scale) if index >= 3 else constraint.size
+    equation.is_joint, equation.trouble = True, TROUBLE * equation.unit
     equation.most_correction = min(closing, SAFE_TURN) * equation.unit
     own.turns |= index >= 3
     return equation

@@ -12,7 +12,7 @@ from ...records.solver import Solver
 from ...records.state import State
 from .contacts import load_contact, measure_contacts
 from .correcting import correct_positions
-from .equations import add_constraint, enter_body
+from .equations import add_constraint, enter_body, error_of
 from .inertia import weigh_bodies
 from .joints import load_joint_directly, measure_joints_directly
 from .ordering import order_bodies
@@ -104,7 +104,7 @@ def load_system(state: State, solver: Solver, early: float) -> None:
             load_contact(state, solver, solver.contacts.links[index - solver.joints.links.count], index)
     stand_at_measure(state, system)
     for equation in system.equations:
-        equation.held = early * equation.total
+        equation.held, equation.first_error = early * equation.total, error_of(equation)
     weigh_bodies(state, solver)
     if correct_positions(state, solver):
         restand(state, system, False)

@@ -6,6 +6,7 @@ mostly right. In a sudden impact of many bodies the guesses may go round in circ
 """
 
 from ...geometry.records import NONE
+from ...kernel.primitives import propagate
 from ...kernel.program import entry, kernel
 from ...kernel.spatial import power
 from ...records.direct import STOP, Constraint, System
@@ -17,7 +18,6 @@ from ...tolerances import (
     MAX_ALIGNMENT,
     NEWTON_ITERATIONS,
     POSITION_PRECISION,
-    SPRUNG_OVERLAP,
 )
 from .interior import follow_central_path
 from .linear import relative, solve_linear
@@ -33,13 +33,12 @@ def guess_laws(system: System, scale: float) -> None:
     for constraint in system.constraints:
         a, b = system.bodies[constraint.a], system.bodies[constraint.b]
         twist, load = relative(constraint, a.motion, b.motion), 0.0
-        touching = 0.5 * SPRUNG_OVERLAP * constraint.size / system.substep
         for index in range(constraint.start, constraint.stop):
             equation = equations[index]
             equation.trial = equation.offset - equation.slope * power(equation.way, twist)
             if equation.role == STOP:
                 closes = equation.slope > 0.0 and (
-                    equation.impulse > 0.0 or equation.trial > -equation.slope * touching
+                    equation.impulse > 0.0 or equation.trial > -equation.slope * (FORCE_PRECISION * slow)
                 )
                 set_share(system, equation, 1.0 * closes)
                 load += max(equation.impulse, 0.0) * scale
@@ -98,6 +97,8 @@ def review_laws(system: System, precision: float) -> bool:
 def solve_system(system: System) -> None:
     """From the present guess of the laws."""
     system.stats[0] += 1
+    if system.stats[0] == system.stats[4]:
+        propagate(102)
     for iteration in range(NEWTON_ITERATIONS):
         solve_linear(system)
         if review_laws(system, FRICTION_PRECISION if iteration < FIRST_ITERATIONS else LOOSE_FRICTION_PRECISION):

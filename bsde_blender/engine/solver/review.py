@@ -1,0 +1,189 @@
+"""Judges a round by the errors that it had, as an adaptive integrator does, and says what the next one needs.
+
+Sweeps are quick, and their contacts are springs as stiff as the substep allows. So an overlap falls as the square of
+the rate, and an overlap that is too deep says what rate would have done. The direct solver has next to no overlap, and
+reports what sweeps would have had under its loads. Its own errors are those of moving on curves, and of energy.
+
+An island is calm while its bodies do not slide or roll over each other. Small errors show in such a structure, and they
+add up. So it has the tighter bounds, and it is solved directly as soon as sweeps leave anything that matters. A heap
+that tumbles hides its errors and is slow to factor, so it is swept for as long as finer sweeps can help.
+
+A round that needed much more than it got is taken again. What cannot be helped is noted on the bodies as a Trouble.
+"""
+
+import math
+
+from ..kernel.primitives import append
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import reciprocal, sqrt
+from ..records.direct import System
+from ..records.solver import DIRECT, SWEEPS, Island
+from ..records.state import CRUSHED, STRAINED, TORN, State
+from ..tolerances import (
+    COSTLY_SWEEPS,
+    ENERGY_DEFECT,
+    FEW_BODIES,
+    HARD_FACTORINGS,
+    HARD_WORK,
+    HEAP_DENT,
+    HEAP_SQUEEZE,
+    HOPELESS_SWEEPS,
+    KEEP_RATE,
+    LOST_ENERGY_DEFECT,
+    MAX_CREEP,
+    MAX_RESIDUAL,
+    MAX_RETAKES,
+    MAX_SQUEEZE,
+    MEAN_SQUEEZE,
+    MIN_SUBSTEPS,
+    MOST_REFINEMENT,
+    NET_STRETCH,
+    REFUSAL_STEPS,
+    RETAKE,
+    RIM_SUBSTEPS,
+    RIM_TURN,
+    RIM_WOBBLE,
+    SLEEP_SPEED,
+    SMALL_ISLAND,
+    STANDING_SPEED,
+    STIRRED_SPEED,
+    STUCK_TIME,
+    SWAY,
+    TROUBLE,
+    TUMBLING_SQUEEZE,
+    UNEVEN_MASSES,
+)
+from .errors import AGITATION_UNIT, SQUEEZE_UNIT
+from .planning import is_barred, is_calm, most_substeps
+
+
+@kernel
+def kept(rate: float, needed: float) -> float:
+    return rate if KEEP_RATE * rate < needed < rate else needed
+
+
+@kernel
+def members_of(island: Island) -> int:
+    return island.stop - island.start
+
+
+@kernel
+def tumbles(island: Island) -> bool:
+    speed = STIRRED_SPEED if island.method == DIRECT else STANDING_SPEED
+    return AGITATION_UNIT * island.tally.agitation > speed * island.tally.weight
+
+
+@kernel
+def is_dense(state: State, island: Island) -> bool:
+    return island.method != DIRECT and is_barred(state, island, island.control.no_direct_until)
+
+
+@kernel
+def review_calm(state: State, system: System, island: Island) -> bool:
+    """Returns whether the island is calm. One that was hard to factor is not tried again for a while."""
+    control = island.control
+    is_hard = island.method == DIRECT and system.factorings > HARD_FACTORINGS * island.substeps
+    if is_hard and system.factorings * island.contacts > HARD_WORK:
+        control.restless_until = state.steps + REFUSAL_STEPS
+    elif tumbles(island) or is_dense(state, island):
+        control.restless_until = max(control.restless_until * (not is_calm(island)), state.steps + 2)
+    elif is_calm(island):
+        control.restless_until = 0
+    return control.restless_until <= state.steps
+
+
+@kernel
+def review_sweeps(state: State, island: Island, stays_calm: bool) -> float:
+    """Returns the rate that sweeps need, and says whether the direct solver would do better."""
+    tally, control, members = island.tally, island.control, members_of(island)
+    least, most = MIN_SUBSTEPS / state.duration, most_substeps(state) / state.duration
+    measured_at = least if island.method == DIRECT else 1.0 / island.substep
+    mean = SQUEEZE_UNIT * tally.squares / max(tally.squeeze, 1)
+    worst = max(mean / (TUMBLING_SQUEEZE if tumbles(island) else MEAN_SQUEEZE), tally.gap / NET_STRETCH)
+    worst = max(worst, tally.lasting / HEAP_SQUEEZE, tally.deepest / HEAP_DENT)
+    for_heap = max(measured_at * sqrt(worst), tally.whip)
+    needed = max(for_heap, measured_at * sqrt(tally.deepest / MAX_SQUEEZE)) if stays_calm else for_heap
+    control.sweep_rate = min(kept(control.sweep_rate, for_heap), most)
+    control.calm_rate = min(kept(control.calm_rate, needed), most)
+
+    sways = mean * (members * measured_at / least) ** 2 > SWAY or island.method == DIRECT
+    control.wants_direct = (members > 1 and sways) or needed > COSTLY_SWEEPS * least or has_flaw(state, island)
+    control.wants_direct |= tally.is_keyed
+    is_uneven = island.lightest > UNEVEN_MASSES * island.heaviest or members <= SMALL_ISLAND
+    control.needs_direct = for_heap > (COSTLY_SWEEPS * least if is_uneven else HOPELESS_SWEEPS * most)
+    return needed
+
+
+@kernel
+def has_flaw(state: State, island: Island) -> bool:
+    """One that sweeps have because they keep their directions for a round, however fine their substeps are."""
+    wobbles = members_of(island) <= FEW_BODIES and island.tally.running * state.duration > RIM_WOBBLE
+    return wobbles or island.tally.creep > MAX_CREEP
+
+
+@kernel
+def review_direct(state: State, system: System, island: Island) -> float:
+    """Returns the rate that the direct solver needs. Its errors fall at least as the square of that."""
+    worst, for_rim, control = system.residual / MAX_RESIDUAL, 0.0, island.control
+    if island.method == DIRECT:
+        swings = system.span * sqrt(system.gravity / system.extent) / math.tau
+        at_stake = ENERGY_DEFECT * system.energy + SLEEP_SPEED**2 * system.mass * system.gravity * system.extent
+        worst = max(worst, abs(system.defect) * reciprocal(at_stake * swings + LOST_ENERGY_DEFECT * system.losses))
+        if members_of(island) <= FEW_BODIES:
+            for_rim = min(island.tally.running / RIM_TURN, RIM_SUBSTEPS / state.duration)
+    needed = max(min(sqrt(worst), MOST_REFINEMENT) / island.substep, for_rim)
+    rate = max(kept(control.direct_rate, needed), KEEP_RATE * control.direct_rate)
+    control.direct_rate = min(rate, most_substeps(state) / state.duration)
+    return needed
+
+
+@kernel
+def note_troubles(state: State, system: System, island: Island, is_short: bool) -> None:
+    tally, control = island.tally, island.control
+    control.stuck_time = (control.stuck_time + island.substep * island.substeps) * (tally.is_crushed or tally.is_torn)
+    if control.stuck_time > STUCK_TIME:
+        island.troubles = tally.is_crushed << CRUSHED | tally.is_torn << TORN
+    overlap = max(tally.lasting, tally.gap) if island.method != DIRECT else 0.0
+    if is_short and max(overlap, system.residual * (island.method != SWEEPS)) > TROUBLE:
+        island.troubles |= 1 << STRAINED
+
+
+@entry
+def review_round(state: State, system: System, island: Island) -> None:
+    control, is_direct, stays_calm = island.control, island.method == DIRECT, review_calm(state, system, island)
+    needed = review_sweeps(state, island, stays_calm) * (not is_direct)
+    for_heap = needed
+    if island.method != SWEEPS:
+        needed = max(needed, review_direct(state, system, island))
+    is_short = needed * island.substep > RETAKE
+    can_switch = not is_direct and not is_dense(state, island) and control.retakes <= MAX_RETAKES
+    should_switch = (is_short and control.needs_direct) or (stays_calm and has_flaw(state, island))
+    island.is_undone = (is_short and island.can_refine) or (can_switch and should_switch)
+    if is_direct and system.has_failed and island.contacts > 0:
+        island.is_undone, control.no_direct_until, control.dense_size = True, state.steps + 1, members_of(island)
+    if not island.is_undone:
+        note_troubles(state, system, island, is_short)
+    is_over = not island.is_undone and island.time_left < island.substep * (island.substeps + 0.5)
+    control.factorings = 0 if is_over else control.factorings + system.factorings * is_direct
+    control.retakes, control.is_direct = (control.retakes + 1) * island.is_undone, is_direct
+    tally, members = island.tally, members_of(island)
+    state.stats[0] += island.is_undone
+    if state.stats[7] > 0 and members >= state.stats[7]:
+        for value in (
+            state.clock,
+            1.0 * members,
+            1.0 * island.method,
+            1 / island.substep / 60,
+            1.0 * island.substeps,
+            SQUEEZE_UNIT * tally.squares / max(tally.squeeze, 1),
+            tally.lasting,
+            tally.deepest,
+            for_heap / 60,
+            needed / 60,
+            1.0 - stays_calm,
+            1.0 * island.is_undone,
+            1.0 * system.factorings,
+            system.residual,
+        ):
+            append(state.log, value)
+    state.stats[1 + island.method] += members
