@@ -90,7 +90,7 @@ def gripper(dice: Dice) -> Trial:
 
     finger = Box((0.1 * size, 0.4 * size, 0.4 * size))
     fingers = [trial.key(finger, path=lambda t, side=side: path(t, side)) for side in (-1, 1)]
-    trial.law = lambda track: {"slip": slip_of(trial, track, fingers[0], [block], since=1.0)}
+    trial.law = lambda track: {"slip": slip_of(trial, track, fingers[0], [block], since=1.0 + lifting / 10)}
     return trial
 
 

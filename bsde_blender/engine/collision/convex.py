@@ -22,12 +22,13 @@ from ..kernel.vectors import (
     normalized,
     rotate,
     select,
+    sqrt,
     squared,
     turned,
     unit,
 )
 from ..records.collision import Placed
-from ..tolerances import PRECISION
+from ..tolerances import FLANK_COSINE, PRECISION
 
 CAP_CORNERS = 12  # of the polygon that stands for a cylinder's cap; one of them is always at the lowest point
 CAP_COSINE, CAP_SINE = 0.75**0.5, 0.5
@@ -55,6 +56,7 @@ def place(shape: Placed, time: float) -> None:
     shape.center = shape.start + shape.velocity * time
     shape.origin = shape.center + rotate(rotation, shape.offset)
     shape.axes = axes_of(compose(rotation, shape.geometry.rotation))
+    shape.inside = shape.origin + shape.axes @ shape.geometry.inside if shape.kind == HULL else shape.origin
 
 
 @formula
@@ -123,10 +125,16 @@ def cylinder_feature(shape: Placed, d: Vec3, other: Vec3, flatness: float, polyg
     # A cap that lies flat has a corner towards the other body, where the load would tip it, and ignores its tilt.
     drop, aside = length(lean) * radius, Vec3(other.x, other.y, 0.0)
     if drop < 2.0 * flatness:
-        lean = aside if length(aside) > 0.1 * radius else X_AXIS
-    spoke = unit(lean) * radius
-    for _ in range(CAP_CORNERS):
+        lean, drop = aside if length(aside) > 0.1 * radius else X_AXIS, 0.0
+    lowest = spoke = unit(lean) * radius
+    # On a tilted cap the lowest point runs round the rim faster than steps can follow. Two corners close beside it
+    # catch the rocking.
+    cosine = 1.0 - flatness / max(drop, flatness)
+    aside = cross(Z_AXIS, lowest) * sqrt(1.0 - cosine * cosine)
+    for corner in range(CAP_CORNERS):
         append(polygon, end + spoke)
+        if cosine > FLANK_COSINE and (corner == 0 or corner == CAP_CORNERS - 1):
+            append(polygon, end + lowest * cosine + (aside if corner == 0 else -aside))
         spoke = spoke * CAP_COSINE + cross(Z_AXIS, spoke) * CAP_SINE
     return unit(end)
 

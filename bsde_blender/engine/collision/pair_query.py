@@ -3,11 +3,11 @@
 from ..geometry.records import CYLINDER, MESH
 from ..kernel.layout import I32, Table
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import Z_AXIS, ZERO, Quat, Vec3, clamp, compose, dot, length, rotate, squared
+from ..kernel.vectors import Z_AXIS, ZERO, Quat, Vec3, across, clamp, compose, length, rotate, squared
 from ..records.collision import PairQuery, Placed
 from ..records.state import DYNAMIC, SEMISTATIC, Body, Collider, Pair, State
-from ..tolerances import MARGIN, PRECISION, SAFE_TRAVEL
-from .convex import DIAGONAL, place, spun
+from ..tolerances import MARGIN, PRECISION, SAFE_TRAVEL, TOUCH_DISTANCE
+from .convex import place, spun
 from .pairs import acceleration_of
 from .patch import approach, is_sheltered, touch, touch_sheltered
 from .triangles import collide_mesh
@@ -45,10 +45,11 @@ def load_shape(state: State, shape: Placed, collider: Collider, time_left: float
 
 
 @kernel
-def rolls(shape: Placed, normal: Vec3) -> bool:
+def rolls(shape: Placed, normal: Vec3, size: float) -> bool:
     if shape.kind != CYLINDER:
         return shape.rounding > 0.0
-    return abs(dot(rotate(compose(shape.start_rotation, shape.geometry.rotation), Z_AXIS), normal)) < DIAGONAL
+    lean = across(normal, rotate(compose(shape.start_rotation, shape.geometry.rotation), Z_AXIS))
+    return length(lean) * shape.geometry.half.x >= 2.0 * TOUCH_DISTANCE * size
 
 
 @kernel
@@ -69,7 +70,10 @@ def lead_of(query: PairQuery, pair: Pair, body: Body) -> float:
     """
     if load_on(pair) == 0.0 or query.speed == 0.0:
         return 0.0
-    if rolls(query.a, pair.manifolds[0].normal) + rolls(query.b, pair.manifolds[0].normal) <= body.control.is_direct:
+    if (
+        rolls(query.a, pair.manifolds[0].normal, query.size) + rolls(query.b, pair.manifolds[0].normal, query.size)
+        <= body.control.is_direct
+    ):
         return 0.0
     return 0.5 * min(query.horizon, body.last_span, SAFE_TRAVEL * query.size / query.speed)
 

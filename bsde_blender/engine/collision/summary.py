@@ -3,7 +3,7 @@
 from ..geometry.records import CYLINDER
 from ..kernel.program import kernel
 from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, reciprocal, sqrt, squared
-from ..records.collision import PairQuery
+from ..records.collision import PairQuery, Placed
 from ..records.state import DYNAMIC, Body, Pair, State, Touch
 from ..tolerances import (
     CLEARANCE,
@@ -16,6 +16,8 @@ from ..tolerances import (
     SAFE_TURN,
     TOUCH_DISTANCE,
 )
+from .convex import DIAGONAL
+from .pair_query import load_on
 
 
 @kernel
@@ -28,6 +30,23 @@ def rim_running(query: PairQuery, normal: Vec3) -> float:
             if 2.0 * TOUCH_DISTANCE * query.size <= length(lean) * shape.geometry.half.x:
                 fastest = max(fastest, abs(dot(query.a.spin - query.b.spin, lean)) / squared(lean))
     return fastest
+
+
+@kernel
+def rocking_arm(query: PairQuery, normal: Vec3, shape: Placed, body: Body, load: float, span: float) -> float:
+    lean = length(across(normal, shape.axes.z))
+    if shape.kind != CYLINDER or lean > DIAGONAL:
+        return 0.0
+    radius, lean = shape.geometry.half.x, max(lean, TOUCH_DISTANCE)
+    angle_squared = load * radius / lean * body.inverse_inertia.xx * span * span
+    turn = length(across(query.a.spin - query.b.spin, normal)) * span
+    turn = max(turn, REUSE_DISTANCE * query.size / shape.geometry.reach)
+    return (
+        radius
+        * min(0.5 * turn / max(lean, 0.05), 0.25)
+        * max(1.0 - 0.25 * reciprocal(angle_squared), 0.0)
+        * (angle_squared > 0.0)
+    )
 
 
 @kernel
@@ -88,6 +107,12 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
         rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
     for manifold in pair.manifolds:
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, query.size
+        if not a.control.is_direct:
+            span = min(query.horizon, 1.0 / result.collision_rate)
+            manifold.rolling += max(
+                rocking_arm(query, manifold.normal, query.a, a, load_on(pair), span),
+                rocking_arm(query, manifold.normal, query.b, b, load_on(pair), span),
+            )
         manifold.running = rim_running(query, manifold.normal)
         manifold.body_a, manifold.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
         # The contact solver would stop a face's corners one by one, and so knock the body aside.

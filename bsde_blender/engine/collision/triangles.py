@@ -61,7 +61,7 @@ def is_round_the_corner(query: PairQuery, triangle: Triangle) -> bool:
             if dot(onward, towards_a) > LEAN * length(onward):
                 normal = unit(cross(corners[(side + 1) % 3] - start, onward))
                 down = b.axes @ (normal * signed(1.0, dot(normal, corners[(side + 2) % 3] - start)))
-                if dot(a.origin - b.origin - b.axes @ start, down) < 0.0:
+                if dot(a.inside - b.origin - b.axes @ start, down) < 0.0:
                     depth = dot(support(a, down) - b.origin - b.axes @ start, down) + a.rounding
                     if depth + max(dot(a.velocity - b.velocity, down), 0.0) * query.horizon < MARGIN * query.size:
                         return True
@@ -89,7 +89,7 @@ def known_side(query: PairQuery, normal: Vec3, on_plane: Vec3) -> float:
     is_level = abs(dot(query.sunk_place - on_plane, normal)) < MARGIN * query.size
     if abs(dot(query.sunk, normal)) > SAME_SURFACE and is_level:
         return signed(1.0, dot(query.sunk, normal))
-    if abs(dot(on_plane - query.a.origin, normal)) < TOUCH_DISTANCE * query.size and query.sunk_depth == 0.0:
+    if abs(dot(on_plane - query.a.inside, normal)) < TOUCH_DISTANCE * query.size and query.sunk_depth == 0.0:
         return 1.0 if dot(query.fall, normal) > 0.0 else -1.0
     return 0.0
 
@@ -100,7 +100,7 @@ def face_triangle(query: PairQuery, up: Vec3) -> bool:
     a, b = query.a, query.b
     normal, on_plane = b.axes @ up, b.origin + b.axes @ b.corners[0]
     side = known_side(query, normal, on_plane)
-    query.normal = normal * signed(1.0, side or dot(on_plane - a.origin, normal))
+    query.normal = normal * signed(1.0, side or dot(on_plane - a.inside, normal))
     query.witness = support(a, query.normal) + query.normal * a.rounding
     query.separation = dot(on_plane - query.witness, query.normal)
     return side != 0.0
@@ -141,13 +141,13 @@ def collide_triangle(query: PairQuery, triangle: Triangle) -> None:
         if query.separation > -MARGIN * query.size:
             touch(query)
             return
-    if is_known and (query.sunk_depth > 0.0 or lies_over(query, query.a.origin, up)):
+    if is_known and (query.sunk_depth > 0.0 or lies_over(query, query.a.inside, up)):
         touch_face_only(query, up)
     elif is_sheltered(query):
         touch_sheltered(query)
     elif approach(query):
         # A path that ends behind the triangle has gone through a neighbour, which will stop it first.
-        is_behind = dot(b.origin + b.axes @ b.corners[0] - query.a.origin, towards) < 0.0
+        is_behind = dot(b.origin + b.axes @ b.corners[0] - query.a.inside, towards) < 0.0
         if not is_exposed(query, triangle):
             if not is_behind:
                 touch_face_only(query, up)
@@ -160,7 +160,7 @@ def move_with_triangle(query: PairQuery, triangle: Triangle, rigid_speed: float)
     """A triangle that deforms is taken to move as its point nearest to A does."""
     b, velocities, corners = query.b, query.b.geometry.velocities, triangle.corners
     move_to(query, 0.0)
-    center = into(b.axes, query.a.origin - b.origin)
+    center = into(b.axes, query.a.inside - b.origin)
     share = nearest_on_triangle(b.corners[0] - center, b.corners[1] - center, b.corners[2] - center)
     drift = b.axes @ (
         velocities[corners[0]] * share.x + velocities[corners[1]] * share.y + velocities[corners[2]] * share.z

@@ -61,6 +61,7 @@ class Geometry(Record):
     rounding: float
     rolling_radius: float
     reach: float  # of the core, from the centre
+    inside: Vec3  # from the centre, which is that of the bounds and may lie outside a slanted hull
     vertices: Table[Vec3]  # of a hull or mesh, from the centre
     vertex_forms: Table[Forms]
     sectors: Table[I32]  # where the rows for each sector of directions begin, or those for all; then where they end

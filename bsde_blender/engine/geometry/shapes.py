@@ -268,6 +268,7 @@ class Hull(Polyhedron):
         made = convex_hull(checks.rows("points", points, 3))
         self._place(made.center, made.half, made.vertices, made.triangles)
         self.geometry["reach"], self.area, self.mass_properties = made.reach, made.area, made.mass_properties
+        self.geometry["inside"] = made.mass_properties.center - made.center
         self._attach(vertices=made.vertices, **made.tables)
 
     @classmethod

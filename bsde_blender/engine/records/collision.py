@@ -31,6 +31,7 @@ class Placed(Record):
     rounding: float
     axes: Mat3
     origin: Vec3
+    inside: Vec3  # a point well within it
     center: Vec3  # of its body's mass
     corners: Annotated[Array[Vec3], 3]  # of a triangle, in the shape's axes
 

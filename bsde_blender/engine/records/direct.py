@@ -211,6 +211,7 @@ class System(Record):
     waiting: Table[I32]
     columns: Table[I32]  # for each in turn, the links to its neighbours at that moment
     fills: Table[I32]  # and the block between each two of those
+    is_chainlike: bool
     is_factored: bool  # the factor is that of the present laws
     substep: float
     span: float  # s of the round

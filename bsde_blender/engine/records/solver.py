@@ -273,6 +273,8 @@ class ContactLanes(WideRecord):
     curving: Vec3  # and what is added to that in each substep, where the two turn together
     agitation: float  # how fast two moving bodies slid or turned on each other at the start, over √(g · size)
     sinking_speed: float  # of A along the normal at the start
+    is_patch: float  # 1 if it has more than one point
+    turned: Vec3  # the turn that both have made together in this round
     crept: Vec3  # how far B has moved along the surface in this round
     twisted: float
     slipped: float  # 1 if friction gave way in some substep, 2 if in the last

@@ -10,7 +10,7 @@ Friction acts once for each manifold: against sliding at the centre of pressure,
 from ..kernel.layout import Table
 from ..kernel.primitives import gather
 from ..kernel.program import kernel, task
-from ..kernel.vectors import Vec3, across, cross, dot, length, maximum, minimum, select, shortened
+from ..kernel.vectors import TINY, Vec3, across, clamp, cross, dot, length, maximum, minimum, select, shortened
 from ..records.lanes import BIAS_RATE, IMPULSE_SCALE, Motions, read, write
 from ..records.solver import SHIFT, TURN, BodyState, ContactBatch, ContactLanes, Solver
 from .friction import grip_shares
@@ -82,11 +82,15 @@ def solve_friction(batch: ContactBatch, m: Motions) -> Motions:
     c.slide_bias += c.curving
     slip = m.velocity_b + cross(m.spin_b, c.arm_b) - m.velocity_a - cross(m.spin_a, c.arm_a) + c.slide_bias
     slide = c.slide_impulse - across(slip, c.normal) * c.slide_mass
-    slide_share, twist_share = grip_shares(
-        length(slide), c.friction * load, c.slide_mass, abs(twist), c.twist_friction * leverage, c.twist_mass
-    )
-    c.slipped = select(slide_share < 1.0, 2.0, minimum(c.slipped, 1.0))
-    slide, twist = slide * slide_share, twist * twist_share
+    force, most_force, most_torque = length(slide), c.friction * load, c.twist_friction * leverage
+    share = select(force >= most_force, most_force / maximum(force, TINY), 1.0)
+    bounded = clamp(twist, -most_torque, most_torque)
+    if batch.count > 1:  # a single point has too little torque to take from its force
+        shares = grip_shares(force, most_force, c.slide_mass, abs(twist), most_torque, c.twist_mass)
+        is_patch = c.is_patch * most_force > 0.0
+        share, bounded = select(is_patch, shares[0], share), select(is_patch, twist * shares[1], bounded)
+    c.slipped = select(share < 1.0, 2.0, minimum(c.slipped, 1.0))
+    slide, twist = slide * share, bounded
     impulse, torque = slide - c.slide_impulse, c.normal * (twist - c.twist_impulse)
     c.slide_impulse, c.twist_impulse = slide, twist
     return apply(c, m, impulse, torque)

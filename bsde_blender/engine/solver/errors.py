@@ -63,7 +63,7 @@ def measure_creep(solver: Solver, batch: ContactBatch) -> float:
     moved = (
         gather(rows, c.row_b, SHIFT) + cross(turn_b, c.arm_b) - gather(rows, c.row_a, SHIFT) - cross(turn_a, c.arm_a)
     )
-    common = common_spin(turn_a, turn_b)
+    c.turned = common = common_spin(turn_a, turn_b)
     second = cross(common, cross(common, c.arm_b - c.arm_a)) * 0.5
     c.crept = across(moved + second + cross(common, second) * (1.0 / 3.0), c.normal)
     c.twisted = dot(turn_b - turn_a, c.normal)

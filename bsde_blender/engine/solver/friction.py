@@ -7,10 +7,11 @@ gives less (Farkas et al., 2003): a fast twist leaves √⅔ of the ellipse's fo
 """
 
 from ..kernel.program import formula
-from ..kernel.vectors import TINY, Vec3, clamp, maximum, reciprocal, select, sqrt, squared
+from ..kernel.vectors import TINY, Vec3, clamp, maximum, reciprocal, sqrt, squared
 from ..tolerances import CREEPING_SPEED
 
 LEAST_SLIDE, LEAST_TWIST = (2.0 / 3.0) ** 0.5, 0.75
+LEAST_BOUND = 1e-18  # keeps a bound of zero from dividing, and all that follows within float32
 
 
 @formula
@@ -32,17 +33,20 @@ def grip_shares(
 ) -> tuple[float, float]:
     """The shares of the two impulses that would stop all slip, which are left when they are brought onto the ellipse.
 
-    The nearest point in kinetic energy divides them by 1 + x and 1 + q x, where q compares the two masses. The x that
-    the larger of them needs alone is nearly right, and a last scaling of both makes up the rest.
+    The nearest point in kinetic energy divides them by 1 + x and 1 + q x, where q compares the two masses. The search
+    starts from the x that the larger of them needs alone. One step of Newton's method on the reciprocal of the ellipse's
+    norm, which is nearly linear in x (Moré and Sorensen, 1983), then comes within a percent or two.
     """
-    most_force, most_torque = most_force + TINY**0.5, most_torque + TINY**0.5
-    sliding, twisting, radius = force / most_force, torque / most_torque, most_torque / most_force
-    q = (inertia + TINY) / (mass * radius * radius + TINY)
+    per_force, per_torque = 1.0 / (most_force + LEAST_BOUND), 1.0 / (most_torque + LEAST_BOUND)
+    sliding, twisting = force * per_force, torque * per_torque
+    per_radius = (most_force + LEAST_BOUND) * per_torque
+    q = clamp(inertia * reciprocal(mass) * per_radius * per_radius, 1e-9, 1e9)
     x = maximum(maximum(sliding - 1.0, (twisting - 1.0) / q), 0.0)
     slide, twist = 1.0 / (1.0 + x), 1.0 / (1.0 + q * x)
-    sliding, twisting = sliding * slide, twisting * twist
-    scale = 1.0 / sqrt(maximum(sliding * sliding + twisting * twisting, 1.0))
-    return slide * scale, twist * scale
+    along, about = (sliding * slide) * (sliding * slide), (twisting * twist) * (twisting * twist)
+    norm = maximum(along + about, 1.0)
+    x += (sqrt(norm) - 1.0) * norm / (along * slide + about * twist * q + TINY)
+    return 1.0 / (1.0 + x), 1.0 / (1.0 + q * x)
 
 
 @formula

@@ -28,7 +28,7 @@ from ..kernel.vectors import (
 from ..records.lanes import IMPULSE_SCALE, read
 from ..records.solver import MAX_POINTS, ContactBatch, Link, Solver
 from ..records.state import world_of
-from ..tolerances import ANCHOR_RECOVERY, PUSH_OUT_SPEED, TOUCH_DISTANCE, UNLOADED_WEIGHT
+from ..tolerances import ANCHOR_RECOVERY, ANCHOR_SLACK, PUSH_OUT_SPEED, TOUCH_DISTANCE, UNLOADED_WEIGHT
 from .contacts import normal_load
 from .friction import common_spin, friction_shares
 from .overlap import find_excess, pinned_side
@@ -129,9 +129,12 @@ def prepare_friction(solver: Solver, batch: ContactBatch, draft: Draft) -> None:
     c.agitation = select(c.inverse_mass_b > 0.0, stirring, 0.0)
     c.sinking_speed = maximum(dot(m.velocity_a, c.normal), 0.0)
     for_slide, for_twist = friction_shares(squared(slip), twisting * twisting, c.push_out_speed)
+    c.is_patch = select(draft.count > 1.0, 1.0, 0.0)
+    for_slide, for_twist = select(draft.count > 1.0, for_slide, 1.0), select(draft.count > 1.0, for_twist, 1.0)
     c.friction, c.twist_friction = c.friction * for_slide, c.friction * for_twist
     pace, common = c.rate * (ANCHOR_RECOVERY / solver.substeps), common_spin(m.spin_a, m.spin_b)
-    c.slide_bias, c.twist_bias = draft.creep * pace, draft.twist_creep * pace
+    c.slide_bias = (draft.creep - shortened(draft.creep, c.size * ANCHOR_SLACK)) * pace
+    c.twist_bias = (draft.twist_creep - clamp(draft.twist_creep, -ANCHOR_SLACK, ANCHOR_SLACK)) * pace
     c.curving = cross(common, cross(common, draft.offset)) * substep
     c.slide_bias += c.curving * 0.5
     u = perpendicular(c.normal)
@@ -196,7 +199,7 @@ def store_lanes(solver: Solver, batch: ContactBatch) -> None:
         manifold.friction_force = contact.slide_impulse * contact.rate
         manifold.friction_torque = (contact.normal * contact.twist_impulse + contact.roll_impulse) * contact.rate
         if contact.slipped == 0.0:
-            manifold.creep += contact.crept
+            manifold.creep += contact.crept + cross(contact.turned, manifold.creep)
             manifold.turn_creep += contact.normal * contact.twisted
         elif contact.slipped == 2.0:
             manifold.creep = manifold.turn_creep = ZERO

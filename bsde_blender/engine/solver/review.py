@@ -38,6 +38,7 @@ from ..tolerances import (
     MIN_SUBSTEPS,
     MOST_REFINEMENT,
     NET_STRETCH,
+    RATE_DECAY,
     REFUSAL_STEPS,
     RETAKE,
     RIM_SUBSTEPS,
@@ -59,7 +60,7 @@ from .planning import is_barred, is_calm, most_substeps
 
 @kernel
 def kept(rate: float, needed: float) -> float:
-    return rate if KEEP_RATE * rate < needed < rate else needed
+    return max(needed, RATE_DECAY * rate) if needed > KEEP_RATE * rate else needed
 
 
 @kernel
@@ -83,7 +84,7 @@ def review_calm(state: State, system: System, island: Island) -> bool:
     """Returns whether the island is calm. One that was hard to factor is not tried again for a while."""
     control = island.control
     is_hard = island.method == DIRECT and system.factorings > HARD_FACTORINGS * island.substeps
-    if is_hard and system.factorings * island.contacts > HARD_WORK:
+    if is_hard and not system.is_chainlike and system.factorings * island.contacts > HARD_WORK:
         control.restless_until = state.steps + REFUSAL_STEPS
     elif tumbles(island) or is_dense(state, island):
         control.restless_until = max(control.restless_until * (not is_calm(island)), state.steps + 2)

@@ -11,7 +11,7 @@ solved afresh in each iteration, so nothing else depends on the length of the st
 from ...kernel.program import entry, kernel
 from ...kernel.vectors import HUGE, reciprocal
 from ...records.direct import LOCK, STOP, Equation, System
-from ...tolerances import FAST_DESCENT, FORCE_PRECISION, INTERIOR_ITERATIONS, SLOW_DESCENT
+from ...tolerances import FAST_DESCENT, FORCE_PRECISION, INTERIOR_ITERATIONS, PATH_ALIGNMENT, SLOW_DESCENT
 from .linear import apply_laws, solve_linear
 from .sets import linearise_set, update_set
 
@@ -54,7 +54,7 @@ def enter_path(system: System, speed: float, product: float) -> None:
 
 
 @kernel
-def step_along_path(system: System, product: float) -> None:
+def step_along_path(system: System, product: float, keeps_bounds: bool) -> None:
     for constraint in system.constraints:
         load = 0.0
         for index in range(constraint.start, constraint.stop):
@@ -67,7 +67,8 @@ def step_along_path(system: System, product: float) -> None:
                 load += equation.load
             elif equation.count > 0:
                 creep = max(equation.creep, product * reciprocal(max(load, equation.bound)))
-                update_set(system, index, equation.bound + equation.grip * load, creep)
+                limit = equation.limit if keeps_bounds else equation.bound + equation.grip * load
+                update_set(system, index, limit, creep, PATH_ALIGNMENT)
 
 
 @kernel
@@ -109,8 +110,10 @@ def follow_central_path(system: System) -> bool:
         has_arrived = product <= last and breach <= FORCE_PRECISION * speed
         if has_arrived:
             break
+        # Friction and load can chase each other for ever in a jam. With the bounds held, the problem is convex.
+        keeps_bounds = product <= last
         product = max(product * (SLOW_DESCENT if breach > 0.0 else FAST_DESCENT), last)
-        step_along_path(system, product)
+        step_along_path(system, product, keeps_bounds)
     leave_path(system)
     system.is_factored = False
     return has_arrived

@@ -87,9 +87,8 @@ def review_laws(system: System, precision: float) -> bool:
             load = load_of(system, constraint)
             for index in range(constraint.start, constraint.stop):
                 if equations[index].count > 0:
-                    update_set(
-                        system, index, equations[index].bound + equations[index].grip * load, equations[index].creep
-                    )
+                    first = equations[index]
+                    update_set(system, index, first.bound + first.grip * load, first.creep, MAX_ALIGNMENT)
     return stands
 
 
@@ -107,3 +106,5 @@ def solve_system(system: System) -> None:
     if not follow_central_path(system):
         system.has_failed = True
         system.stats[3] += 1
+        if system.stats[3] == system.stats[5]:
+            propagate(102)

@@ -8,6 +8,7 @@ from ...geometry.records import NONE
 from ...kernel.primitives import append, push, resize
 from ...kernel.program import entry, kernel
 from ...records.direct import System
+from ...tolerances import CHAINLIKE
 
 SCANS_PER_PRODUCT = 64  # bodies that can be looked at in the time of one product of blocks
 
@@ -109,5 +110,6 @@ def order_bodies(system: System, budget: float) -> bool:
         work, fewest = work + kept // SCANS_PER_PRODUCT, max(fewest_left, 1)
         if work + kept * fewest > budget:
             return False
+    system.is_chainlike = work <= CHAINLIKE * system.order.count
     resize(system.blocks, system.links.count >> 1)
     return True

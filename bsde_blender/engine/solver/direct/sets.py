@@ -14,7 +14,6 @@ overshooting (Chan, Golub and Mulet, 1999).
 from ...kernel.program import entry, kernel
 from ...kernel.vectors import clamp, reciprocal, sqrt
 from ...records.direct import Equation, System
-from ...tolerances import MAX_ALIGNMENT
 
 
 @kernel
@@ -49,11 +48,11 @@ def linearise_set(system: System, index: int, limit: float, creep: float, sticks
 
 
 @kernel
-def update_set(system: System, index: int, limit: float, creep: float) -> None:
+def update_set(system: System, index: int, limit: float, creep: float, most_alignment: float) -> None:
     """One that now slips against its last impulse's way has gone past the motion in which it sticks."""
     size, strength, along = products(system, index)
     linearise_set(
-        system, index, limit, creep, along < 0.0, clamp(along * reciprocal(size * strength), 0.0, MAX_ALIGNMENT)
+        system, index, limit, creep, along < 0.0, clamp(along * reciprocal(size * strength), 0.0, most_alignment)
     )
 
 

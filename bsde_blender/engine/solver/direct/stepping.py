@@ -154,7 +154,7 @@ def step_directly(state: State, solver: Solver, island: Island) -> None:
         if solver.impacts.count > 0:
             bounce_directly(state, solver)
         push_directly(state, solver)
-        system.has_failed |= system.factorings > island.factorings_left
+        system.has_failed |= system.factorings > island.factorings_left and not system.is_chainlike
         if (system.has_failed and island.contacts > 0) or (island.can_refine and system.residual > 2.0 * MAX_RESIDUAL):
             break
         relax_directly(state, solver)
