@@ -79,13 +79,17 @@ def lead_of(query: PairQuery, pair: Pair, body: Body) -> float:
 
 
 @kernel
-def note_sinking(query: PairQuery, pair: Pair) -> None:
+def note_sinking(query: PairQuery, pair: Pair, body: Body) -> None:
+    """Where Min Step has let a body turn further in a round than its contacts can be trusted, it may have sunk unseen."""
     query.sunk, query.sunk_depth = ZERO, 0.0
-    for manifold in pair.manifolds:
-        for index in range(manifold.count):
-            if -manifold.points[index].separation > max(query.sunk_depth, MARGIN * query.size):
-                query.sunk, query.sunk_place = manifold.normal, manifold.place
-                query.sunk_depth = -manifold.points[index].separation
+    if pair.manifolds.count > 0:
+        excess = length(body.mean_spin) * body.lever * body.last_span - SAFE_TRAVEL * query.size
+        for manifold in pair.manifolds:
+            for index in range(manifold.count):
+                point = manifold.points[index]
+                depth = max(-point.separation, excess * (manifold.impulse > 0.0))
+                if depth > max(query.sunk_depth, MARGIN * query.size):
+                    query.sunk, query.sunk_place, query.sunk_depth = manifold.normal, manifold.place, depth
 
 
 @entry
@@ -101,7 +105,7 @@ def aim_query(state: State, query: PairQuery, pair: Pair, horizon: float) -> Non
     query.a.swing = length(query.a.spin) * min(a.lever, within_reach + b.reach)
     query.b.swing = length(query.b.spin) * min(b.lever, within_reach + a.reach)
     query.speed = passing + query.a.swing + query.b.swing
-    note_sinking(query, pair)
+    note_sinking(query, pair, a)
     query.time = query.lead = lead_of(query, pair, a)
     place(query.a, query.time)
     place(query.b, query.time)

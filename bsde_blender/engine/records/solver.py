@@ -57,6 +57,7 @@ class StepControl(Record):
     sweep_rate: F32  # substeps per second
     calm_rate: F32  # the same within the tighter bounds of a calm island
     direct_rate: F32
+    peak_rate: F32  # the most that the direct solver has needed of late
     restless_until: I32  # the step until which it counts as tumbling, and not as calm
     no_direct_until: I32  # and until which its island is taken to be too dense to factor
     no_mixed_until: I32  # and its joints alone too

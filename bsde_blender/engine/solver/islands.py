@@ -154,6 +154,7 @@ def merge_controls(total: StepControl, own: StepControl) -> None:
     )
     total.dense_size, total.factorings = max(total.dense_size, own.dense_size), max(total.factorings, own.factorings)
     total.stuck_time = max(total.stuck_time, own.stuck_time)
+    total.peak_rate = max(total.peak_rate, own.peak_rate)
     total.no_mixed_until = max(total.no_mixed_until, own.no_mixed_until)
     total.retakes, total.needs_direct = max(total.retakes, own.retakes), total.needs_direct | own.needs_direct
 

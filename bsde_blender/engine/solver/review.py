@@ -27,6 +27,7 @@ from ..tolerances import (
     HARD_WORK,
     HEAP_DENT,
     HEAP_SQUEEZE,
+    HELD_RATE,
     HOPELESS_SWEEPS,
     KEEP_RATE,
     LOST_ENERGY_DEFECT,
@@ -39,6 +40,7 @@ from ..tolerances import (
     MOST_REFINEMENT,
     NET_STRETCH,
     RATE_DECAY,
+    RATE_SWINGS,
     REFUSAL_STEPS,
     RETAKE,
     RIM_SUBSTEPS,
@@ -107,7 +109,10 @@ def review_sweeps(state: State, island: Island, stays_calm: bool) -> float:
     control.sweep_rate = min(kept(control.sweep_rate, for_heap), most)
     control.calm_rate = min(kept(control.calm_rate, needed), most)
 
-    sways = mean * (members * measured_at / least) ** 2 > SWAY or island.method == DIRECT
+    sways = (
+        max(mean, SQUEEZE_UNIT * tally.weight / max(island.contacts, 1)) * (members * measured_at / least) ** 2 > SWAY
+        or island.method == DIRECT
+    )
     control.wants_direct = (members > 1 and sways) or needed > COSTLY_SWEEPS * least or has_flaw(state, island)
     control.wants_direct |= tally.is_keyed
     is_uneven = island.lightest > UNEVEN_MASSES * island.heaviest or members <= SMALL_ISLAND
@@ -123,18 +128,30 @@ def has_flaw(state: State, island: Island) -> bool:
 
 
 @kernel
+def energy_at_stake(system: System) -> float:
+    """That of the motion, or of the slowest motion that can be seen."""
+    return system.energy + SLEEP_SPEED * system.mass * system.gravity * system.extent
+
+
+@kernel
 def review_direct(state: State, system: System, island: Island) -> float:
     """Returns the rate that the direct solver needs. Its errors fall at least as the square of that."""
     worst, for_rim, control = system.residual / MAX_RESIDUAL, 0.0, island.control
+    swings = system.span * sqrt(system.gravity / system.extent) / math.tau
     if island.method == DIRECT:
-        swings = system.span * sqrt(system.gravity / system.extent) / math.tau
-        at_stake = ENERGY_DEFECT * system.energy + SLEEP_SPEED**2 * system.mass * system.gravity * system.extent
-        worst = max(worst, abs(system.defect) * reciprocal(at_stake * swings + LOST_ENERGY_DEFECT * system.losses))
+        allowed = ENERGY_DEFECT * energy_at_stake(system) * swings + LOST_ENERGY_DEFECT * system.losses
+        worst = max(worst, abs(system.defect) * reciprocal(allowed))
         if members_of(island) <= FEW_BODIES:
             for_rim = min(island.tally.running / RIM_TURN, RIM_SUBSTEPS / state.duration)
     needed = max(min(sqrt(worst), MOST_REFINEMENT) / island.substep, for_rim)
-    rate = max(kept(control.direct_rate, needed), KEEP_RATE * control.direct_rate)
-    control.direct_rate = min(rate, most_substeps(state) / state.duration)
+    # A rate that rose and fell with each swing would pump energy in or out, so without losses it is held for long.
+    is_lossless = island.method == DIRECT and system.losses < ENERGY_DEFECT * system.energy * swings
+    control.peak_rate = max(
+        needed, control.peak_rate * (1.0 / (1.0 + swings / RATE_SWINGS) if is_lossless else KEEP_RATE)
+    )
+    if not is_lossless or not HELD_RATE * control.direct_rate < control.peak_rate < control.direct_rate:
+        rate = control.peak_rate * (RETAKE if is_lossless else 1.0)
+        control.direct_rate = min(rate, most_substeps(state) / state.duration)
     return needed
 
 
@@ -145,7 +162,10 @@ def note_troubles(state: State, system: System, island: Island, is_short: bool) 
     if control.stuck_time > STUCK_TIME:
         island.troubles = tally.is_crushed << CRUSHED | tally.is_torn << TORN
     overlap = max(tally.lasting, tally.gap) if island.method != DIRECT else 0.0
-    if is_short and max(overlap, system.residual * (island.method != SWEEPS)) > TROUBLE:
+    error = max(overlap, system.residual * (island.method != SWEEPS))
+    if island.method == DIRECT:
+        error = max(error, (abs(system.defect) - system.losses) * reciprocal(energy_at_stake(system)))
+    if is_short and error > TROUBLE:
         island.troubles |= 1 << STRAINED
 
 
@@ -158,7 +178,7 @@ def review_round(state: State, system: System, island: Island) -> None:
         needed = max(needed, review_direct(state, system, island))
     is_short = needed * island.substep > RETAKE
     can_switch = not is_direct and not is_dense(state, island) and control.retakes <= MAX_RETAKES
-    should_switch = (is_short and control.needs_direct) or (stays_calm and has_flaw(state, island))
+    should_switch = (is_short and control.needs_direct) or (stays_calm and control.wants_direct)
     island.is_undone = (is_short and island.can_refine) or (can_switch and should_switch)
     if is_direct and system.has_failed and island.contacts > 0:
         island.is_undone, control.no_direct_until, control.dense_size = True, state.steps + 1, members_of(island)

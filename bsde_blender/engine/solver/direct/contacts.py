@@ -14,6 +14,7 @@ from ...kernel.program import entry, formula, kernel
 from ...kernel.spatial import Vec6, power, twist_at
 from ...kernel.vectors import (
     HUGE,
+    TINY,
     Z_AXIS,
     ZERO,
     Quat,
@@ -198,7 +199,7 @@ def find_center(manifold: Manifold, contact: DirectContact) -> tuple[Vec3, float
         point.arm = manifold.points[index].arm
         point.weight = (
             manifold.points[index].force * reciprocal(total)
-            if total > 0.0
+            if total > TINY
             else UNLOADED_WEIGHT / (1.0 + height * height)
         )
         weights += point.weight

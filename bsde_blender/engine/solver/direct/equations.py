@@ -108,10 +108,14 @@ def push_of(equation: Equation, position: float, h: float) -> float:
     """
     kept, hair = FORCE_MEMORY * abs(equation.held), TOUCHING * equation.unit
     if equation.role == LOCK:
-        return clamp(-equation.rigidity * position / h, -kept - equation.least_push, kept + equation.least_push)
+        most = max(kept + equation.least_push, equation.rigidity * hair / h)
+        return clamp(-equation.rigidity * position / h, -most, most)
     if position > hair:
         return -equation.rigidity * position / h
-    return min(kept + equation.least_push * clamp(-position / hair, 0.0, 1.0), equation.most_push)
+    depth = clamp(-position / hair, 0.0, 1.0)
+    if position > -hair:  # it keeps all its force before it has sunk by a hair, and so does not creep
+        kept += (abs(equation.held) - kept) * min(2.0 * depth, 1.0)
+    return min(kept + equation.least_push * depth, equation.most_push)
 
 
 @entry

@@ -6,6 +6,7 @@ inertia of the load, so the swing of the whole does not feel it. Any other body 
 """
 
 from ...kernel.program import entry, kernel
+from ...kernel.spatial import Vec6
 from ...kernel.vectors import (
     HUGE,
     NO_INERTIA,
@@ -13,10 +14,12 @@ from ...kernel.vectors import (
     Vec3,
     dot,
     in_world,
+    inverse,
     length,
     point_inertia,
     reciprocal,
     rotate,
+    trace,
 )
 from ...records.direct import DirectBody, System
 from ...records.solver import Solver
@@ -70,6 +73,11 @@ def weigh_bodies(state: State, solver: Solver) -> None:
         body.mass = max(1.0 / own.inverse_mass, 2.0 * square * body.sway) if own.inverse_mass > 0.0 else HUGE
         body.inertia = in_world(body.now.rotation, own.body_inertia) if own.body_inverse_inertia.xx > 0.0 else IMMOVABLE
         shaking = 0.5 * square * contraction(in_world(body.now.rotation, own.body_inverse_inertia), body.tension)
+        before = trace(body.added_inertia)
         body.added_inertia = body.tension * (square * (1.0 - 1.0 / max(shaking, 1.0)))
         body.added_mass = body.mass - 1.0 / own.inverse_mass if own.inverse_mass > 0.0 else 0.0
         body.inertia += body.added_inertia
+        if trace(body.added_inertia) > before:  # what is added comes to the body at rest, and so brings no energy
+            momentum = body.added_inertia @ body.free.angular * (1.0 - before / trace(body.added_inertia))
+            body.free = Vec6(body.free.linear, body.free.angular - inverse(body.inertia) @ momentum)
+            system.defect -= 0.5 * dot(momentum, body.free.angular)
