@@ -36,6 +36,7 @@ SUBSTEPS_PER_PASS = 2.0  # at least, between two collision passes
 MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm start build up over a round
 SUBSTEP_TURN = 0.25  # radians
 MAX_TURN = 1.0  # radians in a substep; reached only where MINSTEP forbids the rate that the spin asks for
+TUMBLE_PRECISION = 1e-13  # the square of what is left of the error of a spin, which is stored in float32
 BLOWN_UP = 1e9  # m/s, three times the speed of light
 PINNING = 8.0  # a body this many times heavier holds down the one under it
 
@@ -144,7 +145,7 @@ CCD_ROUNDS = 3.0  # rounds that a body's pairs are traced ahead, so that its nex
 
 # Contacts
 UNLOADED_WEIGHT = 0.01  # what a touching point with no force counts for, in finding the centre of pressure
-CORRECTION_SWEEPS = 3  # in a round; what they leave of an overlap is taken up by the next
+CORRECTION_SWEEPS = 2  # in a round; what they leave of an overlap is taken up by the next
 CORRECTION_SPEED = 0.5  # of PUSH_OUT_SPEED, so that correction never outruns the springs
 CORRECTION_STEP = 0.05  # of the size in one round, within which contacts stay true
 ANCHOR_SLACK = 0.001  # a swept contact may creep this far from its anchor, so that a stack at rest is left in peace

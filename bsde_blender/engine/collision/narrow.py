@@ -65,7 +65,7 @@ def collide_pair(state: State, worker: Worker, pair: Pair, time_left: float, res
     is_convex = query.b.geometry.kind != MESH
     if is_convex:
         pair.axis = query.normal if query.time == query.lead or query.candidates.count > 0 else ZERO
-    result.points, result.bouncy = 0, False
+    result.points, result.hits, result.bouncy = 0, False, False
     if query.candidates.count == 0:
         pair.manifolds.count = result.patches = 0
         if query.time > 0.0 or squared(query.shelter) > 0.0:

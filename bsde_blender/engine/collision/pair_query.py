@@ -70,10 +70,9 @@ def lead_of(query: PairQuery, pair: Pair, body: Body) -> float:
     """
     if load_on(pair) == 0.0 or query.speed == 0.0:
         return 0.0
-    if (
-        rolls(query.a, pair.manifolds[0].normal, query.size) + rolls(query.b, pair.manifolds[0].normal, query.size)
-        <= body.control.is_direct
-    ):
+    normal = pair.manifolds[0].normal
+    round_sides = rolls(query.a, normal, query.size) + rolls(query.b, normal, query.size)
+    if round_sides == 0 or (round_sides == 1 and body.control.is_direct):
         return 0.0
     return 0.5 * min(query.horizon, body.last_span, SAFE_TRAVEL * query.size / query.speed)
 
@@ -83,7 +82,8 @@ def note_sinking(query: PairQuery, pair: Pair, body: Body) -> None:
     """Where Min Step has let a body turn further in a round than its contacts can be trusted, it may have sunk unseen."""
     query.sunk, query.sunk_depth = ZERO, 0.0
     if pair.manifolds.count > 0:
-        excess = length(body.mean_spin) * body.lever * body.last_span - SAFE_TRAVEL * query.size
+        is_fast = body.speed * body.last_span > SAFE_TRAVEL * query.size and query.b.kind == MESH
+        excess = length(body.mean_spin) * body.lever * body.last_span - SAFE_TRAVEL * query.size if is_fast else 0.0
         for manifold in pair.manifolds:
             for index in range(manifold.count):
                 point = manifold.points[index]

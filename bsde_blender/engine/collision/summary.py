@@ -105,15 +105,16 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
     if b.motion == DYNAMIC:
         on_b = min(b.rolling_friction, friction) * query.b.geometry.rolling_radius
         rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
+    has_rim = query.a.kind == CYLINDER or query.b.kind == CYLINDER
     for manifold in pair.manifolds:
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, query.size
-        if not a.control.is_direct:
+        if has_rim and not a.control.is_direct:
             span = min(query.horizon, 1.0 / result.collision_rate)
             manifold.rolling += max(
                 rocking_arm(query, manifold.normal, query.a, a, load_on(pair), span),
                 rocking_arm(query, manifold.normal, query.b, b, load_on(pair), span),
             )
-        manifold.running = rim_running(query, manifold.normal)
+        manifold.running = rim_running(query, manifold.normal) if has_rim else 0.0
         manifold.body_a, manifold.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
         # The contact solver would stop a face's corners one by one, and so knock the body aside.
         manifold.strikes = elastic > 0.0 or (manifold.count > 2 and b.motion != DYNAMIC)
@@ -125,4 +126,8 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
             sliding = a.velocity + cross(a.spin, point.arm) - b.velocity - cross(b.spin, point.arm + manifold.offset)
             closing = dot(sliding - manifold.drift, manifold.normal)
             gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
-            result.bouncy |= closing * abs(closing) + gain > state.bounce_pull * query.size
+            hits = closing * abs(closing) + gain > state.bounce_pull * query.size
+            result.hits, result.bouncy = (
+                result.hits | hits,
+                result.bouncy | (hits and (manifold.strikes or state.tracing)),
+            )

@@ -166,3 +166,9 @@ def sort(table: Table[Any], start: int, stop: int) -> None:
                 place -= gap
             table[place] = value
         gap //= 3
+
+
+@kernel
+def any_lane(value: float) -> bool:
+    """Whether a wide number is positive in some lane."""
+    return max(max(in_lane(value, 0), in_lane(value, 1)), max(in_lane(value, 2), in_lane(value, 3))) > 0.0

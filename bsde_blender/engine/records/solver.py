@@ -276,6 +276,7 @@ class ContactLanes(WideRecord):
     sinking_speed: float  # of A along the normal at the start
     is_patch: float  # 1 if it has more than one point
     turned: Vec3  # the turn that both have made together in this round
+    running: float
     crept: Vec3  # how far B has moved along the surface in this round
     twisted: float
     slipped: float  # 1 if friction gave way in some substep, 2 if in the last

@@ -56,7 +56,8 @@ class Touch(Record):
     collision_rate: F32  # 1/s: collision passes that it needs while in touch
     patches: I8  # number of manifolds
     points: I8  # in the largest of them
-    bouncy: bool  # it closes fast enough for that
+    hits: bool  # it closes fast enough to bounce
+    bouncy: bool  # and the bounce stage or the tracing is to know
     in_fluid: bool  # one of the two is a fluid
 
 
@@ -101,7 +102,6 @@ class Body(Record):
     inverse_mass: float
     gravity_scale: float
     size: float  # see tolerances.py
-    control: StepControl
     force: Vec3
     pull: Vec3f  # m/s²: the mean in this step of `push` and `drag`, if nothing is in the way
     spin: Vec3
@@ -120,6 +120,7 @@ class Body(Record):
     layers: int  # a bit for each
     reach: float  # bounding radius about the centre of mass
 
+    control: StepControl
     position: Vec3  # of the centre of mass
     rotation: Quat
     velocity: Vec3

@@ -108,9 +108,7 @@ def lay_out_island(state: State, solver: Solver, index: int) -> None:
                     )
                 add_link(solver, graph_edge, position + to_row, other_row).patch = patch
                 if graph_edge.bouncy:
-                    manifold = state.pairs[graph_edge.pair].manifolds[patch]
-                    if state.tracing or manifold.strikes:
-                        append(solver.impacts, manifold)
+                    append(solver.impacts, state.pairs[graph_edge.pair].manifolds[patch])
 
 
 @kernel

@@ -3,6 +3,7 @@
 from ..collision.pair_query import driven_pose
 from ..collision.pairs import acceleration_of
 from ..fluids.response import respond_to_fluid
+from ..kernel.primitives import prefetch
 from ..kernel.program import kernel, task
 from ..kernel.vectors import (
     HUGE,
@@ -26,7 +27,7 @@ from ..kernel.vectors import (
 from ..records.forces import Drag
 from ..records.solver import Solver, SolverBody
 from ..records.state import DYNAMIC, SEMISTATIC, world_of
-from ..tolerances import BLOWN_UP, CCD_ROUNDS, MAX_TURN, SLEEP_SPEED
+from ..tolerances import BLOWN_UP, CCD_ROUNDS, MAX_TURN, SLEEP_SPEED, TUMBLE_PRECISION
 
 
 @task
@@ -35,6 +36,7 @@ def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         row, solver_body = solver.rows[index], solver.solver_bodies[index]
         origin = solver.origins[index]
+        prefetch(state.bodies[solver.origins[min(index + 2, stop - 1)].body])
         body, solver_body.body, solver_body.substep = (
             state.bodies[origin.body],
             origin.body,
@@ -120,7 +122,7 @@ def tumbled(solver_body: SolverBody, rotation: Quat, spin: Vec3) -> tuple[Quat, 
             0.5 * time
         )
         change, middle = squared(better - middle), better
-        if change * squared(middle) * time * time <= 1e-15 * squared(before):
+        if change * squared(middle) * time * time <= TUMBLE_PRECISION * squared(before):
             break
     half = middle * (0.5 * time)
     rotation = normalized(compose(rotation, Quat(half.x, half.y, half.z, 1.0)))
@@ -165,6 +167,7 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         row, solver_body = solver.rows[index], solver.solver_bodies[index]
         body = state.bodies[solver_body.body]
+        prefetch(state.bodies[solver.solver_bodies[min(index + 2, stop - 1)].body])
         if body.motion != DYNAMIC:
             continue
         island = state.islands[solver.origins[index].island]

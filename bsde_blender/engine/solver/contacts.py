@@ -8,12 +8,15 @@ Friction acts once for each manifold: against sliding at the centre of pressure,
 """
 
 from ..kernel.layout import Table
-from ..kernel.primitives import gather
+from ..kernel.primitives import any_lane, gather
 from ..kernel.program import kernel, task
 from ..kernel.vectors import TINY, Vec3, across, clamp, cross, dot, length, maximum, minimum, select, shortened
 from ..records.lanes import BIAS_RATE, IMPULSE_SCALE, Motions, read, write
 from ..records.solver import SHIFT, TURN, BodyState, ContactBatch, ContactLanes, Solver
 from .friction import grip_shares
+from .tallies import tally_batch
+
+WITHIN = 0.7  # of both half axes: inside the square that fits into the ellipse
 
 
 @kernel
@@ -85,7 +88,8 @@ def solve_friction(batch: ContactBatch, m: Motions) -> Motions:
     force, most_force, most_torque = length(slide), c.friction * load, c.twist_friction * leverage
     share = select(force >= most_force, most_force / maximum(force, TINY), 1.0)
     bounded = clamp(twist, -most_torque, most_torque)
-    if batch.count > 1:  # a single point has too little torque to take from its force
+    # A single point has too little torque to take from its force, and a patch well inside its ellipse needs nothing.
+    if any_lane(c.is_patch * maximum(force - WITHIN * most_force, abs(twist) - WITHIN * most_torque)):
         shares = grip_shares(force, most_force, c.slide_mass, abs(twist), most_torque, c.twist_mass)
         is_patch = c.is_patch * most_force > 0.0
         share, bounded = select(is_patch, shares[0], share), select(is_patch, twist * shares[1], bounded)
@@ -139,3 +143,5 @@ def relax_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
         a, b = batch.lanes.row_a, batch.lanes.row_b
         measure_gaps(solver.rows, batch)
         write(solver.rows, a, b, solve_friction(batch, solve_points(batch, read(solver.rows, a, b), False)))
+        if solver.elapsed == solver.substeps - 1:  # here, while the batch is in the cache
+            tally_batch(solver, worker, batch)

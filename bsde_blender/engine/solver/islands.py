@@ -48,7 +48,7 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
             graph_edge = add_graph_edge(state, island_node, state.bodies[edge.other])
             graph_edge.pair, graph_edge.patches = edge.pair, touch.patches * edge.leads
             graph_edge.points, graph_edge.end, graph_edge.bouncy = touch.points, CONTACT, touch.bouncy
-            island_node.is_hit |= touch.bouncy and graph_edge.other >= 0
+            island_node.is_hit |= touch.hits and graph_edge.other >= 0
             island_node.contacts += graph_edge.patches
             hurry(island_node, touch.safe_time, touch.collision_rate)
     for listed in body.joints:

@@ -3,8 +3,7 @@
 A spring would throw them apart. Instead they are moved, at no speed, and the springs are not told of what is left.
 """
 
-from ..kernel.layout import LANES
-from ..kernel.primitives import gather, in_lane, scatter
+from ..kernel.primitives import any_lane, gather, scatter
 from ..kernel.program import kernel, task
 from ..kernel.vectors import Vec3, dot, length, maximum, minimum, reciprocal, select, squared, turned
 from ..records.lanes import BIAS_RATE, IMPULSE_SCALE
@@ -39,9 +38,8 @@ def find_excess(solver: Solver, batch: ContactBatch) -> None:
         point.correction = select(
             excess > 0.0, minimum(excess + size * (0.5 * SPRUNG_OVERLAP), step), -maximum(point.start_gap, 0.0)
         )
-        for each in range(LANES):
-            if in_lane(excess, each) > 0.0 and not solver.has_excess:
-                solver.has_excess = True
+        if not solver.has_excess and any_lane(excess):
+            solver.has_excess = True
 
 
 @task
@@ -57,6 +55,11 @@ def correct_contacts(solver: Solver, worker: int, start: int, stop: int) -> None
             gather(rows, b, SHIFT),
             gather(rows, b, TURN),
         )
+        stirred = squared(shift_a) + squared(turn_a) + squared(shift_b) + squared(turn_b)
+        for each in range(batch.count):
+            stirred = maximum(stirred, maximum(batch.points[each].correction, batch.points[each].corrected))
+        if not any_lane(stirred):
+            continue
         free_a, free_b = select(c.pinned > 0.0, 0.0, 1.0), select(c.pinned < 0.0, 0.0, 1.0)
         for _ in range(2):  # a second time evens out the tilt that the first point gave
             for each in range(batch.count):

@@ -60,6 +60,7 @@ def load_lane(solver: Solver, link: Link, batch: ContactBatch, drafts: Draft, ea
         contact.inverse_mass_a, contact.inverse_inertia_a = a.inverse_mass, a.inverse_inertia
     if manifold.yield_b:
         contact.inverse_mass_b, contact.inverse_inertia_b = b.inverse_mass, b.inverse_inertia
+    contact.running = manifold.running
     contact.pinned = pinned_side(a, b, manifold.normal)
     contact.slide_impulse, draft.torque = manifold.friction_force, manifold.friction_torque
     draft.offset, contact.size, draft.count = manifold.offset, manifold.size, manifold.count
@@ -214,4 +215,7 @@ def store_lanes(solver: Solver, batch: ContactBatch) -> None:
 @task
 def store_contacts(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
+        ahead = solver.batches[min(index + 2, stop - 1)]
+        for each in range(ahead.used):
+            prefetch(ahead.manifolds[each])
         store_lanes(solver, solver.batches[index])

@@ -56,8 +56,8 @@ from ..tolerances import (
     TUMBLING_SQUEEZE,
     UNEVEN_MASSES,
 )
-from .errors import AGITATION_UNIT, SQUEEZE_UNIT
 from .planning import is_barred, is_calm, most_substeps
+from .tallies import AGITATION_UNIT, SQUEEZE_UNIT
 
 
 @kernel

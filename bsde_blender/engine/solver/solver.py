@@ -23,11 +23,12 @@ from .direct.joints import store_joints_directly
 from .direct.loading import plan_system
 from .direct.mixed import load_joints_directly, push_joints_directly, relax_joints_directly
 from .direct.stepping import step_directly
-from .errors import give_at, merge_tallies, tally_contacts, tally_joints, tally_system
+from .direct.tallies import give_at, tally_system
 from .overlap import apply_correction, correct_contacts, hide_excess
 from .planning import budget_of, divide_time, is_barred, is_calm, may_factor
 from .prepare import prepare_contacts, store_contacts
 from .review import review_round
+from .tallies import merge_tallies, tally_joints
 from .trace import end_trace, trace_round
 from .waking import move_pieces, sleep_if_still
 
@@ -117,12 +118,10 @@ def collide_again(state: State, island: Island) -> None:
 def review_group(state: State, solver: Solver, group: Group) -> None:
     """Decide which islands must take the round again."""
     first = state.islands[state.island_order[group.start]]
-    for worker in range(state.workers.count if solver.shared else 0):
-        clear(state.workers[worker].tally)
-    over_batches(solver, solver.contacts, tally_contacts)
     over_batches(solver, solver.joints, tally_joints)
     for worker in range(state.workers.count if solver.shared else 0):
         merge_tallies(first.tally, state.workers[worker].tally)
+        clear(state.workers[worker].tally)
     if first.method != SWEEPS:
         tally_system(state, solver, first.tally)
     for place in range(group.start, group.stop):

@@ -1,0 +1,63 @@
+"""The errors of a round of the direct solver, and those that sweeps would have had."""
+
+from ...kernel.program import entry, kernel
+from ...kernel.vectors import (
+    Vec3,
+    cross,
+    dot,
+    length,
+)
+from ...records.direct import LOCK, STOP, DirectContact
+from ...records.solver import Solver, Tally
+from ...records.state import State
+from ...tolerances import MIN_SUBSTEPS, SPRING_ANGLE
+from ..friction import common_spin
+from ..tallies import add_squeeze
+from .equations import error_of
+
+STUCK = 0.999  # an error that keeps this share of itself over a round is not being corrected
+
+
+@kernel
+def give_at(solver: Solver, index: int, moves: bool, arm: Vec3, normal: Vec3) -> float:
+    own, lever = solver.solver_bodies[solver.system.bodies[index].row], cross(arm, normal)
+    return own.inverse_mass + dot(lever, own.inverse_inertia @ lever) if moves else 0.0
+
+
+@kernel
+def tally_direct_contact(state: State, solver: Solver, contact: DirectContact, tally: Tally) -> None:
+    """The errors that sweeps would have had under the same loads, at their least rate."""
+    system, constraint = solver.system, solver.system.constraints[contact.constraint]
+    a, b = system.bodies[constraint.a], system.bodies[constraint.b]
+    normal, offset = system.equations[constraint.start].way.linear, constraint.arm_b - constraint.arm_a
+    pace, squeeze, lasting = SPRING_ANGLE * MIN_SUBSTEPS / state.duration, 0.0, 0.0
+    for index in range(contact.count):
+        arm, equation = contact.points[index].arm, system.equations[constraint.start + index]
+        give = give_at(solver, constraint.a, constraint.moves_a, arm, normal)
+        give += give_at(solver, constraint.b, constraint.moves_b, arm + offset, normal)
+        give /= pace * pace * constraint.size * system.substep
+        squeeze, lasting = (
+            max(squeeze, equation.total * give),
+            max(lasting, min(equation.total, equation.before) * give),
+        )
+    if squeeze > 0.0:
+        add_squeeze(tally, lasting, lasting, contact.agitation)
+        tally.is_keyed |= contact.is_keyed
+        common = common_spin(a.motion.angular, b.motion.angular) * (system.substep * solver.substeps)
+        tally.creep = max(tally.creep, 0.5 * length(cross(common, cross(common, offset))) / constraint.size)
+        tally.running = max(tally.running, state.pairs[contact.pair].manifolds[contact.patch].running)
+
+
+@entry
+def tally_system(state: State, solver: Solver, tally: Tally) -> None:
+    system = solver.system
+    for contact in system.contacts:
+        tally_direct_contact(state, solver, contact, tally)
+    for equation in system.equations:
+        if equation.role == LOCK or equation.role == STOP:
+            error = error_of(equation)
+            if error > equation.trouble and error > STUCK * equation.first_error:
+                tally.is_torn, tally.is_crushed = (
+                    tally.is_torn | equation.is_joint,
+                    tally.is_crushed | (not equation.is_joint),
+                )
