@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .geometry.records import SolidType
     from .geometry.shapes import AlignedBox, Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
     from .joints.types import Axis, JointType
-    from .records.state import Motion
+    from .records.state import Motion, Trouble
     from .world.errors import CallbackError, CrowdingError
     from .world.events import TouchEvent
     from .world.field import Field
@@ -37,6 +37,7 @@ __all__ = [
     "JointType",
     "MassProperties",
     "Motion",
+    "Trouble",
     "Plane",
     "SettingError",
     "Shape",

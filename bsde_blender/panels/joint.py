@@ -3,7 +3,7 @@
 from bpy.types import Context, Panel, PropertyGroup, UILayout
 
 from ..scene.data import solids
-from ..scene.reports import events
+from ..scene.reports import events, springs
 from ..scene.session.live import Live
 from ..shot.joint_types import AXES, KINDS, RADIAL
 from .widgets import PhysicsPanel, draw_note, draw_own_problems, draw_switched, draw_with_unit, named_row, split_layout
@@ -32,11 +32,24 @@ def _draw_limits(layout: UILayout, axis: PropertyGroup, heading: str) -> None:
         column.prop(axis, "upper")
 
 
-def _draw_spring(layout: UILayout, axis: PropertyGroup, has_rest: bool) -> None:
-    draw_with_unit(layout, axis, "spring_frequency", "Hz")
+def _draw_spring(layout: UILayout, context: Context, axis: PropertyGroup, has_rest: bool) -> None:
+    joint, turns = context.object.bsde_joint, _turns(axis)
+    layout.prop(axis, "spring_mode")
+    if axis.spring_mode == "STIFFNESS":
+        draw_with_unit(layout, axis, "spring_stiffness", "N·m/rad" if turns else "N/m")
+    else:
+        draw_with_unit(layout, axis, "spring_frequency", "Hz")
     layout.prop(axis, "spring_damping")
     if has_rest:
         layout.prop(axis, "spring_rest")
+    layout.prop(joint, "spring_counts_load")
+    simulation = Live.of(context.scene).simulation
+    if (sag := springs.sag_of(simulation, context.object, axis.path_from_id().rpartition(".")[2])) is not None:
+        named_row(layout, "Sag").label(text=springs.describe_sag(context.scene, sag, turns), translate=False)
+
+
+def _turns(axis: PropertyGroup) -> bool:
+    return axis.path_from_id().startswith("bsde_joint.angular")
 
 
 def _draw_motor(layout: UILayout, axis: PropertyGroup) -> None:
@@ -44,7 +57,7 @@ def _draw_motor(layout: UILayout, axis: PropertyGroup) -> None:
     if axis.motor == "POSITION":
         layout.prop(axis, "motor_target")
     if axis.motor != "NONE":
-        turns = axis.path_from_id().startswith("bsde_joint.angular")
+        turns = _turns(axis)
         layout.prop(axis, "motor_speed", text="Turn / s" if turns else "Speed")
         draw_with_unit(layout, axis, "motor_force", "N·m" if turns else "N")
         if not axis.motor_force:
@@ -73,7 +86,7 @@ class BSDE_PT_joint(JointPanel):
             if not joint.length:
                 named_row(layout, "").label(text="As it starts")
         if joint.type == "SPRING":
-            _draw_spring(layout, joint.linear_z, has_rest=False)
+            _draw_spring(layout, context, joint.linear_z, has_rest=False)
         layout.prop(joint, "collide")
 
 
@@ -105,7 +118,7 @@ class BSDE_PT_joint_spring(JointSubPanel):
     def draw(self, context: Context) -> None:
         layout, axis = split_layout(self), _main_axis(context)
         layout.active = axis.use_spring
-        _draw_spring(layout, axis, KINDS[context.object.bsde_joint.type].has_motor)
+        _draw_spring(layout, context, axis, KINDS[context.object.bsde_joint.type].has_motor)
 
 
 class BSDE_PT_joint_motor(JointSubPanel):
@@ -140,7 +153,7 @@ class BSDE_PT_joint_axes(JointPanel):
                 _draw_limits(body, axis, "Limits")
                 body.prop(axis, "use_spring")
                 if axis.use_spring:
-                    _draw_spring(body, axis, has_rest=True)
+                    _draw_spring(body, context, axis, has_rest=True)
                 _draw_motor(body, axis)
 
 

@@ -1,6 +1,5 @@
 """The world and the bake, in the Scene tab."""
 
-import bpy
 from bpy.types import Context, Panel, Scene, UILayout
 
 from ..scene.data import span
@@ -8,7 +7,6 @@ from ..scene.session.live import MEGABYTE, Live
 from .widgets import draw_events, draw_note, draw_problem, draw_status, draw_with_unit, named_row, split_layout
 
 MOST_PROBLEMS_LISTED = 8
-MOST_STRAINED_NAMED = 5
 
 
 class WorldPanel(Panel):
@@ -23,7 +21,6 @@ class BSDE_PT_world(WorldPanel):
     def draw(self, context: Context) -> None:
         layout, scene = split_layout(self), context.scene
         draw_status(layout, context)
-        simulation = Live.of(scene).simulation
         problems = Live.warnings(scene)
         for problem in problems[:MOST_PROBLEMS_LISTED]:
             box = layout.box()
@@ -33,11 +30,6 @@ class BSDE_PT_world(WorldPanel):
             draw_problem(box, context, problem)
         if len(problems) > MOST_PROBLEMS_LISTED:
             layout.label(text=f"{len(problems) - MOST_PROBLEMS_LISTED} more have problems")
-        # A render steps the engine on its own thread.
-        if names := simulation.strained if simulation and not bpy.app.is_job_running("RENDER") else []:
-            more = f" and {len(names) - MOST_STRAINED_NAMED} more" * (len(names) > MOST_STRAINED_NAMED)
-            note = f"{', '.join(names[:MOST_STRAINED_NAMED])}{more} may sink or stretch. Lower Min Step under Advanced."
-            draw_note(layout.box(), context, f"A finer step is needed: {note}", "ERROR")
         _draw_start(layout, scene)
         column = layout.column()
         column.active = scene.use_gravity

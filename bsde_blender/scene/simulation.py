@@ -26,6 +26,14 @@ def read(scene: Scene, objects: list[Object], reader: SceneReader, earlier: Cach
     return Simulation(reading, cache, reader.signature)
 
 
+MOST_NAMED = 2  # besides the first
+TROUBLES = {
+    "STRAINED": ("may sink or stretch", "it needs finer steps; lower Min Step under Advanced"),
+    "CRUSHED": ("is crushed", "colliders or joints leave it no room; move or key them further apart"),
+    "TORN": ("pulls a joint open", "its joints cannot all hold; line up their origins and axes, or tick Breakable"),
+}
+
+
 class Simulation:
     """Objects go by their uids here, and by their rows in the recording."""
 
@@ -71,9 +79,15 @@ class Simulation:
         return first + history.first, min(first + history.last, self.shot.conditions.last_frame)
 
     @property
-    def strained(self) -> list[str]:
-        """The names of the solids that needed a finer step than Min Step allows."""
-        return [self.reading.directory.names[owner] for owner in self.recording.strained]
+    def troubles(self) -> list[Problem]:
+        """Where the result is not as exact as usual: one for each reason, under the name of the first solid."""
+        found, directory = [], self.reading.directory
+        for kind, (first, *others) in self.recording.troubles.items():
+            names = ", ".join(repr(directory.names[owner]) for owner in others[:MOST_NAMED])
+            more = f" and {len(others) - MOST_NAMED:,} more" * (len(others) > MOST_NAMED)
+            verdict, cause = TROUBLES[kind]
+            found.append(self._problem(Fault(first, cause, f"{verdict}, like {names}{more}" if others else verdict)))
+        return found
 
     @property
     def failure(self) -> Problem | None:

@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 from bpy.types import Context, Object, PropertyGroup
 
 from ..props import keyable, record, setting
+from ..scene.data import solids
 from ..scene.session import scripting
 
 JOINT_TYPES = (
@@ -26,13 +27,17 @@ MOTORS = (
     ("SPEED", "Speed", "Keeps moving at a speed. At zero it is a brake", 1),
     ("POSITION", "Position", "Moves to a target and holds it", 2),
 )
+SPRING_MODES = (
+    ("FREQUENCY", "Frequency", "It swings and sags alike whatever its load weighs", 0),
+    ("STIFFNESS", "Stiffness", "A real spring: a heavier load sags more and swings more slowly", 1),
+)
 
 
 def _strength(name: str, description: str, default: float = 0.0) -> Any:
     return FloatProperty(**keyable(name, description), default=default, min=0.0, max=1e12, step=1000, precision=1)
 
 
-def _axis_group(name: str, unit: str, speed_unit: str, force: str, typical: float) -> type:
+def _axis_group(name: str, unit: str, speed_unit: str, force: str, per: str, typical: float) -> type:
     """The settings of one way of moving. Sliding and turning differ only in their units."""
 
     def amount(label: str, description: str, default: float = 0.0, unit: Any = unit) -> Any:
@@ -44,8 +49,18 @@ def _axis_group(name: str, unit: str, speed_unit: str, force: str, typical: floa
         "lower": amount("Lower", "One end of the movement, measured from how the solids start", -typical),
         "upper": amount("Upper", "The other end of the movement, measured from how the solids start", typical),
         "use_spring": BoolProperty(**keyable("Spring", "Swing back towards a resting place")),
+        "spring_mode": EnumProperty(**setting("Given As", "How the spring's strength is set", items=SPRING_MODES)),
+        "spring_stiffness": FloatProperty(
+            **keyable("Stiffness", f"The {force} with which the spring pulls, for each {per} that it is moved"),
+            default=1000.0,
+            min=1e-9,
+            max=1e12,
+            soft_min=0.1,
+            step=1000,
+            precision=1,
+        ),
         "spring_frequency": FloatProperty(
-            **keyable("Frequency", "Swings per second, whatever the mass. Higher is stiffer"),
+            **keyable("Frequency", "Swings per second of all that the joint carries. Higher is stiffer"),
             default=1.0,
             min=0.01,
             max=400.0,
@@ -68,8 +83,8 @@ def _axis_group(name: str, unit: str, speed_unit: str, force: str, typical: floa
     return type(name, (PropertyGroup,), {"__annotations__": properties})
 
 
-LinearAxis = _axis_group("BSDELinearAxis", "LENGTH", "VELOCITY", "newtons", 0.5)
-AngularAxis = _axis_group("BSDEAngularAxis", "ROTATION", "ROTATION", "newton metres", math.pi / 4)
+LinearAxis = _axis_group("BSDELinearAxis", "LENGTH", "VELOCITY", "newtons", "metre", 0.5)
+AngularAxis = _axis_group("BSDEAngularAxis", "ROTATION", "ROTATION", "newton metres", "radian", math.pi / 4)
 
 
 def _axis(group: type, name: str) -> Any:
@@ -84,8 +99,15 @@ def _solid(name: str, side: str, description: str) -> Any:
     return PointerProperty(**setting(name, description, update=note_choice), type=Object)
 
 
+def _switched(settings: Any, context: Context) -> None:
+    # Format 1 had no such setting, and its springs reckoned with two solids. So only a new joint gets the usual value.
+    if not settings.id and not settings.is_property_set("spring_counts_load"):
+        settings.spring_counts_load = True
+    solids.prepare(settings.id_data, context.scene)
+
+
 class JointSettings(PropertyGroup):
-    enabled: BoolProperty(**setting("Joint", "Join two solids at this object's origin"))
+    enabled: BoolProperty(**setting("Joint", "Join two solids at this object's origin", update=_switched))
     id: IntProperty(**record("The joint's place in the simulation's order"))
     type: EnumProperty(**setting("Type", "How the solids can move against each other", items=JOINT_TYPES))
     solid_a: _solid("Solid A", "a", "The solid that is held")
@@ -93,6 +115,9 @@ class JointSettings(PropertyGroup):
     has_a: BoolProperty(**setting("Has Solid A", "Expect a Solid A. Switch this off if it was deleted on purpose"))
     has_b: BoolProperty(**setting("Has Solid B", "Expect a Solid B. Switch this off to hold Solid A to the world"))
     collide: BoolProperty(**keyable("Collide", "The two solids bump into each other instead of passing through"))
+    spring_counts_load: BoolProperty(
+        **setting("Whole Load", "Springs reckon with all that the joint carries. Off, only with its two solids")
+    )
 
     end: PointerProperty(
         **setting("Tied At", "An object that marks where the line is tied to Solid A. If empty, that solid's origin"),

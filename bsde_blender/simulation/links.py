@@ -88,6 +88,11 @@ class Links:
             except ValueError as error:
                 self._ignore_keys(glue.owner, elapsed, error)
 
+    def sags(self) -> dict[str, tuple[float, ...]]:
+        """A joint that is instanced speaks through its first copy."""
+        sprung = ((number, joint) for number, joint in reversed(self._joints.items()) if joint.has_spring)
+        return {self._shot.joints[number].id.owner: joint.sags for number, joint in sprung}
+
     def new_breaks(self) -> Iterator[Event]:
         for number in self._breakable:
             added, joint = self._joints.get(number), self._shot.joints[number]

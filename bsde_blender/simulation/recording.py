@@ -53,7 +53,8 @@ class Recording:
         self.faults: list[Fault] = []
         self.failure: Fault | None = None  # why the whole world has stopped
         self.failed_on = math.inf  # the first frame that it did not reach
-        self.strained: list[str] = []  # the owners of bodies that needed a finer step than Min Step allows
+        self.troubles: dict[str, list[str]] = {}  # by the name of each kind, the owners of the bodies that were in it
+        self.sags: dict[str, tuple[float, ...]] = {}  # by a sprung joint's owner: how far weight moves each of its axes
         self.timings: dict[str, float] = {}  # seconds of computing, by the engine's stage
         self._impacts = [np.empty(0, IMPACT)]
         self._waypoints: tuple[int, Waypoints] | None = None  # of the objects up to a frame, once a bake has asked

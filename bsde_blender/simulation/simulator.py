@@ -16,6 +16,7 @@ from .director import Director
 from .emitting import Emitters
 from .forces import Forces
 from .history import AWAKE, CONTACT, FREE, NORMAL_STEPS, PRESENT, STATE, WAYPOINT, History, Trace
+from .inheriting import inherit_motion
 from .links import Links
 from .paths import Waypoints
 from .population import ABSENT, Population
@@ -68,7 +69,8 @@ class Simulator:
             return False
         self._links.add_joints(recording.rows.count)
         self._links.add_glues()
-        recording.is_begun = True
+        self._world.gravity = self.shot.conditions.gravity[0]
+        recording.sags, recording.is_begun = self._links.sags(), True
         self._record_first()
         return True
 
@@ -123,6 +125,10 @@ class Simulator:
         self._links.apply_keys(elapsed)
         self._population.begin_deforming(elapsed)
         self._director.drive(elapsed, duration)
+        if elapsed == 0:
+            inherit_motion(
+                world, lambda solid: solid.motion == engine.Motion.DYNAMIC and solid.physical and not solid.dormant
+            )
         self._population.deform(elapsed, duration)
         self._forces.apply(self.shot, elapsed, duration)
 
@@ -177,7 +183,10 @@ class Simulator:
         recording.timings = self._world.timings
         if len(moved):
             self._links.record_bonds()
-            recording.strained = list(dict.fromkeys(population.id_of(solid).owner for solid in self._world.strained))
+            troubles = self._world.troubles.items()
+            recording.troubles = {
+                kind.name: list(dict.fromkeys(population.id_of(solid).owner for solid in own)) for kind, own in troubles
+            }
 
     def _modes(self) -> np.ndarray:
         indices = self._population.indices

@@ -2,7 +2,7 @@
 
 import math
 
-from ..kernel.program import kernel
+from ..kernel.program import entry, kernel
 from ..kernel.vectors import reciprocal, sqrt
 from ..records.joints import AxisState, JointState
 from ..records.state import State
@@ -17,6 +17,11 @@ def spring_of(axis: AxisState) -> tuple[float, float]:
     pace = 2.0 * math.pi * axis.frequency
     stiffness = axis.stiffness if axis.stiffness > 0.0 else axis.mass * pace * pace
     return stiffness, 2.0 * axis.damping * sqrt(stiffness * axis.mass)
+
+
+@entry
+def sag_of(axis: AxisState) -> float:
+    return axis.weight * reciprocal(spring_of(axis)[0]) * axis.sprung
 
 
 @kernel

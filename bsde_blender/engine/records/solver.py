@@ -83,8 +83,7 @@ class Tally(Record):
     running: float  # radians a second, of a point of contact round a rim
     gap: float  # of a joint
     is_keyed: bool  # a moving collider presses on it
-    is_crushed: bool  # position correction cannot undo an overlap
-    is_torn: bool  # or the gap of a joint
+    is_stuck: bool  # position correction cannot undo an overlap or the gap of a joint
     whip: float  # radians a second at which tension shakes a link
 
 

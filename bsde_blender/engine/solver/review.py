@@ -17,8 +17,8 @@ from ..kernel.primitives import append
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import reciprocal, sqrt
 from ..records.direct import System
-from ..records.solver import DIRECT, SWEEPS, Island
-from ..records.state import CRUSHED, STRAINED, TORN, State
+from ..records.solver import DIRECT, SWEEPS, Island, Solver
+from ..records.state import STRAINED, State
 from ..tolerances import (
     COSTLY_SWEEPS,
     ENERGY_DEFECT,
@@ -56,6 +56,7 @@ from ..tolerances import (
     TUMBLING_SQUEEZE,
     UNEVEN_MASSES,
 )
+from .direct.tallies import blame_stuck
 from .planning import is_barred, is_calm, most_substeps
 from .tallies import AGITATION_UNIT, SQUEEZE_UNIT
 
@@ -156,11 +157,11 @@ def review_direct(state: State, system: System, island: Island) -> float:
 
 
 @kernel
-def note_troubles(state: State, system: System, island: Island, is_short: bool) -> None:
-    tally, control = island.tally, island.control
-    control.stuck_time = (control.stuck_time + island.substep * island.substeps) * (tally.is_crushed or tally.is_torn)
+def note_troubles(state: State, solver: Solver, island: Island, is_short: bool) -> None:
+    tally, control, system = island.tally, island.control, solver.system
+    control.stuck_time = (control.stuck_time + island.substep * island.substeps) * tally.is_stuck
     if control.stuck_time > STUCK_TIME:
-        island.troubles = tally.is_crushed << CRUSHED | tally.is_torn << TORN
+        blame_stuck(state, solver)
     overlap = max(tally.lasting, tally.gap) if island.method != DIRECT else 0.0
     error = max(overlap, system.residual * (island.method != SWEEPS))
     if island.method == DIRECT:
@@ -170,7 +171,8 @@ def note_troubles(state: State, system: System, island: Island, is_short: bool) 
 
 
 @entry
-def review_round(state: State, system: System, island: Island) -> None:
+def review_round(state: State, solver: Solver, island: Island) -> None:
+    system = solver.system
     control, is_direct, stays_calm = island.control, island.method == DIRECT, review_calm(state, system, island)
     needed = review_sweeps(state, island, stays_calm) * (not is_direct)
     for_heap = needed
@@ -183,7 +185,7 @@ def review_round(state: State, system: System, island: Island) -> None:
     if is_direct and system.has_failed and island.contacts > 0:
         island.is_undone, control.no_direct_until, control.dense_size = True, state.steps + 1, members_of(island)
     if not island.is_undone:
-        note_troubles(state, system, island, is_short)
+        note_troubles(state, solver, island, is_short)
     is_over = not island.is_undone and island.time_left < island.substep * (island.substeps + 0.5)
     control.factorings = 0 if is_over else control.factorings + system.factorings * is_direct
     control.retakes, control.is_direct = (control.retakes + 1) * island.is_undone, is_direct

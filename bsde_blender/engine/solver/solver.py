@@ -125,7 +125,7 @@ def review_group(state: State, solver: Solver, group: Group) -> None:
     if first.method != SWEEPS:
         tally_system(state, solver, first.tally)
     for place in range(group.start, group.stop):
-        review_round(state, solver.system, state.islands[state.island_order[place]])
+        review_round(state, solver, state.islands[state.island_order[place]])
     if solver.has_clusters:
         press_glue(state, solver)
     for place in range(group.start, group.stop):

@@ -74,6 +74,13 @@ def limited_gain(before: Vec3, now: Vec3, after: Vec3) -> Vec3:
     return mean * clamp(2.0 * minimum(dot(first, mean), dot(second, mean)) * reciprocal(squared(mean)), 0.0, 1.0)
 
 
+@formula
+def leading_up_to(given: Vec3, now: Vec3, after: Vec3) -> Vec3:
+    """The velocity of the span before the first. One that is steady from the start is taken to have been so before."""
+    is_steady = (dot(now, after) > 0.5 * squared(now)) & (dot(now * 3.0 - after, now) > 0.0)
+    return select(is_steady, now * 2.0 - after, given)
+
+
 @kernel
 def motion_between(body: Body, position: Vec3, rotation: Quat, goal: Pose, duration: float) -> tuple[Vec3, Vec3]:
     """A body that has arrived, but for rounding, stands still so that what rests on it can sleep."""
@@ -95,8 +102,10 @@ def carry(state: State, index: int, pose: Pose, onward: Pose, knows_onward: bool
     goal.ramp, goal.spin_ramp = agreed(gain, goal.gain), agreed(spin_gain, goal.spin_gain)
     if knows_onward and is_moving:
         next_velocity, next_spin = motion_between(body, position, rotation, onward, duration)
-        goal.ramp = limited_gain(goal.velocity if is_known else body.velocity, velocity, next_velocity) / duration
-        goal.spin_ramp = limited_gain(goal.spin if is_known else body.spin, spin, next_spin) / duration
+        before = goal.velocity if is_known else leading_up_to(body.velocity, velocity, next_velocity)
+        spin_before = goal.spin if is_known else leading_up_to(body.spin, spin, next_spin)
+        goal.ramp = limited_gain(before, velocity, next_velocity) / duration
+        goal.spin_ramp = limited_gain(spin_before, spin, next_spin) / duration
     goal.velocity, goal.spin, goal.gain, goal.spin_gain = velocity, spin, gain, spin_gain
     goal.time, goal.position, goal.rotation = state.clock + duration, position, rotation
     body.velocity, body.spin = velocity - goal.ramp * (0.5 * duration), spin - goal.spin_ramp * (0.5 * duration)

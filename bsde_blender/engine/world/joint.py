@@ -3,9 +3,13 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from .. import checks
 from ..geometry.records import NONE
+from ..joints.springs import sag_of
 from ..joints.types import OPTIONS, RADIAL, Axis, JointType, axes_for, gimbal_shift, main_axis
+from ..joints.weighing import weigh_joints
 from ..kernel.vectors import (
     IDENTITY,
     X_AXIS,
@@ -121,6 +125,25 @@ class Joint(Configurable):
         return Vec3(*self._record["torque"].tolist())
 
     @property
+    def has_spring(self) -> bool:
+        return bool(self._record["axes"]["sprung"].any())
+
+    @property
+    def sags(self) -> tuple[float, ...]:
+        """How far the weight that it carries moves each axis against its spring, if it moves only a little."""
+        record = self._record
+        assert self._storage is not None
+        if self._storage.state["has_new_springs"]:
+            weigh_joints(self._storage.state)
+        axes, shift = record["axes"], self._shift
+        rows: list[Any] = [np.array(axes[index // 3 * 3 + (index - shift) % 3]) for index in range(6)]
+        return tuple(map(sag_of, rows))
+
+    @property
+    def _shift(self) -> int:
+        return gimbal_shift(self._settings["all_axes"]) if self.type != JointType.BALL else 0
+
+    @property
     def _record(self) -> Any:
         if self._storage is None:
             raise ValueError(f"{self} has been removed from its world")
@@ -185,7 +208,7 @@ class Joint(Configurable):
         settings |= changes
         self._packed = None
         axes = settings["all_axes"]
-        shift = gimbal_shift(axes) if self.type != JointType.BALL else 0
+        shift = self._shift
         for side, end in (("a", record["part"]), ("b", record["base"])):
             frame = settings[f"frame_{side}"]
             for _ in range(shift):

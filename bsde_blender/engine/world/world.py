@@ -22,7 +22,7 @@ from ..kernel.memory import items
 from ..kernel.team import MAX_THREADS
 from ..records.forces import FieldState
 from ..records.order import slot_of
-from ..records.state import Motion, Stage
+from ..records.state import Motion, Stage, Trouble
 from ..solver.step import step
 from ..tolerances import REFERENCE_GRAVITY
 from .adding import add_alike
@@ -206,13 +206,17 @@ class World:
             self._stepping.release()
 
     @property
+    def troubles(self) -> dict[Trouble, list[Solid]]:
+        """The solids whose errors could not be kept within bounds at some time, by the reason for that."""
+        bits = self._storage.bodies["troubles"]
+        found = {kind: np.flatnonzero(bits >> kind & 1).tolist() for kind in Trouble} if bits.any() else {}
+        named = {kind: [self._solids[index] for index in own if index in self._solids] for kind, own in found.items()}
+        return {kind: own for kind, own in named.items() if own}
+
+    @property
     def strained(self) -> list[Solid]:
-        """The solids that have needed finer substeps than `min_step` allows, and may have sunk or stretched."""
-        return [
-            self._solids[index]
-            for index in np.flatnonzero(self._storage.bodies["troubles"]).tolist()
-            if index in self._solids
-        ]
+        """Those that have needed finer substeps than `min_step` allows, and may have sunk or stretched."""
+        return self.troubles.get(Trouble.STRAINED, [])
 
     @property
     def timings(self) -> dict[str, float]:

@@ -43,6 +43,7 @@ class Constraints:
             self._masses[obj] = self._masses_felt(obj.rigid_body_constraint, np.array(standing.world.normalized()))
         for obj, series in sample(self._scene, objects, "rigid_body_constraint.", self._lasting).items():
             source, settings = obj.rigid_body_constraint, obj.bsde_joint
+            settings.spring_counts_load = source.type != "GENERIC_SPRING"  # as `_masses_felt` has it
             settings.type = TYPES.get(source.type, "GENERIC")
             settings.solid_a, settings.solid_b = source.object2, source.object1
             for name in AXES:

@@ -8,7 +8,7 @@ from bpy.types import Object, PropertyGroup, Scene
 from . import curves, display, hosts, span
 from .transforms import ancestors
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 # Contacts multiply both solids' values, so a collider has 1 and the artist sees what was typed on the dynamic solid.

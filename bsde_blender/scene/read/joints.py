@@ -160,6 +160,8 @@ def _placement(obj: Object, start_of: StartOf) -> dict[str, Any]:
 def lasting(settings: PropertyGroup, units: Units) -> dict[str, Any]:
     """The options that can change during the shot."""
     options: dict[str, Any] = {"collide": settings.collide}
+    if not settings.spring_counts_load:
+        options["spring_counts_load"] = False
     kind = KINDS[settings.type]
     if settings.type == "GENERIC":
         options["axes"] = tuple(
@@ -185,6 +187,9 @@ def _axis(settings: PropertyGroup, name: str, units: Units) -> dict[str, Any]:
         options["limits"] = tuple(sorted((axis.lower, axis.upper)))
     if axis.use_spring or settings.type == "SPRING":
         options |= {"spring_frequency": axis.spring_frequency, "spring_damping": axis.spring_damping}
+        if axis.spring_mode == "STIFFNESS":
+            unit = units.force / units.length if name.startswith("linear") else units.torque
+            options["spring_stiffness"] = axis.spring_stiffness / unit
         if has_motor:
             options["spring_rest"] = axis.spring_rest
     if has_motor and axis.motor != "NONE":

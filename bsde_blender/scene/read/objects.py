@@ -17,7 +17,7 @@ from ..data import solids, span, transforms
 from ..data.directory import Directory
 from ..data.helper_scene import helper_scene_of
 from ..data.problem import Problem
-from . import deformation, meshes, options, parts, schedules, tracks, vetting
+from . import deformation, launches, meshes, options, parts, schedules, tracks, vetting
 from .tracks import Track
 
 MESH_SHARE = 0.2  # of a reading's progress
@@ -147,6 +147,8 @@ class ObjectReader:
             unread = set(placed)
             colliders = [obj for obj in dict.fromkeys(tracked) if obj in unread and vetting.needs_track(obj)]
             self._tracks |= tracks.read(scene, helper, colliders)
+            carried = [obj for obj in dict.fromkeys(tracked) if obj in unread and launches.is_carried_in(obj)]
+            self._tracks |= tracks.read_launches(scene, helper, carried, launches.SAMPLES)
 
     def _bodies(
         self,
@@ -160,7 +162,7 @@ class ObjectReader:
     ) -> Bodies:
         simulated, animation, growths, unsized = solids.is_simulated(obj), None, None, 0
         if track and vetting.needs_track(obj):
-            matrices, laps, unsized = track
+            matrices, laps, unsized, _ = track
             if not (np.abs(matrices) <= checks.LARGEST).all():
                 raise ValueError("its animation is not finite, or leaves the engine's range")
             # Also if it holds still throughout the range, because the range must have no bearing on a result.
@@ -173,6 +175,11 @@ class ObjectReader:
             if "DYNAMIC" in motions or solids.is_keyed_dynamic(obj):
                 settings = settings._replace(motion="DYNAMIC")
             fitted = self._fitter.fit(pieces, pose[:3, :3], options.form(obj, settings.motion == "DYNAMIC"))
+            is_free = fitted.fit.mass_properties and not solids.is_directed(obj) and obj.bsde.wait != "HIT"
+            if is_free and (obj.parent or track):
+                center, samples = fitted.fit.mass_properties.center, track.launch if track else None
+                launch = launches.inherited(obj, center, pose, samples, conditions)
+                settings = settings._replace(options=settings.options | launch)
         else:
             fitted, deforming = deformation.fit_collider(self._fitter, obj, pose[:3, :3], pieces, growths)
             if deforming:

@@ -19,6 +19,7 @@ class Track(NamedTuple):
     # (frames - 1, 3), axis times angle: the whole turns that comparing one frame with the next does not show
     laps: np.ndarray | None = None
     unsized: int = 0  # frames for which a collider is at first scaled to nothing; they hold its first real matrix
+    launch: np.ndarray | None = None  # the matrices of the first frames, of a free solid whose parent is animated
 
 
 def read(scene: Scene, helper: HelperScene, objects: list[Object]) -> dict[int, Track]:
@@ -29,6 +30,11 @@ def read(scene: Scene, helper: HelperScene, objects: list[Object]) -> dict[int, 
     turning = [obj for obj, own in matrices.items() if np.isfinite(own).all() and np.ptp(own[:, :3, :3], axis=0).any()]
     laps = {obj: laps_of(matrices[obj], soon) for obj, soon in _sample(helper, turning, sampled[:-1], GLANCE).items()}
     return {obj.session_uid: Track(own, laps.get(obj), unsized.get(obj, 0)) for obj, own in matrices.items()}
+
+
+def read_launches(scene: Scene, helper: HelperScene, objects: list[Object], count: int) -> dict[int, Track]:
+    samples = _sample(helper, objects, range(span.first(scene), span.first(scene) + count), 0.0)
+    return {obj.session_uid: Track(own[:1], launch=own) for obj, own in samples.items()}
 
 
 def _fill_unsized(matrices: np.ndarray) -> int:

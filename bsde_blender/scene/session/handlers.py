@@ -235,6 +235,8 @@ def adopt_file() -> None:
         if is_baked and not scene.bsde.baked_inputs:
             staleness.note(scene)
             scene.bsde.last_baked_id = scene.bsde.last_id
+        if scene.bsde.format_version < solids.FORMAT_VERSION and not scene.library:
+            scene.bsde.format_version = solids.FORMAT_VERSION
     Live.baked_edits.watch(bpy.context.scene)
 
 

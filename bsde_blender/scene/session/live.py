@@ -80,6 +80,7 @@ class Live:
                 found.append(late)
             else:
                 found += [live.outdated_bake(scene), *live.problems, *live._unseen]
+                found += live.simulation.troubles if live.simulation else []
         return [problem for problem in found if problem]
 
     def outdated_bake(self, scene: Scene) -> Problem | None:

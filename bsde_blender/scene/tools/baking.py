@@ -177,7 +177,8 @@ def _bake_scene(
     yield from _simulate(scene, simulation, trees)
     yield from _make_actions(scene, simulation, [obj for obj in objects if obj.session_uid in simulation.rows], made)
     _key_presence(scene, simulation, made)
-    outcome = Outcome(simulation.moving, 0, list(map(str, live.problems)), list(map(str, remarks.unseen(scene))))
+    notes = [str(note) for note in (*remarks.unseen(scene), *simulation.troubles)]
+    outcome = Outcome(simulation.moving, 0, list(map(str, live.problems)), notes)
     _store_reports(scene, simulation)
     for host, tree in trees.items():
         hosts.assign(host, tree)

@@ -7,9 +7,9 @@ from ...kernel.vectors import (
     dot,
     length,
 )
-from ...records.direct import LOCK, STOP, DirectContact
+from ...records.direct import LOCK, STOP, DirectContact, Equation
 from ...records.solver import Solver, Tally
-from ...records.state import State
+from ...records.state import CRUSHED, TORN, State
 from ...tolerances import MIN_SUBSTEPS, SPRING_ANGLE
 from ..friction import common_spin
 from ..tallies import add_squeeze
@@ -54,10 +54,22 @@ def tally_system(state: State, solver: Solver, tally: Tally) -> None:
     for contact in system.contacts:
         tally_direct_contact(state, solver, contact, tally)
     for equation in system.equations:
-        if equation.role == LOCK or equation.role == STOP:
-            error = error_of(equation)
-            if error > equation.trouble and error > STUCK * equation.first_error:
-                tally.is_torn, tally.is_crushed = (
-                    tally.is_torn | equation.is_joint,
-                    tally.is_crushed | (not equation.is_joint),
-                )
+        tally.is_stuck |= is_stuck(equation)
+
+
+@kernel
+def is_stuck(equation: Equation) -> bool:
+    """Whether it has an error that is worth a report, and that position correction has not made smaller."""
+    error = error_of(equation) * (equation.role == LOCK or equation.role == STOP)
+    return error > equation.trouble and error > STUCK * equation.first_error
+
+
+@entry
+def blame_stuck(state: State, solver: Solver) -> None:
+    system = solver.system
+    for constraint in system.constraints:
+        for index in range(constraint.start, constraint.stop):
+            for own in (system.bodies[constraint.a], system.bodies[constraint.b]):
+                if own.moves and is_stuck(system.equations[index]):
+                    body = state.bodies[solver.origins[own.row].body]
+                    body.troubles |= 1 << (TORN if system.equations[index].is_joint else CRUSHED)
