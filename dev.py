@@ -14,7 +14,10 @@ from devtools.blender import INSIDE, OLDEST, Blender, get_blender
 from devtools.host import ROOT, project_python, requirements, run, say
 from devtools.routes import ROUTES
 
-ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = ("rapier", "scaling", "calls"), ("first_run", "builtin", "copies", "accuracy")
+ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = (
+    ("rapier", "laws", "scaling", "calls"),
+    ("first_run", "builtin", "copies", "accuracy"),
+)
 
 
 def blender_with_extension(options: argparse.Namespace) -> Blender:

@@ -145,8 +145,8 @@ def jansen_leg(dice: Dice) -> Trial:
 
 
 def wrecking_ball(dice: Dice) -> Trial:
-    """On a straight chain of up to 30 ball joints, for one swing there and back."""
-    trial = Trial(dice, dice.size())
+    """On a straight chain of up to 30 ball joints, for one swing there and back. Links that kink pass through each other."""
+    trial = Trial(dice, dice.size(), solids_meet=False)
     count, size = dice.count(3, 30), trial.size
     way = Rotation.from_rotvec(Y * dice.between(0.3, 1.57)).apply(-Z)
     bars = add_pendulum(trial, None, ORIGIN, [way] * count, "BALL")

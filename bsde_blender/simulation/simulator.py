@@ -3,6 +3,7 @@
 import math
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,8 @@ class Simulator:
             return False
         self._links.add_joints(recording.rows.count)
         self._links.add_glues()
-        self._world.gravity = self.shot.conditions.gravity[0]
+        with suppress(ValueError):  # The first step reports it.
+            self._world.gravity = self.shot.conditions.gravity[0]
         recording.sags, recording.is_begun = self._links.sags(), True
         self._record_first()
         return True

@@ -63,7 +63,9 @@ class StepControl(Record):
     no_mixed_until: I32  # and its joints alone too
     dense_size: I32  # the bodies of that island; a much smaller one gets a new try
     factorings: I32  # in this step so far
-    stuck_time: F32  # s for which it has been crushed or torn
+    energy_error: F32  # the share that it has gained or lost because its substeps could not be fine enough
+    troubled_time: F32  # s for which it has had an error that could not be helped
+    hard_rounds: I8  # in a row
     retakes: I8  # of this round
     wants_direct: bool  # sweeps would leave an error that matters in a calm island
     needs_direct: bool  # or one that matters in any
@@ -79,6 +81,7 @@ class Tally(Record):
     agitation: int  # each of those, times how fast two moving bodies slide or turn on each other there
     deepest: float
     lasting: float  # the deepest that was there at the start too
+    burden: float  # m/s²: the greatest force on a contact, over the mass of its lighter body
     creep: float  # of a contact that sticks
     running: float  # radians a second, of a point of contact round a rim
     gap: float  # of a joint

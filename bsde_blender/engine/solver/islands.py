@@ -153,8 +153,10 @@ def merge_controls(total: StepControl, own: StepControl) -> None:
         max(total.restless_until, own.restless_until),
     )
     total.dense_size, total.factorings = max(total.dense_size, own.dense_size), max(total.factorings, own.factorings)
-    total.stuck_time = max(total.stuck_time, own.stuck_time)
+    total.troubled_time = max(total.troubled_time, own.troubled_time)
     total.peak_rate = max(total.peak_rate, own.peak_rate)
+    total.energy_error = own.energy_error if abs(own.energy_error) > abs(total.energy_error) else total.energy_error
+    total.hard_rounds = max(total.hard_rounds, own.hard_rounds)
     total.no_mixed_until = max(total.no_mixed_until, own.no_mixed_until)
     total.retakes, total.needs_direct = max(total.retakes, own.retakes), total.needs_direct | own.needs_direct
 

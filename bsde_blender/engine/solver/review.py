@@ -30,6 +30,8 @@ from ..tolerances import (
     HELD_RATE,
     HOPELESS_SWEEPS,
     KEEP_RATE,
+    LARGE_COSTLY_SWEEPS,
+    LARGE_SWAY,
     LOST_ENERGY_DEFECT,
     MAX_CREEP,
     MAX_RESIDUAL,
@@ -37,12 +39,14 @@ from ..tolerances import (
     MAX_SQUEEZE,
     MEAN_SQUEEZE,
     MIN_SUBSTEPS,
+    MODEST_ISLAND,
     MOST_REFINEMENT,
     NET_STRETCH,
     RATE_DECAY,
     RATE_SWINGS,
     REFUSAL_STEPS,
     RETAKE,
+    HARD_ROUNDS,
     RIM_SUBSTEPS,
     RIM_TURN,
     RIM_WOBBLE,
@@ -50,11 +54,12 @@ from ..tolerances import (
     SMALL_ISLAND,
     STANDING_SPEED,
     STIRRED_SPEED,
-    STUCK_TIME,
     SWAY,
     TROUBLE,
+    TROUBLED_TIME,
     TUMBLING_SQUEEZE,
     UNEVEN_MASSES,
+    VISIBLE_DROP,
 )
 from .direct.tallies import blame_stuck
 from .planning import is_barred, is_calm, most_substeps
@@ -87,7 +92,9 @@ def review_calm(state: State, system: System, island: Island) -> bool:
     """Returns whether the island is calm. One that was hard to factor is not tried again for a while."""
     control = island.control
     is_hard = island.method == DIRECT and system.factorings > HARD_FACTORINGS * island.substeps
-    if is_hard and not system.is_chainlike and system.factorings * island.contacts > HARD_WORK:
+    is_hard &= not system.is_chainlike and system.factorings * island.contacts > HARD_WORK
+    control.hard_rounds = (control.hard_rounds + 1) * is_hard
+    if control.hard_rounds >= HARD_ROUNDS:
         control.restless_until = state.steps + REFUSAL_STEPS
     elif tumbles(island) or is_dense(state, island):
         control.restless_until = max(control.restless_until * (not is_calm(island)), state.steps + 2)
@@ -110,12 +117,16 @@ def review_sweeps(state: State, island: Island, stays_calm: bool) -> float:
     control.sweep_rate = min(kept(control.sweep_rate, for_heap), most)
     control.calm_rate = min(kept(control.calm_rate, needed), most)
 
-    sways = (
-        max(mean, SQUEEZE_UNIT * tally.weight / max(island.contacts, 1)) * (members * measured_at / least) ** 2 > SWAY
-        or island.method == DIRECT
-    )
-    control.wants_direct = (members > 1 and sways) or needed > COSTLY_SWEEPS * least or has_flaw(state, island)
-    control.wants_direct |= tally.is_keyed
+    control.wants_direct = tally.is_keyed
+    mean = max(mean, SQUEEZE_UNIT * tally.weight / max(island.contacts, 1))
+    if members <= MODEST_ISLAND:
+        control.wants_direct |= has_flaw(state, island)
+        sways = mean * (members * measured_at / least) ** 2 > SWAY or island.method == DIRECT
+        control.wants_direct |= (members > 1 and sways) or needed > COSTLY_SWEEPS * least
+    else:
+        levels = min(tally.burden / state.reference_gravity, members) * (2.0 if island.method == DIRECT else 1.0)
+        sways = min(mean * (measured_at / least) ** 2, MEAN_SQUEEZE) * levels * levels > LARGE_SWAY
+        control.wants_direct |= sways or needed > LARGE_COSTLY_SWEEPS * least
     is_uneven = island.lightest > UNEVEN_MASSES * island.heaviest or members <= SMALL_ISLAND
     control.needs_direct = for_heap > (COSTLY_SWEEPS * least if is_uneven else HOPELESS_SWEEPS * most)
     return needed
@@ -158,15 +169,18 @@ def review_direct(state: State, system: System, island: Island) -> float:
 
 @kernel
 def note_troubles(state: State, solver: Solver, island: Island, is_short: bool) -> None:
+    """An overlap or a gap counts once it has lasted long enough to be seen. An error of energy stays for good."""
     tally, control, system = island.tally, island.control, solver.system
-    control.stuck_time = (control.stuck_time + island.substep * island.substeps) * tally.is_stuck
-    if control.stuck_time > STUCK_TIME:
+    error = max(tally.lasting, tally.gap) if island.method != DIRECT else 0.0
+    is_strained = is_short and max(error, system.residual * (island.method != SWEEPS)) > TROUBLE
+    control.troubled_time = (control.troubled_time + island.substep * island.substeps) * (tally.is_stuck or is_strained)
+    if island.method == DIRECT and is_short and abs(system.defect) > system.losses:
+        at_stake = system.energy + VISIBLE_DROP * system.mass * system.gravity * system.extent
+        control.energy_error += system.defect * reciprocal(at_stake)
+    has_lasted = control.troubled_time > TROUBLED_TIME
+    if has_lasted and tally.is_stuck:
         blame_stuck(state, solver)
-    overlap = max(tally.lasting, tally.gap) if island.method != DIRECT else 0.0
-    error = max(overlap, system.residual * (island.method != SWEEPS))
-    if island.method == DIRECT:
-        error = max(error, (abs(system.defect) - system.losses) * reciprocal(energy_at_stake(system)))
-    if is_short and error > TROUBLE:
+    if (has_lasted and is_strained) or abs(control.energy_error) > TROUBLE:
         island.troubles |= 1 << STRAINED
 
 

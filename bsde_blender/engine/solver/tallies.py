@@ -50,7 +50,7 @@ def merge_tallies(total: Tally, part: Tally) -> None:
     total.agitation, total.deepest = total.agitation + part.agitation, max(total.deepest, part.deepest)
     total.lasting, total.creep = max(total.lasting, part.lasting), max(total.creep, part.creep)
     total.running, total.gap = max(total.running, part.running), max(total.gap, part.gap)
-    total.whip = max(total.whip, part.whip)
+    total.whip, total.burden = max(total.whip, part.whip), max(total.burden, part.burden)
 
 
 @kernel
@@ -78,11 +78,13 @@ def tally_batch(solver: Solver, worker: int, batch: ContactBatch) -> None:
         point = batch.points[each]
         depth = select(point.impulse > 0.0, -point.gap * per_size, 0.0)
         deepest, lasting = maximum(deepest, depth), maximum(lasting, minimum(depth, -point.start_gap * per_size))
+    burden = c.total_impulse * maximum(c.inverse_mass_a, c.inverse_mass_b) * (c.rate / solver.substeps)
     for each in range(batch.used):
         own = lane(c, each)
-        if own.total_impulse > 0.0:
+        if own.total_impulse + own.running > 0.0:
             tally = tally_of(solver, worker, own.row_a)
             add_squeeze(tally, in_lane(deepest, each), in_lane(lasting, each), own.agitation)
+            tally.burden = max(tally.burden, in_lane(burden, each))
             tally.creep, tally.running = max(tally.creep, in_lane(creep, each)), max(tally.running, own.running)
 
 

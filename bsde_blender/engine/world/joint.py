@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import checks
 from ..geometry.records import NONE
+from ..joints.alignment import Line, lined_up
 from ..joints.springs import sag_of
 from ..joints.types import OPTIONS, RADIAL, Axis, JointType, axes_for, gimbal_shift, main_axis
 from ..joints.weighing import weigh_joints
@@ -26,6 +27,8 @@ from ..kernel.vectors import (
     shortest_turn,
     unrotate,
 )
+from ..records.state import Motion
+from ..tolerances import PRECISION
 from .edits import attach_joint, detach_joint, wake_joint
 from .settings import Configurable, Setting
 from .solid import Solid
@@ -148,6 +151,22 @@ class Joint(Configurable):
         if self._storage is None:
             raise ValueError(f"{self} has been removed from its world")
         return self._storage.joints[self.index]
+
+    def _line_up_with(self, guide: "Joint") -> bool:
+        """If both are closed, hold the same solids, and nearly share an axis. All that is static counts as one."""
+        if guide.type not in (JointType.HINGE, JointType.SLIDER) or self._movers != guide._movers or not self._movers:
+            return False
+        span = 2 * min(float(solid._body["reach"]) for solid in self._movers)
+        is_closed = all(length(each.anchor_a - each.anchor_b) < PRECISION * span for each in (self, guide))
+        own = Line(self.type, self.anchor, self.axis)
+        line = lined_up(own, Line(guide.type, guide.anchor, guide.axis), span) if is_closed else None
+        if line and line != own:
+            self.configure(anchor=line.anchor, axis=line.axis)
+        return line is not None
+
+    @property
+    def _movers(self) -> set[Solid]:
+        return {solid for solid in (self.solid_a, self.solid_b) if solid and solid.motion != Motion.STATIC}
 
     def _pose(self, side: str) -> tuple[Vec3, Quat]:
         solid = self.solid_a if side == "a" else self.solid_b

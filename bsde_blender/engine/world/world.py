@@ -42,6 +42,7 @@ from .timetable import is_due
 
 SHORTEST_STEP, LONGEST_STEP = 1e-7, 1e6  # s
 MAX_STEPS = 1_000_000  # in one call
+MOST_RIVALS = 16  # joints of a solid that a new one is compared with, so that a hub stays quick to build
 
 
 class World:
@@ -242,6 +243,10 @@ class World:
         given = {key: value for key, value in settings.items() if value is not None}
         joint = Joint(self._storage, type, (solid_a, solid_b), given)
         self._joints[joint.index] = joint
+        fewest = min(filter(None, (solid_a, solid_b)), key=lambda solid: int(solid._body["joints"]["count"]))
+        for other in self.joints_of(fewest)[-MOST_RIVALS:-1]:
+            if not joint._line_up_with(other):
+                other._line_up_with(joint)
         return joint
 
     def add_glue(self, solids: Sequence[Solid], strength: float = 5e5, gap: float | None = None) -> Glue:

@@ -42,6 +42,8 @@ def tally_direct_contact(state: State, solver: Solver, contact: DirectContact, t
         )
     if squeeze > 0.0:
         add_squeeze(tally, lasting, lasting, contact.agitation)
+        lightest = max(solver.solver_bodies[a.row].inverse_mass, solver.solver_bodies[b.row].inverse_mass)
+        tally.burden = max(tally.burden, contact.impulse * lightest / system.span)
         tally.is_keyed |= contact.is_keyed
         common = common_spin(a.motion.angular, b.motion.angular) * (system.substep * solver.substeps)
         tally.creep = max(tally.creep, 0.5 * length(cross(common, cross(common, offset))) / constraint.size)
