@@ -219,7 +219,6 @@ class System(Record):
     gravity: float  # m/s², the scale of all accelerations
     mass: float
     extent: float  # m
-    stats: Annotated[Array[int], 8]
     has_failed: bool
     factorings: int  # in this round
     residual: float  # the worst of this round, in sizes: how far a position ended from where it was solved to be

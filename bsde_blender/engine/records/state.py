@@ -228,8 +228,6 @@ class State(Record):
     duration: float  # of the step under way
     clock: float  # when it began
     steps: int
-    log: Table[float]
-    stats: Annotated[Array[int], 8]
     last_tick: int
     stage_ticks: Annotated[Array[int], len(Stage)]
     watching: bool  # some body is or was watched

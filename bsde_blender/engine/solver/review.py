@@ -13,7 +13,6 @@ A round that needed much more than it got is taken again. What cannot be helped 
 
 import math
 
-from ..kernel.primitives import append
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import reciprocal, sqrt
 from ..records.direct import System
@@ -24,6 +23,7 @@ from ..tolerances import (
     ENERGY_DEFECT,
     FEW_BODIES,
     HARD_FACTORINGS,
+    HARD_ROUNDS,
     HARD_WORK,
     HEAP_DENT,
     HEAP_SQUEEZE,
@@ -46,7 +46,6 @@ from ..tolerances import (
     RATE_SWINGS,
     REFUSAL_STEPS,
     RETAKE,
-    HARD_ROUNDS,
     RIM_SUBSTEPS,
     RIM_TURN,
     RIM_WOBBLE,
@@ -189,7 +188,6 @@ def review_round(state: State, solver: Solver, island: Island) -> None:
     system = solver.system
     control, is_direct, stays_calm = island.control, island.method == DIRECT, review_calm(state, system, island)
     needed = review_sweeps(state, island, stays_calm) * (not is_direct)
-    for_heap = needed
     if island.method != SWEEPS:
         needed = max(needed, review_direct(state, system, island))
     is_short = needed * island.substep > RETAKE
@@ -203,24 +201,3 @@ def review_round(state: State, solver: Solver, island: Island) -> None:
     is_over = not island.is_undone and island.time_left < island.substep * (island.substeps + 0.5)
     control.factorings = 0 if is_over else control.factorings + system.factorings * is_direct
     control.retakes, control.is_direct = (control.retakes + 1) * island.is_undone, is_direct
-    tally, members = island.tally, members_of(island)
-    state.stats[0] += island.is_undone
-    if state.stats[7] > 0 and members >= state.stats[7]:
-        for value in (
-            state.clock,
-            1.0 * members,
-            1.0 * island.method,
-            1 / island.substep / 60,
-            1.0 * island.substeps,
-            SQUEEZE_UNIT * tally.squares / max(tally.squeeze, 1),
-            tally.lasting,
-            tally.deepest,
-            for_heap / 60,
-            needed / 60,
-            1.0 - stays_calm,
-            1.0 * island.is_undone,
-            1.0 * system.factorings,
-            system.residual,
-        ):
-            append(state.log, value)
-    state.stats[1 + island.method] += members

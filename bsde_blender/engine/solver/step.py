@@ -19,8 +19,8 @@ from ..records.order import sort_bodies
 from ..records.state import COLLISION, DYNAMIC, ISLANDS, PAIRS, SEMISTATIC, SOLVING, TRIGGERS, Body, State
 from ..tolerances import BOUNCE_SPEED
 from .colliding import collide
+from .grouping import solve_islands
 from .islands import find_islands
-from .solver import solve_islands
 from .waking import make_active, recruit
 
 

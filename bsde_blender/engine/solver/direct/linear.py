@@ -86,7 +86,6 @@ def solve_linear(system: System) -> None:
     if not system.is_factored:
         assemble(system)
         factor(system)
-        system.stats[1] += 1
         system.is_factored, system.factorings = True, system.factorings + 1
     for body in bodies:
         body.change = ZERO6

@@ -6,7 +6,6 @@ mostly right. In a sudden impact of many bodies the guesses may go round in circ
 """
 
 from ...geometry.records import NONE
-from ...kernel.primitives import propagate
 from ...kernel.program import entry, kernel
 from ...kernel.spatial import power
 from ...records.direct import STOP, Constraint, System
@@ -95,16 +94,8 @@ def review_laws(system: System, precision: float) -> bool:
 @entry
 def solve_system(system: System) -> None:
     """From the present guess of the laws."""
-    system.stats[0] += 1
-    if system.stats[0] == system.stats[4]:
-        propagate(102)
     for iteration in range(NEWTON_ITERATIONS):
         solve_linear(system)
         if review_laws(system, FRICTION_PRECISION if iteration < FIRST_ITERATIONS else LOOSE_FRICTION_PRECISION):
             return
-    system.stats[2] += 1
-    if not follow_central_path(system):
-        system.has_failed = True
-        system.stats[3] += 1
-        if system.stats[3] == system.stats[5]:
-            propagate(102)
+    system.has_failed |= not follow_central_path(system)
