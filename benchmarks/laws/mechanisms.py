@@ -145,7 +145,7 @@ def jansen_leg(dice: Dice) -> Trial:
 
 
 def wrecking_ball(dice: Dice) -> Trial:
-    """On a straight chain of up to 30 ball joints, for one swing there and back. Links that kink pass through each other."""
+    """On a straight chain of up to 30 ball joints, for one swing and back. Links that kink pass through each other."""
     trial = Trial(dice, dice.size(), solids_meet=False)
     count, size = dice.count(3, 30), trial.size
     way = Rotation.from_rotvec(Y * dice.between(0.3, 1.57)).apply(-Z)

@@ -79,7 +79,7 @@ def lead_of(query: PairQuery, pair: Pair, body: Body) -> float:
 
 @kernel
 def note_sinking(query: PairQuery, pair: Pair, body: Body) -> None:
-    """Where Min Step has let a body turn further in a round than its contacts can be trusted, it may have sunk unseen."""
+    """Where Min Step has let a body turn further in a round than its contacts hold for, it may have sunk unseen."""
     query.sunk, query.sunk_depth = ZERO, 0.0
     if pair.manifolds.count > 0:
         is_fast = body.speed * body.last_span > SAFE_TRAVEL * query.size and query.b.kind == MESH

@@ -9,7 +9,10 @@ from ..tolerances import (
     CLEARANCE,
     CRUMBLING_SPEED,
     CRUMBLING_TIME,
+    FLAT_LEAN,
+    FOLLOWED_PHASE,
     LEAST_DEFLECTION,
+    MAX_ROCKING_ARM,
     REUSE_DISTANCE,
     SAFE_FALL,
     SAFE_TRAVEL,
@@ -34,19 +37,23 @@ def rim_running(query: PairQuery, normal: Vec3) -> float:
 
 @kernel
 def rocking_arm(query: PairQuery, normal: Vec3, shape: Placed, body: Body, load: float, span: float) -> float:
+    """The arm of a torque that takes back the energy which a cap gains by rocking faster than a swept round can follow.
+
+    A cap that leans by τ rolls like a wheel of radius r / τ. Sweeps hold its point of contact for a round, so in
+    turning by θ it sinks by r θ² / 2τ and is lifted out again. Under the load of a heap it rocks to and fro within one
+    round, and that energy would keep the heap rattling. A cap that rocks slowly enough to be followed gets no torque.
+    """
     lean = length(across(normal, shape.axes.z))
     if shape.kind != CYLINDER or lean > DIAGONAL:
         return 0.0
     radius, lean = shape.geometry.half.x, max(lean, TOUCH_DISTANCE)
-    angle_squared = load * radius / lean * body.inverse_inertia.xx * span * span
+    phase_squared = load * radius / lean * body.inverse_inertia.xx * span * span
+    if phase_squared <= FOLLOWED_PHASE * FOLLOWED_PHASE:
+        return 0.0
     turn = length(across(query.a.spin - query.b.spin, normal)) * span
     turn = max(turn, REUSE_DISTANCE * query.size / shape.geometry.reach)
-    return (
-        radius
-        * min(0.5 * turn / max(lean, 0.05), 0.25)
-        * max(1.0 - 0.25 * reciprocal(angle_squared), 0.0)
-        * (angle_squared > 0.0)
-    )
+    unfollowed = 1.0 - FOLLOWED_PHASE * FOLLOWED_PHASE / phase_squared
+    return radius * min(0.5 * turn / max(lean, FLAT_LEAN), MAX_ROCKING_ARM) * unfollowed
 
 
 @kernel

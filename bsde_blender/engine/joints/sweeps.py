@@ -59,7 +59,7 @@ def drive(c: JointLanes, axis: AxisLanes, rate: float, springy: bool) -> float:
     """Solve an axis's spring and motor, and return the impulse that they add."""
     before = axis.spring + axis.motor
     if springy:
-        # The spring is explicit, which keeps its energy. Its damper is implicit, and so is what a substep cannot follow.
+        # The spring is explicit, which keeps its energy. Its damper is implicit, as is what a substep cannot follow.
         damping = axis.damping + maximum(axis.stiffness * reciprocal(c.rate) - axis.mass, 0.0)
         spring = (axis.spring - axis.mass * rate) * damping - axis.mass * axis.stiffness * (axis.position - axis.rest)
         spring *= reciprocal(axis.mass + damping)

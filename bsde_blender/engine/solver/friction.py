@@ -34,8 +34,8 @@ def grip_shares(
     """The shares of the two impulses that would stop all slip, which are left when they are brought onto the ellipse.
 
     The nearest point in kinetic energy divides them by 1 + x and 1 + q x, where q compares the two masses. The search
-    starts from the x that the larger of them needs alone. One step of Newton's method on the reciprocal of the ellipse's
-    norm, which is nearly linear in x (Moré and Sorensen, 1983), then comes within a percent or two.
+    starts from the x that the larger of them needs alone. One step of Newton's method on the reciprocal of the
+    ellipse's norm, which is nearly linear in x (Moré and Sorensen, 1983), then comes within a percent or two.
     """
     per_force, per_torque = 1.0 / (most_force + LEAST_BOUND), 1.0 / (most_torque + LEAST_BOUND)
     sliding, twisting = force * per_force, torque * per_torque

@@ -70,7 +70,7 @@ def compress(impact: Impact) -> float:
 
 @kernel
 def restitute(impact: Impact, taken: float) -> None:
-    """Unlike bounces in a wedge could give back more than the liveliest of them should, so they are cut down to that."""
+    """Unlike bounces in a wedge could give back more than the liveliest of them should, so they are cut to that."""
     given, liveliest, dullest = 0.0, 0.0, 1.0
     for strike in impact.strikes:
         hit(impact, strike, strike.center, strike.normal * (strike.impulse * strike.elastic))

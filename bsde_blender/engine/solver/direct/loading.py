@@ -10,9 +10,10 @@ from ...kernel.vectors import (
 from ...records.direct import SLIDE, DirectBody, System
 from ...records.solver import Solver
 from ...records.state import State
-from .contacts import load_contact, measure_contacts
+from .contacts import load_contact
 from .correcting import correct_positions
 from .equations import add_constraint, enter_body, error_of
+from .following import measure_contacts
 from .inertia import weigh_bodies
 from .joints import load_joint_directly, measure_joints_directly
 from .ordering import order_bodies
