@@ -76,7 +76,7 @@ def test_a_bake_matches_playback_under_an_animated_bone():
 
 
 def test_a_bake_matches_playback_for_solids_parented_to_solids():
-    chain = [cube((3, 0, 0), angular_velocity=(0, spin, 1)) for spin in (1, 2, 3)]
+    chain = [cube((3, 0, 0), velocity=(0, 0, 1), angular_velocity=(0, spin, 1)) for spin in (1, 2, 3)]
     chain[0].parent, chain[1].parent = chain[1], chain[2]
     check_round_trip(*chain)
 

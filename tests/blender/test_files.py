@@ -222,7 +222,7 @@ def test_a_property_set_just_before_a_transform_operator_is_taken_as_it_is():
 
 def test_a_scene_from_a_newer_release_is_left_alone(scene):
     box = cube()
-    scene.bsde.format_version = 2
+    scene.bsde.format_version = 3
     assert position(box, 25)[2] == 0 and "saved by a newer BSDE Physics" in studio.problems()[0]
 
 

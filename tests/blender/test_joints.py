@@ -162,3 +162,32 @@ def test_connect_joins_each_to_the_active_one_and_a_single_object_to_the_world()
     bpy.ops.bsde.connect(type="HINGE", axis="Z")
     configure(bpy.context.object.bsde_joint.angular_z, motor="POSITION", motor_target=math.pi / 2)
     assert position(spokes[1], 49) == approx((0, 2, 0), abs=0.01)
+
+
+@pytest.mark.parametrize("metres", [1, 0.1])
+def test_a_stiffness_is_in_newtons_per_metre_and_its_sag_is_shown(scene, metres):
+    scene.unit_settings.scale_length = metres
+    weight, mass = cube(), 1000 * metres**3
+    rail = joint("SLIDER", weight)
+    configure(rail.bsde_joint.linear_z, use_spring=True, spring_mode="STIFFNESS", spring_damping=1)
+    rail.bsde_joint.linear_z.spring_stiffness = 100 * mass
+    assert position(weight, 60)[2] == approx(-G / 100, rel=0.01)
+    shown = studio.module("scene.reports.springs").sag_of(studio.simulation(), rail, "linear_z")
+    assert shown == approx(G / 100, rel=0.01)
+
+
+def test_a_pendant_on_a_runner_starts_with_its_speed_and_hangs_still():
+    runner, pendant = cube(motion="SEMISTATIC"), ball((0, 0, -2))
+    studio.key_steadily(runner, "location", {1: (0, 0, 0), 49: (12, 0, 0)})
+    joint("BALL", pendant, runner)
+    places = studio.film([runner, pendant], range(1, 45))[..., :3, 3]
+    assert np.abs(places[:, 1] - places[:, 0] - (0, 0, -2)).max() < 0.002
+
+
+def test_a_child_of_a_turning_parent_leaves_along_the_tangent_unless_it_has_a_velocity():
+    arm, child, thrown = studio.empty(), cube((2, 0, 0), nogravity=True), cube((-2, 0, 0), velocity=(0, 0, 1))
+    studio.key_steadily(arm, "rotation_euler", {1: (0, 0, 0), 25: (0, 0, 1.5)})
+    child.parent = thrown.parent = arm
+    assert position(child, 25) == approx((2, 3, 0), abs=0.02)
+    assert child.bsde.state(25).angular_velocity == approx((0, 0, 1.5), abs=0.01)
+    assert position(thrown, 25) == approx((-2, 0, 1 - G / 2), abs=0.03)

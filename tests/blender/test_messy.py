@@ -98,15 +98,27 @@ def test_a_solid_that_blows_up_is_named_and_the_rest_goes_on():
     assert bpy.ops.bsde.bake() == {"FINISHED"}
 
 
-def test_solids_that_need_a_finer_step_are_named(scene):
+def test_a_crushed_solid_is_named_in_the_panel_and_by_the_bake(scene, capfd):
     floor()
-    light, heavy = cube((0, 0, 0.05), density=10), cube((0, 0, 0.15), density=10_000)
-    light.name, light.scale, heavy.scale, scene.bsde.min_step = "Light", (0.1,) * 3, (0.1,) * 3, 1 / 500
+    crate, press = cube((0, 0, 0.5)), cube((0, 0, 2), motion="SEMISTATIC")
+    crate.name, press.scale, scene.frame_end = "Crate", (3, 3, 1), 40
+    studio.key(press, "location", {1: (0, 0, 2), 25: (0, 0, 1.2)})
+    studio.go_to(8)
+    assert not scene.bsde.problems()
+    studio.go_to(40)
+    assert "'Crate' is crushed" in scene.bsde.problems()[0]
+    bpy.ops.bsde.bake()
+    assert "'Crate' is crushed" in "".join(capfd.readouterr())
+
+
+def test_a_joint_that_is_pulled_beyond_its_reach_is_named(scene):
+    link, hand = cube((1, 0, 0)), cube((3, 0, 0), motion="SEMISTATIC")
+    link.name = "Link"
+    studio.joint("BALL", link)
+    studio.joint("BALL", link, hand, (2, 0, 0))
+    studio.key(hand, "location", {1: (3, 0, 0), 25: (4, 0, 0)})
     studio.go_to(25)
-    assert "Light" in studio.simulation().strained
-    heavy.bsde.density, scene.bsde.min_step = 10, 1e-4
-    studio.go_to(25)
-    assert not studio.simulation().strained
+    assert "'Link' pulls a joint open" in scene.bsde.problems()[0]
 
 
 def test_a_mesh_whose_cut_fails_is_named_and_the_rest_goes_on(monkeypatch, tmp_path):

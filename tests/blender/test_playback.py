@@ -147,7 +147,7 @@ def test_a_semistatic_solid_keeps_its_velocity():
 
 
 def test_keys_and_parents_set_only_where_a_dynamic_solid_starts():
-    free, keyed, child = tumbler((0, 0, 0)), tumbler((0, 10, 0)), cube((0, 40, 0))
+    free, keyed, child = tumbler((0, 0, 0)), tumbler((0, 10, 0)), cube((0, 40, 0), velocity=(0, 0, 1e-6))
     studio.key(keyed, "location", {1: (0, 10, 0), 49: (5, 5, 5)})
     child.parent = free
     start = position(child, 1)
@@ -183,7 +183,7 @@ def test_a_file_saved_in_mid_shot_holds_the_start_pose_and_opens_where_it_was(tm
     assert (np.array(brick.matrix_world) == shown).all()
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     assert (np.array(bpy.data.objects["Cube"].matrix_world) == shown).all()
-    assert bpy.context.scene.bsde.format_version == 1
+    assert bpy.context.scene.bsde.format_version == 2
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "again.blend"))
     with bpy.data.libraries.load(str(tmp_path / "shot.blend")) as (_, loaded):
         loaded.objects = ["Cube"]

@@ -1,4 +1,4 @@
-"""Files saved by releases 0.1 and 0.2 in Blender 4.3, which every later release must open. Never save them again.
+"""Files saved by releases 0.1 to 0.3 in Blender 4.3, which every later release must open. Never save them again.
 
 The first one's moving solids are cubes of 1 m. "Baked" was thrown up at 5 m/s from 1 m with keys on its colour,
 and baked before the rest were added. It was saved on frame 30.
@@ -21,7 +21,7 @@ def objects():
 
 
 def test_its_joints_fluid_and_keys_simulate(objects):
-    assert bpy.context.scene.bsde.format_version == 1 and not studio.problems()
+    assert bpy.context.scene.bsde.format_version == 2 and not studio.problems()
     assert position(objects["Raft"], 240)[2] == approx(0.25, abs=0.02)  # a quarter as dense as the pool
     assert math.dist(position(objects["Bob"], 30), (10, 0, 5)) == approx(2, abs=0.005)
     assert studio.matrix(objects["Wheel"], 25)[0, 0] == approx(math.cos(1), abs=0.01)  # its motor makes 1 rad/s
@@ -51,3 +51,20 @@ def test_glue_forces_waits_and_baked_copies_of_release_0_2():
         assert studio.module("scene.data.hosts").is_baked(objects["Spout"]) == is_baked
         assert [height for height in heights if height < 49] == approx([50 - G / 2] * 3, abs=1.1)
         bpy.ops.bsde.clear_bake()
+
+
+def test_springs_of_format_1_move_as_they_did_in_release_0_2():
+    """A level tail of four links on hinges of 10 Hz. The places of its tip are those that 0.2.0 gave."""
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("fixtures") / "springs.blend"))
+    tip = bpy.data.objects["Link 3"]
+    assert position(tip, 3) == approx((0.3473, 0, -0.0366), abs=0.002)
+    assert position(tip, 6) == approx((0.2591, 0, -0.2177), abs=0.002)
+
+
+def test_format_2_keeps_its_springs_and_its_bake():
+    """The same tail with Whole Load, a cube of 1,000 kg on 100,000 N/m, and a baked cube as in the first file."""
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("fixtures") / "format_2.blend"))
+    objects = bpy.data.objects
+    assert objects["Baked"].bsde.bake.is_baked and position(objects["Baked"], 13)[2] == approx(3.5 - G / 8, abs=0.02)
+    assert -0.015 < position(objects["Link 3"], 60)[2] < -0.005
+    assert position(objects["Weight"], 60)[2] == approx(-1000 * G / 1e5, rel=0.01)

@@ -150,19 +150,22 @@ def test_a_solid_that_blows_up_is_stopped_and_named_and_the_rest_go_on():
 
 
 def test_solids_that_min_step_holds_back_are_named():
-    for min_step, count in ((1e-4, 0), (1 / 500, 2)):
+    """A double pendulum of 1 cm whips round faster than steps of 1/60 s can follow."""
+    for min_step, count in ((1e-4, 0), (1 / 60, 2)):
         world = Stage(min_step=min_step)
-        world.add_floor()
-        pair = [world.add_cube(0.1, (0, 0, 0.05)), world.add_cube(0.1, (0, 0, 0.15), density=1e6)]
+        links = [world.add(Box((0.004, 0.001, 0.001)), position=(x, 0, 0)) for x in (0.005, 0.015)]
+        world.add_joint("HINGE", links[0], None, anchor=(0, 0, 0), axis=(0, 1, 0))
+        world.add_joint("HINGE", links[1], links[0], axis=(0, 1, 0))
         world.add_cube(1, (5, 0, 0.5))
-        world.play(0.25)
-        assert world.strained == pair[:count]
+        world.play(1)
+        assert world.strained == links[:count]
 
 
 def test_kernels_stay_within_bounds():
     here = os.path.dirname(__file__)
     tests = [
         f"{__file__}::test_any_number_of_threads_gives_the_same_bits",
+        f"{here}/test_laws.py::test_retaken_rounds_give_the_same_bits_on_any_number_of_threads",
         f"{here}/test_shapes.py",
         f"{here}/test_any_calls.py",
     ]

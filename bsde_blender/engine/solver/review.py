@@ -173,13 +173,13 @@ def note_troubles(state: State, solver: Solver, island: Island, is_short: bool) 
     error = max(tally.lasting, tally.gap) if island.method != DIRECT else 0.0
     is_strained = is_short and max(error, system.residual * (island.method != SWEEPS)) > TROUBLE
     control.troubled_time = (control.troubled_time + island.substep * island.substeps) * (tally.is_stuck or is_strained)
-    if island.method == DIRECT and is_short and abs(system.defect) > system.losses:
+    if island.method == DIRECT and is_short and not tally.is_stuck and abs(system.defect) > system.losses:
         at_stake = system.energy + VISIBLE_DROP * system.mass * system.gravity * system.extent
         control.energy_error += system.defect * reciprocal(at_stake)
     has_lasted = control.troubled_time > TROUBLED_TIME
     if has_lasted and tally.is_stuck:
         blame_stuck(state, solver)
-    if (has_lasted and is_strained) or abs(control.energy_error) > TROUBLE:
+    elif (has_lasted and is_strained) or abs(control.energy_error) > TROUBLE:
         island.troubles |= 1 << STRAINED
 
 
