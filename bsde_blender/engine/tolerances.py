@@ -162,9 +162,11 @@ CREEPING_SPEED = 0.01  # surfaces that slide more slowly have no ratio of slidin
 LOAD_MARGIN = 2.0  # a load may waver by this factor without the spring's depth being called excess
 
 # Bounces
-MAX_BOUNCES = 8  # of one manifold in one substep; a body caught between two others could bounce for ever
+LEAST_BOUNCES = 8  # that one manifold may make in one substep; a body caught between two others could bounce for ever
+MAX_BOUNCES = 300  # more than that, which is enough for a ratio of masses of 10,000
 EARLY = 1.01  # so that rounding never lets the contact solver meet an impact first
 BOUNCE_SWEEPS = 48  # at most, to share an impact between its points
+RESCALING_SWEEPS = 8  # after each so many, and so after the last, their impulses are scaled to fit
 FRICTION_SWEEPS = 8  # and its friction between its manifolds
 BOUNCE_PRECISION = 1e-6  # of its speed
 JOLT = 0.25  # a change of velocity that would take a body this many sizes off course in a step

@@ -82,7 +82,11 @@ class Simulation:
     def troubles(self) -> list[Problem]:
         """Where the result is not as exact as usual: one for each reason, under the name of the first solid."""
         found, directory = [], self.reading.directory
-        for kind, (first, *others) in self.recording.troubles.items():
+        troubles = dict(self.recording.troubles)
+        stuck = {owner for kind, owners in troubles.items() if kind != "STRAINED" for owner in owners}
+        if stuck.intersection(troubles.get("STRAINED", ())):  # finer steps would not help there
+            del troubles["STRAINED"]
+        for kind, (first, *others) in troubles.items():
             names = ", ".join(repr(directory.names[owner]) for owner in others[:MOST_NAMED])
             more = f" and {len(others) - MOST_NAMED:,} more" * (len(others) > MOST_NAMED)
             verdict, cause = TROUBLES[kind]

@@ -97,5 +97,5 @@ def test_a_chain_that_is_pulled_beyond_its_length_stays_calm_and_is_named():
     for frame in range(1, 49):
         world.drive([hand.index], [(1.1 + 0.1 * min(frame / 24, 1), 0, 0)], [UPRIGHT], 1 / 24)
         world.step(1 / 24)
-    assert list(world.troubles) == [Trouble.TORN] and set(world.troubles[Trouble.TORN]) <= set(links)
+    assert set() < set(world.troubles[Trouble.TORN]) <= set(links)
     assert max(norm(link.velocity) for link in links) < 0.01

@@ -6,16 +6,18 @@ is what sends one ball off the end of Newton's cradle. Whatever is too slow to b
 the contact solver.
 """
 
+import math
+
 from ..collision.convex import spun
 from ..geometry.records import NONE
 from ..kernel.primitives import append, push
 from ..kernel.program import entry, kernel
 from ..kernel.spatial import ZERO6, Vec6
-from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, in_world, sqrt
+from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, in_world, reciprocal, sqrt
 from ..records.impacts import Side
 from ..records.solver import ContactPoint, Manifold, Solver, SolverBody
-from ..records.state import State
-from ..tolerances import EARLY, MAX_BOUNCES, TOUCH_DISTANCE
+from ..records.state import State, world_of
+from ..tolerances import EARLY, LEAST_BOUNCES, MAX_BOUNCES, TOUCH_DISTANCE
 from .rebound import rebound
 
 
@@ -64,11 +66,26 @@ def is_struck(solver_body: SolverBody) -> bool:
 
 
 @kernel
+def is_spent(solver: Solver, manifold: Manifold) -> bool:
+    """Whether it has bounced as often as can do any good.
+
+    A light body turns back two heavy ones in about π √(M / m) bounces (Galperin, 2003). With a loss in each, the three
+    come to move as one after a number that goes as 1 / (1 − e).
+    """
+    if manifold.bounces < LEAST_BOUNCES:
+        return False
+    island = world_of(solver).islands[solver.origins[manifold.row_a].island]
+    needed = math.pi * sqrt(island.lightest * reciprocal(island.heaviest))
+    more = manifold.bounces - LEAST_BOUNCES
+    return more >= min(needed, MAX_BOUNCES) or more * (1.0 - manifold.elastic) >= LEAST_BOUNCES * manifold.elastic - 1.0
+
+
+@kernel
 def watch(solver: Solver, manifold: Manifold) -> None:
     if not manifold.watched:
         manifold.watched, manifold.bounces = True, 0
         append(solver.impacts, manifold)
-    if not manifold.queued and manifold.bounces < MAX_BOUNCES:
+    if not manifold.queued and not is_spent(solver, manifold):
         manifold.queued = True
         append(solver.queue, manifold)
 
@@ -195,8 +212,8 @@ def settle_impact(state: State, solver: Solver, time: float) -> None:
 def bounce(state: State, solver: Solver) -> None:
     solver.queue.count = 0
     for manifold in solver.impacts:
-        is_pinched = manifold.watched and manifold.bounces >= MAX_BOUNCES  # and stays so for the round
-        manifold.watched, manifold.bounces = True, MAX_BOUNCES * is_pinched
+        is_pinched = manifold.watched and is_spent(solver, manifold)  # and stays so for the round
+        manifold.watched, manifold.bounces = True, manifold.bounces * is_pinched
         if manifold.strikes:
             watch(solver, manifold)
     while solver.queue.count > 0:

@@ -8,7 +8,7 @@ from ..kernel.program import entry, kernel
 from ..kernel.spatial import Vec6, twist_at
 from ..kernel.vectors import ZERO, Vec3, across, cross, dot, length, reciprocal, shortened, sqrt, unit
 from ..records.impacts import Impact, Side, Strike
-from ..tolerances import BOUNCE_PRECISION, BOUNCE_SWEEPS, FRICTION_SWEEPS
+from ..tolerances import BOUNCE_PRECISION, BOUNCE_SWEEPS, FRICTION_SWEEPS, RESCALING_SWEEPS
 
 
 @kernel
@@ -39,6 +39,25 @@ def hit(impact: Impact, strike: Strike, arm: Vec3, impulse: Vec3) -> None:
 
 
 @kernel
+def rescale(impact: Impact) -> None:
+    """Multiply all impulses by the factor that leaves the least energy.
+
+    Sweeps pass an impulse through a light body only a little at a time. They soon find its pattern, but not its size.
+    """
+    wanted = done = 0.0
+    for strike in impact.strikes:
+        for index in range(strike.first_point, strike.last_point):
+            point = impact.points[index]
+            wanted += point.impulse * point.closing
+            done += point.impulse * (point.closing - dot(approach_at(impact, strike, point.arm), strike.normal))
+    factor = wanted / done if min(wanted, done) > 0.0 else 1.0
+    for point in impact.points:
+        point.impulse *= factor
+    for side in impact.sides:
+        side.change = side.change * factor
+
+
+@kernel
 def compress(impact: Impact) -> float:
     """Stop every point. Returns twice the energy that this takes."""
     fastest, energy = 0.0, 0.0
@@ -48,7 +67,7 @@ def compress(impact: Impact) -> float:
             point.mass, point.impulse = mass_along(impact, strike, point.arm, strike.normal), 0.0
             point.closing = dot(approach_at(impact, strike, point.arm), strike.normal)
             fastest = max(fastest, point.closing)
-    for _ in range(BOUNCE_SWEEPS if impact.points.count > 1 else 1):
+    for sweep in range(BOUNCE_SWEEPS if impact.points.count > 1 else 1):
         largest = 0.0
         for strike in impact.strikes:
             for index in range(strike.first_point, strike.last_point):
@@ -58,6 +77,8 @@ def compress(impact: Impact) -> float:
                 point.impulse, largest = point.impulse + change, max(largest, abs(change) * reciprocal(point.mass))
         if largest <= BOUNCE_PRECISION * fastest:
             break
+        if (sweep + 1) % RESCALING_SWEEPS == 0:
+            rescale(impact)
     for strike in impact.strikes:
         strike.impulse, moment = 0.0, ZERO
         for index in range(strike.first_point, strike.last_point):

@@ -173,7 +173,8 @@ def note_troubles(state: State, solver: Solver, island: Island, is_short: bool) 
     error = max(tally.lasting, tally.gap) if island.method != DIRECT else 0.0
     is_strained = is_short and max(error, system.residual * (island.method != SWEEPS)) > TROUBLE
     control.troubled_time = (control.troubled_time + island.substep * island.substeps) * (tally.is_stuck or is_strained)
-    if island.method == DIRECT and is_short and not tally.is_stuck and abs(system.defect) > system.losses:
+    is_finest = island.rate * state.duration > most_substeps(state) - 0.5
+    if island.method == DIRECT and (is_short or is_finest) and abs(system.defect) > system.losses:
         at_stake = system.energy + VISIBLE_DROP * system.mass * system.gravity * system.extent
         control.energy_error += system.defect * reciprocal(at_stake)
     has_lasted = control.troubled_time > TROUBLED_TIME
