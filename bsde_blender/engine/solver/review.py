@@ -184,8 +184,8 @@ def note_troubles(state: State, solver: Solver, island: Island, is_short: bool) 
         island.troubles |= 1 << STRAINED
 
 
-@entry
-def review_round(state: State, solver: Solver, island: Island) -> None:
+@kernel
+def judge_round(state: State, solver: Solver, island: Island) -> None:
     system = solver.system
     control, is_direct, stays_calm = island.control, island.method == DIRECT, review_calm(state, system, island)
     needed = review_sweeps(state, island, stays_calm) * (not is_direct)
@@ -195,10 +195,18 @@ def review_round(state: State, solver: Solver, island: Island) -> None:
     can_switch = not is_direct and not is_dense(state, island) and control.retakes <= MAX_RETAKES
     should_switch = (is_short and control.needs_direct) or (stays_calm and control.wants_direct)
     island.is_undone = (is_short and island.can_refine) or (can_switch and should_switch)
-    if is_direct and system.has_failed and island.contacts > 0:
-        island.is_undone, control.no_direct_until, control.dense_size = True, state.steps + 1, members_of(island)
     if not island.is_undone:
         note_troubles(state, solver, island, is_short)
+
+
+@entry
+def review_round(state: State, solver: Solver, island: Island) -> None:
+    system, control, is_direct = solver.system, island.control, island.method == DIRECT
+    if is_direct and system.has_failed and island.contacts > 0:  # it was given up, so its tally says nothing
+        review_calm(state, system, island)
+        island.is_undone, control.no_direct_until, control.dense_size = True, state.steps + 1, members_of(island)
+    else:
+        judge_round(state, solver, island)
     is_over = not island.is_undone and island.time_left < island.substep * (island.substeps + 0.5)
     control.factorings = 0 if is_over else control.factorings + system.factorings * is_direct
     control.retakes, control.is_direct = (control.retakes + 1) * island.is_undone, is_direct
