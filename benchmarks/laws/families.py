@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import friction, loads, mechanisms
+from . import friction, loads, mechanisms, mixtures
 from .playing import play
 from .trial import Dice, Trial
 
@@ -16,6 +16,8 @@ FAMILIES: dict[str, Callable[[Dice], Trial]] = {
         *(friction.spinning_slide, friction.symmetric_hit, friction.cradle, friction.wobbling_disc),
         *(mechanisms.beam, mechanisms.pendulum, mechanisms.wrecking_ball),
         *(mechanisms.four_bar, mechanisms.crank_and_piston, mechanisms.jansen_leg),
+        *(mixtures.pendulum_on_a_wagon, mixtures.four_bar_on_a_ship, mixtures.ball_on_a_heap),
+        *(mixtures.cargo_on_a_bridge, mixtures.cargo_on_a_swing, mixtures.cargo_on_a_carousel),
     )
 }
 

@@ -83,7 +83,9 @@ LARGE_COSTLY_SWEEPS = 10.0  # the same for a large island
 HOPELESS_SWEEPS = 1.3  # times the most that MINSTEP allows; from here on even a tumbling heap is factored
 HARD_FACTORINGS = 12  # in each substep; an island that takes more is not as calm as it looks
 STEP_FACTORINGS = 120  # of an island with contacts in one step, which then costs some 30 times an ordinary one
-SPARE_FACTORINGS = 400_000  # and this many more, over the number of its contacts: some 0.3 s, which a heavy blow can need
+SPARE_FACTORINGS = (
+    400_000  # and this many more, over the number of its contacts: some 0.3 s, which a heavy blow can need
+)
 UNEVEN_MASSES = 50.0  # where they differ by more, sweeps converge too slowly to be worth refining
 CHAINLIKE = 3  # products for each body, at most; sweeps are at their worst there, so it has no such limit
 HARD_WORK = 30_000  # factorings times contacts in a round, some 20 ms; less than that is never too hard

@@ -5,20 +5,19 @@ import pytest
 from benchmarks.laws.families import FAMILIES, errors_of, trial_of
 from benchmarks.laws.playing import Bsde, play
 
-HELD_BACK = {("pendulum", 2)}  # so small that its whipping needs finer steps than Min Step allows
+MISSES = {("pendulum", 2): "links of 1.6 cm whip faster than Min Step can follow, and gain 1.06% of their energy"}
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_scene_keeps_its_laws_or_is_reported(family, seed):
+def test_a_scene_keeps_its_laws_and_is_not_reported(family, seed, request):
+    if (family, seed) in MISSES:
+        request.applymarker(pytest.mark.xfail(reason=MISSES[family, seed], strict=True))
     trial = trial_of(family, seed)
     engine = Bsde(trial)
     errors = errors_of(trial, engine)
-    if (family, seed) in HELD_BACK:
-        assert engine.world.strained
-    else:
-        assert errors and max(errors.values()) <= 1, errors
-        assert family == "crush" or not engine.world.troubles
+    assert errors and max(errors.values()) <= 1, errors
+    assert family == "crush" or not engine.world.troubles
 
 
 @pytest.mark.parametrize("family", ["pressed_row", "crush", "heap_in_a_mesh", "loaded_chain", "jansen_leg"])

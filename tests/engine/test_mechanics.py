@@ -197,3 +197,15 @@ def test_a_cube_that_lands_flat_without_a_bounce_stays_on_its_spot():
     cube = world.add_cube(1, (0, 0, 1.5), elastic=0)
     world.play(2)
     assert cube.position[:2] == approx((0, 0), abs=1e-4)
+
+
+@pytest.mark.parametrize("ratio", [30, 1000])
+@pytest.mark.parametrize("offset", [0, 0.01])
+def test_a_light_ball_between_two_heavy_ones_loses_no_energy(ratio, offset):
+    world, material = Stage(gravity=(0, 0, 0)), {"elastic": 1, "friction": 0}
+    heavy = [world.add_ball(0.03, (0.3 * side, 0, 0), velocity=(-2 * side, 0, 0), **material) for side in (-1, 1)]
+    world.add_ball(0.03, (offset, 0, 0), density=1000 / ratio, **material)
+    energy = world.energy()
+    world.play(0.5)
+    assert world.energy() == pytest.approx(energy, rel=0.001)
+    assert heavy[0].velocity.x < -1.9 and heavy[1].velocity.x > 1.9

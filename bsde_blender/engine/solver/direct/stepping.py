@@ -9,6 +9,8 @@ from ...kernel.program import entry, kernel
 from ...kernel.spatial import Vec6
 from ...kernel.vectors import (
     HUGE,
+    ZERO,
+    Vec3,
     dot,
     shortened,
     squared,
@@ -88,14 +90,33 @@ def push_directly(state: State, solver: Solver) -> None:
 
 
 @kernel
+def carrier_velocity(system: System) -> Vec3:
+    """That of an animated body which the island rides on. Energy is judged from there, as a passenger would see it."""
+    for index in range(1, system.bodies.count):
+        if not system.bodies[index].moves:
+            return system.bodies[index].motion.linear
+    return ZERO
+
+
+@kernel
+def kinetic_energy(system: System, observer: Vec3) -> float:
+    energy = 0.0
+    for index in system.order:
+        body = system.bodies[index]
+        energy += squared(body.motion.linear - observer) * body.mass * (body.mass < HUGE)
+        energy += dot(body.motion.angular, body.inertia @ body.motion.angular) * (body.inertia.xx < HUGE)
+    return 0.5 * energy
+
+
+@kernel
 def add_phantom_work(solver: Solver) -> None:
     """That of the inertia which a body does not really have, in the last solve."""
-    system = solver.system
+    system, carrier = solver.system, carrier_velocity(solver.system)
     for index in system.order:
         body = system.bodies[index]
         mean = body.motion - body.change * 0.5
         system.defect -= dot(body.added_inertia @ body.change.angular, mean.angular)
-        system.defect -= body.added_mass * dot(body.change.linear, mean.linear)
+        system.defect -= body.added_mass * dot(body.change.linear, mean.linear - carrier)
 
 
 @entry
@@ -158,13 +179,11 @@ def step_directly(state: State, solver: Solver, island: Island) -> None:
         if (system.has_failed and island.contacts > 0) or (island.can_refine and system.residual > 2.0 * MAX_RESIDUAL):
             break
         relax_directly(state, solver)
-        energy = 0.0
         for index in system.order:
             body = system.bodies[index]
             solver.solver_bodies[body.row].held, body.was_pushed = body.is_held, body.was_pushed | body.is_held
-            energy += squared(body.motion.linear) * body.mass * (body.mass < HUGE)
-            energy += dot(body.motion.angular, body.inertia @ body.motion.angular) * (body.inertia.xx < HUGE)
-        system.energy = max(system.energy, 0.5 * energy)
+        energy = min(kinetic_energy(system, ZERO), kinetic_energy(system, carrier_velocity(system)))
+        system.energy = max(system.energy, energy)
         for contact in system.contacts:
             manifold, impulse = state.pairs[contact.pair].manifolds[contact.patch], normal_impulse(system, contact)
             contact.impulse += impulse
