@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from stage import G, Stage, axes, norm
+from stage import G, Stage, axes
 
 from bsde_blender.engine import Box, Motion, Trouble
 
@@ -98,4 +98,4 @@ def test_a_chain_that_is_pulled_beyond_its_length_stays_calm_and_is_named():
         world.drive([hand.index], [(1.1 + 0.1 * min(frame / 24, 1), 0, 0)], [UPRIGHT], 1 / 24)
         world.step(1 / 24)
     assert set() < set(world.troubles[Trouble.TORN]) <= set(links)
-    assert max(norm(link.velocity) for link in links) < 0.01
+    assert world.farthest_move(1) < 0.001

@@ -30,8 +30,12 @@ def has_excess(system: System) -> bool:
 
 
 @kernel
-def aim_correction(system: System) -> float:
-    """As motions over one substep, with friction, or a light body would be squeezed out. Returns the largest."""
+def aim_correction(system: System, was_stuck: bool) -> float:
+    """As motions over one substep, with friction, or a light body would be squeezed out. Returns the largest.
+
+    A joint that cannot close keeps pulling. That tension turns a link back into line, and would overshoot and shake it
+    unless the pull, over the length of the link, stays below its mass.
+    """
     h, largest, pinch = system.substep, 0.0, 1.0
     for equation in system.equations:
         if equation.is_keyed:  # these are cut down together, so that a body stays midway between two fingers
@@ -48,6 +52,8 @@ def aim_correction(system: System) -> float:
                 * softening
                 * (equation.role == LOCK or equation.role == STOP or equation.role == SLIDE)
             )
+            if was_stuck and equation.is_joint and wanted != 0.0:
+                equation.slope = min(equation.slope, equation.unit / (abs(wanted) * constraint.give))
             equation.offset = equation.slope * (wanted - max(equation.position, 0.0) * (equation.role == STOP)) / h
             equation.impulse = equation.pushed = equation.bound = 0.0
     system.is_factored = False
@@ -62,7 +68,8 @@ def correct_positions(state: State, solver: Solver) -> bool:
         return False
     for body in system.bodies:
         body.given, body.motion, body.free = body.motion, ZERO6, ZERO6
-    largest, time = aim_correction(system), system.substep
+    was_stuck = state.islands[solver.origins[1].island].control.troubled_time > 0.0
+    largest, time = aim_correction(system, was_stuck), system.substep
     guess_laws(system, 0.0)
     solve_system(system)
     for index in system.order:
