@@ -4,7 +4,7 @@ The axes are then made independent of the locked ones (Gram–Schmidt, in the me
 solves a joint exactly, however long its arms, and a motor or spring feels the inertia that the joint really leaves it.
 """
 
-from ..kernel.primitives import gather
+from ..kernel.primitives import any_lane, gather
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import (
     TINY,
@@ -47,19 +47,17 @@ def attitude(solver: Solver, rows: int) -> Quat:
 @kernel
 def measure_distances(c: JointLanes, m: Motions, axes: Mat3, apart: Vec3) -> None:
     c.lever = lever = c.base.arm + apart
-    is_radial = c.radial > 0.0
-    slip = (
-        m.velocity_b
-        + cross(m.spin_b, c.part.arm)
-        - m.velocity_a
-        - cross(m.spin_a, select(is_radial, c.base.arm, lever))
-    )
-    outward = select(is_radial & (squared(apart) > TINY), unit(apart), axes.z)
+    on_part = m.velocity_b + cross(m.spin_b, c.part.arm) - m.velocity_a
     # The acceleration that turning alone gives. Left out, the joint would stretch on every curve and lose energy.
-    in_frame = cross(m.spin_a, cross(m.spin_a, lever) + slip * 2.0)
-    on_line = cross(m.spin_a, cross(m.spin_a, c.base.arm))
-    on_line -= outward * (squared(across(slip, outward)) / maximum(length(apart), 0.01 * c.span + TINY))
-    curving = cross(m.spin_b, cross(m.spin_b, c.part.arm)) - select(is_radial, on_line, in_frame)
+    carried = cross(m.spin_a, on_part * 2.0 - cross(m.spin_a, lever))
+    outward = axes.z
+    if any_lane(c.radial):
+        is_radial, slip = c.radial > 0.0, on_part - cross(m.spin_a, c.base.arm)
+        outward = select(is_radial & (squared(apart) > TINY), unit(apart), axes.z)
+        on_line = cross(m.spin_a, cross(m.spin_a, c.base.arm))
+        on_line -= outward * (squared(across(slip, outward)) / maximum(length(apart), 0.01 * c.span + TINY))
+        carried = select(is_radial, on_line, carried)
+    curving = cross(m.spin_b, cross(m.spin_b, c.part.arm)) - carried
     for index, direction in enumerate((axes.x, axes.y, outward)):
         axis = c.axes[index]
         axis.linear, axis.angular_part, axis.angular_base = (

@@ -89,9 +89,9 @@ def solve_friction(batch: ContactBatch, m: Motions) -> Motions:
     share = select(force >= most_force, most_force / maximum(force, TINY), 1.0)
     bounded = clamp(twist, -most_torque, most_torque)
     # A single point has too little torque to take from its force, and a patch well inside its ellipse needs nothing.
-    if any_lane(c.is_patch * maximum(force - WITHIN * most_force, abs(twist) - WITHIN * most_torque)):
+    is_patch = c.is_patch * most_force > 0.0
+    if any_lane(select(is_patch, maximum(force - WITHIN * most_force, abs(twist) - WITHIN * most_torque), 0.0)):
         shares = grip_shares(force, most_force, c.slide_mass, abs(twist), most_torque, c.twist_mass)
-        is_patch = c.is_patch * most_force > 0.0
         share, bounded = select(is_patch, shares[0], share), select(is_patch, twist * shares[1], bounded)
     c.slipped = select(share < 1.0, 2.0, minimum(c.slipped, 1.0))
     slide, twist = slide * share, bounded
