@@ -91,10 +91,11 @@ def push_directly(state: State, solver: Solver) -> None:
 
 @kernel
 def carrier_velocity(system: System) -> Vec3:
-    """That of an animated body which the island rides on. Energy is judged from there, as a passenger would see it."""
-    for index in range(1, system.bodies.count):
-        if not system.bodies[index].moves:
-            return system.bodies[index].motion.linear
+    """That of an animated body which the island is jointed to. Energy is judged as a passenger there would see it."""
+    for own in system.joints:
+        for index in (system.constraints[own.constraint].a, system.constraints[own.constraint].b):
+            if index != 0 and not system.bodies[index].moves:
+                return system.bodies[index].motion.linear
     return ZERO
 
 
