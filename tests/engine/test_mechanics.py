@@ -209,3 +209,15 @@ def test_a_light_ball_between_two_heavy_ones_loses_no_energy(ratio, offset):
     world.play(0.5)
     assert world.energy() == pytest.approx(energy, rel=0.001)
     assert heavy[0].velocity.x < -1.9 and heavy[1].velocity.x > 1.9
+
+
+@pytest.mark.parametrize("speed", [0.3, 1, 3])
+def test_a_bouncy_cube_that_two_colliders_strike_at_once_stays_between_them(speed):
+    world = Stage(gravity=(0, 0, 0))
+    cube = world.add_cube(0.1, (0, 0, 0), elastic=0.5)
+    jaws = [
+        world.fix(Box((0.05, 0.2, 0.2)), position=(0.11 * side, 0, 0), motion=Motion.SEMISTATIC) for side in (-1, 1)
+    ]
+    world.drive([jaw.index for jaw in jaws], [(-0.099, 0, 0), (0.099, 0, 0)], [(0, 0, 0, 1)] * 2, 0.011 / speed)
+    world.step(0.011 / speed)
+    assert not world.stopped and norm(cube.position) < 0.002

@@ -6,7 +6,7 @@ order, so a symmetric hit stays symmetric, and it gains no energy.
 
 from ..kernel.program import entry, kernel
 from ..kernel.spatial import Vec6, twist_at
-from ..kernel.vectors import ZERO, Vec3, across, cross, dot, length, reciprocal, shortened, sqrt, unit
+from ..kernel.vectors import ZERO, Vec3, across, cross, dot, length, reciprocal, shortened, sqrt, squared, unit
 from ..records.impacts import Impact, Side, Strike
 from ..tolerances import BOUNCE_PRECISION, BOUNCE_SWEEPS, FRICTION_SWEEPS, RESCALING_SWEEPS
 
@@ -43,9 +43,15 @@ def rescale(impact: Impact) -> None:
     """Multiply all impulses by the factor that leaves the least energy.
 
     Sweeps pass an impulse through a light body only a little at a time. They soon find its pattern, but not its size.
+    A body that animated colliders pinch cannot be stopped by any impulse, so there is no such factor for it.
     """
+    for side in impact.sides:
+        if side.inverse_mass == 0.0 and squared(side.before.linear) + squared(side.before.angular) > 0.0:
+            return
     wanted = done = 0.0
     for strike in impact.strikes:
+        if not (strike.yield_a and strike.yield_b):
+            return
         for index in range(strike.first_point, strike.last_point):
             point = impact.points[index]
             wanted += point.impulse * point.closing
