@@ -143,7 +143,13 @@ class Recording:
         points = self.history.trace(frame).waypoints
         points = points[np.isin(points["row"], rows) & (points["time"] < frame)]
         rows, starts = np.concatenate([rows, points["row"]]), np.append(np.full(len(rows), frame - 1), points["time"])
-        times = paths.on_grain(paths.kinks(self._legs_to(frame, rows, starts), self.mass_offsets[rows]))
+        legs = self._legs_to(frame, rows, starts)
+        times = paths.kinks(legs, self.mass_offsets[rows])
+        # A jolt near the middle of a leg looks like a steady force, but bends the path far more than gravity could.
+        gravity = self.conditions.gravity
+        falling = math.hypot(*gravity[min(frame, len(gravity) - 1)]) * legs.seconds[:, 0]
+        is_bent = frames.length(legs.after["velocity"] - legs.before["velocity"]) > 2 * falling
+        times = paths.on_grain(np.where(is_bent & (times == starts), (starts + legs.end[:, 0]) / 2, times))
         return rows[times % 1 > 0], times[times % 1 > 0]
 
     def turns(self, row: int, last: int) -> np.ndarray:
