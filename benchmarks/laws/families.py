@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import friction, loads, mechanisms, mixtures
+from . import concave, friction, loads, mechanisms, mixtures
 from .playing import play
 from .trial import Dice, Trial
 
@@ -18,6 +18,8 @@ FAMILIES: dict[str, Callable[[Dice], Trial]] = {
         *(mechanisms.four_bar, mechanisms.crank_and_piston, mechanisms.jansen_leg),
         *(mixtures.pendulum_on_a_wagon, mixtures.four_bar_on_a_ship, mixtures.ball_on_a_heap),
         *(mixtures.cargo_on_a_bridge, mixtures.cargo_on_a_swing, mixtures.cargo_on_a_carousel),
+        *(concave.gear_pair, concave.rack_and_pinion, concave.nested_cups, concave.ring_over_a_peg),
+        *(concave.key_in_a_slot, concave.oiled_nut, concave.rolling_prop, concave.linked_rings),
     )
 }
 

@@ -15,6 +15,7 @@ from . import checks
 from .attributes import *  # noqa: F403
 from .attributes import JOINT_ATTRIBUTES, SOLID_ATTRIBUTES, WORLD_ATTRIBUTES, Attribute, Name
 from .geometry.shapes import AlignedBox, Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh, box_between
+from .geometry.surface import Surface
 from .joints.types import JointType
 from .records.state import Motion
 from .world.joint import Joint
@@ -153,7 +154,7 @@ def bsdeNewHullD(norms: Numbers, n: int) -> int:
 def bsdeNewTriMeshD(vertices: Numbers, nv: int, triangles: Numbers, nt: int) -> int:
     """`nv` vertices and `nt` triangles, of three numbers each. A mesh that encloses no space is static."""
     mesh = TriangleMesh(_first("vertices", vertices, "nv", nv, 3), _first("triangles", triangles, "nt", nt, 3))
-    return _new_solid(mesh, Motion.DYNAMIC if mesh.enclosed else Motion.STATIC)
+    return _new_solid(mesh, Motion.DYNAMIC if Surface(mesh.vertices, mesh.triangles.astype(np.int64)).sealed else Motion.STATIC)
 
 
 def bsdeHide(obj: int) -> None:

@@ -1,6 +1,7 @@
 """Every tolerance and tuned constant of the step. No length is in metres: each is a share of a body's size.
 
 A body's size is 6 V / A: a cube's edge, a ball's diameter, three times a plate's thickness. A pair takes the smaller.
+A concave mesh has at least a quarter of its hull's size, or a thin cup would ask for the steps of a grain.
 A speed is a share of √(g · size), so a scene scaled by k behaves alike when its time is scaled by √k.
 
 What stays beside a kernel changes no result, as a batch size does, or is part of a layout or a formula.
@@ -152,6 +153,20 @@ SUCCESSOR = 0.9  # cosine; a new manifold this near in direction takes over an o
 MANY_PATCHES = 8  # beyond this many, each further manifold gathers normals from a wider cone
 LEAST_DEFLECTION = 0.6  # sliding surfaces must not pass each other in a round either
 CCD_ROUNDS = 3.0  # rounds that a body's pairs are traced ahead, so that its next round can be longer than its last
+
+# Concave meshes
+FACING_LEAN = 0.12  # radians by which two features may fail to face each other, and further as far as they turn
+STRICT_LEAN = 0.005  # within this they are a true local minimum of the distance
+NEARBY_NORMAL = 0.85  # cosine; other features that face this alike are taken to belong to the same one
+KNOWN_NORMAL = 0.7  # cosine; an overlap may go on in a direction this near to that of its last contact
+SHARP = 0.7  # cosine; an edge that bends further is a corner that things slide past
+CROSSING = 1e-3  # sine; edges that are nearer to parallel touch only at their ends
+FACE_SLACK = 1e-4  # how far beside a face a corner may land, so that equal things can stand on each other
+MOST_SLICES = 64  # of the horizon, each of which is searched as a straight path
+TANGLE_PASSES = 16  # after so many, two meshes are checked for an overlap that no contact has seen
+WAY_GROWTH = 1.5  # from one trial of a way out to the next
+DOWNWARD_COST = 4.0  # a way out of scenery that leads down counts as this many times as long
+MOST_CROSSINGS = 64  # places at which a tangle is pushed, at most
 
 # Contacts
 UNLOADED_WEIGHT = 0.01  # what a touching point with no force counts for, in finding the centre of pressure

@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from ..collision.convex import place
-from ..collision.pair_query import find_candidates, load_shape
-from ..collision.pairs import is_convex
+from ..collision.pair_query import load_shape, sense_candidates
+from ..collision.pairs import is_movable
 from ..collision.tree import find_leaves, insert_leaf
 from ..geometry.records import NONE, PLANE
 from ..kernel.layout import Array, Record, Table
@@ -88,9 +88,9 @@ def load_still(state: State, shape: Placed, index: int) -> Body:
 
 @kernel
 def try_bond(state: State, shape_a: int, shape_b: int, gap: float, found: Table[Bond]) -> None:
-    if not is_convex(state.colliders[shape_a]):
+    if not is_movable(state.colliders[shape_a]):
         shape_a, shape_b = shape_b, shape_a
-    if not is_convex(state.colliders[shape_a]) or state.colliders[shape_a].body == state.colliders[shape_b].body:
+    if not is_movable(state.colliders[shape_a]) or state.colliders[shape_a].body == state.colliders[shape_b].body:
         return
     query = state.workers[0].query
     a, b = load_still(state, query.a, shape_a), load_still(state, query.b, shape_b)
@@ -98,7 +98,7 @@ def try_bond(state: State, shape_a: int, shape_b: int, gap: float, found: Table[
     query.size = max(gap if gap >= 0.0 else BOND_GAP * size, 1e-4 * size) / MARGIN
     query.horizon = query.speed = query.time = query.lead = query.sunk_depth = query.candidates.count = 0
     query.fall = query.normal = query.sunk = ZERO
-    find_candidates(query, state.workers[1].stack)
+    sense_candidates(query, state.workers[1].stack)
     is_near = False
     for candidate in query.candidates:
         is_near |= candidate.gap <= MARGIN * query.size
@@ -141,7 +141,7 @@ def find_bonds(state: State, bodies: Table[int], gap: float) -> bool:
         shape = state.bodies[index].first_shape
         while shape != NONE and budget > 0:
             seek_neighbours(state, tree, shape, gap, near)
-            budget += MOST_BONDS - near.count * is_convex(state.colliders[shape])
+            budget += MOST_BONDS - near.count * is_movable(state.colliders[shape])
             for other in near:
                 try_bond(state, slot_of(other), shape, gap, state.glue.bonds)
             shape = state.colliders[shape].next

@@ -1,18 +1,21 @@
 """Convex shapes in the world: where they are at a moment, their farthest point in a direction, and their faces."""
 
 from ..geometry.compass import sector_of
-from ..geometry.records import BOX, CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Forms
+from ..geometry.records import BOX, CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Forms, Geometry
 from ..kernel.layout import LANES, Table
 from ..kernel.primitives import append, in_lane
 from ..kernel.program import entry, formula, kernel
 from ..kernel.vectors import (
+    HUGE,
     X_AXIS,
     Y_AXIS,
     Z_AXIS,
     ZERO,
+    Mat3,
     Quat,
     Vec3,
     absolute,
+    across,
     axes_of,
     compose,
     cross,
@@ -20,6 +23,7 @@ from ..kernel.vectors import (
     into,
     length,
     normalized,
+    perpendicular,
     rotate,
     select,
     sqrt,
@@ -33,6 +37,12 @@ from ..tolerances import FLANK_COSINE, PRECISION
 CAP_CORNERS = 12  # of the polygon that stands for a cylinder's cap; one of them is always at the lowest point
 CAP_COSINE, CAP_SINE = 0.75**0.5, 0.5
 DIAGONAL = 0.5**0.5
+
+
+@kernel
+def kind_of(geometry: Geometry) -> int:
+    """What it is first met as: a mesh that physics can move, as its hull."""
+    return int(HULL) if geometry.boxes.count > 0 else geometry.kind
 
 
 @kernel
@@ -80,12 +90,30 @@ def largest_form(forms: Table[Forms], start: int, stop: int, x: Vec3, weight: fl
 
 
 @kernel
+def outermost_ring(geometry: Geometry, d: Vec3) -> int:
+    """The corner of a round hull's profile that lies farthest along a direction."""
+    rise, lean, best, reach = dot(d, geometry.axis), length(across(d, geometry.axis)), 0, -HUGE
+    for index in range(geometry.profile.count):
+        own = geometry.profile[index].x * lean + geometry.profile[index].z * rise
+        best, reach = select(own > reach, index, best), max(own, reach)
+    return best
+
+
+@kernel
+def on_ring(geometry: Geometry, ring: int, d: Vec3) -> Vec3:
+    corner = geometry.profile[ring]
+    return geometry.inside + geometry.axis * corner.z + unit(across(d, geometry.axis)) * corner.x
+
+
+@kernel
 def support(shape: Placed, direction: Vec3) -> Vec3:
     """The point of the core that lies farthest along a unit direction."""
     if shape.kind == SPHERE:
         return shape.origin
     d, geometry = into(shape.axes, direction), shape.geometry
-    if shape.kind == HULL:
+    if shape.kind == HULL and geometry.profile.count > 0:
+        point = on_ring(geometry, outermost_ring(geometry, d), d)
+    elif shape.kind == HULL:
         start, stop = 0, geometry.vertex_forms.count
         if geometry.sectors.count > 2:
             start, stop = geometry.sectors[sector_of(d)], geometry.sectors[sector_of(d) + 1]
@@ -114,29 +142,73 @@ def box_face(shape: Placed, d: Vec3, polygon: Table[Vec3]) -> Vec3:
     return normal
 
 
-@kernel
-def cylinder_feature(shape: Placed, d: Vec3, other: Vec3, flatness: float, polygon: Table[Vec3]) -> Vec3:
-    radius, end = shape.geometry.half.x, Z_AXIS * signed(shape.geometry.half.z, d.z)
-    lean = Vec3(d.x, d.y, 0.0)
-    if abs(d.z) < DIAGONAL:
-        append(polygon, unit(lean) * radius + end)
-        append(polygon, unit(lean) * radius - end)
-        return ZERO
+@entry
+def cap_polygon(center: Vec3, axis: Vec3, radius: float, d: Vec3, other: Vec3, flatness: float, polygon: Table[Vec3]) -> None:
     # A cap that lies flat has a corner towards the other body, where the load would tip it, and ignores its tilt.
-    drop, aside = length(lean) * radius, Vec3(other.x, other.y, 0.0)
+    lean, aside = across(d, axis), across(other - center, axis)
+    drop = length(lean) * radius
     if drop < 2.0 * flatness:
-        lean, drop = aside if length(aside) > 0.1 * radius else X_AXIS, 0.0
+        lean, drop = aside if length(aside) > 0.1 * radius else perpendicular(axis), 0.0
     lowest = spoke = unit(lean) * radius
     # On a tilted cap the lowest point runs round the rim faster than steps can follow. Two corners close beside it
     # catch the rocking.
     cosine = 1.0 - flatness / max(drop, flatness)
-    aside = cross(Z_AXIS, lowest) * sqrt(1.0 - cosine * cosine)
+    aside = cross(axis, lowest) * sqrt(1.0 - cosine * cosine)
     for corner in range(CAP_CORNERS):
-        append(polygon, end + spoke)
+        append(polygon, center + spoke)
         if cosine > FLANK_COSINE and (corner == 0 or corner == CAP_CORNERS - 1):
-            append(polygon, end + lowest * cosine + (aside if corner == 0 else -aside))
-        spoke = spoke * CAP_COSINE + cross(Z_AXIS, spoke) * CAP_SINE
+            append(polygon, center + lowest * cosine + (aside if corner == 0 else -aside))
+        spoke = spoke * CAP_COSINE + cross(axis, spoke) * CAP_SINE
+
+
+@kernel
+def cylinder_feature(shape: Placed, d: Vec3, other: Vec3, flatness: float, polygon: Table[Vec3]) -> Vec3:
+    radius, end = shape.geometry.half.x, Z_AXIS * signed(shape.geometry.half.z, d.z)
+    if abs(d.z) < DIAGONAL:
+        append(polygon, unit(Vec3(d.x, d.y, 0.0)) * radius + end)
+        append(polygon, unit(Vec3(d.x, d.y, 0.0)) * radius - end)
+        return ZERO
+    cap_polygon(end, Z_AXIS, radius, d, other, flatness, polygon)
     return unit(end)
+
+
+@kernel
+def facing_band(geometry: Geometry, d: Vec3) -> int:
+    """Of a round hull: band i lies between rings i − 1 and i, so the first and the last are its caps."""
+    ring, profile, rise = outermost_ring(geometry, d), geometry.profile, dot(d, geometry.axis)
+    lean, best, most = length(across(d, geometry.axis)), ring, -HUGE
+    for band in (ring, ring + 1):
+        if band == 0 or band == profile.count:
+            facing = signed(1.0, band - 0.5) * rise if profile[ring].x > 0.0 else -1.0
+        else:
+            slope = unit(profile[band] - profile[band - 1])
+            facing = lean * slope.z - rise * slope.x
+        if facing > most:
+            best, most = band, facing
+    return best
+
+
+@entry
+def round_feature(geometry: Geometry, d: Vec3, other: Vec3, flatness: float, polygon: Table[Vec3]) -> Vec3:
+    band = facing_band(geometry, d)
+    if 0 < band < geometry.profile.count:
+        append(polygon, on_ring(geometry, band - 1, d))
+        append(polygon, on_ring(geometry, band, d))
+        return ZERO
+    rim = geometry.profile[max(band - 1, 0)]
+    cap_polygon(geometry.inside + geometry.axis * rim.z, geometry.axis, rim.x, d, other, flatness, polygon)
+    return geometry.axis * signed(1.0, band - 0.5)
+
+
+@kernel
+def cap_of(shape: Placed, axes: Mat3, toward: Vec3) -> tuple[Vec3, float]:
+    """The axis of a cylinder or a round hull, and the radius of its cap if that faces this way; else 0."""
+    geometry = shape.geometry
+    if geometry.profile.count > 0:
+        band = facing_band(geometry, into(axes, toward))
+        is_cap = band == 0 or band == geometry.profile.count
+        return axes @ geometry.axis, geometry.profile[max(band - 1, 0)].x * is_cap
+    return axes.z, geometry.half.x * (shape.kind == CYLINDER and abs(dot(toward, axes.z)) >= DIAGONAL)
 
 
 @entry
@@ -149,6 +221,8 @@ def feature(shape: Placed, other: Placed, direction: Vec3, near: Vec3, flatness:
     d, geometry, normal = into(shape.axes, direction), shape.geometry, ZERO
     if shape.kind == BOX:
         normal = box_face(shape, d, polygon)
+    elif shape.kind == HULL and geometry.profile.count > 0:
+        normal = round_feature(geometry, d, into(shape.axes, other.center - shape.origin), flatness, polygon)
     elif shape.kind == HULL:
         # The score is a face's alignment, less a penalty for lying away from the point.
         weight = 4.0 / length(geometry.half)

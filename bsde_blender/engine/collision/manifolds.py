@@ -103,11 +103,16 @@ def inherit(manifolds: Table[Manifold], old: Manifold) -> None:
         heir.points[nearest].force += old.points[source].force
 
 
-@entry
-def build_manifolds(query: PairQuery, manifolds: Table[Manifold]) -> None:
+@kernel
+def recall_manifolds(query: PairQuery, manifolds: Table[Manifold]) -> None:
     query.previous.count = 0
     for old in manifolds:
         append(query.previous, old)
+
+
+@entry
+def build_manifolds(query: PairQuery, manifolds: Table[Manifold]) -> None:
+    recall_manifolds(query, manifolds)
     manifolds.count = 0
     left, cone = query.candidates.count, 1.0 - SAME_NORMAL
     while left > 0:
@@ -133,7 +138,7 @@ def build_manifolds(query: PairQuery, manifolds: Table[Manifold]) -> None:
         choose_points(query, manifold, deepest)
         if query.cluster.count > MAX_POINTS and is_twisting(query, manifold):
             manifold.footprint = footprint_of(query, manifold)
-        if manifolds.count >= MANY_PATCHES:
+        if manifolds.count >= MANY_PATCHES and not query.concave.is_exact:
             cone *= 2.0
     for old in query.previous:
         inherit(manifolds, old)

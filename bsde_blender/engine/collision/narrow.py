@@ -7,7 +7,9 @@ from ..kernel.vectors import HUGE, ZERO, dot, squared
 from ..records.solver import Manifold
 from ..records.state import DYNAMIC, Body, Edge, Pair, State, Touch, Worker, far_end
 from ..tolerances import MARGIN, PRECISION, REUSE_DISTANCE, TOUCH_DISTANCE
-from .manifolds import build_manifolds
+from .concave import is_concave, refine_hulls
+from .convex import kind_of
+from .manifolds import build_manifolds, recall_manifolds
 from .pair_query import find_candidates, has_left_face, load_query
 from .pairs import pushes
 from .patch import move_to
@@ -52,19 +54,23 @@ def move_as_one(state: State, a: Body, b: Body) -> bool:
 
 
 @kernel
-def collide_pair(state: State, worker: Worker, pair: Pair, time_left: float, result: Touch) -> float:
+def collide_pair(state: State, worker: Worker, index: int, time_left: float, result: Touch) -> float:
     """Returns how far the bodies can move before the pair needs colliding again."""
-    query = worker.query
+    query, pair = worker.query, state.pairs[index]
     load_query(state, query, pair, time_left)
     find_candidates(query, worker.stack)
     is_fixed = state.bodies[state.colliders[pair.shape_b].body].motion != DYNAMIC
     if query.lead > 0.0 and is_fixed and has_left_face(query, pair):
-        query.lead, query.candidates.count, query.normal, query.b.kind = 0.0, 0, pair.axis, query.b.geometry.kind
+        query.lead, query.candidates.count, query.normal, query.b.kind = 0.0, 0, pair.axis, kind_of(query.b.geometry)
         move_to(query, 0.0)
         find_candidates(query, worker.stack)
-    is_convex = query.b.geometry.kind != MESH
+    is_convex, is_tangled = kind_of(query.b.geometry) != MESH, False
     if is_convex:
         pair.axis = query.normal if query.time == query.lead or query.candidates.count > 0 else ZERO
+    if is_concave(query.a) or is_concave(query.b):
+        recall_manifolds(query, pair.manifolds)
+        refine_hulls(query, state.pasts[index], True, worker.stack)
+        is_convex, is_tangled = is_convex and not query.concave.is_exact, state.pasts[index].way_length > 0.0
     result.points, result.hits, result.bouncy = 0, False, False
     if query.candidates.count == 0:
         pair.manifolds.count = result.patches = 0
@@ -77,7 +83,7 @@ def collide_pair(state: State, worker: Worker, pair: Pair, time_left: float, res
     limit_span(state, query, pair, result)
     describe_contact(state, query, pair, result)
     is_slow = query.speed * query.horizon < REUSE_DISTANCE * query.size
-    return REUSE_DISTANCE * query.size if is_slow and not is_crumbling else -HUGE
+    return REUSE_DISTANCE * query.size if is_slow and not (is_crumbling or is_tangled) else -HUGE
 
 
 @kernel
@@ -90,7 +96,7 @@ def update_edge(state: State, worker: Worker, body: Body, edge: Edge, time_left:
         slack = HUGE
         state.pairs[edge.pair].manifolds.count = edge.touch.patches = 0
     else:
-        slack = collide_pair(state, worker, state.pairs[edge.pair], time_left, edge.touch)
+        slack = collide_pair(state, worker, edge.pair, time_left, edge.touch)
         if other.motion == DYNAMIC and other.time_left != body.time_left:  # one odometer has run ahead
             slack -= (body.speed + other.speed) * abs(other.time_left - body.time_left)
     edge.touch.in_fluid = (body.is_fluid and other.motion == DYNAMIC) or (other.is_fluid and body.motion == DYNAMIC)

@@ -2,12 +2,15 @@
 
 from ..geometry.records import CYLINDER, MESH
 from ..kernel.layout import I32, Table
+from ..kernel.primitives import clear, local
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import Z_AXIS, ZERO, Quat, Vec3, across, clamp, compose, length, rotate, squared
+from ..kernel.vectors import ZERO, Quat, Vec3, across, axes_of, clamp, compose, length, squared
 from ..records.collision import PairQuery, Placed
+from ..records.concave import Past
 from ..records.state import DYNAMIC, SEMISTATIC, Body, Collider, Pair, State
 from ..tolerances import MARGIN, PRECISION, SAFE_TRAVEL, TOUCH_DISTANCE
-from .convex import place, spun
+from .concave import is_concave, refine_hulls
+from .convex import cap_of, kind_of, place, spun
 from .pairs import acceleration_of
 from .patch import approach, is_sheltered, touch, touch_sheltered
 from .triangles import collide_mesh
@@ -31,7 +34,7 @@ def driven_pose(state: State, body: Body, time: float) -> tuple[Vec3, Quat]:
 def load_shape(state: State, shape: Placed, collider: Collider, time_left: float) -> None:
     """As it is when this much of the step is left. Semistatic bodies move only when the step ends."""
     geometry, body = collider.geometry, state.bodies[collider.body]
-    shape.geometry, shape.kind, shape.rounding = geometry, geometry.kind, geometry.rounding
+    shape.geometry, shape.kind, shape.rounding = geometry, kind_of(geometry), geometry.rounding
     shape.offset, shape.velocity, shape.spin = geometry.center - body.mass_offset, body.velocity, body.spin
     shape.start, shape.start_rotation = body.position, body.rotation
     shape.age = min(state.clock + state.duration - time_left - geometry.epoch, geometry.duration)
@@ -45,11 +48,11 @@ def load_shape(state: State, shape: Placed, collider: Collider, time_left: float
 
 
 @kernel
-def rolls(shape: Placed, normal: Vec3, size: float) -> bool:
-    if shape.kind != CYLINDER:
+def rolls(shape: Placed, toward: Vec3, size: float) -> bool:
+    if shape.kind != CYLINDER and shape.geometry.profile.count == 0:
         return shape.rounding > 0.0
-    lean = across(normal, rotate(compose(shape.start_rotation, shape.geometry.rotation), Z_AXIS))
-    return length(lean) * shape.geometry.half.x >= 2.0 * TOUCH_DISTANCE * size
+    axis, radius = cap_of(shape, axes_of(compose(shape.start_rotation, shape.geometry.rotation)), toward)
+    return radius == 0.0 or length(across(toward, axis)) * radius >= 2.0 * TOUCH_DISTANCE * size
 
 
 @kernel
@@ -66,13 +69,14 @@ def lead_of(query: PairQuery, pair: Pair, body: Body) -> float:
     """A round shape that bears a load is met as it will be halfway through the round.
 
     A contact keeps its place and normal for a round. Taken from the start, they would lag behind anything that rocks
-    or rolls, and the lag would feed it energy. The direct solver itself follows a round shape over a flat one.
+    or rolls, and the lag would feed it energy. The direct solver itself follows a ball, a capsule or a cylinder over a face.
     """
     if load_on(pair) == 0.0 or query.speed == 0.0:
         return 0.0
     normal = pair.manifolds[0].normal
-    round_sides = rolls(query.a, normal, query.size) + rolls(query.b, normal, query.size)
-    if round_sides == 0 or (round_sides == 1 and body.control.is_direct):
+    round_sides = rolls(query.a, normal, query.size) + rolls(query.b, -normal, query.size)
+    has_profile = query.a.geometry.profile.count + query.b.geometry.profile.count > 0
+    if round_sides == 0 or (round_sides == 1 and body.control.is_direct and not has_profile):
         return 0.0
     return 0.5 * min(query.horizon, body.last_span, SAFE_TRAVEL * query.size / query.speed)
 
@@ -82,7 +86,7 @@ def note_sinking(query: PairQuery, pair: Pair, body: Body) -> None:
     """Where Min Step has let a body turn further in a round than its contacts hold for, it may have sunk unseen."""
     query.sunk, query.sunk_depth = ZERO, 0.0
     if pair.manifolds.count > 0:
-        is_fast = body.speed * body.last_span > SAFE_TRAVEL * query.size and query.b.kind == MESH
+        is_fast = body.speed * body.last_span > SAFE_TRAVEL * query.size and query.b.geometry.kind == MESH
         excess = length(body.mean_spin) * body.lever * body.last_span - SAFE_TRAVEL * query.size if is_fast else 0.0
         for manifold in pair.manifolds:
             for index in range(manifold.count):
@@ -127,12 +131,24 @@ def load_query(state: State, query: PairQuery, pair: Pair, time_left: float) -> 
 
 @entry
 def find_candidates(query: PairQuery, stack: Table[I32]) -> None:
+    """A concave mesh that physics can move is taken as its hull."""
+    query.concave.is_exact, query.breadth = False, 0.0
     if query.b.kind == MESH:
         collide_mesh(query, stack)
     elif is_sheltered(query):
         touch_sheltered(query)
     elif approach(query):
         touch(query)
+
+
+@entry
+def sense_candidates(query: PairQuery, stack: Table[I32]) -> None:
+    """Where the true shapes meet, with no regard to their past."""
+    find_candidates(query, stack)
+    if is_concave(query.a) or is_concave(query.b):
+        past, query.previous.count = local(Past), 0
+        clear(past)
+        refine_hulls(query, past, False, stack)
 
 
 @kernel

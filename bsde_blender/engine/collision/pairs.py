@@ -4,13 +4,14 @@ Pairs are made and ended in an order that depends only on the bodies concerned, 
 """
 
 from ..geometry.records import MESH, NONE, PLANE
-from ..kernel.primitives import address, append, clear, pop, prefetch, push, release, sort
+from ..kernel.primitives import address, append, clear, pop, prefetch, push, release, resize, sort
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, unit, upper
 from ..records.order import slot_of
 from ..records.state import DYNAMIC, STATIC, Body, Collider, Pair, State, Worker
 from ..tolerances import BOUNDS_PADDING, FLUID_DEPTH, LOOK_AHEAD, MARGIN, MAX_SLACK, REINSERTION
+from .convex import kind_of
 from .tree import find_leaves, insert_leaf, move_leaf, overlap, remove_leaf
 
 FEW_EDGES = 32  # are quicker to read than another body
@@ -33,7 +34,7 @@ def update_bounds(state: State, body: Body, collider: Collider) -> None:
     time = body.time_left
     axes = axes_of(compose(body.rotation, geometry.rotation))
     half = absolute(axes.x) * geometry.half.x + absolute(axes.y) * geometry.half.y + absolute(axes.z) * geometry.half.z
-    size = body.size if body.motion == DYNAMIC or (body.motion != STATIC and is_convex(collider)) else 0.0
+    size = body.size if body.motion == DYNAMIC or (body.motion != STATIC and is_movable(collider)) else 0.0
     half = lower(half, splat(geometry.reach))
     half += splat(geometry.rounding + MARGIN * size + min(length(body.spin) * time, 2.0) * body.lever)
     center = body.position + rotate(body.rotation, geometry.center - body.mass_offset)
@@ -69,8 +70,9 @@ def bound_bodies(state: State, worker: int, start: int, stop: int) -> None:
 
 
 @kernel
-def is_convex(collider: Collider) -> bool:
-    return collider.geometry.kind != PLANE and collider.geometry.kind != MESH
+def is_movable(collider: Collider) -> bool:
+    """Whether physics could move it. Planes and scenery are only ever met."""
+    return collider.geometry.kind != PLANE and kind_of(collider.geometry) != MESH
 
 
 @kernel
@@ -109,7 +111,7 @@ def is_new_pair(state: State, own: int, other: int) -> bool:
             return False
     elif has_pair(state, second, collider.body, own, other):
         return False
-    return can_meet(body, second) and (is_convex(collider) or is_convex(partner))
+    return can_meet(body, second) and (is_movable(collider) or is_movable(partner))
 
 
 @kernel
@@ -165,8 +167,8 @@ def is_crowded(state: State) -> bool:
 @kernel
 def add_pair(state: State, shape_a: int, shape_b: int) -> None:
     a, b = state.colliders[shape_a].body, state.colliders[shape_b].body
-    if not is_convex(state.colliders[shape_a]) or (
-        is_convex(state.colliders[shape_b]) and state.bodies[b].motion < state.bodies[a].motion
+    if not is_movable(state.colliders[shape_a]) or (
+        is_movable(state.colliders[shape_b]) and state.bodies[b].motion < state.bodies[a].motion
     ):
         shape_a, shape_b, a, b = shape_b, shape_a, b, a
     if state.free_pairs.count == 0:
@@ -175,6 +177,9 @@ def add_pair(state: State, shape_a: int, shape_b: int) -> None:
     index = pop(state.free_pairs)
     pair = state.pairs[index]
     pair.shape_a, pair.shape_b, pair.axis, pair.touching, pair.clearance = shape_a, shape_b, ZERO, False, 0.0
+    if state.colliders[shape_a].geometry.boxes.count + state.colliders[shape_b].geometry.boxes.count > 0:
+        resize(state.pasts, max(state.pasts.count, index + 1))
+        clear(state.pasts[index])
     at_a, at_b = state.bodies[a].edges.count, state.bodies[b].edges.count
     for body, other, mirror in ((a, b, at_b), (b, a, at_a)):
         edge = push(state.bodies[body].edges)

@@ -4,7 +4,7 @@ from ..geometry.records import PLANE
 from ..kernel.layout import Table
 from ..kernel.primitives import append, push
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, Vec3, across, cross, dot, squared, unit
+from ..kernel.vectors import HUGE, ZERO, Vec3, across, cross, dot, length, squared, unit
 from ..records.collision import PairQuery
 from ..tolerances import FACING, FLUSH, MARGIN, MAX_ADVANCES, PARALLEL, PRECISION, SLOW_TRAVEL, TOUCH_DISTANCE
 from .convex import feature, place, signed, support
@@ -50,6 +50,7 @@ def offer(query: PairQuery, point: Vec3, gap: float) -> None:
         found = push(query.candidates)
         found.place, found.closing, found.drift = point + query.normal * (0.5 * gap), closing, query.drift
         found.normal, found.arm, found.offset = query.normal, point - a.center, a.center - b.center
+        found.breadth, found.lean = query.breadth, 0.0
         found.side = query.side if query.time == 0.0 else 0
         found.separation, found.gap, found.time, found.taken = gap + closing * query.time, gap, query.time, False
 
@@ -106,13 +107,23 @@ def touch_lines(query: PairQuery) -> float:
     return least
 
 
+@kernel
+def breadth_of(face: Table[Vec3]) -> float:
+    """About its least width: twice its area over its perimeter. A plane has no corners."""
+    area, perimeter = ZERO, 0.0
+    for index in range(face.count):
+        start, end = face[index] - face[0], face[(index + 1) % face.count] - face[0]
+        area, perimeter = area + cross(start, end), perimeter + length(end - start)
+    return length(area) / perimeter if perimeter > 0.0 else HUGE
+
+
 @entry
 def touch_features(query: PairQuery, deepest_allowed: float) -> float:
     """Offer the corners of the patch in which the two facing features overlap. Returns the least gap among them."""
     a, b, on_a, on_b = query.a, query.b, query.polygons[0], query.polygons[1]
     flatness = TOUCH_DISTANCE * query.size
     normal_a = feature(a, b, query.normal, query.witness, flatness, on_a)
-    query.side = 1
+    query.side, query.breadth = 1, 0.0
     if on_a.count == 0:
         return HUGE
     normal_b = feature(b, a, -query.normal, query.witness + query.normal * query.separation, flatness, on_b)
@@ -129,6 +140,7 @@ def touch_features(query: PairQuery, deepest_allowed: float) -> float:
     else:
         face, incident, face_normal, side = on_b, on_a, -normal_b, 1.0
     facing, least, query.side = dot(face_normal, query.normal), HUGE, int(side)
+    query.breadth = breadth_of(face) if a.geometry.facet + b.geometry.facet > 0.0 else 0.0
     if facing > FLUSH:
         query.normal, facing = face_normal, 1.0
     if facing > FACING:

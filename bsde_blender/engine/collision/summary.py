@@ -19,8 +19,8 @@ from ..tolerances import (
     SAFE_TURN,
     TOUCH_DISTANCE,
 )
-from .convex import DIAGONAL
-from .pair_query import load_on
+from .convex import cap_of
+from .pair_query import load_on, rolls
 
 
 @kernel
@@ -43,10 +43,10 @@ def rocking_arm(query: PairQuery, normal: Vec3, shape: Placed, body: Body, load:
     turning by θ it sinks by r θ² / 2τ and is lifted out again. Under the load of a heap it rocks to and fro within one
     round, and that energy would keep the heap rattling. A cap that rocks slowly enough to be followed gets no torque.
     """
-    lean = length(across(normal, shape.axes.z))
-    if shape.kind != CYLINDER or lean > DIAGONAL:
+    axis, radius = cap_of(shape, shape.axes, normal)
+    if radius == 0.0:
         return 0.0
-    radius, lean = shape.geometry.half.x, max(lean, TOUCH_DISTANCE)
+    lean = max(length(across(normal, axis)), TOUCH_DISTANCE)
     phase_squared = load * radius / lean * body.inverse_inertia.xx * span * span
     if phase_squared <= FOLLOWED_PHASE * FOLLOWED_PHASE:
         return 0.0
@@ -113,13 +113,16 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
         on_b = min(b.rolling_friction, friction) * query.b.geometry.rolling_radius
         rolling = min(rolling, on_b) if rolling * on_b > 0.0 else rolling + on_b
     has_rim = query.a.kind == CYLINDER or query.b.kind == CYLINDER
+    has_profile = query.a.geometry.profile.count + query.b.geometry.profile.count > 0 and not query.concave.is_exact
     for manifold in pair.manifolds:
+        if has_profile and (rolls(query.a, manifold.normal, query.size) or rolls(query.b, -manifold.normal, query.size)):
+            manifold.side = 0  # so that the direct solver does not take the point for a corner
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, query.size
-        if has_rim and not a.control.is_direct:
+        if has_profile or (has_rim and not a.control.is_direct):
             span = min(query.horizon, 1.0 / result.collision_rate)
             manifold.rolling += max(
                 rocking_arm(query, manifold.normal, query.a, a, load_on(pair), span),
-                rocking_arm(query, manifold.normal, query.b, b, load_on(pair), span),
+                rocking_arm(query, -manifold.normal, query.b, b, load_on(pair), span),
             )
         manifold.running = rim_running(query, manifold.normal) if has_rim else 0.0
         manifold.body_a, manifold.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body

@@ -6,7 +6,7 @@ from ..records.collision import Placed
 from ..records.state import DYNAMIC, Pair, State
 from ..tolerances import MARGIN, TOUCH_DISTANCE
 from .narrow import is_sensed_only
-from .pair_query import aim_query, find_candidates, load_shape
+from .pair_query import aim_query, load_shape, sense_candidates
 from .pairs import record_event
 
 
@@ -47,7 +47,7 @@ def first_meeting(state: State, pair: Pair, time: float, way: float, horizon: fl
     retrace(state, query.b, pair.shape_b, time, way)
     aim_query(state, query, pair, horizon)
     query.fall = query.normal = ZERO
-    find_candidates(query, state.workers[0].stack)
+    sense_candidates(query, state.workers[0].stack)
     first = HUGE
     for candidate in query.candidates:
         left = candidate.gap - near * query.size

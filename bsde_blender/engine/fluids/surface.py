@@ -1,8 +1,8 @@
-"""A convex shape's surface as triangles, and cutting it down to the part within a plane."""
+"""A shape's surface as triangles, and cutting it down to the part within a plane."""
 
 import math
 
-from ..geometry.records import BOX, CYLINDER, HULL, SPHERE
+from ..geometry.records import BOX, CAVITY, CYLINDER, HULL, SPHERE
 from ..kernel.layout import Table
 from ..kernel.primitives import append, push
 from ..kernel.program import entry, kernel
@@ -61,6 +61,11 @@ def build_surface(shape: Placed, up: Vec3, surface: Table[Shard]) -> None:
         for center, u, v in ((x, y, z), (y, z, x), (z, x, y), (-x, z, y), (-y, x, z), (-z, y, x)):
             for first, second in ((u + v, v - u), (v - u, -u - v), (-u - v, u - v), (u - v, u + v)):
                 add_shard(surface, center, center + first, center + second, WETTED)
+    elif geometry.is_closed:
+        for triangle in geometry.triangles:
+            if not triangle.traits & CAVITY:
+                vertices, corners = geometry.vertices, triangle.corners
+                add_shard(surface, vertices[corners[0]], vertices[corners[1]], vertices[corners[2]], WETTED)
     elif shape.kind == HULL:
         for face in geometry.faces:
             apex = geometry.vertices[geometry.outline[face.first]]

@@ -11,7 +11,8 @@ from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, length, lower, unit, upper
 from .mass import MassProperties
 from .records import NONE
-from .surface import SMALLEST_VOLUME, Surface, area_vectors
+from .surface import SMALLEST_VOLUME, Surface
+from .topology import area_vectors
 
 MOST_TRIANGLES = 1_000  # Beyond this, numpy is as fast.
 # A box or a round shape reaches equally far both ways from its centre. This share of its radius is well beyond what
@@ -120,7 +121,7 @@ def mass_of(survey: Any) -> MassProperties:
 class CleanSurface(Surface):
     """One closed shell that faces outwards."""
 
-    is_closed, has_opening = True, False
+    is_closed = True
 
     def __init__(self, vertices: np.ndarray, triangles: np.ndarray, survey: Any) -> None:
         self.vertices, self.triangles = vertices, triangles

@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .clean import surface_of
-from .frames import dot
+from .frames import dot, length
 from .mass import MassProperties
+from .moving import deepest_hollow, moving_shapes
 from .recognise import Bounds, Primitive, recognise
+from .records import CAVITY
 from .shapes import Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
 from .surface import Surface
+from .walls import Walls, walls_of
 
 PRIMITIVES = {"OBB": Box, "SPHERE": Sphere, "CYLINDER": Cylinder, "CCYLINDER": Capsule}
 SOLID_TYPES = ("AUTO", "AABB", *PRIMITIVES, "PLANE", "HULL", "MESH")
@@ -20,10 +23,7 @@ LARGEST_RECOGNISED = 20_000
 LARGEST_CONVEX = 1_000
 # A face this share of the mesh's size inside its hull is a real hollow, not rounding error.
 SHALLOWEST_HOLLOW = 1e-5
-# A dynamic mesh collides as its hull if no hollow is deeper than this share of its size, and it fills this much of it.
-NEARLY_CONVEX_DEPTH, NEARLY_CONVEX_VOLUME = 0.03, 0.85
-FILLED = 0.002
-MOST_DEPTH_SAMPLES = 2_000
+EVEN_WALLS = 1e-3  # of the reach
 WORLD_AXES = np.eye(3)
 
 
@@ -39,41 +39,70 @@ def fit(
     *,
     dynamic: bool = True,
     fluid: bool = False,
+    wall: float = 0.0,
+    is_room: bool = False,
     world_axes: np.ndarray | None = None,
     own_axes: np.ndarray | None = None,
 ) -> Fit:
     """Shapes for a mesh whose scale is applied. Axes are columns in the mesh's frame.
 
     An AABB and the level of a flat fluid follow `world_axes`; other chosen primitives follow `own_axes`.
-    Raises ValueError with a cause that an artist can act on.
+    A room has solids inside it, so it is not made one filled shape. Raises ValueError with a cause that an artist can act on.
     """
     vertices, triangles = np.asarray(vertices, np.float64), np.asarray(triangles, np.int64).reshape(-1, 3)
     world_axes, own_axes = (WORLD_AXES if axes is None else axes for axes in (world_axes, own_axes))
     _check(vertices, solid_type, dynamic)
     if solid_type == "PLANE":
         return Fit((Plane(own_axes[:, 2], float(dot(vertices, own_axes[:, 2]).max())),), None)
-    exact = solid_type == "MESH" or (solid_type == "AUTO" and len(triangles) > LARGEST_RECOGNISED)
+    exact = solid_type == "MESH" or (solid_type == "AUTO" and (is_room or len(triangles) > LARGEST_RECOGNISED))
     if exact and not (dynamic or fluid):
         return Fit((_exact(vertices, triangles),), None)
     surface = surface_of(vertices, triangles)
     if fluid and len(triangles) and surface.mass_properties is None:
         return Fit((Plane(world_axes[:, 2], float(dot(surface.vertices, world_axes[:, 2]).mean())),), None)
-    if solid_type == "AUTO" or solid_type in PRIMITIVES:
+    walls = walls_of(surface, own_axes[:, 2], wall) if dynamic and surface.area else None
+    is_hollow = bool(walls and (walls.mass_properties.cavity or walls.is_open))
+    if solid_type in PRIMITIVES or (solid_type == "AUTO" and not (is_room and is_hollow)):
         # A hole is a way in, as with a crate that has no lid.
-        sealed = fluid or surface.is_closed or (dynamic and (solid_type != "AUTO" or not surface.has_opening))
-        found = recognise(surface) if sealed else None
+        is_sealed = fluid or surface.is_closed or (walls and (solid_type != "AUTO" or not walls.is_open))
+        found = recognise(_outside(surface, walls)) if is_sealed else None
         if found and (solid_type == "AUTO" or isinstance(found, PRIMITIVES[solid_type])):
-            return Fit((found,), found.mass_properties if dynamic else None)
+            return Fit((found,), walls and (_with_walls(found, walls) if is_hollow else found.mass_properties))
     if solid_type in ("AUTO", "MESH") and not dynamic:
         irregular = _fluid_volume(surface) if fluid else _hull_if_convex(surface) or _exact(vertices, triangles)
         return Fit((irregular,), None)
-    if solid_type in ("AUTO", "HULL", "MESH"):
-        hull = Hull(surface.vertices)
-        as_hull = solid_type == "HULL" or _is_nearly_convex(surface, hull)
-        moving = hull if as_hull else TriangleMesh(surface.vertices, surface.triangles)
-        return Fit((moving,), (surface.mass_properties or hull.mass_properties) if dynamic else None)
-    shape = _around(Bounds.of(vertices, world_axes if solid_type == "AABB" else own_axes), solid_type)
-    return Fit((shape,), _spread_over(shape, surface) if dynamic else None)
+    if solid_type in ("AUTO", "MESH") and walls:
+        shapes = moving_shapes(walls, solid_type == "AUTO", keeps_cavity=is_room or solid_type == "MESH")
+    elif solid_type in ("AUTO", "HULL", "MESH"):
+        if solid_type == "MESH":
+            raise ValueError("its mesh has no faces")
+        shapes = (Hull(surface.vertices),)
+    else:
+        shape = _around(Bounds.of(vertices, world_axes if solid_type == "AABB" else own_axes), solid_type)
+        return Fit((shape,), _spread_over(shape, None if _is_card(surface, wall) else walls) if dynamic else None)
+    if not dynamic:
+        return Fit(shapes, None)
+    is_card = not walls or (_is_card(surface, wall) and isinstance(shapes[0], Hull))
+    return Fit(shapes, walls.mass_properties if walls and not is_card else shapes[0].mass_properties)
+
+
+def _is_card(surface: Surface, wall: float) -> bool:
+    """A mesh that encloses nothing and has no Wall weighs what the convex shape around it does."""
+    return not wall and surface.mass_properties is None
+
+
+def _outside(surface: Surface, walls: Walls | None) -> Surface:
+    return Surface(walls.vertices[np.unique(walls.outside)], _renumbered(walls.outside)) if walls and (walls.traits & CAVITY).any() else surface
+
+
+def _renumbered(triangles: np.ndarray) -> np.ndarray:
+    return np.unique(triangles.ravel(), return_inverse=True)[1].reshape(-1, 3)
+
+
+def _with_walls(shape: Primitive, walls: Walls) -> MassProperties:
+    """A hollow primitive. Its centre is the shape's own if the walls are even, so that it rolls without a wobble."""
+    mass, center = walls.mass_properties, shape.mass_properties.center
+    return mass._replace(center=center) if length(mass.center - center) < EVEN_WALLS * shape.reach else mass
 
 
 def _check(vertices: np.ndarray, solid_type: str, dynamic: bool) -> None:
@@ -99,27 +128,7 @@ def _hull_if_convex(surface: Surface) -> Hull | None:
     if len(surface.triangles) > LARGEST_CONVEX or not surface.is_closed or surface.mass_properties is None:
         return None
     hull = Hull(surface.vertices)
-    return hull if _deepest_hollow(surface, hull) < SHALLOWEST_HOLLOW else None
-
-
-def _deepest_hollow(surface: Surface, hull: Hull) -> float:
-    """How far a face lies inside the hull, as a share of the mesh's size."""
-    middles = surface.corners[:: 1 + len(surface.corners) // MOST_DEPTH_SAMPLES].mean(axis=1)
-    heights = np.full(len(middles), -np.inf)
-    for planes in np.array_split(np.asarray(hull.planes, np.float64), 1 + len(hull.triangles) // LARGEST_CONVEX):
-        heights = np.maximum(heights, (dot(middles[:, None], planes[:, :3]) - planes[:, 3]).max(1, initial=-np.inf))
-    return float(-heights.min() / surface.size)
-
-
-def _is_nearly_convex(surface: Surface, hull: Hull) -> bool:
-    if not surface.area:
-        return True
-    if surface.mass_properties is None:  # a sheet, which is convex only if it is about flat
-        return 2 * hull.mass_properties.volume / hull.area < NEARLY_CONVEX_DEPTH * surface.size / 3
-    if abs(surface.mass_properties.volume / hull.mass_properties.volume - 1) < FILLED and not surface.has_opening:
-        return True  # faces inside it, as between the copies of an array, are no hollows
-    is_full = surface.mass_properties.volume > NEARLY_CONVEX_VOLUME * hull.mass_properties.volume
-    return is_full and not surface.has_opening and _deepest_hollow(surface, hull) < NEARLY_CONVEX_DEPTH
+    return hull if deepest_hollow(surface.corners, hull) < SHALLOWEST_HOLLOW * surface.size else None
 
 
 def _fluid_volume(surface: Surface) -> Shape:
@@ -139,9 +148,10 @@ def _around(bounds: Bounds, solid_type: str) -> Primitive:
     return bounds.box()
 
 
-def _spread_over(shape: Primitive, surface: Surface) -> MassProperties:
+def _spread_over(shape: Primitive, walls: Walls | None) -> MassProperties:
     """The mesh's own volume, spread evenly through `shape` so that a chosen sphere rolls without a wobble."""
-    even, real = shape.mass_properties, surface.mass_properties
-    if real is None:
+    even = shape.mass_properties
+    if walls is None:
         return even
-    return MassProperties(real.volume, even.center, even.inertia * (real.volume / even.volume))
+    real = walls.mass_properties
+    return real._replace(center=even.center, inertia=even.inertia * (real.volume / even.volume))

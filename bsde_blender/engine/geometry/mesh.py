@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from ..kernel.layout import Record, Table, dtype_of
 from ..kernel.primitives import local
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, Vec3, absolute, component, lower, splat, upper
+from ..kernel.vectors import HUGE, Vec3, absolute, component, length, lower, splat, upper
+from . import frames
+from .features import feature_tables
 from .mass import Floats
-from .records import NONE, MeshNode, Triangle
+from .records import NONE, SHEET, Geometry, MeshNode, Triangle
 
 LEAF_TRIANGLES = 2
 WELD = 1e-7  # of the mesh's largest extent: vertices that float32 could not tell apart are one
@@ -21,7 +23,7 @@ class MeshArrays(NamedTuple):
     half: Floats
     vertices: Floats  # from the centre
     triangles: NDArray[Any]
-    nodes: NDArray[Any]
+    tables: dict[str, NDArray[Any]]  # the rest of its `Geometry`
 
 
 class Swap(Record):
@@ -85,6 +87,25 @@ def build_mesh_tree(vertices: Table[Vec3], triangles: Table[Triangle], nodes: Ta
     return used
 
 
+@entry
+def refit_mesh(mesh: Geometry, duration: float) -> None:
+    """Widen the tree's boxes to all that the vertices pass through in this time. Children follow their parents."""
+    for index in range(mesh.nodes.count - 1, -1, -1):
+        node, low, high = mesh.nodes[index], splat(HUGE), splat(-HUGE)
+        if node.count == 0:
+            left, right = mesh.nodes[node.first], mesh.nodes[node.first + 1]
+            node.low, node.high = lower(left.low, right.low), upper(left.high, right.high)
+            continue
+        for each in range(node.first, node.first + node.count):
+            for corner in mesh.triangles[each].corners:
+                start = mesh.vertices[corner]
+                end = start + mesh.velocities[corner] * duration if mesh.velocities.count > 0 else start
+                low, high = lower(low, lower(start, end)), upper(high, upper(start, end))
+        node.low, node.high = low - absolute(low) * WELD, high + absolute(high) * WELD
+    mesh.half = upper(absolute(mesh.nodes[0].low), absolute(mesh.nodes[0].high))
+    mesh.reach = length(mesh.half)
+
+
 def _first_of_each(keys: NDArray[np.int64]) -> NDArray[np.int64]:
     """For each row, the index of the first row that equals it."""
     order = np.lexsort(keys.T)
@@ -106,6 +127,19 @@ def _beyond(corners: NDArray[np.int64]) -> NDArray[np.int64]:
     return beyond.reshape(-1, 3)
 
 
+def has_area(vertices: Floats, corners: NDArray[np.int64]) -> NDArray[np.bool_]:
+    a, b, c = (vertices[corners[:, side]] for side in range(3))
+    longest = np.max([frames.dot(edge, edge) for edge in (b - a, c - b, a - c)], axis=0)
+    usable: NDArray[np.bool_] = frames.length(frames.cross(b - a, c - a)) > WELD * longest
+    return usable
+
+
+def linked_triangles(corners: NDArray[np.int64], traits: Any) -> NDArray[Any]:
+    triangles = np.zeros(len(corners), dtype_of(Triangle))
+    triangles["corners"], triangles["beyond"], triangles["traits"] = corners, _beyond(corners), traits
+    return triangles
+
+
 def triangle_mesh(points: Floats, corners: NDArray[np.int64]) -> MeshArrays:
     used = points[np.bincount(corners.reshape(-1), minlength=len(points)) > 0]
     low, high = used.min(axis=0), used.max(axis=0)
@@ -113,18 +147,16 @@ def triangle_mesh(points: Floats, corners: NDArray[np.int64]) -> MeshArrays:
     vertices = points - center
     cell = WELD * max(2 * half.max(), WELD)
     corners = _first_of_each(np.rint(np.clip(vertices, -half, half) / cell).astype(np.int64))[corners]
-    a, b, c = (vertices[corners[:, side]] for side in range(3))
-    longest = np.max([((edge * edge).sum(axis=1)) for edge in (b - a, c - b, a - c)], axis=0)
-    corners = corners[(np.cross(b - a, c - a) ** 2).sum(axis=1) > (WELD * longest) ** 2]
+    corners = corners[has_area(vertices, corners)]
     if len(corners) == 0:
         raise ValueError("triangles must have some area")
     corners = corners[_first_of_each(np.sort(corners, axis=1)) == np.arange(len(corners))]
     return mesh_arrays(center, half, vertices, corners)
 
 
-def mesh_arrays(center: Floats, half: Floats, vertices: Floats, corners: NDArray[np.int64]) -> MeshArrays:
-    triangles = np.zeros(len(corners), dtype_of(Triangle))
-    triangles["corners"], triangles["beyond"] = corners, _beyond(corners)
+def mesh_arrays(center: Floats, half: Floats, vertices: Floats, corners: Any, deforms: bool = False) -> MeshArrays:
+    triangles = linked_triangles(corners, SHEET)
     nodes = np.zeros(2 * len(triangles), dtype_of(MeshNode))
     count = build_mesh_tree(vertices, triangles, nodes)  # type: ignore[arg-type]
-    return MeshArrays(center, half, vertices, triangles, nodes[:count].copy())
+    tables = {"nodes": nodes[:count].copy(), **feature_tables(vertices, triangles, deforms)}
+    return MeshArrays(center, half, vertices, triangles, tables)

@@ -12,7 +12,8 @@ from ..kernel.vectors import HUGE, Vec3, cross, dot, length, squared, unit
 from .records import NONE, Face
 
 GRID = 2**20  # cells along each axis: six times a tetrahedron's volume then fits an int64
-MAX_VERTICES = 512  # a sphere is then within 0.7% of its radius
+MAX_VERTICES = 512
+HULL_ERROR = 0.007  # of the radius of a sphere that has so many
 DETAIL = 1e-5  # bumps below this share of the hull's diameter are left out, and faces this flat are one
 
 

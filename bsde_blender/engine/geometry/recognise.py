@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .frames import axes_around, axes_of, cross, dot, length, to_quaternions, transform, unit
+from .roundness import ROUND_TOLERANCE, largest, round_axes
 from .shapes import Box, Capsule, Cylinder, Sphere
 from .surface import Surface
 
 Primitive = Box | Sphere | Cylinder | Capsule
 
-# A mesh may stray this share of the radius from a round shape: a 32 × 16 sphere does, a hexagonal nut does not.
-ROUND_TOLERANCE = 0.02
 # A box has no facets to forgive, and a share of a wide floor would hide real bumps, so it allows only rounding error.
 BOX_TOLERANCE = 1e-4
 # A cylinder of 16 sides is the coarsest round shape within the tolerance.
@@ -70,7 +69,7 @@ def recognise(surface: Surface) -> Primitive | None:
         center = Bounds.of(surface.vertices, np.eye(3)).center
         # Bounds of a symmetric mesh give its centre to the last bit, so that a ball dropped on another stays on it.
         return Sphere(radius, center=center if length(center - mass.center) < BOX_TOLERANCE * radius else mass.center)
-    for axis in _round_axes(surface, np.asarray(mass.inertia)):
+    for axis in round_axes(np.asarray(mass.inertia), surface.area_vectors):
         bounds = Bounds.of(surface.vertices, axes_around(axis))
         # With an odd number of sides the bounds are off the axis; the centre of mass is on it.
         offset = bounds.local(np.asarray(mass.center)) * (1, 1, 0)
@@ -93,30 +92,14 @@ def _samples(surface: Surface) -> np.ndarray:
 
 
 def _box_axes(surface: Surface) -> Iterator[np.ndarray]:
-    z = _largest(surface.area_vectors)
+    z = largest(surface.area_vectors)
     # Every face of a box lies along or across any other. Most meshes fail this, and are spared the rest.
     along, areas = np.abs(dot(surface.area_vectors, z)), length(surface.area_vectors)
     if np.minimum(along, areas - along).sum() > ROUND_TOLERANCE * surface.area:
         return
     yield np.eye(3)
-    y = _largest(cross(surface.area_vectors, z))
+    y = largest(cross(surface.area_vectors, z))
     yield axes_of(np.stack([y, y, z], axis=-1))
-
-
-def _round_axes(surface: Surface, inertia: np.ndarray) -> Iterator[np.ndarray]:
-    # About an axis of symmetry u the inertia is a·1 + b·uuᵀ, so its traceless part is b·(uuᵀ − 1/3).
-    traceless = inertia - np.eye(3) * inertia.trace() / 3
-    b = np.copysign(np.sqrt(1.5 * (traceless * traceless).sum()), dot(traceless[0], cross(traceless[1], traceless[2])))
-    if abs(b) > BOX_TOLERANCE * inertia.trace():
-        yield _largest(traceless + np.eye(3) * b / 3)
-    # A cylinder √3 radii high has the inertia of a sphere. Its largest face is a cap, or else a side.
-    normal = _largest(surface.area_vectors)
-    yield normal
-    yield _largest(cross(surface.area_vectors, normal))
-
-
-def _largest(vectors: np.ndarray) -> np.ndarray:
-    return unit(vectors[length(vectors).argmax()])
 
 
 def _turned(bounds: Bounds, samples: np.ndarray, volume: float) -> Primitive | None:

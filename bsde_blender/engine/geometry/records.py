@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import Annotated
 
-from ..kernel.layout import I32, Array, Record, Table, WideRecord
-from ..kernel.vectors import Quat, Vec3, Vec3f
+from ..kernel.layout import F32, I32, Array, Record, Table, WideRecord
+from ..kernel.vectors import Mat3f, Quat, Vec3, Vec3f
 
 
 class SolidType(IntEnum):
@@ -22,6 +22,10 @@ BOX, SPHERE, CYLINDER, CAPSULE = SolidType.OBB, SolidType.SPHERE, SolidType.CYLI
 PLANE, MESH, HULL = SolidType.PLANE, SolidType.MESH, SolidType.HULL
 TRIANGLE = 9  # one triangle of a mesh, during collision
 NONE = -1
+# The traits of a triangle. CORNER << i and EDGE << i mark those that can touch first, and are this triangle's to test.
+CORNER, EDGE = 1, 8
+SHEET = 64  # it has no inside, and is solid from both sides
+CAVITY = 128  # it bounds a sealed void
 
 
 class Forms(WideRecord):
@@ -42,6 +46,7 @@ class Face(Record):
 class Triangle(Record):
     corners: Annotated[Array[I32], 3]
     beyond: Annotated[Array[I32], 3]  # the far corner of the neighbour across edge (i, i + 1), or NONE
+    traits: I32
 
 
 class MeshNode(Record):
@@ -49,6 +54,19 @@ class MeshNode(Record):
     high: Vec3f
     first: I32  # a leaf's first triangle, or the first of two children
     count: I32  # of triangles; 0 for a branch
+
+
+class MeshBox(Record):
+    """The same node as a turned box. All that it can touch with faces within the angle `cone` of its Z axis."""
+
+    axes: Mat3f
+    center: Vec3f
+    half: Vec3f
+    radius: F32
+    cone: F32
+    first: I32
+    count: I32
+    is_sheet: bool  # or faces the opposite way
 
 
 class Geometry(Record):
@@ -68,8 +86,17 @@ class Geometry(Record):
     faces: Table[Face]
     face_forms: Table[Forms]
     outline: Table[I32]  # each face's vertices, anticlockwise
+    profile: Table[Vec3]  # of a round hull: radius, 0 and height, upwards along the axis through `inside`
+    axis: Vec3
+    facet: float  # the width of the facets that a round hull stands for
+    hull_error: float  # how far a hull may lie from the mesh where it follows it
     triangles: Table[Triangle]
     nodes: Table[MeshNode]
+    fans: Table[I32]  # where each vertex's spokes begin, and then where the last ones end
+    spokes: Table[I32]  # the far ends of its edges
+    boxes: Table[MeshBox]  # only of a mesh that physics can move, which has a hull too
+    thickness: float  # its mean
+    is_closed: bool
     velocities: Table[Vec3]  # of the vertices of a deforming mesh, which are as they were at `epoch`
     epoch: float
     duration: float  # for which they keep them

@@ -1,7 +1,6 @@
 """The shapes that solids are made of. They never change, so any number of solids and worlds can share one."""
 
 import math
-from concurrent.futures import CancelledError, Future
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -24,13 +23,17 @@ from ..kernel.vectors import (
     shortest_turn,
     unrotate,
 )
+from . import frames
 from .halfspaces import corners_behind
 from .hull import convex_hull
 from .mass import Floats, MassProperties, matrix_of
 from .mesh import MeshArrays, triangle_mesh
-from .pieces import start_decomposition
+from .quickhull import HULL_ERROR, MAX_VERTICES
 from .records import Geometry, SolidType
+from .roundness import FEWEST_SIDES, Revolution, revolution_about, round_axes
 from .surface import Surface
+from .topology import area_vectors, loose_parts
+from .walls import UP, Walls, walls_of
 
 CORNERS = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
 RIM = np.round([(math.cos(turn), math.sin(turn), 0.0) for turn in np.arange(96) * math.tau / 96], 12)
@@ -43,6 +46,7 @@ class Shape:
 
     kind: ClassVar[SolidType]
     area: float
+    least_size = 0.0  # of a body that has it
 
     def __init__(self, center: Vec3, rotation: Quat, half: Vec3, rounding: float = 0.0, rolling: float = 0.0) -> None:
         self.center, self.rotation = center, rotation
@@ -86,7 +90,7 @@ class Shape:
         return Hull(self._placed((core[:, None] + GLOBE * rounding).reshape(-1, 3) if rounding else core))
 
     @property
-    def convex_pieces(self) -> tuple["Shape", ...]:
+    def convex_parts(self) -> tuple["Shape", ...]:
         return (self,)
 
     def extent(self, direction: Vec3) -> float:
@@ -269,6 +273,7 @@ class Hull(Polyhedron):
         self._place(made.center, made.half, made.vertices, made.triangles)
         self.geometry["reach"], self.area, self.mass_properties = made.reach, made.area, made.mass_properties
         self.geometry["inside"] = made.mass_properties.center - made.center
+        self.geometry["hull_error"] = HULL_ERROR * made.reach * (len(made.vertices) >= MAX_VERTICES)
         self._attach(vertices=made.vertices, **made.tables)
 
     @classmethod
@@ -283,44 +288,77 @@ class Hull(Polyhedron):
         return np.column_stack([faces["normal"], faces["offset"] + (faces["normal"] * self.center).sum(axis=1)])
 
 
+class RoundHull(Hull):
+    """A hull that collides as the body of revolution that its facets stand for."""
+
+    def __init__(self, hull: Hull, revolution: Revolution) -> None:
+        vars(self).update({name: value for name, value in vars(hull).items() if name != "_packed"})
+        self.geometry, (axis, profile, sagitta) = hull.geometry.copy(), revolution
+        self._attach(**hull._borrowed, profile=profile)
+        self.geometry["axis"] = axis
+        radius, inside = float(profile[:, 0].max()), hull.geometry["inside"]
+        sides = (self._profile_extent(np.eye(3) * sign) + inside * sign for sign in (1, -1))
+        self.geometry["half"] = np.maximum(*sides)
+        self.geometry["reach"] = frames.length(inside) + frames.length(profile).max()
+        self.geometry["rolling_radius"], self.geometry["facet"] = radius, math.sqrt(8 * radius * sagitta)
+        self.geometry["hull_error"] += sagitta
+
+    @classmethod
+    def of(cls, hull: Hull) -> "RoundHull | None":
+        if len(hull.vertices) <= FEWEST_SIDES:
+            return None
+        mass, planes = hull.mass_properties, np.asarray(hull.planes, np.float64)
+        offsets = planes[:, 3] - frames.dot(planes[:, :3], mass.center)
+        for axis in round_axes(mass.inertia, area_vectors(hull.vertices[hull.triangles])):
+            if revolution := revolution_about(axis, hull.vertices - mass.center, planes[:, :3], offsets):
+                return cls(hull, revolution)
+        return None
+
+    def _profile_extent(self, directions: Floats) -> Floats:
+        rises, profile = frames.dot(directions, self.geometry["axis"])[:, None], self._borrowed["profile"]
+        extents: Floats = (np.sqrt(np.maximum(1 - rises * rises, 0)) * profile[:, 0] + rises * profile[:, 2]).max(axis=1)
+        return extents
+
+    def scaled(self, factors: Vec3) -> Shape:
+        hull = Hull(self.vertices * factors)
+        return RoundHull.of(hull) or hull
+
+
 class TriangleMesh(Polyhedron):
-    """Exact triangles, solid from both sides. On a solid that physics moves, convex pieces stand in for them."""
+    """Exact triangles, solid from both sides. On a solid that physics moves, what they enclose is solid too.
+
+    An open mesh weighs as a thin shell, and so does a closed one that is given the thickness of its `wall`.
+    """
 
     kind = SolidType.MESH
-    _decomposition: Future[list[Floats]] | None = None
 
-    def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, wall: float = 0.0) -> None:
         points, corners = checks.rows("vertices", vertices, 3), checks.rows("triangles", triangles, 3)
         if len(corners) == 0:
             raise ValueError("triangles must not be empty")
         if corners.min() < 0 or corners.max() >= len(points) or (corners % 1).any():
             raise ValueError(f"triangles must be indices of the {len(points)} vertices")
-        mesh = self._arrays(points, corners.astype(np.int64))
+        self.wall, mesh = checks.number("wall", wall, 0.0), self._arrays(points, corners.astype(np.int64))
         self._place(mesh.center, mesh.half, mesh.vertices, mesh.triangles["corners"])
-        self._attach(vertices=mesh.vertices, triangles=mesh.triangles, nodes=mesh.nodes)
+        self._attach(vertices=mesh.vertices, triangles=mesh.triangles, **mesh.tables)
 
     def _arrays(self, points: Floats, corners: NDArray[np.int64]) -> MeshArrays:
         return triangle_mesh(points, corners)
 
     @cached_property
-    def enclosed(self) -> MassProperties | None:
-        """Of the space inside; None for a sheet that has no inside."""
-        return Surface(self.vertices, self.triangles.astype(np.int64)).mass_properties
+    def walls(self) -> Walls:
+        return walls_of(Surface(self.vertices, self.triangles.astype(np.int64)), UP, self.wall)
 
     @cached_property
     def mass_properties(self) -> MassProperties:
-        return self.enclosed or self.hull.mass_properties
-
-    def start_cutting(self) -> Future[list[Floats]]:
-        """Have the convex pieces made in the background, unless they are known. `convex_pieces` waits for this."""
-        before = self._decomposition
-        if not before or before.cancelled() or (before.done() and isinstance(before.exception(), CancelledError)):
-            self._decomposition = before = start_decomposition(self.vertices, self.triangles)
-        return before
+        return self.walls.mass_properties
 
     @cached_property
-    def convex_pieces(self) -> tuple[Shape, ...]:
-        return tuple(map(Hull, self.start_cutting().result()))
+    def convex_parts(self) -> tuple[Shape, ...]:
+        """The hull of each loose part."""
+        parts = loose_parts(self.triangles)
+        groups = np.split(self.triangles[np.argsort(parts, kind="stable")], np.bincount(parts).cumsum()[:-1])
+        return tuple(Hull(self.vertices[np.unique(group)]) for group in groups)
 
     def scaled(self, factors: Vec3) -> Shape:
-        return TriangleMesh(self.vertices * factors, self.triangles)
+        return TriangleMesh(self.vertices * factors, self.triangles, self.wall * min(factors))

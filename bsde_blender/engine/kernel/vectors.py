@@ -87,6 +87,7 @@ class Symmetric(NamedTuple):
 
 
 Vec3f = Annotated[Vec3, "f4"]
+Mat3f = Annotated[Mat3, "f4"]
 Symmetricf = Annotated[Symmetric, "f4"]
 ZERO = Vec3(0.0, 0.0, 0.0)
 X_AXIS, Y_AXIS, Z_AXIS = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0)

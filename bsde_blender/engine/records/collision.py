@@ -5,6 +5,7 @@ from typing import Annotated
 from ..geometry.records import Geometry
 from ..kernel.layout import I32, Array, Record, Ref, Table
 from ..kernel.vectors import Mat3, Quat, Vec3
+from .concave import ConcaveQuery
 from .fluids import Shard
 from .solver import Manifold
 
@@ -57,6 +58,8 @@ class Candidate(Record):
     closing: float
     time: float
     side: int
+    breadth: float  # of the face that it lies on
+    lean: float  # the sine by which the features of two meshes miss being the nearest of their neighbourhood
     taken: bool
 
 
@@ -83,6 +86,7 @@ class PairQuery(Record):
     separation: float
     witness: Vec3  # A's nearest point to B
     side: int  # 1 if B's face lies more squarely to the normal, −1 if A's does
+    breadth: float  # of that face, where a round hull needs to know
 
     polygons: Annotated[Array[Table[Vec3]], 3]
     candidates: Table[Candidate]
@@ -91,3 +95,6 @@ class PairQuery(Record):
     surface: Table[Shard]
     spare: Table[Shard]
     heights: Table[float]
+    concave: ConcaveQuery
+    spare_shape: Placed
+    spare_candidate: Candidate

@@ -11,6 +11,7 @@ from ..kernel.team import Team
 from ..kernel.vectors import HUGE, Quat, Symmetric, Vec3, Vec3f, length
 from .bonds import GlueState
 from .collision import PairQuery, Tree
+from .concave import Past
 from .fluids import Immersion
 from .forces import Drag, FieldState, Goal
 from .joints import JointEnd, JointState
@@ -73,7 +74,7 @@ class Edge(Record):
 
 
 class Pair(Record):
-    """Two shapes whose bounds overlap. A is convex, and belongs to a dynamic body if either does."""
+    """Two shapes whose bounds overlap. A is no plane or scenery, and belongs to a dynamic body if either does."""
 
     shape_a: I32
     shape_b: I32
@@ -242,6 +243,7 @@ class State(Record):
     glue: GlueState
     ground: Body  # what a joint to the world holds on to
     pairs: Table[Pair]
+    pasts: Table[Past]  # for each pair, as far as the last that has a concave mesh
     free_pairs: Table[I32]
     max_pairs: int
     crowded_body: int

@@ -1,10 +1,11 @@
 """Writes a solid's settings into the records that kernels read."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..geometry.mass import MassProperties, symmetric_of
+from ..geometry.moving import colliding_form
 from ..geometry.records import NONE, SolidType
 from ..geometry.shapes import Shape, Sphere, TriangleMesh
 from ..kernel.vectors import NO_INERTIA, Symmetric, Vec3, inverse, length
@@ -19,7 +20,7 @@ COPIED = (
     *("linear_damping", "angular_damping", "field_weight", "follow", "surface_velocity", "surface_spin", "drags"),
 )
 Settings = Mapping[str, Any]
-ColliderPlan = tuple[Shape, int, float]  # with the address of its geometry, and its share of the volume
+ColliderPlan = tuple[Shape, int, float]  # with the address of its geometry, and its share of the displacement
 
 
 def acting_motion(settings: Settings) -> Motion:
@@ -37,23 +38,26 @@ def is_aligned(settings: Settings) -> bool:
     return any(shape.kind == SolidType.AABB for shape in settings["shapes"])
 
 
-def needs_pieces(settings: Settings) -> bool:
-    return acting_motion(settings) == DYNAMIC and any(isinstance(s, TriangleMesh) for s in settings["shapes"])
+def moves_mesh(settings: Settings) -> bool:
+    """Whether it has a mesh that has to be made ready for physics to move it."""
+    return acting_motion(settings) == DYNAMIC and any(type(shape) is TriangleMesh for shape in settings["shapes"])
 
 
 def colliding_shapes(settings: Settings) -> list[Shape]:
-    """A mesh that physics moves collides as convex pieces, and a round fluid is bounded by flat faces."""
+    """A round fluid is bounded by flat faces."""
+    shapes = settings["shapes"]
     if not settings["collides"]:
         return []
     if settings["fluid"]:
-        return [shape.hull if shape.kind in ROUND else shape for shape in settings["shapes"]]
-    if needs_pieces(settings):
-        return [piece for shape in settings["shapes"] for piece in shape.convex_pieces]
-    return list(settings["shapes"])
+        return [shape.hull if shape.kind in ROUND else shape for shape in shapes]
+    if moves_mesh(settings):
+        return [own for shape in shapes for own in (colliding_form(shape) if isinstance(shape, TriangleMesh) else [shape])]
+    return list(shapes)
 
 
-def plan_colliders(shapes: list[Shape], volume: float) -> list[ColliderPlan]:
-    volumes = [shape.mass_properties.volume if volume > 0 else 0.0 for shape in shapes]
+def plan_colliders(shapes: list[Shape], whole: MassProperties) -> list[ColliderPlan]:
+    volume = whole.volume + whole.cavity
+    volumes = [shape.mass_properties.volume + shape.mass_properties.cavity if volume > 0 else 0.0 for shape in shapes]
     share = volume / (sum(volumes) or 1.0)
     return [(shape, shape.geometry.ctypes.data, part * share) for shape, part in zip(shapes, volumes, strict=True)]
 
@@ -75,7 +79,7 @@ def write_colliders(storage: Storage, index: int, plans: list[ColliderPlan]) -> 
     body["first_shape"] = slots[0] if slots else NONE
 
 
-def write_extent(body: Any, shapes: tuple[Shape, ...], properties: MassProperties) -> None:
+def write_extent(body: Any, shapes: Sequence[Shape], properties: MassProperties) -> None:
     center = Vec3(*properties.center.tolist())
     reach = max(length(shape.center - center) + shape.reach for shape in shapes)
     body["mass_offset"], body["reach"] = center, reach
@@ -83,7 +87,8 @@ def write_extent(body: Any, shapes: tuple[Shape, ...], properties: MassPropertie
     body["lever"] = 0.0 if is_ball else reach
     body["size"] = MIN_SIZE * 2 * reach
     if properties.volume > 0 and (area := sum(shape.area for shape in shapes)):
-        body["size"] = max(6 * sum(shape.mass_properties.volume for shape in shapes) / area, MIN_SIZE * 2 * reach)
+        least = max(MIN_SIZE * 2 * reach, min(shape.least_size for shape in shapes))
+        body["size"] = max(6 * sum(shape.mass_properties.volume for shape in shapes) / area, least)
         body["stokes_radius"] = math.sqrt(area / (4 * math.pi))
 
 

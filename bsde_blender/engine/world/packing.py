@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..geometry import shapes
+from ..geometry.concave import ConcaveMesh
 from ..geometry.deforming import DeformingMesh
 from ..geometry.mass import MassProperties
 from ..geometry.records import Geometry, SolidType
@@ -26,9 +27,10 @@ SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (Vec3, Quat, MassPr
 CHOICES: dict[str, Any] = {
     kind.__name__: kind for kind in (Motion, SolidType, JointType, FieldType, FieldShape, Falloff, Side)
 }
+MESHES = {kind.__name__: kind for kind in (ConcaveMesh, DeformingMesh)}
 STRUCTS: dict[str, Any] = {"Axis": Axis, "Field": Field}
 # What a shape works out when asked. Leaving it out keeps a shape's bytes the same throughout its life.
-DERIVED = {"hull", "convex_pieces", "enclosed", "_decomposition", "_packed", "geometry"}
+DERIVED = {"hull", "convex_parts", "walls", "_moving", "_packed", "geometry"}
 Buffer = bytes | memoryview
 
 
@@ -99,7 +101,7 @@ def pack_shape(shape: Shape) -> Packed:
     """With its finished tables, since making a hull again from its vertices would not give the same bits."""
     if (packed := vars(shape).get("_packed")) is None:
         numbers = {name: shape.geometry[name].tolist() for name in _geometry_numbers()}
-        is_lazy = not isinstance(shape, shapes.Hull)
+        is_lazy = not isinstance(shape, shapes.Hull | ConcaveMesh)
         left_out = (
             DERIVED
             | ({"mass_properties"} if is_lazy else set())
@@ -115,7 +117,7 @@ def pack_shape(shape: Shape) -> Packed:
 
 def shape_from(unpacked: list[Any]) -> Shape:
     kind, numbers, own = unpacked
-    shape: Shape = _filled(DeformingMesh if kind == "DeformingMesh" else getattr(shapes, kind), own)
+    shape: Shape = _filled(MESHES.get(kind) or getattr(shapes, kind), own)
     shape.geometry = np.zeros((), dtype_of(Geometry))
     for name, number in numbers.items():
         shape.geometry[name] = number

@@ -30,7 +30,7 @@ def key_of(given: dict[str, Any]) -> Hashable | None:
         rest["shapes"] = tuple(rest["shapes"])
     try:
         if isinstance(mass := rest.get("mass_properties"), MassProperties):
-            rest["mass_properties"] = mass.volume, np.asarray(mass.center).tobytes(), np.asarray(mass.inertia).tobytes()
+            rest["mass_properties"] = mass.volume, mass.cavity, np.asarray(mass.center).tobytes(), np.asarray(mass.inertia).tobytes()
         return frozenset(rest.items()) if CALLED.isdisjoint(rest) else None
     except (TypeError, ValueError):
         return None
@@ -50,6 +50,6 @@ def keep_prototype(
     prototypes: dict[Hashable, Prototype | None], key: Hashable, settings: dict[str, Any], body: Any
 ) -> None:
     """Only of a solid that is free to move and turn, whose start thus needs no second look."""
-    if body["motion"] == DYNAMIC and records.can_turn(settings) and not records.needs_pieces(settings):
-        plans = records.plan_colliders(records.colliding_shapes(settings), settings["mass_properties"].volume)
+    if body["motion"] == DYNAMIC and records.can_turn(settings) and not records.moves_mesh(settings):
+        plans = records.plan_colliders(records.colliding_shapes(settings), settings["mass_properties"])
         prototypes[key] = Prototype(settings, np.frombuffer(body.tobytes(), body.dtype), plans)

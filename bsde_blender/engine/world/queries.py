@@ -69,7 +69,7 @@ class Queries:
     def _current_tree(self) -> Any:
         storage = self._storage
         if self._built_at != storage.changes:
-            waiting = [(index, colliding_shapes(self._solids[index]._settings)) for index in storage.undecomposed]
+            waiting = [(index, colliding_shapes(self._solids[index]._settings)) for index in storage.unready]
             loose = [(shape.geometry.ctypes.data, index) for index, shapes in waiting for shape in shapes]
             rows: Any = np.array(loose, dtype_of(Loose))
             build_query_tree(storage.state, self._tree, rows)

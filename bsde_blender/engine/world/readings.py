@@ -191,4 +191,4 @@ class Readings:
 
     @property
     def convex_hulls(self) -> list[Shape]:
-        return [piece for shape in self._solid.shapes for piece in shape.convex_pieces]
+        return [part for shape in self._solid.shapes for part in shape.convex_parts]

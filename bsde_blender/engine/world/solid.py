@@ -62,7 +62,8 @@ def _mass_properties(name: str, value: Any) -> MassProperties:
     if not isinstance(value, MassProperties):
         raise ValueError(f"{name} must be MassProperties, not {value!r}")
     volume, center = checks.number("volume", value.volume, 1e-20, 1e20), checks.vector("center", value.center)
-    return MassProperties(volume, np.array(center), checks.tensor("inertia", value.inertia))
+    cavity = checks.number("cavity", value.cavity, 0.0, math.inf)
+    return MassProperties(volume, np.array(center), checks.tensor("inertia", value.inertia), cavity)
 
 
 class Solid(Configurable, Readings):
@@ -306,18 +307,20 @@ class Solid(Configurable, Readings):
         settings.store({"position": ZERO, "rotation": IDENTITY})  # the record has them
 
     def _write_colliders(self, lazily: bool) -> None:
-        """Cutting a mesh into pieces takes seconds, so it waits for a step in which the mesh is still dynamic."""
+        """Making a large mesh ready to move takes a second, so that waits for a step in which the mesh is still dynamic."""
         storage, settings = self._memory, self._settings
-        waits = lazily and records.needs_pieces(settings)
+        waits = lazily and records.moves_mesh(settings)
         try:
             shapes = [] if waits else records.colliding_shapes(settings)
         except ValueError as error:
             raise SettingError(self, str(error)) from None
-        storage.undecomposed.pop(self.index, None)
+        storage.unready.pop(self.index, None)
         self._packed = None
         if waits:
-            storage.undecomposed[self.index] = None
-        records.write_colliders(storage, self.index, records.plan_colliders(shapes, settings["mass_properties"].volume))
+            storage.unready[self.index] = None
+        elif shapes and records.moves_mesh(settings):
+            records.write_extent(self._body, shapes, settings["mass_properties"])
+        records.write_colliders(storage, self.index, records.plan_colliders(shapes, settings["mass_properties"]))
 
     def _deform(self, vertices: ArrayLike, duration: float) -> None:
         storage, mesh = self._memory, self.shapes[0]

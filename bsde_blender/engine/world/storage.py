@@ -19,7 +19,7 @@ from .timetable import Timetable
 
 SPARE_PAIRS, PAIRS_PER_SHAPE = 200_000, 100  # a heap has about 8 for each shape, and a heap of sticks 50
 GROWTH = 64  # slots at a time; the tables see to it that they are seldom moved
-ORDERED = ("scripted", "undecomposed", "deforming", "glues")  # the dicts that a snapshot holds
+ORDERED = ("scripted", "unready", "deforming", "glues")  # the dicts that a snapshot holds
 BODIES_PER_THREAD = 48  # with fewer, waking a thread takes longer than it saves
 
 
@@ -65,7 +65,7 @@ class Storage:
         self.glues: dict[int, tuple[int, int, float]] = {}  # by serial: the first bond, the end, and the strength
         self.timetable = Timetable()
         self.scripted: dict[int, None] = {}  # bodies with a callback for each step, in order
-        self.undecomposed: dict[int, None] = {}  # bodies that wait for the pieces of their meshes
+        self.unready: dict[int, None] = {}  # bodies whose meshes have yet to be made ready to move
         self.glued: set[int] = set()  # bodies
         self.deforming: dict[int, float] = {}  # by body: when its vertices arrive
         self._pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="bsde")
@@ -140,7 +140,7 @@ class Storage:
 
     def free_body(self, index: int) -> None:
         self.scripted.pop(index, None)
-        self.undecomposed.pop(index, None)
+        self.unready.pop(index, None)
         self.deforming.pop(index, None)
         self.glued.discard(index)
         self.bodies[index]["is_solid"] = False

@@ -254,7 +254,7 @@ class World:
         for solid in solids:
             if not self._has(solid, self._solids):
                 raise ValueError(f"glue: solids must be of this world, not {solid!r}")
-            if solid.index in self._storage.undecomposed:
+            if solid.index in self._storage.unready:
                 solid._write_colliders(lazily=False)
         return Glue(self._storage, solids, strength, gap)
 
@@ -313,7 +313,7 @@ class World:
         if storage.scripted:
             self._call_each("think", duration)
             self._call_each("physics", duration)
-        for index in list(storage.undecomposed):
+        for index in list(storage.unready):
             self._solids[index]._write_colliders(lazily=False)
         for index, arrival in list(storage.deforming.items()):
             if arrival < storage.time + 0.5 * duration:

@@ -72,7 +72,7 @@ def find_pivots(state: State, solver: Solver, link: Link, manifold: Manifold, co
         return
     contact.side, contact.rounding, center = manifold.side, geometry.rounding, ZERO
     toward = contact.normal * contact.side
-    if geometry.rolling_radius > 0.0:
+    if geometry.rolling_radius > 0.0 and geometry.profile.count == 0:
         center, contact.axis = shape_pose(state, solver, own, own_row)
         lean = across(toward, contact.axis)
         if geometry.kind == CYLINDER and length(lean) * geometry.half.x >= 2.0 * TOUCH_DISTANCE * manifold.size:

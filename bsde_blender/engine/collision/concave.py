@@ -1,0 +1,232 @@
+"""A pair with a concave mesh that physics moves.
+
+The mesh is first met as its hull, which is quick. Where the hull misses, so does the mesh, and where it touches only at
+points of the true surface, its contact is the right one. Otherwise the trees of both shapes are searched.
+"""
+
+from ..geometry.records import MESH, PLANE, TRIANGLE
+from ..kernel.layout import I32, Table
+from ..kernel.primitives import append, pop
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import HUGE, X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, cross, dot, into, length, splat, squared
+from ..records.collision import PairQuery, Placed
+from ..records.concave import Past
+from ..tolerances import (
+    FACING_LEAN,
+    LEAST_DEFLECTION,
+    MARGIN,
+    MOST_CROSSINGS,
+    MOST_SLICES,
+    PRECISION,
+    SAFE_TRAVEL,
+    SAFE_TURN,
+    SAME_NORMAL,
+    TANGLE_PASSES,
+    TOUCH_DISTANCE,
+)
+from .convex import kind_of
+from .descent import axes_from, axes_in, begin_descent, next_leaves, shift_at
+from .facets import known_depth, offer_features, touch_leaves
+from .patch import move_to
+from .separation import nearest_on_triangle
+from .tangles import list_crossings, untangle
+from .thinning import thin_out
+from .tree import overlap
+from .triangles import collide_triangle
+
+
+@kernel
+def is_concave(shape: Placed) -> bool:
+    return shape.geometry.boxes.count > 0
+
+
+@entry
+def is_near_surface(shape: Placed, point: Vec3, distance: float, stack: Table[I32]) -> bool:
+    mesh, center = shape.geometry, into(shape.axes, point - shape.origin)
+    append(stack, 0)
+    while stack.count > 0:
+        node = mesh.nodes[pop(stack)]
+        if overlap(node.low, node.high, center - splat(distance), center + splat(distance)):
+            for child in range(node.first, node.first + 2 * (node.count == 0)):
+                append(stack, child)
+            for index in range(node.first, node.first + node.count):
+                corners = mesh.triangles[index].corners
+                a, b, c = mesh.vertices[corners[0]] - center, mesh.vertices[corners[1]] - center, mesh.vertices[corners[2]] - center
+                share = nearest_on_triangle(a, b, c)
+                if squared(a * share.x + b * share.y + c * share.z) < distance * distance:
+                    stack.count = 0
+                    return True
+    return False
+
+
+@entry
+def hull_is_true(query: PairQuery, stack: Table[I32]) -> bool:
+    """Whether the candidates of the hulls are shallow, and lie on the meshes. A broad face bridges a wheel's treads."""
+    a, b = query.a, query.b
+    if b.kind == PLANE:
+        return True
+    for candidate in query.candidates:
+        if candidate.gap < -MARGIN * query.size - max(known_depth(query, candidate.normal, SAME_NORMAL), 0.0):
+            return False
+    for candidate in query.candidates:
+        move_to(query, candidate.time)
+        for shape, point in ((a, candidate.place - candidate.normal * candidate.gap), (b, candidate.place)):
+            near = TOUCH_DISTANCE * query.size + shape.geometry.hull_error
+            near += shape.geometry.facet * (candidate.breadth > 2.0 * shape.geometry.facet)
+            if is_concave(shape) and not is_near_surface(shape, point, near, stack):
+                return False
+    return True
+
+
+@entry
+def swap_sides(query: PairQuery) -> None:
+    """A convex shape meets triangles as A."""
+    query.spare_shape = query.a
+    query.a = query.b
+    query.b = query.spare_shape
+    query.sunk = -query.sunk
+    for manifold in query.previous:
+        manifold.normal = -manifold.normal
+    for candidate in query.candidates:
+        candidate.place -= candidate.normal * candidate.gap
+        candidate.arm += candidate.offset
+        candidate.normal, candidate.offset, candidate.side = -candidate.normal, -candidate.offset, -candidate.side
+
+
+@kernel
+def find_flow(query: PairQuery, past: Past, looks_back: bool) -> None:
+    a, b, flow = query.a, query.b, query.concave.flow
+    flow.velocity = a.velocity + cross(a.spin, a.origin - a.center) - b.velocity - cross(b.spin, a.origin - b.center)
+    flow.spin, flow.shift, flow.strain = a.spin - b.spin, ZERO, Mat3(ZERO, ZERO, ZERO)
+    if looks_back:
+        was = axes_from(b.axes, past.axes)
+        x, y, z = was @ into(a.axes, X_AXIS), was @ into(a.axes, Y_AXIS), was @ into(a.axes, Z_AXIS)
+        flow.shift, flow.strain = a.origin - b.origin - b.axes @ past.origin, Mat3(X_AXIS - x, Y_AXIS - y, Z_AXIS - z)
+
+
+@entry
+def search_slice(query: PairQuery, past: Past, span: float) -> None:
+    """From the query's time on, as if every point went straight."""
+    concave, b, has_facets = query.concave, query.b, query.a.geometry.kind == MESH
+    walk, looks_back = concave.descent, has_facets and past.passes > 0
+    find_flow(query, past, looks_back)
+    turn = length(concave.flow.spin) * span
+    flow, reach = concave.flow, min(query.a.geometry.reach, b.geometry.reach)
+    near = ZERO if query.a.geometry.reach <= b.geometry.reach else b.origin - query.a.origin
+    come = length(shift_at(flow, near, HUGE)) + reach * length(flow.strain.x + flow.strain.y + flow.strain.z)
+    walk.most_shift = min(2.0 * come, 2.0 * SAFE_TRAVEL * query.size)
+    slack = 0.5 * MARGIN * query.size + 0.3 * min(come, query.size) if looks_back else MARGIN * query.size
+    concave.slack = min(slack, 0.5 * concave.thickness)
+    padding = MARGIN * query.size + max(known_depth(query, ZERO, -1.0), query.sunk_depth)
+    lean = min(FACING_LEAN + turn, SAFE_TURN) if has_facets else 4.0
+    begin_descent(query, max(span, 1.0 / HUGE), padding, lean)
+    while next_leaves(query):
+        if has_facets:
+            touch_leaves(query)
+            continue
+        for index in range(walk.leaves[2], walk.leaves[2] + walk.leaves[3]):
+            b.kind, triangle = TRIANGLE, b.geometry.triangles[index]
+            for side in range(3):
+                b.corners[side] = b.geometry.vertices[triangle.corners[side]]
+            collide_triangle(query, triangle)
+
+
+@kernel
+def search_trees(query: PairQuery, past: Past, start: float) -> None:
+    """Slice by slice, as far as the first with a contact. The round that meets that ends with the slice."""
+    horizon, turning = query.horizon, length(query.a.spin) + length(query.b.spin)
+    rate = max(query.speed * LEAST_DEFLECTION / (SAFE_TRAVEL * query.size), turning / SAFE_TURN, 1.0 / HUGE)
+    span = max(1.0 / rate, horizon / MOST_SLICES)
+    query.candidates.count, query.lead = 0, start
+    while True:
+        query.horizon = min(query.lead + span, horizon)
+        move_to(query, query.lead)
+        search_slice(query, past, query.horizon - query.lead)
+        if query.candidates.count > 0 or query.horizon >= horizon:
+            break
+        query.lead = query.horizon
+    query.horizon, query.lead = horizon, 0.0
+    move_to(query, 0.0)
+
+
+@kernel
+def check_tangle(query: PairQuery, past: Past) -> None:
+    """Contacts that came unannounced may be the far side of a wall, and a deep overlap may have no contacts at all."""
+    concave, deepest, has_facets = query.concave, 0.0, query.a.geometry.kind == MESH
+    depth = min(MARGIN * query.size, 0.5 * concave.thickness)
+    for candidate in query.candidates:
+        deepest = max(deepest, -candidate.gap)
+    if concave.has_doubt and not list_crossings(query, ZERO, PRECISION * query.size, 1):
+        drop_deeper_than(query, concave.slack)
+    elif past.passes == 0 or past.way_length > 0.0:
+        if list_crossings(query, ZERO, depth * (1.0 if past.passes == 0 else 0.5), 1):
+            untangle(query, past, depth * 0.5)
+        else:
+            past.way_length = 0.0
+    elif past.passes % TANGLE_PASSES == 0 and (has_facets or deepest > 0.5 * SAFE_TRAVEL * query.size):
+        explained = min(deepest, 0.25 * SAFE_TRAVEL * query.size)
+        if list_crossings(query, ZERO, depth + 2.0 * explained, 1):
+            untangle(query, past, depth * 0.5)
+
+
+@kernel
+def drop_deeper_than(query: PairQuery, depth: float) -> None:
+    kept = 0
+    for candidate in query.candidates:
+        if candidate.gap >= -depth:
+            query.candidates[kept] = candidate
+            kept += 1
+    query.candidates.count = kept
+
+
+@kernel
+def drop_sheltered(query: PairQuery, shelter: Vec3) -> None:
+    """Those that push another way than the surface that A keeps to, from no higher than that."""
+    kept = 0
+    for candidate in query.candidates:
+        is_low = dot(candidate.place, shelter) > query.shelter_level - 2.0 * TOUCH_DISTANCE * query.size
+        if not is_low or dot(candidate.normal, shelter) > SAME_NORMAL:
+            query.candidates[kept] = candidate
+            kept += 1
+    query.candidates.count = kept
+
+
+@entry
+def touch_surfaces(query: PairQuery, past: Past, pushes: bool) -> None:
+    """Replace the candidates of the hulls. Shapes that do not push each other are not eased apart either."""
+    concave, shelter, start = query.concave, query.shelter, HUGE
+    for candidate in query.candidates:
+        start = min(start, candidate.time - query.lead)
+    start = 0.0 if start == HUGE or query.b.geometry.boxes.count == 0 and query.b.geometry.kind == MESH else max(start, 0.0)
+    concave.thickness = query.a.geometry.thickness + query.b.geometry.thickness
+    concave.has_doubt, concave.is_exact, query.candidates.count, query.shelter = False, True, 0, ZERO
+    is_swapped = query.b.geometry.kind != MESH
+    if is_swapped:
+        swap_sides(query)
+    search_trees(query, past, start)
+    if pushes and start == 0.0:
+        check_tangle(query, past)
+    elif not pushes and list_crossings(query, ZERO, 0.0, MOST_CROSSINGS):
+        point = concave.crossings[0] if concave.crossings.count > 0 else query.a.center
+        offer_features(query, point, concave.crossings[1] if concave.crossings.count > 0 else Z_AXIS, 0.0, 0, 0.0)
+    query.b.kind = kind_of(query.b.geometry)
+    if is_swapped:
+        swap_sides(query)
+    query.shelter = shelter
+    if squared(shelter) > 0.0 and past.way_length == 0.0:
+        drop_sheltered(query, shelter)
+    thin_out(query)
+
+
+@entry
+def refine_hulls(query: PairQuery, past: Past, pushes: bool, stack: Table[I32]) -> None:
+    """Given the candidates of the hulls, leave those of the true shapes."""
+    is_scenery = query.b.geometry.kind == MESH and not is_concave(query.b)
+    if query.candidates.count == 0 and not is_scenery:
+        past.way_length = 0.0
+    elif query.candidates.count == 0 or past.way_length > 0.0 or not hull_is_true(query, stack):
+        touch_surfaces(query, past, pushes)
+    a, b, time = query.a, query.b, query.time
+    move_to(query, 0.0)
+    past.origin, past.axes, past.passes = into(b.axes, a.origin - b.origin), axes_in(b.axes, a.axes), past.passes + 1
+    move_to(query, time)

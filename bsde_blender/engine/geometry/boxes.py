@@ -1,0 +1,205 @@
+"""The tree of a mesh that physics moves: turned boxes (Gottschalk, Lin and Manocha, 1996), each with a cone of normals.
+
+Two surfaces can touch only where they face each other, so the cones rule out most of what is merely near, such as the
+far side of a thin wall (Johnson and Cohen, 2001).
+"""
+
+import math
+
+from ..kernel.layout import I32, Table
+from ..kernel.primitives import local
+from ..kernel.program import entry, kernel
+from ..kernel.vectors import (
+    HUGE,
+    NO_INERTIA,
+    X_AXIS,
+    Y_AXIS,
+    Z_AXIS,
+    ZERO,
+    Mat3,
+    Symmetric,
+    Vec3,
+    across,
+    arctangent,
+    component,
+    cross,
+    dot,
+    into,
+    length,
+    lower,
+    outer,
+    perpendicular,
+    splat,
+    sqrt,
+    squared,
+    unit,
+    upper,
+)
+from .mesh import LEAF_TRIANGLES, Swap
+from .records import CORNER, EDGE, NONE, SHEET, Geometry, MeshBox, MeshNode, Triangle
+
+FACING_WEIGHT = 1.2  # how much a spread of normals counts in choosing a split, against one of places
+SMALL_NODE = 8  # triangles; its box may also lie along one of their edges
+PADDING = 1e-6  # of the mesh's reach, for float32
+
+
+@kernel
+def area_vector(vertices: Table[Vec3], triangle: Triangle) -> Vec3:
+    """Doubled."""
+    a = vertices[triangle.corners[0]]
+    return cross(vertices[triangle.corners[1]] - a, vertices[triangle.corners[2]] - a)
+
+
+@kernel
+def middle_of(vertices: Table[Vec3], triangle: Triangle) -> Vec3:
+    """Of the longest edge, which the two halves of a quad share."""
+    a, b, c = vertices[triangle.corners[0]], vertices[triangle.corners[1]], vertices[triangle.corners[2]]
+    if squared(b - a) >= max(squared(c - b), squared(a - c)):
+        return (a + b) * 0.5
+    return (b + c) * 0.5 if squared(c - b) >= squared(a - c) else (a + c) * 0.5
+
+
+@kernel
+def squares(v: Vec3) -> Vec3:
+    return Vec3(v.x * v.x, v.y * v.y, v.z * v.z)
+
+
+@kernel
+def split(vertices: Table[Vec3], triangles: Table[Triangle], node: MeshNode) -> int:
+    """Part the triangles at the mean of the coordinate that varies most, of place or of normal. Returns the first half."""
+    place, places, facing, facings = ZERO, ZERO, ZERO, ZERO
+    for index in range(node.first, node.first + node.count):
+        middle, normal = middle_of(vertices, triangles[index]), unit(area_vector(vertices, triangles[index]))
+        place, places, facing, facings = place + middle, places + squares(middle), facing + normal, facings + squares(normal)
+    place, facing = place / node.count, facing / node.count
+    places, facings = places / node.count - squares(place), facings / node.count - squares(facing)
+    facings = facings * (FACING_WEIGHT * (places.x + places.y + places.z))
+    best, widest = 0, -HUGE
+    for axis in range(6):
+        spread = component(places, axis) if axis < 3 else component(facings, axis - 3)
+        if spread > widest:
+            best, widest = axis, spread
+    spare, half = local(Swap), 0
+    for index in range(node.first, node.first + node.count):
+        own = triangles[index]
+        offset = middle_of(vertices, own) - place if best < 3 else unit(area_vector(vertices, own)) - facing
+        if component(offset, best % 3) < 0.0:
+            spare.triangle = own
+            triangles[index] = triangles[node.first + half]
+            triangles[node.first + half] = spare.triangle
+            half += 1
+    return half if 0 < half < node.count else node.count // 2
+
+
+@entry
+def divide_mesh(vertices: Table[Vec3], triangles: Table[Triangle], nodes: Table[MeshNode]) -> int:
+    """Reorders the triangles, and returns the number of nodes used. Their bounds are left to be fitted."""
+    nodes[0].first, nodes[0].count = 0, triangles.count
+    used, index = 1, 0
+    while index < used:
+        node, index = nodes[index], index + 1
+        if node.count > LEAF_TRIANGLES:
+            half = split(vertices, triangles, node)
+            nodes[used].first, nodes[used].count = node.first, half
+            nodes[used + 1].first, nodes[used + 1].count = node.first + half, node.count - half
+            node.first, node.count, used = used, 0, used + 2
+    return used
+
+
+@kernel
+def longest_across(spread: Symmetric, z: Vec3) -> Vec3:
+    """The principal direction in the plane across z."""
+    u = perpendicular(z)
+    v = cross(z, u)
+    uu, uv, vv = dot(u, spread @ u), dot(u, spread @ v), dot(v, spread @ v)
+    most = 0.5 * (uu + vv) + sqrt(0.25 * (uu - vv) * (uu - vv) + uv * uv)
+    way = unit(u * (most - vv) + v * uv if uu > vv else u * uv + v * (most - uu))
+    return way if squared(way) > 0.5 else u
+
+
+@entry
+def try_axes(mesh: Geometry, box: MeshBox, start: int, stop: int, z: Vec3, x: Vec3) -> None:
+    """Keep the box along these, if it has the smaller surface."""
+    axes, low, high = Mat3(x, cross(z, x), z), splat(HUGE), splat(-HUGE)
+    for index in range(start, stop):
+        for corner in mesh.triangles[index].corners:
+            point = into(axes, mesh.vertices[corner])
+            low, high = lower(low, point), upper(high, point)
+    half, old = (high - low) * 0.5 + splat(PADDING * mesh.reach), box.half
+    if half.x * half.y + half.z * (half.x + half.y) < old.x * old.y + old.z * (old.x + old.y):
+        box.axes, box.center, box.half, box.radius = axes, axes @ ((low + high) * 0.5), half, length(half)
+
+
+@kernel
+def fit_box(mesh: Geometry, box: MeshBox, start: int, stop: int) -> None:
+    """Z is the mean normal, if there is one to speak of."""
+    area, facing, mean, spread = 0.0, ZERO, ZERO, NO_INERTIA
+    origin = mesh.vertices[mesh.triangles[start].corners[0]]
+    for index in range(start, stop):
+        corners, normal = mesh.triangles[index].corners, area_vector(mesh.vertices, mesh.triangles[index])
+        a, b, c = mesh.vertices[corners[0]] - origin, mesh.vertices[corners[1]] - origin, mesh.vertices[corners[2]] - origin
+        area, facing, mean = area + length(normal), facing + normal, mean + (a + b + c) * (length(normal) / 3.0)
+        spread = spread + (outer(a) + outer(b) + outer(c) + outer(a + b + c)) * (length(normal) / 12.0)
+    spread, box.half = spread + outer(mean) * (-1.0 / area), splat(HUGE)
+    z = unit(facing) if length(facing) > PADDING * area else Z_AXIS
+    try_axes(mesh, box, start, stop, z, longest_across(spread, z))
+    if length(facing) < 0.3 * area:
+        try_axes(mesh, box, start, stop, Z_AXIS, X_AXIS)
+        longest = longest_across(spread, cross(z, longest_across(spread, z)))
+        for _ in range(8):
+            longest = unit(spread @ (longest + Y_AXIS * PADDING))
+        try_axes(mesh, box, start, stop, cross(longest, longest_across(spread, longest)), longest)
+    for side in range(3 * (stop - start <= SMALL_NODE)):
+        corners = mesh.triangles[start].corners
+        along = unit(across(mesh.vertices[corners[(side + 1) % 3]] - mesh.vertices[corners[side]], z))
+        if squared(along) > 0.5:
+            try_axes(mesh, box, start, stop, z, along)
+
+
+@kernel
+def widen_cone(box: MeshBox, direction: Vec3, angle: float) -> None:
+    angle += arctangent(length(cross(box.axes.z, direction)), dot(box.axes.z, direction))
+    box.cone = max(box.cone, angle)
+
+
+@kernel
+def fit_leaf_cones(mesh: Geometry, leaves: Table[I32]) -> None:
+    """Of all the faces at a leaf's own corners and edges. `leaves` is scratch, with NONE for each vertex."""
+    for index in range(mesh.boxes.count):
+        box = mesh.boxes[index]
+        for each in range(box.first, box.first + box.count):
+            triangle = mesh.triangles[each]
+            box.is_sheet |= triangle.traits & SHEET != 0
+            widen_cone(box, area_vector(mesh.vertices, triangle), 0.0)
+            for side in range(3):
+                start, end = mesh.vertices[triangle.corners[side]], mesh.vertices[triangle.corners[(side + 1) % 3]]
+                if triangle.traits & CORNER << side:
+                    leaves[triangle.corners[side]] = index
+                if triangle.traits & EDGE << side and triangle.beyond[side] != NONE:
+                    widen_cone(box, cross(mesh.vertices[triangle.beyond[side]] - start, end - start), 0.0)
+                elif triangle.traits & EDGE << side:
+                    box.cone = math.pi
+    for triangle in mesh.triangles:
+        for side in range(3):
+            if leaves[triangle.corners[side]] != NONE:
+                is_rim = triangle.beyond[side] == NONE
+                widen_cone(mesh.boxes[leaves[triangle.corners[side]]], area_vector(mesh.vertices, triangle), math.pi * is_rim)
+
+
+@entry
+def fit_boxes(mesh: Geometry, leaves: Table[I32], spans: Table[I32]) -> None:
+    """`spans` is scratch, with two numbers for each node. Children follow their parents."""
+    for index in range(mesh.nodes.count - 1, -1, -1):
+        node, box = mesh.nodes[index], mesh.boxes[index]
+        box.first, box.count, box.cone, box.is_sheet = node.first, node.count, 0.0, False
+        spans[2 * index] = node.first if node.count > 0 else spans[2 * node.first]
+        spans[2 * index + 1] = node.first + node.count if node.count > 0 else spans[2 * node.first + 3]
+        fit_box(mesh, box, spans[2 * index], spans[2 * index + 1])
+    fit_leaf_cones(mesh, leaves)
+    for index in range(mesh.nodes.count - 1, -1, -1):
+        box = mesh.boxes[index]
+        if box.count > 0 and box.cone > 0.51 * math.pi:  # so wide a cone need not hold what lies between its normals
+            box.cone = math.pi
+        for child in range(box.first, box.first + 2 * (box.count == 0)):
+            widen_cone(box, mesh.boxes[child].axes.z, mesh.boxes[child].cone)
+            box.is_sheet |= mesh.boxes[child].is_sheet

@@ -1,0 +1,95 @@
+"""How the triangles of a mesh hang together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .frames import cross, dot, length, unit
+
+FOLDED = -0.9  # cosine between the normals at an edge where a surface turns back on itself
+
+
+class Edges(NamedTuple):
+    of_side: np.ndarray  # which edge each of the three sides of each triangle is
+    upwards: np.ndarray  # whether that side runs to the higher vertex
+    uses: np.ndarray  # each edge's number of sides
+
+    @classmethod
+    def of(cls, triangles: np.ndarray) -> "Edges":
+        tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
+        keys = np.minimum(tails, heads) << 32 | np.maximum(tails, heads)
+        _, edge, uses = np.unique(keys, return_inverse=True, return_counts=True)
+        return cls(edge, tails < heads, uses)
+
+    def paired_sides(self) -> tuple[np.ndarray, np.ndarray]:
+        """The two sides of each edge that has exactly two."""
+        sides = np.argsort(self.of_side, kind="stable")
+        a, b = sides[self.uses[self.of_side[sides]] == 2].reshape(-1, 2).T
+        return a, b
+
+
+def label_components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """For each of `count` nodes, the lowest node that the links a–b connect it to."""
+    labels = np.arange(count)
+    while (apart := labels[a] != labels[b]).any():
+        a, b = a[apart], b[apart]
+        np.minimum.at(labels, np.maximum(labels[a], labels[b]), np.minimum(labels[a], labels[b]))
+        while not np.array_equal(jumped := labels[labels], labels):
+            labels = jumped
+    return labels
+
+
+def loose_parts(triangles: np.ndarray) -> np.ndarray:
+    """For each triangle, the number of the part that its vertices connect it to."""
+    labels = label_components(triangles.max() + 1, triangles[:, :2].ravel(), triangles[:, 1:].ravel())
+    return np.unique(labels[triangles[:, 0]], return_inverse=True)[1]
+
+
+def sum_by(labels: np.ndarray, vectors: np.ndarray, count: int) -> np.ndarray:
+    return np.stack([np.bincount(labels, vectors[:, axis], count) for axis in range(3)], axis=1)
+
+
+def bounds_by(labels: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The low and high corner for each label. None up to the highest may be missing."""
+    order = np.argsort(labels, kind="stable")
+    starts = np.flatnonzero(np.diff(labels[order], prepend=-1))
+    return np.minimum.reduceat(points[order], starts), np.maximum.reduceat(points[order], starts)
+
+
+def area_vectors(corners: np.ndarray) -> np.ndarray:
+    return 0.5 * cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def winding_number(corners: np.ndarray, point: np.ndarray) -> int:
+    """How often closed triangles wrap a point, by the crossings of a ray that is askew to anything modelled."""
+    a, b, c = (corners - point).transpose(1, 0, 2)
+    ray = np.array([0.3713, 0.5281, 0.7636])
+    sides = np.sign([dot(cross(p, q), ray) for p, q in ((a, b), (b, c), (c, a))])
+    ahead = np.sign(dot(a, cross(b, c)))
+    return int(ahead[(sides == ahead).all(axis=0)].sum())
+
+
+def without_doubles(vertices: np.ndarray, triangles: np.ndarray, edges: Edges) -> np.ndarray:
+    """Faces that stand twice count once. Where they only part two closed blocks, neither counts.
+
+    The two may be cut into triangles differently, so what is compared is the vertices of each patch between the edges
+    at which the surface branches or folds back.
+    """
+    areas = area_vectors(vertices[triangles])
+    a, b = edges.paired_sides()
+    facing = dot(unit(areas[a // 3]), unit(areas[b // 3])) * np.where(edges.upwards[a] == edges.upwards[b], -1, 1)
+    patches = label_components(len(triangles), a[facing > FOLDED] // 3, b[facing > FOLDED] // 3)
+    members = np.unique((patches[:, None] << 32 | triangles).ravel())
+    starts = np.flatnonzero(np.diff(members >> 32, prepend=-1))
+    marks = np.random.default_rng(0).integers(0, 2**63, len(vertices), np.uint64)
+    _, first, twins, counts = np.unique(
+        np.add.reduceat(marks[members & 0xFFFFFFFF], starts), return_index=True, return_inverse=True, return_counts=True
+    )
+    place = np.searchsorted(members[starts] >> 32, patches)
+    is_first, is_twin = first[twins[place]] == place, counts[twins[place]] > 1
+    if not is_twin.any():
+        return triangles
+    sides, parts = edges.of_side.reshape(-1, 3), loose_parts(triangles)
+    left_open = np.bincount(sides[~is_twin].ravel(), minlength=len(edges.uses))[sides] % 2
+    is_blocks = (np.bincount(parts, left_open.any(axis=1)) == 0) & (np.bincount(parts, length(areas) * ~is_twin) > 0)
+    return triangles[~is_twin | (is_first & ~is_blocks[parts])]
