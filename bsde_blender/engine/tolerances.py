@@ -20,6 +20,7 @@ SLOW_TRAVEL = 0.1  # a pair that moves less in a step is not traced along its pa
 SAFE_TRAVEL = 0.45  # how far an impact may send a body before it is collided again: its centre passes no wall
 SAFE_FALL = 0.12  # likewise for time, in units of √(size / g): a small body rocks and rolls faster
 SAFE_BOBBING = 0.25  # the same for a body afloat
+LURCH = 0.05  # how far a motor that has just changed its speed may move a body before it is collided again
 SAFE_TURN = 0.5  # radians; likewise for turning, which contacts follow only to first order
 
 # Contacts are springs as stiff as the substep allows. With one pushing and one relaxing sweep in each substep, a
@@ -162,6 +163,7 @@ KNOWN_NORMAL = 0.7  # cosine; an overlap may go on in a direction this near to t
 SHARP = 0.7  # cosine; an edge that bends further is a corner that things slide past
 CROSSING = 1e-3  # sine; edges that are nearer to parallel touch only at their ends
 FACE_SLACK = 1e-4  # how far beside a face a corner may land, so that equal things can stand on each other
+MOST_GROUPS = 12  # of points with one normal that a pair keeps
 MOST_SLICES = 64  # of the horizon, each of which is searched as a straight path
 TANGLE_PASSES = 16  # after so many, two meshes are checked for an overlap that no contact has seen
 WAY_GROWTH = 1.5  # from one trial of a way out to the next

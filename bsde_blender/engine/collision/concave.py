@@ -13,6 +13,7 @@ from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..tolerances import (
     FACING_LEAN,
+    KNOWN_NORMAL,
     LEAST_DEFLECTION,
     MARGIN,
     MOST_CROSSINGS,
@@ -24,10 +25,11 @@ from ..tolerances import (
     TANGLE_PASSES,
     TOUCH_DISTANCE,
 )
-from .convex import kind_of
+from .convex import cap_of, kind_of
 from .descent import axes_from, axes_in, begin_descent, next_leaves, shift_at
 from .facets import known_depth, offer_features, touch_leaves
 from .patch import move_to
+from .points import is_near_surface
 from .separation import nearest_on_triangle
 from .tangles import list_crossings, untangle
 from .thinning import thin_out
@@ -41,25 +43,6 @@ def is_concave(shape: Placed) -> bool:
 
 
 @entry
-def is_near_surface(shape: Placed, point: Vec3, distance: float, stack: Table[I32]) -> bool:
-    mesh, center = shape.geometry, into(shape.axes, point - shape.origin)
-    append(stack, 0)
-    while stack.count > 0:
-        node = mesh.nodes[pop(stack)]
-        if overlap(node.low, node.high, center - splat(distance), center + splat(distance)):
-            for child in range(node.first, node.first + 2 * (node.count == 0)):
-                append(stack, child)
-            for index in range(node.first, node.first + node.count):
-                corners = mesh.triangles[index].corners
-                a, b, c = mesh.vertices[corners[0]] - center, mesh.vertices[corners[1]] - center, mesh.vertices[corners[2]] - center
-                share = nearest_on_triangle(a, b, c)
-                if squared(a * share.x + b * share.y + c * share.z) < distance * distance:
-                    stack.count = 0
-                    return True
-    return False
-
-
-@entry
 def hull_is_true(query: PairQuery, stack: Table[I32]) -> bool:
     """Whether the candidates of the hulls are shallow, and lie on the meshes. A broad face bridges a wheel's treads."""
     a, b = query.a, query.b
@@ -70,9 +53,11 @@ def hull_is_true(query: PairQuery, stack: Table[I32]) -> bool:
             return False
     for candidate in query.candidates:
         move_to(query, candidate.time)
-        for shape, point in ((a, candidate.place - candidate.normal * candidate.gap), (b, candidate.place)):
+        for shape, side in ((a, 1.0), (b, -1.0)):
+            point, facet = candidate.place - candidate.normal * (candidate.gap * (side > 0.0)), shape.geometry.facet
             near = TOUCH_DISTANCE * query.size + shape.geometry.hull_error
-            near += shape.geometry.facet * (candidate.breadth > 2.0 * shape.geometry.facet)
+            if candidate.breadth > 2.0 * facet > 0.0 and cap_of(shape, shape.axes, candidate.normal * side)[1] == 0.0:
+                near += 0.5 * facet
             if is_concave(shape) and not is_near_surface(shape, point, near, stack):
                 return False
     return True
@@ -150,6 +135,20 @@ def search_trees(query: PairQuery, past: Past, start: float) -> None:
 
 
 @kernel
+def has_lost_support(query: PairQuery) -> bool:
+    """Whether a contact that was pressed in has nothing to follow it."""
+    for manifold in query.previous:
+        is_pressed = False
+        for index in range(manifold.count):
+            is_pressed |= manifold.points[index].separation < -0.5 * TOUCH_DISTANCE * query.size
+        for candidate in query.candidates:
+            is_pressed &= dot(candidate.normal, manifold.normal) < KNOWN_NORMAL
+        if is_pressed:
+            return True
+    return False
+
+
+@kernel
 def check_tangle(query: PairQuery, past: Past) -> None:
     """Contacts that came unannounced may be the far side of a wall, and a deep overlap may have no contacts at all."""
     concave, deepest, has_facets = query.concave, 0.0, query.a.geometry.kind == MESH
@@ -163,6 +162,9 @@ def check_tangle(query: PairQuery, past: Past) -> None:
             untangle(query, past, depth * 0.5)
         else:
             past.way_length = 0.0
+    elif has_facets and has_lost_support(query):
+        if list_crossings(query, ZERO, TOUCH_DISTANCE * query.size + deepest, 1):
+            untangle(query, past, TOUCH_DISTANCE * query.size)
     elif past.passes % TANGLE_PASSES == 0 and (has_facets or deepest > 0.5 * SAFE_TRAVEL * query.size):
         explained = min(deepest, 0.25 * SAFE_TRAVEL * query.size)
         if list_crossings(query, ZERO, depth + 2.0 * explained, 1):

@@ -7,12 +7,13 @@ overlap, so an overlap counts only as far as the last contacts, or the motion si
 
 from ..geometry.records import CORNER, EDGE, NONE, SHEET
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, Vec3, across, cross, dot, into, length, sqrt, squared, unit
+from ..kernel.vectors import HUGE, ZERO, Vec3, across, clamp, cross, dot, into, length, sqrt, squared, unit
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Facet
 from ..tolerances import CROSSING, FACE_SLACK, KNOWN_NORMAL, SHARP, SUCCESSOR, TOUCH_DISTANCE
 from .descent import shift_at
 from .patch import offer
+from .points import holds_point
 from .separation import margin
 from .triangles import corner_at
 
@@ -96,20 +97,28 @@ def known_depth(query: PairQuery, normal: Vec3, cosine: float) -> float:
 
 @entry
 def is_explained(query: PairQuery, point: Vec3, normal: Vec3, gap: float, is_two_way: bool) -> bool:
-    """Two sheets that lie on each other could touch either way round. They keep to the side that they were on."""
+    """Whether the overlap around a point is real. A little more than the past explains is, if it is inside both.
+
+    Two sheets that lie on each other could touch either way round. They keep to the side that they were on.
+    """
     concave = query.concave
     if is_two_way:
         was_so, was_not = known_depth(query, normal, SUCCESSOR) >= 0.0, known_depth(query, -normal, SUCCESSOR) >= 0.0
         if (was_not and not was_so) or (was_not == was_so and gap + come_along(query, point, normal) < 0.0):
             return False
-    if gap >= -concave.slack:
+    touch = min(TOUCH_DISTANCE * query.size, concave.slack)
+    if gap >= -touch:
         return True
-    known = known_depth(query, normal, KNOWN_NORMAL)
-    if gap >= -concave.slack - known:
+    unknown, come = -gap - max(known_depth(query, normal, KNOWN_NORMAL), 0.0), come_along(query, point, normal)
+    if unknown <= touch + max(come, 0.0):
+        concave.has_doubt |= unknown > touch
         return True
-    is_swept = gap >= -concave.slack - max(known, 0.0) - come_along(query, point, normal)
-    concave.has_doubt |= is_swept
-    return is_swept
+    if unknown > concave.slack + max(come, 0.0):
+        return False
+    for shape in (query.a, query.b):  # Off the middle, where two equal walls would meet.
+        if shape.geometry.is_closed and not holds_point(shape, point + normal * (0.2 * gap), concave.stack):
+            return False
+    return True
 
 
 @entry
@@ -137,7 +146,7 @@ def lands_on(query: PairQuery, shapes: tuple[Placed, Placed], vertex: int, face:
     """Whether a corner that comes down at `spot` is this face's to stop."""
     exact, near = FACE_SLACK * query.size, TOUCH_DISTANCE * query.size + max(-gap, 0.0)
     # Faces that meet at an angle leave a wedge between their prisms, which they share.
-    wedge = exact + (-gap if gap < 0.0 else 0.3 * gap)
+    wedge = exact + abs(gap)
     for side in range(3):
         edge = face.corners[(side + 1) % 3] - face.corners[side]
         outside, width = dot(cross(spot - face.corners[side], edge), face.normal), length(edge)
@@ -147,7 +156,8 @@ def lands_on(query: PairQuery, shapes: tuple[Placed, Placed], vertex: int, face:
             inward, onward = wings_of(shapes[1], face, side)
             is_open = face.triangle.beyond[side] == NONE
             is_sharp = not is_open and dot(onward, outward) < 0.0 and dot(onward, inward) > -SHARP
-            if outside > exact * width and (is_open or (is_sharp and gap > 0.0)):
+            shared = -gap * dot(onward, outward) * (not is_open and not is_sharp)
+            if outside > (exact + max(shared, 0.0)) * width:
                 return False
             if is_sharp and dot(onward, inward) < 1.0 - CROSSING:
                 if skims(query, shapes[0], vertex, face.corners[side], -unit(across(inward, onward)), gap):
@@ -168,7 +178,7 @@ def touch_face(query: PairQuery, own: Facet, corner: int, face: Facet, side: int
     if lands_on(query, shapes, vertex, face, spot, outward, gap):
         lean = corner_lean(shapes[0], vertex, -outward, walk.lean)
         is_two_way = own.triangle.traits & face.triangle.traits & SHEET != 0
-        if lean <= walk.lean and is_explained(query, point, normal, gap, is_two_way):
+        if lean <= walk.lean and is_explained(query, point - outward * (0.5 * gap), normal, gap, is_two_way):
             offer_features(query, point - outward * (0.5 * gap), normal, gap, side, lean)
 
 
@@ -190,7 +200,7 @@ def touch_edges(query: PairQuery, a: Facet, side_a: int, b: Facet, side_b: int, 
     u, v = a.corners[(side_a + 1) % 3] - start_a, b.corners[(side_b + 1) % 3] - start_b
     offset, both = start_b - start_a, cross(u, v)
     gap, along_a, along_b = dot(offset, normal), cross(v, both) / squared(both), cross(u, both) / squared(both)
-    point = start_a + u * min(max(dot(offset, along_a), 0.0), 1.0)
+    point = start_a + u * clamp(dot(offset, along_a), 0.0, 1.0)
     travel = travel_at(query, point)
     closing = dot(travel, normal)
     if gap - max(closing, 0.0) > margin(query, normal) or gap < -walk.padding - walk.most_shift:
@@ -199,18 +209,24 @@ def touch_edges(query: PairQuery, a: Facet, side_a: int, b: Facet, side_b: int, 
         offset -= travel * (gap / closing)
     s, t, length_a, length_b = dot(offset, along_a), dot(offset, along_b), length(u), length(v)
     within_a, within_b = min(s, 1.0 - s) * length_a, min(t, 1.0 - t) * length_b
-    if min(within_a, within_b) < -FACE_SLACK * query.size - 0.3 * max(-gap, 0.0):
+    exact = FACE_SLACK * query.size
+    if min(within_a, within_b) < -exact - max(-gap, 0.0):
         return
     lean = max(edge_lean(query.a, a, side_a, normal), edge_lean(query.b, b, side_b, -normal))
     if lean > walk.lean:
         return
     near = TOUCH_DISTANCE * query.size + max(-gap, 0.0)
     end_a, end_b = a.triangle.corners[(side_a + (s > 0.5)) % 3], b.triangle.corners[(side_b + (t > 0.5)) % 3]
+    # Under a valley, the edges on either side leave a wedge between their prisms, which they share.
+    if within_a < -exact and -within_a > exact - gap * corner_lean(query.a, end_a, normal, 1.0):
+        return
+    if within_b < -exact and -within_b > exact - gap * corner_lean(query.b, end_b, -normal, 1.0):
+        return
     if within_a < near and end_skims(query, (query.a, query.b), end_a, b, side_b, normal, gap):
         return
     if within_b < near and end_skims(query, (query.b, query.a), end_b, a, side_a, normal, gap):
         return
-    if is_explained(query, point, normal, gap, a.triangle.traits & b.triangle.traits & SHEET != 0):
+    if is_explained(query, point + normal * (0.5 * gap), normal, gap, a.triangle.traits & b.triangle.traits & SHEET != 0):
         offer_features(query, start_a + u * s + normal * (0.5 * gap), normal, gap, 1, lean)
 
 

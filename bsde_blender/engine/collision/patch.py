@@ -25,7 +25,7 @@ def approach(query: PairQuery) -> bool:
 
     False if they miss. A fast body thus gets its contact from where it will hit, and none from what it flies past.
     """
-    is_slow = query.speed * query.horizon < SLOW_TRAVEL * query.size
+    is_slow = query.speed * query.horizon < (MARGIN if query.concave.is_exact else SLOW_TRAVEL) * query.size
     for advances in range(MAX_ADVANCES + 1):
         query.advancing = not is_slow and advances < MAX_ADVANCES
         separate(query)

@@ -16,9 +16,9 @@ from ..tolerances import CROSSING, DOWNWARD_COST, MOST_CROSSINGS, SUCCESSOR, WAY
 from .descent import begin_descent, next_leaves
 from .facets import load_facets, offer_features, vertex_at
 from .query_tree import entry_distance, slopes_of
+from .points import holds_point
 from .separation import nearest_on_triangle, separate
 
-ASKEW = Vec3(0.3713, 0.5281, 0.7636)  # to anything modelled, so that a ray along it meets no edge
 
 
 @kernel
@@ -79,26 +79,6 @@ def cross_convex(query: PairQuery, depth: float) -> None:
             note_crossing(query, query.witness + query.normal * (0.5 * query.separation), query.normal)
 
 
-@entry
-def holds_point(shape: Placed, point: Vec3, stack: Table[I32]) -> bool:
-    """Whether it is in the material of a mesh, by how often a ray from it leaves and enters."""
-    mesh, start, winding = shape.geometry, into(shape.axes, point - shape.origin), 0
-    if mesh.boxes.count > 0:
-        append(stack, 0)
-    while stack.count > 0:
-        node = mesh.nodes[pop(stack)]
-        if entry_distance(node, start, slopes_of(ASKEW), ZERO) < HUGE:
-            for child in range(node.first, node.first + 2 * (node.count == 0)):
-                append(stack, child)
-            for index in range(node.first, node.first + node.count):
-                corners = mesh.triangles[index].corners
-                a, b, c = mesh.vertices[corners[0]] - start, mesh.vertices[corners[1]] - start, mesh.vertices[corners[2]] - start
-                sign = 1 if dot(a, cross(b, c)) > 0.0 else -1
-                least = min(sign * dot(cross(a, b), ASKEW), sign * dot(cross(b, c), ASKEW), sign * dot(cross(c, a), ASKEW))
-                winding += sign * (least > 0.0 and mesh.triangles[index].traits & SHEET == 0)
-    return winding > 0
-
-
 @kernel
 def inner_point(shape: Placed, depth: float) -> Vec3:
     """So far under the surface that a shallow contact does not reach it."""
@@ -113,7 +93,7 @@ def inner_point(shape: Placed, depth: float) -> Vec3:
 def is_buried(query: PairQuery, own: Placed, other: Placed, depth: float) -> bool:
     if own.geometry.reach > other.geometry.reach or (own.geometry.kind == MESH and not own.geometry.is_closed):
         return False
-    return holds_point(other, inner_point(own, depth), query.concave.descent.stack)
+    return holds_point(other, inner_point(own, depth), query.concave.stack)
 
 
 @entry
@@ -128,7 +108,6 @@ def list_crossings(query: PairQuery, shift: Vec3, depth: float, most: int) -> bo
             cross_facets(query, depth)
         else:
             cross_convex(query, depth)
-    query.concave.descent.stack.count = 0
     overlaps = crossings.count > 0 or is_buried(query, a, query.b, depth) or is_buried(query, query.b, a, depth)
     a.origin, a.inside, query.horizon, query.fall = origin, inside, horizon, fall
     return overlaps
@@ -176,7 +155,7 @@ def untangle(query: PairQuery, past: Past, depth: float) -> None:
     if past.way_length > 0.0:
         ways.count = 0
         append(ways, query.b.axes @ past.way_out)
-        is_found = find_way_out(query, past, depth, past.way_length * WAY_GROWTH * WAY_GROWTH)
+        is_found = find_way_out(query, past, depth, 0.99 * past.way_length)
     if not is_found:
         list_crossings(query, ZERO, depth, MOST_CROSSINGS)
         list_ways(query)

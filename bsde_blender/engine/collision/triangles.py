@@ -125,6 +125,16 @@ def touch_face_only(query: PairQuery, up: Vec3) -> None:
 
 
 @kernel
+def drop_closing(query: PairQuery, first: int) -> None:
+    """A passes the triangle by, so it must not be stopped where it would meet the rest of that plane."""
+    for index in range(query.candidates.count - 1, first - 1, -1):
+        candidate = query.candidates[index]
+        if 0.0 < candidate.gap < candidate.closing * (query.horizon - candidate.time):
+            query.candidates[index] = query.candidates[query.candidates.count - 1]
+            query.candidates.count -= 1
+
+
+@entry
 def collide_triangle(query: PairQuery, triangle: Triangle) -> None:
     b = query.b
     up = unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))
@@ -150,7 +160,10 @@ def collide_triangle(query: PairQuery, triangle: Triangle) -> None:
         is_behind = dot(b.origin + b.axes @ b.corners[0] - query.a.inside, towards) < 0.0
         if not is_exposed(query, triangle):
             if not is_behind:
+                first, misses = query.candidates.count, gap_at_end(query, query.normal, query.separation) > 0.0
                 touch_face_only(query, up)
+                if misses:
+                    drop_closing(query, first)
         elif not is_behind or dot(query.normal, towards) > -SAME_SURFACE:
             touch(query)
 

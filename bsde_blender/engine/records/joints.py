@@ -24,6 +24,7 @@ class AxisState(Record):
     target: F32
     max_force: F32  # 0 for no motor
 
+    known_speed: F32  # what `speed` was when the joint was last woken
     mass: F32  # or inertia, that its spring and its servo reckon with
     weight: F32  # N or N m that gravity puts on it
     curving: F32  # the acceleration that turning alone gave it of late
@@ -51,6 +52,8 @@ class JointState(Record):
     driven: bool  # a motor runs without end
     counts_load: bool  # its springs reckon with all that it carries, and not only with its two bodies
     is_weighed: bool
+    lurch: F32  # m/s by which a motor was last told to change the speed of a surface
+    lurch_step: I32  # the step in which it does
     break_force: F32
     break_torque: F32
     force: Vec3f  # on the part, in the last substep

@@ -11,7 +11,7 @@ from ..kernel.team import share
 from ..kernel.vectors import HUGE, length, sqrt
 from ..records.solver import CONTACT, DRIVEN, FIXED, PART, GraphEdge, Island, IslandNode, StepControl
 from ..records.state import DYNAMIC, Body, State, far_end, holds, joined_body, prefetch_edges
-from ..tolerances import SAFE_BOBBING, SAFE_TRAVEL, SUBSTEPS_PER_PASS
+from ..tolerances import LURCH, SAFE_BOBBING, SAFE_TRAVEL, SUBSTEPS_PER_PASS
 from .waking import move_pieces, put_to_sleep, stays_dormant
 
 
@@ -66,6 +66,8 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
             if graph_edge.patches > 0:
                 island_node.joints += 1
                 hurry(island_node, HUGE, least_rate(state, joint) / SUBSTEPS_PER_PASS)
+            if joint.lurch_step == state.steps and joint.lurch > 0.0 and body.edges.count > 0:
+                hurry(island_node, LURCH * body.size / joint.lurch, joint.lurch / (LURCH * body.size))
             island_node.driven |= joint.driven
     if body.is_wet:
         island_node.driven |= length(body.immersion.flow) > 0.0

@@ -15,7 +15,7 @@ from ..kernel.vectors import (
 )
 from ..records.awake import mark_awake, wake
 from ..records.forces import FieldState
-from ..records.joints import JointEnd
+from ..records.joints import AXES, JointEnd, JointState
 from ..records.order import SLOT_BITS
 from ..records.solver import Hit, Waypoint
 from ..records.state import DYNAMIC, Body, Pair, State, far_end, joined_body
@@ -75,9 +75,20 @@ def nudge(state: State, end: JointEnd) -> None:
         wake(state, end.body)
 
 
+@kernel
+def note_lurch(state: State, joint: JointState) -> None:
+    """A motor can bring a body up to speed at once, past all the contacts that were found for it at rest."""
+    joint.lurch *= joint.lurch_step == state.steps + 1
+    for index in range(AXES):
+        axis, speed = joint.axes[index], joint.axes[index].speed * (joint.axes[index].max_force > 0.0)
+        change = abs(speed - axis.known_speed) * (joined_body(state, joint.part).lever if index >= 3 else 1.0)
+        joint.lurch, joint.lurch_step, axis.known_speed = max(joint.lurch, change), state.steps + 1, speed
+
+
 @entry
 def wake_joint(state: State, index: int) -> None:
     state.has_new_springs |= not state.joints[index].is_weighed
+    note_lurch(state, state.joints[index])
     nudge(state, state.joints[index].part)
     nudge(state, state.joints[index].base)
 
