@@ -8,7 +8,7 @@ from ..geometry.records import MESH, PLANE, TRIANGLE
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, cross, dot, into, length, splat, squared
+from ..kernel.vectors import HUGE, X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, across, cross, dot, into, length, splat, squared
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..tolerances import (
@@ -29,7 +29,7 @@ from .convex import cap_of, kind_of
 from .descent import axes_from, axes_in, begin_descent, next_leaves, shift_at
 from .facets import known_depth, offer_features, touch_leaves
 from .patch import move_to
-from .points import is_near_surface
+from .points import is_on_surface
 from .separation import nearest_on_triangle
 from .tangles import list_crossings, untangle
 from .thinning import thin_out
@@ -55,10 +55,14 @@ def hull_is_true(query: PairQuery, stack: Table[I32]) -> bool:
         move_to(query, candidate.time)
         for shape, side in ((a, 1.0), (b, -1.0)):
             point, facet = candidate.place - candidate.normal * (candidate.gap * (side > 0.0)), shape.geometry.facet
-            near = TOUCH_DISTANCE * query.size + shape.geometry.hull_error
-            if candidate.breadth > 2.0 * facet > 0.0 and cap_of(shape, shape.axes, candidate.normal * side)[1] == 0.0:
-                near += 0.5 * facet
-            if is_concave(shape) and not is_near_surface(shape, point, near, stack):
+            aside = TOUCH_DISTANCE * query.size
+            if facet > 0.0:
+                axis, radius = cap_of(shape, shape.axes, candidate.normal * side)
+                if radius == 0.0:
+                    aside += 0.5 * facet * (candidate.breadth > 2.0 * facet)
+                elif length(across(point - shape.inside, axis)) > radius - aside:
+                    aside += shape.geometry.hull_error
+            if is_concave(shape) and not is_on_surface(shape, point, candidate.normal, aside, stack):
                 return False
     return True
 
@@ -124,12 +128,17 @@ def search_trees(query: PairQuery, past: Past, start: float) -> None:
     span = max(1.0 / rate, horizon / MOST_SLICES)
     query.candidates.count, query.lead = 0, start
     while True:
-        query.horizon = min(query.lead + span, horizon)
+        # A convex shape is moved on to where it hits, and its round ends a slice after that. It is also traced past
+        # the horizon, since a near miss there would leave a plane in the way that gravity could still bring it to.
+        end, first = min(query.lead + span, horizon), HUGE
+        query.horizon = end if query.a.geometry.kind == MESH else end + min(span, horizon)
         move_to(query, query.lead)
         search_slice(query, past, query.horizon - query.lead)
-        if query.candidates.count > 0 or query.horizon >= horizon:
+        for candidate in query.candidates:
+            first = min(first, candidate.time)
+        if first <= end or end >= horizon:
             break
-        query.lead = query.horizon
+        query.candidates.count, query.lead = 0, end
     query.horizon, query.lead = horizon, 0.0
     move_to(query, 0.0)
 

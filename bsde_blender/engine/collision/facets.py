@@ -174,7 +174,7 @@ def touch_face(query: PairQuery, own: Facet, corner: int, face: Facet, side: int
     if gap - max(closing, 0.0) > margin(query, normal) or gap < -walk.padding - walk.most_shift:
         return
     shapes, vertex = (query.a, query.b) if side > 0 else (query.b, query.a), own.triangle.corners[corner]
-    spot = point + travel * (side * gap / closing) if TOUCH_DISTANCE * query.size < gap < closing else point
+    spot = point + travel * (side * gap / closing) if TOUCH_DISTANCE * query.size < gap < 2.0 * closing else point
     if lands_on(query, shapes, vertex, face, spot, outward, gap):
         lean = corner_lean(shapes[0], vertex, -outward, walk.lean)
         is_two_way = own.triangle.traits & face.triangle.traits & SHEET != 0
@@ -205,7 +205,7 @@ def touch_edges(query: PairQuery, a: Facet, side_a: int, b: Facet, side_b: int, 
     closing = dot(travel, normal)
     if gap - max(closing, 0.0) > margin(query, normal) or gap < -walk.padding - walk.most_shift:
         return
-    if TOUCH_DISTANCE * query.size < gap < closing:
+    if TOUCH_DISTANCE * query.size < gap < 2.0 * closing:
         offset -= travel * (gap / closing)
     s, t, length_a, length_b = dot(offset, along_a), dot(offset, along_b), length(u), length(v)
     within_a, within_b = min(s, 1.0 - s) * length_a, min(t, 1.0 - t) * length_b

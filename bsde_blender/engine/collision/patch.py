@@ -52,7 +52,9 @@ def offer(query: PairQuery, point: Vec3, gap: float) -> None:
         found.normal, found.arm, found.offset = query.normal, point - a.center, a.center - b.center
         found.breadth, found.lean = query.breadth, 0.0
         found.side = query.side if query.time == 0.0 else 0
-        found.separation, found.gap, found.time, found.taken = gap + closing * query.time, gap, query.time, False
+        # A point that A has passed and is leaving was never an overlap, though its plane would make it one.
+        back = query.time if closing > 0.0 else 0.0 if query.concave.is_exact else min(query.time, query.lead)
+        found.separation, found.gap, found.time, found.taken = gap + closing * back, gap, query.time, False
 
 
 @kernel

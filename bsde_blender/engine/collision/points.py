@@ -4,12 +4,13 @@ from ..geometry.records import SHEET
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import entry
-from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, into, splat, squared
+from ..kernel.vectors import HUGE, ZERO, Vec3, across, cross, dot, into, length, splat, squared
 from ..records.collision import Placed
 from .query_tree import entry_distance, slopes_of
 from .separation import nearest_on_triangle
 from .tree import overlap
 
+SLANT = 0.25  # the tangent of the most that a facet is turned from the round surface that it stands for
 ASKEW = Vec3(0.3713, 0.5281, 0.7636)  # to anything modelled, so that a ray along it meets no edge
 
 
@@ -34,8 +35,10 @@ def holds_point(shape: Placed, point: Vec3, stack: Table[I32]) -> bool:
 
 
 @entry
-def is_near_surface(shape: Placed, point: Vec3, distance: float, stack: Table[I32]) -> bool:
-    mesh, center = shape.geometry, into(shape.axes, point - shape.origin)
+def is_on_surface(shape: Placed, point: Vec3, normal: Vec3, aside: float, stack: Table[I32]) -> bool:
+    """Whether a point of the hull has the mesh within `aside`, or straight under or over it within the hull's error."""
+    mesh, center, up = shape.geometry, into(shape.axes, point - shape.origin), into(shape.axes, normal)
+    distance = aside + mesh.hull_error
     append(stack, 0)
     while stack.count > 0:
         node = mesh.nodes[pop(stack)]
@@ -46,7 +49,8 @@ def is_near_surface(shape: Placed, point: Vec3, distance: float, stack: Table[I3
                 corners = mesh.triangles[index].corners
                 a, b, c = mesh.vertices[corners[0]] - center, mesh.vertices[corners[1]] - center, mesh.vertices[corners[2]] - center
                 share = nearest_on_triangle(a, b, c)
-                if squared(a * share.x + b * share.y + c * share.z) < distance * distance:
+                way = a * share.x + b * share.y + c * share.z
+                if squared(way) < distance * distance and length(across(way, up)) < aside + SLANT * abs(dot(way, up)):
                     stack.count = 0
                     return True
     return False

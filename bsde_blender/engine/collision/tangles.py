@@ -17,7 +17,8 @@ from .descent import begin_descent, next_leaves
 from .facets import load_facets, offer_features, vertex_at
 from .query_tree import entry_distance, slopes_of
 from .points import holds_point
-from .separation import nearest_on_triangle, separate
+from .separation import descend, nearest_on_triangle, try_axis, try_faces
+from .sweeps import measure_gap
 
 
 
@@ -73,8 +74,14 @@ def cross_convex(query: PairQuery, depth: float) -> None:
     for index in range(leaves[2], leaves[2] + leaves[3]):
         for side in range(3):
             b.corners[side] = b.geometry.vertices[b.geometry.triangles[index].corners[side]]
-        b.kind, query.normal, query.advancing = TRIANGLE, ZERO, False
-        separate(query)
+        up = b.axes @ unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))
+        b.kind, query.normal, query.advancing, query.separation = TRIANGLE, up, False, -HUGE
+        if measure_gap(query) > 0.0:
+            continue
+        # The descent finds only a near way out, so it starts from the best of the plain ones.
+        try_axis(query, up)
+        try_faces(query, query.a)
+        descend(query)
         if query.separation < -depth:
             note_crossing(query, query.witness + query.normal * (0.5 * query.separation), query.normal)
 

@@ -89,7 +89,8 @@ def known_side(query: PairQuery, normal: Vec3, on_plane: Vec3) -> float:
     is_level = abs(dot(query.sunk_place - on_plane, normal)) < MARGIN * query.size
     if abs(dot(query.sunk, normal)) > SAME_SURFACE and is_level:
         return signed(1.0, dot(query.sunk, normal))
-    if abs(dot(on_plane - query.a.inside, normal)) < TOUCH_DISTANCE * query.size and query.sunk_depth == 0.0:
+    is_halved = abs(dot(on_plane - query.a.inside, normal)) < TOUCH_DISTANCE * query.size
+    if is_halved and query.sunk_depth == 0.0 and not query.concave.is_exact:
         return 1.0 if dot(query.fall, normal) > 0.0 else -1.0
     return 0.0
 
@@ -129,7 +130,7 @@ def drop_closing(query: PairQuery, first: int) -> None:
     """A passes the triangle by, so it must not be stopped where it would meet the rest of that plane."""
     for index in range(query.candidates.count - 1, first - 1, -1):
         candidate = query.candidates[index]
-        if 0.0 < candidate.gap < candidate.closing * (query.horizon - candidate.time):
+        if candidate.gap > TOUCH_DISTANCE * query.size and candidate.closing > 0.0:
             query.candidates[index] = query.candidates[query.candidates.count - 1]
             query.candidates.count -= 1
 

@@ -16,8 +16,8 @@ from ..kernel.vectors import HUGE, Symmetric, Vec3, cross, dot, length, outer, s
 from .clean import next_side
 from .records import NONE
 
-FEW_TRIANGLES = 600  # a mesh with no more is left as it is
-MANY_TRIANGLES = 4_000  # while more are left, the tolerance widens
+FEW_TRIANGLES = 5_000  # a mesh with no more is left as it is
+MANY_TRIANGLES = 10_000  # while more are left, the tolerance widens
 # Of the mesh's longest side, well within a clearance of 0.5%. The second is for the noise of a scan.
 TOLERANCE, WIDEST_TOLERANCE = 2e-4, 1.2e-3
 THICKNESS_SHARE = 0.1  # and never more than this of the mesh's mean thickness
