@@ -12,7 +12,9 @@ from ..kernel.vectors import HUGE, X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, acr
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..tolerances import (
+    DEEP_HULL,
     FACING_LEAN,
+    HULL_PASSES,
     KNOWN_NORMAL,
     LEAST_DEFLECTION,
     MARGIN,
@@ -26,7 +28,7 @@ from ..tolerances import (
     TOUCH_DISTANCE,
 )
 from .convex import cap_of, kind_of
-from .descent import axes_from, axes_in, begin_descent, next_leaves, shift_at
+from .descent import axes_from, axes_in, begin_descent, next_leaves
 from .facets import known_depth, offer_features, touch_leaves
 from .patch import move_to
 from .points import is_on_surface
@@ -38,18 +40,24 @@ from .triangles import collide_triangle
 
 
 @kernel
-def is_concave(shape: Placed) -> bool:
-    return shape.geometry.boxes.count > 0
+def has_concave(query: PairQuery) -> bool:
+    return query.a.geometry.is_concave or query.b.geometry.is_concave
+
+
+@kernel
+def is_scenery(shape: Placed) -> bool:
+    return shape.geometry.kind == MESH and not shape.geometry.is_concave
 
 
 @entry
-def hull_is_true(query: PairQuery, stack: Table[I32]) -> bool:
+def hull_is_true(query: PairQuery, past: Past, stack: Table[I32]) -> bool:
     """Whether the candidates of the hulls are shallow, and lie on the meshes. A broad face bridges a wheel's treads."""
     a, b = query.a, query.b
     if b.kind == PLANE:
         return True
     for candidate in query.candidates:
         if candidate.gap < -MARGIN * query.size - max(known_depth(query, candidate.normal, SAME_NORMAL), 0.0):
+            past.hull_waits = HULL_PASSES * (candidate.gap < -DEEP_HULL * query.size)
             return False
     for candidate in query.candidates:
         move_to(query, candidate.time)
@@ -62,7 +70,7 @@ def hull_is_true(query: PairQuery, stack: Table[I32]) -> bool:
                     aside += 0.5 * facet * (candidate.breadth > 2.0 * facet)
                 elif length(across(point - shape.inside, axis)) > radius - aside:
                     aside += shape.geometry.hull_error
-            if is_concave(shape) and not is_on_surface(shape, point, candidate.normal, aside, stack):
+            if shape.geometry.is_concave and not is_on_surface(shape, point, candidate.normal, aside, stack):
                 return False
     return True
 
@@ -102,7 +110,10 @@ def search_slice(query: PairQuery, past: Past, span: float) -> None:
     turn = length(concave.flow.spin) * span
     flow, reach = concave.flow, min(query.a.geometry.reach, b.geometry.reach)
     near = ZERO if query.a.geometry.reach <= b.geometry.reach else b.origin - query.a.origin
-    come = length(shift_at(flow, near, HUGE)) + reach * length(flow.strain.x + flow.strain.y + flow.strain.z)
+    come = length(flow.shift + flow.strain @ near) + reach * length(flow.strain.x + flow.strain.y + flow.strain.z)
+    if come > 2.0 * SAFE_TRAVEL * query.size:  # The last pass was long ago, and found them far apart.
+        share = 2.0 * SAFE_TRAVEL * query.size / come
+        flow.shift, flow.strain = flow.shift * share, Mat3(flow.strain.x * share, flow.strain.y * share, flow.strain.z * share)
     walk.most_shift = min(2.0 * come, 2.0 * SAFE_TRAVEL * query.size)
     slack = 0.5 * MARGIN * query.size + 0.3 * min(come, query.size) if looks_back else MARGIN * query.size
     concave.slack = min(slack, 0.5 * concave.thickness)
@@ -126,7 +137,8 @@ def search_trees(query: PairQuery, past: Past, start: float) -> None:
     horizon, turning = query.horizon, length(query.a.spin) + length(query.b.spin)
     rate = max(query.speed * LEAST_DEFLECTION / (SAFE_TRAVEL * query.size), turning / SAFE_TURN, 1.0 / HUGE)
     span = max(1.0 / rate, horizon / MOST_SLICES)
-    query.candidates.count, query.lead = 0, start
+    query.candidates.count, query.lead, fall = 0, start, query.fall
+    query.fall *= (span / horizon) ** 2 if span < horizon else 1.0
     while True:
         # A convex shape is moved on to where it hits, and its round ends a slice after that. It is also traced past
         # the horizon, since a near miss there would leave a plane in the way that gravity could still bring it to.
@@ -139,7 +151,7 @@ def search_trees(query: PairQuery, past: Past, start: float) -> None:
         if first <= end or end >= horizon:
             break
         query.candidates.count, query.lead = 0, end
-    query.horizon, query.lead = horizon, 0.0
+    query.horizon, query.lead, query.fall = horizon, 0.0, fall
     move_to(query, 0.0)
 
 
@@ -208,7 +220,7 @@ def touch_surfaces(query: PairQuery, past: Past, pushes: bool) -> None:
     concave, shelter, start = query.concave, query.shelter, HUGE
     for candidate in query.candidates:
         start = min(start, candidate.time - query.lead)
-    start = 0.0 if start == HUGE or query.b.geometry.boxes.count == 0 and query.b.geometry.kind == MESH else max(start, 0.0)
+    start = 0.0 if start == HUGE or is_scenery(query.b) else max(start, 0.0)
     concave.thickness = query.a.geometry.thickness + query.b.geometry.thickness
     concave.has_doubt, concave.is_exact, query.candidates.count, query.shelter = False, True, 0, ZERO
     is_swapped = query.b.geometry.kind != MESH
@@ -231,11 +243,13 @@ def touch_surfaces(query: PairQuery, past: Past, pushes: bool) -> None:
 
 @entry
 def refine_hulls(query: PairQuery, past: Past, pushes: bool, stack: Table[I32]) -> None:
-    """Given the candidates of the hulls, leave those of the true shapes."""
-    is_scenery = query.b.geometry.kind == MESH and not is_concave(query.b)
-    if query.candidates.count == 0 and not is_scenery:
+    """Given the candidates of the hulls, unless they wait, leave those of the true shapes."""
+    if past.hull_waits > 0:
+        past.hull_waits -= 1
+        touch_surfaces(query, past, pushes)
+    elif query.candidates.count == 0 and not is_scenery(query.b):
         past.way_length = 0.0
-    elif query.candidates.count == 0 or past.way_length > 0.0 or not hull_is_true(query, stack):
+    elif query.candidates.count == 0 or past.way_length > 0.0 or not hull_is_true(query, past, stack):
         touch_surfaces(query, past, pushes)
     a, b, time = query.a, query.b, query.time
     move_to(query, 0.0)

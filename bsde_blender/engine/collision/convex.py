@@ -42,7 +42,7 @@ DIAGONAL = 0.5**0.5
 @kernel
 def kind_of(geometry: Geometry) -> int:
     """What it is first met as: a mesh that physics can move, as its hull."""
-    return int(HULL) if geometry.boxes.count > 0 else geometry.kind
+    return int(HULL) if geometry.is_concave else geometry.kind
 
 
 @kernel

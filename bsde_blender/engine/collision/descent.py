@@ -1,9 +1,10 @@
-"""Finds the leaves of two shapes that may touch. A convex shape is one leaf, and scenery has only upright boxes."""
+"""Finds the leaves of two shapes that may touch. A convex shape is one leaf, and large scenery has only upright boxes."""
 
 import math
 
-from ..geometry.records import MESH, NONE, MeshBox
-from ..kernel.primitives import append, pop
+from ..geometry.records import MESH, NONE, Boxes, MeshNode
+from ..kernel.layout import LANES, Table
+from ..kernel.primitives import append, in_lane, lane, pop, resize
 from ..kernel.program import entry, formula, kernel
 from ..kernel.vectors import (
     HUGE,
@@ -19,14 +20,16 @@ from ..kernel.vectors import (
     into,
     length,
     lower,
-    shortened,
+    maximum,
+    minimum,
+    select,
     splat,
     squared,
     unit,
     upper,
 )
 from ..records.collision import PairQuery, Placed
-from ..records.concave import Descent, Flow
+from ..records.concave import Descent, Outlook
 from .triangles import corner_at
 
 
@@ -41,13 +44,7 @@ def axes_from(axes: Mat3, local: Mat3) -> Mat3:
 
 
 @kernel
-def shift_at(flow: Flow, offset: Vec3, most: float) -> Vec3:
-    shift = flow.shift + flow.strain @ offset
-    return shift if squared(shift) <= most * most else shortened(shift, most)
-
-
-@kernel
-def fit_leaf(shape: Placed, box: MeshBox) -> None:
+def fit_leaf(shape: Placed, box: Boxes) -> None:
     """Turn it to its first triangle. That of a slanted wall would otherwise hold all that is near."""
     corners = shape.geometry.triangles[box.first].corners
     start = corner_at(shape, corners[0])
@@ -63,32 +60,58 @@ def fit_leaf(shape: Placed, box: MeshBox) -> None:
         box.half = (high - low) * 0.5 + splat(1e-6 * (length(box.center) + length(high - low)))
 
 
+@kernel
+def make_upright(box: Boxes, center: Vec3, half: Vec3) -> None:
+    box.axes, box.facing, box.cone = Mat3(X_AXIS, Y_AXIS, Z_AXIS), Z_AXIS, math.pi
+    box.center, box.half, box.radius = center, half + absolute(center) * 2e-7, length(half)
+
+
 @entry
-def make_box(shape: Placed, index: int, box: MeshBox) -> None:
-    geometry = shape.geometry
-    box.axes, box.cone, box.is_sheet = Mat3(X_AXIS, Y_AXIS, Z_AXIS), math.pi, True
+def make_box(shape: Placed, index: int, row: Boxes) -> None:
+    """In the first lane."""
+    geometry, box = shape.geometry, lane(row, 0)
     if geometry.kind == MESH:
         node = geometry.nodes[index]
-        box.center, box.first, box.count = (node.low + node.high) * 0.5, node.first, node.count
-        box.half = (node.high - node.low) * 0.5 + absolute(box.center) * 2e-7
+        make_upright(box, (node.low + node.high) * 0.5, (node.high - node.low) * 0.5)
+        box.first, box.count = node.first, node.count
         if node.count > 0 and geometry.velocities.count == 0:
             fit_leaf(shape, box)
     else:
-        box.center, box.half, box.first, box.count = ZERO, geometry.half + splat(geometry.rounding), 0, 1
-    box.radius = length(box.half)
+        make_upright(box, ZERO, geometry.half + splat(geometry.rounding))
+        box.first, box.count = 0, 1
+
+
+@kernel
+def make_children(walk: Descent, nodes: Table[MeshNode], first: int) -> None:
+    """Of a branch of large scenery, two levels down."""
+    for each in range(LANES):
+        child = first + each // 2
+        walk.children[each] = nodes[child].first + each % 2 if nodes[child].count == 0 else child
+        node, box = nodes[walk.children[each]], lane(walk.spare[2], each)
+        make_upright(box, (node.low + node.high) * 0.5, (node.high - node.low) * 0.5)
+        if nodes[child].count > 0 and each % 2 == 1:
+            box.half = splat(-HUGE)
+
+
+@kernel
+def set_outlook(query: PairQuery, outlook: Outlook, own: Placed, other: Placed, sign: float, span: float) -> None:
+    flow, axes, offset, back = query.concave.flow, own.axes, own.origin - query.a.origin, sign * (span > 0.0)
+    outlook.axes, outlook.origin = axes_in(axes, other.axes), into(axes, other.origin - own.origin)
+    outlook.flow.velocity = into(axes, flow.velocity + cross(flow.spin, offset)) * (sign * span)
+    outlook.flow.spin, outlook.fall = into(axes, flow.spin) * (sign * span), into(axes, query.fall) * back
+    outlook.flow.shift = into(axes, flow.shift + flow.strain @ offset) * back
+    outlook.flow.strain = axes_in(axes, axes_from(flow.strain, Mat3(axes.x * back, axes.y * back, axes.z * back)))
 
 
 @entry
 def begin_descent(query: PairQuery, span: float, padding: float, lean: float) -> None:
     """With a span of zero, the shapes are taken as they are, with no past either."""
-    walk, flow, a, b = query.concave.descent, query.concave.flow, query.a, query.b
-    walk.axes, walk.origin = axes_in(a.axes, b.axes), into(a.axes, b.origin - a.origin)
+    walk, a, b = query.concave.descent, query.a, query.b
     walk.span, walk.padding, walk.lean, walk.spare_node = span, padding, lean, NONE
-    own, moves = walk.flow, 1.0 * (span > 0.0)
-    own.velocity, own.spin = into(a.axes, flow.velocity) * span, into(a.axes, flow.spin) * span
-    own.shift, walk.fall = into(a.axes, flow.shift) * moves, into(a.axes, query.fall) * moves
-    own.strain = axes_in(a.axes, axes_from(flow.strain, Mat3(a.axes.x * moves, a.axes.y * moves, a.axes.z * moves)))
-    walk.turn = length(own.spin) + math.sqrt(0.5 * (squared(own.strain.x) + squared(own.strain.y) + squared(own.strain.z)))
+    set_outlook(query, walk.outlooks[0], a, b, -1.0, span)
+    set_outlook(query, walk.outlooks[1], b, a, 1.0, span)
+    flow = walk.outlooks[0].flow
+    walk.turn = length(flow.spin) + math.sqrt(0.5 * (squared(flow.strain.x) + squared(flow.strain.y) + squared(flow.strain.z)))
     if a.geometry.boxes.count == 0:
         make_box(a, 0, walk.spare[0])
     walk.stack.count = 0
@@ -97,13 +120,12 @@ def begin_descent(query: PairQuery, span: float, padding: float, lean: float) ->
 
 
 @formula
-def are_apart(axes: Mat3, offset: Vec3, ahead: Vec3, behind: Vec3, fall: Vec3, extents: Vec3) -> bool:
-    """Along one of the axes, all the way from `behind` to `ahead`. `offset` leads to B, and the path is A's."""
+def distance_along(axes: Mat3, offset: Vec3, ahead: Vec3, behind: Vec3, fall: Vec3, extents: Vec3) -> float:
+    """The most by which a box at `offset` stays clear of one that goes from `behind` to `ahead`, on one of the axes."""
     there, forth, back = into(axes, offset), into(axes, ahead), into(axes, behind)
-    reach = extents + absolute(into(axes, fall))
-    over, under = there - upper(upper(forth, back), ZERO) - reach, lower(lower(forth, back), ZERO) - there - reach
-    beyond = upper(over, under)
-    return (beyond.x > 0.0) | (beyond.y > 0.0) | (beyond.z > 0.0)
+    beyond = upper(there - upper(upper(forth, back), ZERO), lower(lower(forth, back), ZERO) - there)
+    x, y, z = beyond - extents - absolute(into(axes, fall))
+    return maximum(maximum(x, y), z)
 
 
 @formula
@@ -114,46 +136,49 @@ def least_cosine(angle: float) -> float:
 
 
 @kernel
-def boxes_meet(walk: Descent, a: MeshBox, b: MeshBox) -> bool:
-    z = walk.axes @ b.axes.z
-    facing = abs(dot(a.axes.z, z)) if a.is_sheet | b.is_sheet else -dot(a.axes.z, z)
-    if facing < least_cosine(a.cone + b.cone + walk.lean):
-        return False
-    center, axes = walk.origin + walk.axes @ b.center, Mat3(walk.axes @ b.axes.x, walk.axes @ b.axes.y, z)
-    spot, radius = (a.center, a.radius) if a.radius < b.radius else (center, b.radius)
-    ahead, behind = walk.flow.velocity + cross(walk.flow.spin, spot), -shift_at(walk.flow, spot, walk.most_shift)
-    padding, turned = splat(walk.padding + walk.turn * radius), axes_in(a.axes, axes)
+def distances_from(walk: Descent, outlook: Outlook, row: Boxes, other: Boxes) -> float:
+    """For each lane of a row, a number that is positive if it cannot touch one box of the other shape."""
+    flow, center, axes = outlook.flow, outlook.origin + outlook.axes @ other.center, axes_from(outlook.axes, other.axes)
+    facing = -dot(row.facing, outlook.axes @ other.facing)
+    facing = select(row.is_sheet + other.is_sheet > 0.0, maximum(facing, -facing), facing)
+    turned_away = least_cosine(row.cone + (other.cone + walk.lean)) - facing
+    offset = row.center - center
+    spot = row.center - offset * select(row.radius < other.radius, 0.0, 1.0)
+    ahead, behind = cross(flow.spin, spot) + flow.velocity, -(flow.strain @ spot + flow.shift)
+    padding, turned = splat(minimum(row.radius, other.radius) * walk.turn + walk.padding), axes_in(row.axes, axes)
     spans = Mat3(absolute(turned.x), absolute(turned.y), absolute(turned.z))
-    if are_apart(a.axes, center - a.center, ahead, behind, walk.fall, a.half + spans @ b.half + padding):
-        return False
-    return not are_apart(axes, center - a.center, ahead, behind, walk.fall, b.half + into(spans, a.half) + padding)
+    own = distance_along(row.axes, offset, ahead, behind, outlook.fall, row.half + spans @ other.half + padding)
+    theirs = distance_along(axes, offset, ahead, behind, outlook.fall, into(spans, row.half) + other.half + padding)
+    return maximum(maximum(own, theirs), turned_away)
 
 
 @entry
 def next_leaves(query: PairQuery) -> bool:
-    """Go on to the next two that may touch. False if there are no more."""
+    """Go on to the next two that may touch. False if there are no more. A node is its row times LANES, plus its lane."""
     walk, boxes_a, boxes_b = query.concave.descent, query.a.geometry.boxes, query.b.geometry.boxes
     stack = walk.stack
     while stack.count > 0:
         node_b = pop(stack)
         node_a = pop(stack)
-        while True:
-            if boxes_b.count == 0 and walk.spare_node != node_b:
-                make_box(query.b, node_b, walk.spare[1])
-                walk.spare_node = node_b
-            a = boxes_a[node_a] if boxes_a.count > 0 else walk.spare[0]
-            b = boxes_b[node_b] if boxes_b.count > 0 else walk.spare[1]
-            if not boxes_meet(walk, a, b):
-                break
-            if a.count > 0 and b.count > 0:
-                walk.leaves[0], walk.leaves[1], walk.leaves[2], walk.leaves[3] = a.first, a.count, b.first, b.count
-                return True
-            if b.count > 0 or (a.count == 0 and a.radius > b.radius):
-                node_a = a.first
-                append(stack, node_a + 1)
-                append(stack, node_b)
-            else:
-                node_b = b.first
-                append(stack, node_a)
-                append(stack, node_b + 1)
+        if boxes_b.count == 0 and walk.spare_node != node_b:
+            make_box(query.b, node_b, walk.spare[1])
+            walk.spare_node = node_b
+        a = lane(boxes_a[node_a // LANES] if boxes_a.count > 0 else walk.spare[0], node_a % LANES)
+        b = lane(boxes_b[node_b // LANES] if boxes_b.count > 0 else walk.spare[1], node_b % LANES * (boxes_b.count > 0))
+        if a.count > 0 and b.count > 0:
+            walk.leaves[0], walk.leaves[1], walk.leaves[2], walk.leaves[3] = a.first, a.count, b.first, b.count
+            return True
+        opens_a = b.count > 0 or (a.count == 0 and a.radius > b.radius)
+        is_listed = not opens_a and boxes_b.count == 0
+        if is_listed:
+            make_children(walk, query.b.geometry.nodes, b.first)
+        row = boxes_a[a.first] if opens_a else walk.spare[2] if is_listed else boxes_b[b.first]
+        distances = distances_from(walk, walk.outlooks[1 - opens_a], row, b if opens_a else a)
+        first, count = (a.first if opens_a else b.first) * LANES, stack.count
+        resize(stack, count + 2 * LANES)
+        for each in range(LANES):
+            child = walk.children[each] if is_listed else first + each
+            stack[count], stack[count + 1] = child if opens_a else node_a, node_b if opens_a else child
+            count += 2 * (in_lane(distances, each) <= 0.0)
+        stack.count = count
     return False

@@ -11,7 +11,6 @@ from ..kernel.vectors import HUGE, ZERO, Vec3, across, clamp, cross, dot, into, 
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Facet
 from ..tolerances import CROSSING, FACE_SLACK, KNOWN_NORMAL, SHARP, SUCCESSOR, TOUCH_DISTANCE
-from .descent import shift_at
 from .patch import offer
 from .points import holds_point
 from .separation import margin
@@ -80,8 +79,8 @@ def travel_at(query: PairQuery, point: Vec3) -> Vec3:
 @kernel
 def come_along(query: PairQuery, point: Vec3, normal: Vec3) -> float:
     """How far A has come towards B since the last pass."""
-    walk = query.concave.descent
-    return dot(shift_at(query.concave.flow, point - query.a.origin, walk.most_shift) - query.drift * walk.span, normal)
+    flow = query.concave.flow
+    return dot(flow.shift + flow.strain @ (point - query.a.origin) - query.drift * query.concave.descent.span, normal)
 
 
 @kernel

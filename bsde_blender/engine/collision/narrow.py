@@ -7,7 +7,7 @@ from ..kernel.vectors import HUGE, ZERO, dot, squared
 from ..records.solver import Manifold
 from ..records.state import DYNAMIC, Body, Edge, Pair, State, Touch, Worker, far_end
 from ..tolerances import MARGIN, PRECISION, REUSE_DISTANCE, TOUCH_DISTANCE
-from .concave import is_concave, refine_hulls
+from .concave import has_concave, refine_hulls
 from .convex import kind_of
 from .manifolds import build_manifolds, recall_manifolds
 from .pair_query import find_candidates, has_left_face, load_query
@@ -54,20 +54,27 @@ def move_as_one(state: State, a: Body, b: Body) -> bool:
 
 
 @kernel
-def collide_pair(state: State, worker: Worker, index: int, time_left: float, result: Touch) -> float:
-    """Returns how far the bodies can move before the pair needs colliding again."""
-    query, pair = worker.query, state.pairs[index]
-    load_query(state, query, pair, time_left)
+def meet_convex(state: State, worker: Worker, pair: Pair) -> None:
+    query = worker.query
     find_candidates(query, worker.stack)
     is_fixed = state.bodies[state.colliders[pair.shape_b].body].motion != DYNAMIC
     if query.lead > 0.0 and is_fixed and has_left_face(query, pair):
         query.lead, query.candidates.count, query.normal, query.b.kind = 0.0, 0, pair.axis, kind_of(query.b.geometry)
         move_to(query, 0.0)
         find_candidates(query, worker.stack)
-    is_convex, is_tangled = kind_of(query.b.geometry) != MESH, False
-    if is_convex:
+    if kind_of(query.b.geometry) != MESH:
         pair.axis = query.normal if query.time == query.lead or query.candidates.count > 0 else ZERO
-    if is_concave(query.a) or is_concave(query.b):
+
+
+@kernel
+def collide_pair(state: State, worker: Worker, index: int, time_left: float, result: Touch) -> float:
+    """Returns how far the bodies can move before the pair needs colliding again."""
+    query, pair = worker.query, state.pairs[index]
+    load_query(state, query, pair, time_left)
+    is_convex, is_concave, is_tangled = query.b.kind != MESH, has_concave(query), False
+    if not is_concave or state.pasts[index].hull_waits == 0:
+        meet_convex(state, worker, pair)
+    if is_concave:
         recall_manifolds(query, pair.manifolds)
         refine_hulls(query, state.pasts[index], True, worker.stack)
         is_convex, is_tangled = is_convex and not query.concave.is_exact, state.pasts[index].way_length > 0.0

@@ -9,7 +9,7 @@ from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..records.state import DYNAMIC, SEMISTATIC, Body, Collider, Pair, State
 from ..tolerances import MARGIN, PRECISION, SAFE_TRAVEL, TOUCH_DISTANCE
-from .concave import is_concave, refine_hulls
+from .concave import has_concave, refine_hulls
 from .convex import cap_of, kind_of, place, spun
 from .pairs import acceleration_of
 from .patch import approach, is_sheltered, touch, touch_sheltered
@@ -145,7 +145,7 @@ def find_candidates(query: PairQuery, stack: Table[I32]) -> None:
 def sense_candidates(query: PairQuery, stack: Table[I32]) -> None:
     """Where the true shapes meet, with no regard to their past."""
     find_candidates(query, stack)
-    if is_concave(query.a) or is_concave(query.b):
+    if has_concave(query):
         past, query.previous.count = local(Past), 0
         clear(past)
         refine_hulls(query, past, False, stack)

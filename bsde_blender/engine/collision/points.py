@@ -18,7 +18,7 @@ ASKEW = Vec3(0.3713, 0.5281, 0.7636)  # to anything modelled, so that a ray alon
 def holds_point(shape: Placed, point: Vec3, stack: Table[I32]) -> bool:
     """Whether it is in the material of a mesh, by how often a ray from it leaves and enters."""
     mesh, start, winding = shape.geometry, into(shape.axes, point - shape.origin), 0
-    if mesh.boxes.count > 0:
+    if mesh.is_concave:
         append(stack, 0)
     while stack.count > 0:
         node = mesh.nodes[pop(stack)]

@@ -143,7 +143,7 @@ def list_ways(query: PairQuery) -> None:
 @entry
 def find_way_out(query: PairQuery, past: Past, depth: float, longest: float) -> bool:
     """Among the listed ways. Sheets of scenery have no inside, so a way down through one must be much the shorter."""
-    distance, is_scenery = depth, query.b.geometry.boxes.count == 0
+    distance, is_scenery = depth, not query.b.geometry.is_concave
     while distance < longest:
         distance *= WAY_GROWTH
         for way in query.concave.ways:
@@ -166,7 +166,7 @@ def untangle(query: PairQuery, past: Past, depth: float) -> None:
     if not is_found:
         list_crossings(query, ZERO, depth, MOST_CROSSINGS)
         list_ways(query)
-        farthest = query.b.geometry.reach if query.b.geometry.boxes.count > 0 else 0.0
+        farthest = query.b.geometry.reach if query.b.geometry.is_concave else 0.0
         if not find_way_out(query, past, depth, 3.0 * (reach + farthest)):
             past.way_length = 0.0
             return

@@ -1,16 +1,20 @@
-"""The tree of a mesh that physics moves: turned boxes (Gottschalk, Lin and Manocha, 1996), each with a cone of normals.
+"""The tree by which a mesh meets a moving one: turned boxes (Gottschalk, Lin and Manocha, 1996), each with a cone of normals.
 
 Two surfaces can touch only where they face each other, so the cones rule out most of what is merely near, such as the
 far side of a thin wall (Johnson and Cohen, 2001).
 """
 
 import math
+from typing import Any
 
-from ..kernel.layout import I32, Table
-from ..kernel.primitives import local
+import numpy as np
+
+from ..kernel.layout import I32, LANES, Record, Table, dtype_of
+from ..kernel.primitives import lane, local
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import (
     HUGE,
+    IDENTITY,
     NO_INERTIA,
     X_AXIS,
     Y_AXIS,
@@ -29,18 +33,33 @@ from ..kernel.vectors import (
     lower,
     outer,
     perpendicular,
+    rotate,
     splat,
     sqrt,
     squared,
+    turned,
     unit,
     upper,
 )
 from .mesh import LEAF_TRIANGLES, Swap
-from .records import CORNER, EDGE, NONE, SHEET, Geometry, MeshBox, MeshNode, Triangle
+from .records import CORNER, EDGE, NONE, SHEET, Boxes, Geometry, MeshNode, Triangle
 
 FACING_WEIGHT = 1.2  # how much a spread of normals counts in choosing a split, against one of places
 SMALL_NODE = 8  # triangles; its box may also lie along one of their edges
 PADDING = 1e-6  # of the mesh's reach, for float32
+
+
+class MeshBox(Record):
+    """A node of the tree of two branches, from which the rows of `Boxes` are made."""
+
+    axes: Mat3
+    center: Vec3
+    half: Vec3
+    facing: Vec3
+    cone: float
+    is_sheet: bool
+    start: int  # of its triangles
+    stop: int
 
 
 @kernel
@@ -127,7 +146,7 @@ def try_axes(mesh: Geometry, box: MeshBox, start: int, stop: int, z: Vec3, x: Ve
             low, high = lower(low, point), upper(high, point)
     half, old = (high - low) * 0.5 + splat(PADDING * mesh.reach), box.half
     if half.x * half.y + half.z * (half.x + half.y) < old.x * old.y + old.z * (old.x + old.y):
-        box.axes, box.center, box.half, box.radius = axes, axes @ ((low + high) * 0.5), half, length(half)
+        box.axes, box.center, box.half = axes, axes @ ((low + high) * 0.5), half
 
 
 @kernel
@@ -156,50 +175,101 @@ def fit_box(mesh: Geometry, box: MeshBox, start: int, stop: int) -> None:
             try_axes(mesh, box, start, stop, z, along)
 
 
-@kernel
+@entry
 def widen_cone(box: MeshBox, direction: Vec3, angle: float) -> None:
-    angle += arctangent(length(cross(box.axes.z, direction)), dot(box.axes.z, direction))
-    box.cone = max(box.cone, angle)
+    """To the narrowest cone that holds it and another."""
+    between = arctangent(length(cross(box.facing, direction)), dot(box.facing, direction))
+    if box.cone < 0.0 or box.cone + between <= angle:
+        box.facing, box.cone = direction, angle
+    elif angle + between > box.cone:
+        wider = 0.5 * (box.cone + between + angle)
+        # The new axis is placed only roughly, so both cones are measured from it again.
+        facing = rotate(turned(IDENTITY, unit(cross(box.facing, direction)) * (0.5 * (wider - box.cone))), box.facing)
+        facing = unit(rotate(turned(IDENTITY, unit(cross(box.facing, direction)) * (0.5 * (wider - box.cone))), facing))
+        old = box.cone + arctangent(length(cross(facing, box.facing)), dot(facing, box.facing))
+        box.facing, box.cone = facing, max(old, angle + arctangent(length(cross(facing, direction)), dot(facing, direction)))
 
 
 @kernel
-def fit_leaf_cones(mesh: Geometry, leaves: Table[I32]) -> None:
+def fit_leaf_cones(mesh: Geometry, boxes: Table[MeshBox], leaves: Table[I32]) -> None:
     """Of all the faces at a leaf's own corners and edges. `leaves` is scratch, with NONE for each vertex."""
-    for index in range(mesh.boxes.count):
-        box = mesh.boxes[index]
-        for each in range(box.first, box.first + box.count):
+    for index in range(mesh.nodes.count):
+        box = boxes[index]
+        for each in range(box.start, box.start + mesh.nodes[index].count):
             triangle = mesh.triangles[each]
             box.is_sheet |= triangle.traits & SHEET != 0
-            widen_cone(box, area_vector(mesh.vertices, triangle), 0.0)
+            widen_cone(box, unit(area_vector(mesh.vertices, triangle)), 0.0)
             for side in range(3):
                 start, end = mesh.vertices[triangle.corners[side]], mesh.vertices[triangle.corners[(side + 1) % 3]]
                 if triangle.traits & CORNER << side:
                     leaves[triangle.corners[side]] = index
                 if triangle.traits & EDGE << side and triangle.beyond[side] != NONE:
-                    widen_cone(box, cross(mesh.vertices[triangle.beyond[side]] - start, end - start), 0.0)
+                    widen_cone(box, unit(cross(mesh.vertices[triangle.beyond[side]] - start, end - start)), 0.0)
                 elif triangle.traits & EDGE << side:
                     box.cone = math.pi
     for triangle in mesh.triangles:
         for side in range(3):
             if leaves[triangle.corners[side]] != NONE:
-                is_rim = triangle.beyond[side] == NONE
-                widen_cone(mesh.boxes[leaves[triangle.corners[side]]], area_vector(mesh.vertices, triangle), math.pi * is_rim)
+                normal, is_rim = unit(area_vector(mesh.vertices, triangle)), triangle.beyond[side] == NONE
+                widen_cone(boxes[leaves[triangle.corners[side]]], normal, math.pi * is_rim)
+
+
+@kernel
+def fit_boxes(mesh: Geometry, boxes: Table[MeshBox], leaves: Table[I32]) -> None:
+    """Children follow their parents."""
+    for index in range(mesh.nodes.count - 1, -1, -1):
+        node, box = mesh.nodes[index], boxes[index]
+        box.start = node.first if node.count > 0 else boxes[node.first].start
+        box.stop, box.cone = node.first + node.count if node.count > 0 else boxes[node.first + 1].stop, -1.0
+        fit_box(mesh, box, box.start, box.stop)
+    fit_leaf_cones(mesh, boxes, leaves)
+    for index in range(mesh.nodes.count - 1, -1, -1):
+        node, box = mesh.nodes[index], boxes[index]
+        if node.count > 0 and box.cone > 0.5 * math.pi:  # so wide a cone need not hold what lies between its normals
+            box.cone = math.pi
+        for child in range(node.first, node.first + 2 * (node.count == 0)):
+            widen_cone(box, boxes[child].facing, boxes[child].cone)
+            box.is_sheet |= boxes[child].is_sheet
+
+
+@kernel
+def gather_children(mesh: Geometry, boxes: Table[MeshBox], sources: Table[I32], row: int, node: int) -> None:
+    """Its two children, of which the largest are replaced by their own until the row is full."""
+    first = row * LANES
+    sources[first], sources[first + 1] = mesh.nodes[node].first, mesh.nodes[node].first + 1
+    for count in range(2, LANES):
+        best, largest = NONE, 0.0
+        for place in range(first, first + count):
+            if mesh.nodes[sources[place]].count == 0 and squared(boxes[sources[place]].half) > largest:
+                best, largest = place, squared(boxes[sources[place]].half)
+        if best == NONE:
+            return
+        sources[best], sources[first + count] = mesh.nodes[sources[best]].first, mesh.nodes[sources[best]].first + 1
 
 
 @entry
-def fit_boxes(mesh: Geometry, leaves: Table[I32], spans: Table[I32]) -> None:
-    """`spans` is scratch, with two numbers for each node. Children follow their parents."""
-    for index in range(mesh.nodes.count - 1, -1, -1):
-        node, box = mesh.nodes[index], mesh.boxes[index]
-        box.first, box.count, box.cone, box.is_sheet = node.first, node.count, 0.0, False
-        spans[2 * index] = node.first if node.count > 0 else spans[2 * node.first]
-        spans[2 * index + 1] = node.first + node.count if node.count > 0 else spans[2 * node.first + 3]
-        fit_box(mesh, box, spans[2 * index], spans[2 * index + 1])
-    fit_leaf_cones(mesh, leaves)
-    for index in range(mesh.nodes.count - 1, -1, -1):
-        box = mesh.boxes[index]
-        if box.count > 0 and box.cone > 0.51 * math.pi:  # so wide a cone need not hold what lies between its normals
-            box.cone = math.pi
-        for child in range(box.first, box.first + 2 * (box.count == 0)):
-            widen_cone(box, mesh.boxes[child].axes.z, mesh.boxes[child].cone)
-            box.is_sheet |= mesh.boxes[child].is_sheet
+def make_boxes(mesh: Geometry, boxes: Table[MeshBox], leaves: Table[I32], sources: Table[I32], rows: Table[Boxes]) -> int:
+    """Returns the number of rows. `sources` is scratch for the node of each lane, and starts as NONE."""
+    fit_boxes(mesh, boxes, leaves)
+    sources[0], used, place = 0, 1, 0
+    while place < used * LANES:
+        own, source, place = lane(rows[place // LANES], place % LANES), sources[place], place + 1
+        if source == NONE:
+            own.axes, own.half = Mat3(X_AXIS, Y_AXIS, Z_AXIS), splat(-HUGE)
+            continue
+        box, node = boxes[source], mesh.nodes[source]
+        own.axes, own.center, own.half, own.radius = box.axes, box.center, box.half, length(box.half)
+        own.facing, own.cone, own.is_sheet = box.facing, min(box.cone, math.pi), 1.0 * box.is_sheet
+        own.first, own.count = node.first if node.count > 0 else used, node.count
+        if node.count == 0:
+            gather_children(mesh, boxes, sources, used, source)
+            used += 1
+    return used
+
+
+def boxes_of(geometry: Any) -> Any:
+    """Of a mesh whose other tables are in place."""
+    nodes, vertices = (int(geometry[name]["count"]) for name in ("nodes", "vertices"))
+    rows = np.zeros(nodes // 2 + 1, dtype_of(Boxes))
+    scratch: Any = np.zeros(nodes, dtype_of(MeshBox)), *(np.full(n, NONE, np.int32) for n in (vertices, LANES * len(rows)))
+    return rows[: make_boxes(geometry, *scratch, rows)].copy()  # type: ignore[call-arg]

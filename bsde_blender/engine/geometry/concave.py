@@ -9,11 +9,11 @@ import numpy as np
 from ..kernel.layout import dtype_of
 from ..kernel.vectors import Vec3
 from . import frames
-from .boxes import divide_mesh, fit_boxes
+from .boxes import boxes_of, divide_mesh
 from .features import feature_tables
 from .mass import stretched_mass
 from .mesh import has_area, linked_triangles, refit_mesh
-from .records import NONE, SHEET, MeshBox, MeshNode
+from .records import NONE, SHEET, MeshNode
 from .shapes import Hull, RoundHull, Shape, TriangleMesh
 from .simplify import simplified
 from .walls import USUAL_WALL, Walls
@@ -48,14 +48,15 @@ class ConcaveMesh(TriangleMesh):
         triangles["beyond"] += shift * (linked["beyond"] != NONE)
         vertices = np.concatenate([hull.vertices, points]) - hull.center
         tables = {name: hull._borrowed[name] for name in HULL_TABLES if name in hull._borrowed}
-        tables |= feature_tables(vertices, triangles) | {"boxes": np.zeros(len(nodes), dtype_of(MeshBox))}
+        tables |= feature_tables(vertices, triangles)
         self._attach(vertices=vertices, triangles=triangles, nodes=nodes, **tables)
         refit_mesh(self.geometry, 0.0)
         self.geometry["half"] = np.maximum(self.geometry["half"], hull.geometry["half"])
         for name in HULL_NUMBERS:
             self.geometry[name] = hull.geometry[name]
         self.geometry["reach"] = max(hull.reach, frames.length(vertices).max())
-        fit_boxes(self.geometry, np.full(len(vertices), NONE, np.int32), np.zeros(2 * len(nodes), np.int32))  # type: ignore[arg-type]
+        self._attach(**self._borrowed, boxes=boxes_of(self.geometry))
+        self.geometry["is_concave"] = True
         self.geometry["is_closed"] = not (triangles["traits"] & SHEET).any()
         self.geometry["thickness"] = 2 * self.mass_properties.volume / self.area
         self.geometry["hull_error"] = hull.geometry["hull_error"]

@@ -16,6 +16,8 @@ from .shapes import TriangleMesh
 class DeformingMesh(TriangleMesh):
     """Each solid takes its own copy, which `World.deform` then changes. Vertices are not welded, as they may part."""
 
+    MOST_BOXED = 0
+
     def _arrays(self, points: Floats, corners: Any) -> MeshArrays:
         corners = corners[(np.diff(np.sort(corners, axis=1), axis=1) != 0).all(axis=1)]
         if len(corners) == 0:

@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import Annotated
 
-from ..kernel.layout import F32, I32, Array, Record, Table, WideRecord
-from ..kernel.vectors import Mat3f, Quat, Vec3, Vec3f
+from ..kernel.layout import I32, Array, Record, Table, WideRecord
+from ..kernel.vectors import Mat3, Quat, Vec3, Vec3f
 
 
 class SolidType(IntEnum):
@@ -56,17 +56,18 @@ class MeshNode(Record):
     count: I32  # of triangles; 0 for a branch
 
 
-class MeshBox(Record):
-    """The same node as a turned box. All that it can touch with faces within the angle `cone` of its Z axis."""
+class Boxes(WideRecord):
+    """Turned boxes around parts of a mesh, one in each lane. A lane that is not used has a negative size."""
 
-    axes: Mat3f
-    center: Vec3f
-    half: Vec3f
-    radius: F32
-    cone: F32
-    first: I32
-    count: I32
-    is_sheet: bool  # or faces the opposite way
+    axes: Mat3
+    center: Vec3
+    half: Vec3
+    radius: float
+    facing: Vec3  # The part can touch only with normals within the angle `cone` of this,
+    cone: float
+    is_sheet: float  # or, if this is 1, of its opposite.
+    first: int  # a leaf's first triangle, or the row of a branch's children
+    count: int  # of triangles; 0 for a branch
 
 
 class Geometry(Record):
@@ -94,7 +95,8 @@ class Geometry(Record):
     nodes: Table[MeshNode]
     fans: Table[I32]  # where each vertex's spokes begin, and then where the last ones end
     spokes: Table[I32]  # the far ends of its edges
-    boxes: Table[MeshBox]  # only of a mesh that physics can move, which has a hull too
+    boxes: Table[Boxes]  # the root is the first of all; none for a mesh that is large or deforms
+    is_concave: bool  # a mesh that physics can move, which has the tables of its hull too
     thickness: float  # its mean
     is_closed: bool
     velocities: Table[Vec3]  # of the vertices of a deforming mesh, which are as they were at `epoch`

@@ -24,6 +24,7 @@ from ..kernel.vectors import (
     unrotate,
 )
 from . import frames
+from .boxes import boxes_of
 from .halfspaces import corners_behind
 from .hull import convex_hull
 from .mass import Floats, MassProperties, matrix_of
@@ -331,6 +332,7 @@ class TriangleMesh(Polyhedron):
     """
 
     kind = SolidType.MESH
+    MOST_BOXED: ClassVar[int] = 20_000  # triangles; larger scenery would be slow to start, and has upright boxes only
 
     def __init__(self, vertices: ArrayLike, triangles: ArrayLike, wall: float = 0.0) -> None:
         points, corners = checks.rows("vertices", vertices, 3), checks.rows("triangles", triangles, 3)
@@ -341,6 +343,8 @@ class TriangleMesh(Polyhedron):
         self.wall, mesh = checks.number("wall", wall, 0.0), self._arrays(points, corners.astype(np.int64))
         self._place(mesh.center, mesh.half, mesh.vertices, mesh.triangles["corners"])
         self._attach(vertices=mesh.vertices, triangles=mesh.triangles, **mesh.tables)
+        if len(mesh.triangles) <= self.MOST_BOXED:
+            self._attach(**self._borrowed, boxes=boxes_of(self.geometry))
 
     def _arrays(self, points: Floats, corners: NDArray[np.int64]) -> MeshArrays:
         return triangle_mesh(points, corners)

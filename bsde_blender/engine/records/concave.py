@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from ..geometry.records import MeshBox, Triangle
-from ..kernel.layout import F32, I32, Array, Record, Ref, Table
+from ..geometry.records import Boxes, Triangle
+from ..kernel.layout import F32, I32, LANES, Array, Record, Ref, Table
 from ..kernel.vectors import Mat3, Mat3f, Vec3, Vec3f
 
 
@@ -15,10 +15,11 @@ class Past(Record):
     way_out: Vec3f  # from A to B, while they are tangled
     way_length: F32  # 0 unless they are
     passes: I32
+    hull_waits: I32  # passes for which the hulls are known to overlap, and are not tried
 
 
 class Flow(Record):
-    """How A's material moves against B's, in some axes, at x from A's origin."""
+    """How A's material moves against B's, at x from A's origin."""
 
     velocity: Vec3  # plus spin × x
     spin: Vec3
@@ -26,20 +27,27 @@ class Flow(Record):
     strain: Mat3
 
 
-class Descent(Record):
-    """A walk down the trees of both shapes, in A's axes."""
+class Outlook(Record):
+    """The other shape as one of the two sees it, in its own axes."""
 
-    axes: Mat3  # B's
+    axes: Mat3
     origin: Vec3
-    flow: Flow
+    flow: Flow  # of the other's material over the span, at x from its own origin
     fall: Vec3
+
+
+class Descent(Record):
+    """A walk down the trees of both shapes."""
+
+    outlooks: Annotated[Array[Outlook], 2]
     span: float  # s to look ahead
     most_shift: float  # that is looked back over
     turn: float  # radians, ahead and back
     padding: float
     lean: float  # radians by which surfaces may fail to face each other
-    spare: Annotated[Array[MeshBox], 2]  # for a shape that has no boxes of its own
+    spare: Annotated[Array[Boxes], 3]  # for shapes that have no boxes of their own: A, B, and the children of B
     spare_node: int
+    children: Annotated[Array[I32], LANES]
     leaves: Annotated[Array[I32], 4]  # the first triangle and the count, of A and of B
     stack: Table[I32]
 
