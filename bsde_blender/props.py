@@ -34,7 +34,7 @@ SOLID_TYPES = (
     ("CCYLINDER", "Capsule", "A cylinder with round ends along the object's Z axis", 5),
     ("PLANE", "Plane", "Endless ground through the top of the mesh, facing the object's Z axis", 6),
     ("HULL", "Convex Hull", "The mesh as if shrink-wrapped, with its hollows filled", 7),
-    ("MESH", "Mesh", "The exact triangles, hollows included. A dynamic solid is cut into convex pieces", 8),
+    ("MESH", "Mesh", "The exact triangles, hollows included", 8),
 )
 WAITS = (
     ("NONE", "Nothing", "The solid moves from the first frame", 0),
@@ -254,6 +254,19 @@ class SolidSettings(PropertyGroup):
 
     balance_at_origin: BoolProperty(
         **setting("Balance at Origin", "The centre of mass is the object's origin, and not the middle of its volume")
+    )
+    wall: FloatProperty(
+        **setting(
+            "Wall",
+            "Weigh the mesh as a hollow shell of this thickness. At 0 a closed mesh is filled, and an open one has a "
+            "wall of 1% of its length",
+        ),
+        min=0,
+        max=1e6,
+        soft_max=0.1,
+        step=0.01,
+        precision=4,
+        unit="LENGTH",
     )
     boat: BoolProperty(
         **setting("Boat Hull", "Keep water out: collide and float as a filled hull, with the weight low near the keel")

@@ -27,7 +27,9 @@ def gear_pair(dice: Dice) -> Trial:
     speed *= min(teeth) / teeth[0]
     apart = module * (sum(teeth) / 2 + 0.05)
     driver = trial.add(*models.gear(teeth[0], module).moving())
-    driven = trial.add(*models.gear(teeth[1], module).moving(), position=X * apart, rotation=turn(Z, math.pi + math.pi / teeth[1]))
+    driven = trial.add(
+        *models.gear(teeth[1], module).moving(), position=X * apart, rotation=turn(Z, math.pi + math.pi / teeth[1])
+    )
     trial.join("HINGE", driver, None, 0 * X, speed=speed)
     weight = trial.parts[driven].mass * G * trial.size
     trial.join("HINGE", driven, None, X * apart, speed=0.0, force=weight * dice.spread(1e-4, 0.3))
@@ -35,7 +37,10 @@ def gear_pair(dice: Dice) -> Trial:
 
     def law(track: Track) -> dict[str, float]:
         own, other = angle_of(track, driver)[-1], angle_of(track, driven)[-1]
-        return {"ratio": abs(other * teeth[1] / (own * teeth[0]) + 1) / 0.01, "speed": abs(own / track.times[-1] / speed - 1) / 0.01}
+        return {
+            "ratio": abs(other * teeth[1] / (own * teeth[0]) + 1) / 0.01,
+            "speed": abs(own / track.times[-1] / speed - 1) / 0.01,
+        }
 
     trial.law = law
     return trial
@@ -136,7 +141,9 @@ def oiled_nut(dice: Dice) -> Trial:
     def law(track: Track) -> dict[str, float]:
         fall = -track.position[:, nut, 2]
         return {
-            "lead": np.abs(fall + angle_of(track, nut) * lead).max() / (0.15 * pitch) if track.spin[-1, nut, 2] > -70 else 0.0,
+            "lead": np.abs(fall + angle_of(track, nut) * lead).max() / (0.15 * pitch)
+            if track.spin[-1, nut, 2] > -70
+            else 0.0,
             "pace": abs(fall[-1] / (0.5 * falling * track.times[-1] ** 2) - 1) / 0.5,
         }
 
@@ -152,14 +159,31 @@ def rolling_prop(dice: Dice) -> Trial:
         np.c_[0.75 + 0.25 * np.cos(around), 0.25 * np.sin(around)],
         [(0, -0.3), (0.9, -0.3), (0.97, -0.26), (1, -0.2), (1, 0.2), (0.97, 0.26), (0.9, 0.3), (0, 0.3)],
         [(0, -1.2), (0.8, -1.2), (0.95, -0.6), (1, -0.2), (1, 0.2), (0.95, 0.6), (0.8, 1.2), (0, 1.2)],
-        [(0, -1.8), (0.7, -2), (1, -1.9), (1, 1), (0.35, 2), (0.35, 3), (0.25, 3), (0.25, 2), (0.9, 1), (0.9, -1.7), (0, -1.7)],
+        [
+            (0, -1.8),
+            (0.7, -2),
+            (1, -1.9),
+            (1, 1),
+            (0.35, 2),
+            (0.35, 3),
+            (0.25, 3),
+            (0.25, 2),
+            (0.9, 1),
+            (0.9, -1.7),
+            (0, -1.7),
+        ],
     )
-    shapes, speed = models.lathe(np.multiply(profile, radius), sides).moving(), dice.between(1, 4) * math.sqrt(G * radius)
+    shapes, speed = (
+        models.lathe(np.multiply(profile, radius), sides).moving(),
+        dice.between(1, 4) * math.sqrt(G * radius),
+    )
     trial.seconds = 20 * trial.pace
     half = 2 * speed * trial.seconds
     ground = models.Model(np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * half, [(0, 1, 2), (0, 2, 3)])
     trial.fix(*dice.pick((Box((half, half, radius), center=-Z * radius),), ground.fixed()))
-    prop = trial.add(*shapes, position=Z * radius, rotation=turn(X, math.pi / 2), velocity=X * speed, spin=Y * speed / radius)
+    prop = trial.add(
+        *shapes, position=Z * radius, rotation=turn(X, math.pi / 2), velocity=X * speed, spin=Y * speed / radius
+    )
     mass = shapes[0].mass_properties
     slowing = trial.parts[prop].rolling_friction * G / (1 + mass.inertia[2, 2] / mass.volume / radius**2)
 

@@ -69,7 +69,9 @@ def cup(low: float, high: float, tall: float, wall: float, sides: int = 32) -> M
 
 def bowl(radius: float, wall: float, sides: int = 32) -> Model:
     turns = np.linspace(0.35, math.pi / 2, 7)
-    outer, inner = (np.c_[r * np.sin(turns), radius * math.cos(0.35) - r * np.cos(turns)] for r in (radius, radius - wall))
+    outer, inner = (
+        np.c_[r * np.sin(turns), radius * math.cos(0.35) - r * np.cos(turns)] for r in (radius, radius - wall)
+    )
     return lathe([(0, 0), *outer, *inner[::-1], (0, inner[0, 1])], sides)
 
 
@@ -119,13 +121,19 @@ def thread(radius: float, pitch: float, bottom: float, top: float, sides: int, o
     a = np.arange((len(z) - 5) * sides)
     b = np.where((a + 1) % sides, a + 1, a + 1 + 3 * sides)
     helix = Model(flank.reshape(-1, 3), np.concatenate([np.c_[a, b, b + sides], np.c_[a, b + sides, a + sides]]))
-    return joined(helix, lofted([flank[-1], ends[1], *([ends[0], flank[0]] if outer else [])]), *([] if outer else [lofted([ends[0], flank[0]])]))
+    return joined(
+        helix,
+        lofted([flank[-1], ends[1], *([ends[0], flank[0]] if outer else [])]),
+        *([] if outer else [lofted([ends[0], flank[0]])]),
+    )
 
 
 def scan(triangles: int, noise: float = 0.0, seed: int = 0) -> Model:
     """A lumpy, hollowed stone about 2 m wide. The noise is in metres."""
     rings = round(math.sqrt(triangles / 4))
-    down, around = np.meshgrid(np.linspace(0, math.pi, rings + 1), np.arange(2 * rings) * math.pi / rings, indexing="ij")
+    down, around = np.meshgrid(
+        np.linspace(0, math.pi, rings + 1), np.arange(2 * rings) * math.pi / rings, indexing="ij"
+    )
     ways = np.stack([np.sin(down) * np.cos(around), np.sin(down) * np.sin(around), -np.cos(down)], axis=-1)
     x, y, z = ways.transpose(2, 0, 1)
     radii = 1 + 0.2 * np.sin(4 * x + 1) * np.cos(3 * y) + 0.15 * np.sin(5 * z + 2 * x) + 0.03 * np.sin(11 * y + 7 * z)

@@ -154,7 +154,9 @@ def bsdeNewHullD(norms: Numbers, n: int) -> int:
 def bsdeNewTriMeshD(vertices: Numbers, nv: int, triangles: Numbers, nt: int) -> int:
     """`nv` vertices and `nt` triangles, of three numbers each. A mesh that encloses no space is static."""
     mesh = TriangleMesh(_first("vertices", vertices, "nv", nv, 3), _first("triangles", triangles, "nt", nt, 3))
-    return _new_solid(mesh, Motion.DYNAMIC if Surface(mesh.vertices, mesh.triangles.astype(np.int64)).sealed else Motion.STATIC)
+    return _new_solid(
+        mesh, Motion.DYNAMIC if Surface(mesh.vertices, mesh.triangles.astype(np.int64)).sealed else Motion.STATIC
+    )
 
 
 def bsdeHide(obj: int) -> None:

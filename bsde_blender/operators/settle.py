@@ -50,7 +50,7 @@ class BSDE_OT_settle(Job):
     doing = "Settling"
 
     convex: BoolProperty(
-        name="Fill Hollows", description="Drop each object as its convex hull. Concave meshes then need no cutting"
+        name="Fill Hollows", description="Drop each object as its convex hull. That is quicker, and nothing nests"
     )
 
     @classmethod

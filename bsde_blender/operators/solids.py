@@ -1,10 +1,13 @@
 """Make objects solids, and plain objects again."""
 
-from bpy.props import EnumProperty, FloatProperty, IntProperty
+from collections import defaultdict
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
 from ..props import BLAST_RADIUS, BLAST_SPEED, FRAMES, MOTIONS
-from ..scene.data import influences, solids, span
+from ..scene.data import influences, solids, span, transforms
 
 
 def chosen(context: Context) -> list[Object]:
@@ -24,6 +27,27 @@ def _meant_as_solids(context: Context) -> list[Object]:
     return [obj for obj in objects if obj.type in solids.GEOMETRY_TYPES or solids.is_solid(obj)]
 
 
+def _is_handle(obj: Object) -> bool:
+    return obj.type == "EMPTY" and not (solids.is_joint(obj) or influences.is_influence(obj))
+
+
+def _families(objects: list[Object]) -> dict[Object, list[Object]]:
+    """The topmost parents that are selected with children, and all those children. None has a solid in it yet."""
+    parents = {obj for obj in objects if obj.type in solids.GEOMETRY_TYPES or _is_handle(obj)}
+    families: dict[Object, list[Object]] = defaultdict(list)
+    for obj in sorted(objects, key=lambda obj: obj.session_uid):
+        if obj.type in solids.GEOMETRY_TYPES and (
+            above := [each for each in transforms.ancestors(obj) if each in parents]
+        ):
+            families[above[-1]].append(obj)
+    taken = (
+        {each for obj in bpy.data.objects if solids.is_solid(obj) for each in (obj, *transforms.ancestors(obj))}
+        if families
+        else set()
+    )
+    return {parent: own for parent, own in families.items() if parent not in taken}
+
+
 def select_only(context: Context, objects: list[Object]) -> None:
     for obj in context.selected_objects:
         obj.select_set(False)
@@ -40,6 +64,11 @@ class BSDE_OT_add(Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     motion: EnumProperty(name="Motion", description="What moves the solids", items=MOTIONS, options={"SKIP_SAVE"})
+    separate: BoolProperty(
+        name="Separate Parts",
+        description="Make each child a solid of its own. Otherwise a parent and its children fall as one",
+        options={"SKIP_SAVE"},
+    )
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -51,7 +80,17 @@ class BSDE_OT_add(Operator):
         if not self.properties.is_property_set("motion"):
             # Select All and a click on the button must not make the ground fall.
             objects = [obj for obj in objects if not solids.is_solid(obj)]
-        solids.add(objects, self.motion)
+        families = {} if self.separate or self.motion != "DYNAMIC" else _families(chosen(context))
+        parts = {part for own in families.values() for part in own}
+        for parent in families:
+            parent.bsde.use_children = True
+        solids.add({*objects, *families} - parts, self.motion)
+        if families:
+            (parent, own), *others = families.items()
+            told = f"{parent.name!r} and its {len(own):,} children are one solid"
+            if others:
+                told = f"{len(families):,} parents are each one solid with their children"
+            self.report({"INFO"}, f"{told}. Tick Separate Parts to keep them apart")
         return {"FINISHED"}
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
-from ..engine.geometry.shapes import Polyhedron
+from ..engine.geometry.shapes import Polyhedron, RoundHull
 
 NO_LINES = np.empty((0, 2, 3), np.float32)
 ROUND = 24  # lines in a circle
+MOST_RINGS = 8  # of a round hull
 CREASE = 1e-4  # 1 − cos of the angle between two triangles that are not one face
 MOST_TRIANGLES = 200_000  # A larger mesh shows only some of its triangles.
 PLANE_GRID = np.linspace(-1, 1, 9)
@@ -41,21 +42,13 @@ def joined(groups: list[np.ndarray]) -> np.ndarray:
     return np.concatenate([NO_LINES, *groups], dtype=np.float32)
 
 
-def of_shapes(shapes: tuple["engine.Shape", ...], is_dynamic: bool, reach: float) -> np.ndarray:
-    """A dynamic mesh is shown as the convex pieces that stand in for it, once they are cut."""
-    found = []
+def of_shapes(shapes: tuple["engine.Shape", ...], reach: float) -> np.ndarray:
     for shape in shapes:
-        if isinstance(shape, engine.Plane):
-            found.append(_on_shape(shape, _grid() * reach))
-            continue
-        cut = shape.start_cutting() if is_dynamic and isinstance(shape, engine.TriangleMesh) else None
-        for piece in (
-            shape.convex_pieces if cut and cut.done() and not (cut.cancelled() or cut.exception()) else [shape]
-        ):
-            if piece not in _known:
-                _known[piece] = _outline(piece)
-            found.append(_known[piece])
-    return joined(found)
+        if not isinstance(shape, engine.Plane) and shape not in _known:
+            _known[shape] = _outline(shape)
+    return joined(
+        [_on_shape(each, _grid() * reach) if isinstance(each, engine.Plane) else _known[each] for each in shapes]
+    )
 
 
 def thinned(lines: np.ndarray, stride: int) -> np.ndarray:
@@ -88,8 +81,19 @@ def _outline(shape: "engine.Shape") -> np.ndarray:
         end = joined([ring, *caps]) * shape.radius + top
         feet = np.array([(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)]) * shape.radius
         return _on_shape(shape, joined([end, end * (1, 1, -1), np.stack([feet - top, feet + top], axis=1)]))
+    if isinstance(shape, RoundHull):
+        return _turned(shape)
     assert isinstance(shape, Polyhedron)
     return _creases(shape.vertices, shape.triangles)
+
+
+def _turned(shape: RoundHull) -> np.ndarray:
+    """Its profile four times round, and some of its rings."""
+    profile = np.concatenate([shape.profile[:1] * (0, 0, 1), shape.profile, shape.profile[-1:] * (0, 0, 1)])
+    rings = [path(arc()) * r + (0, 0, z) for r, _, z in shape.profile[:: 1 + len(shape.profile) // MOST_RINGS]]
+    sides = [path(profile[:, order] * (sign, sign, 1)) for order in ([0, 1, 2], [1, 0, 2]) for sign in (1, -1)]
+    axes = frames.axes_around(shape.geometry["axis"])
+    return placed(joined(rings + sides), frames.to_matrices(axes, shape.mass_properties.center))
 
 
 def _creases(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:

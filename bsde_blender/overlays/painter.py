@@ -88,7 +88,7 @@ def draw(context: Context) -> None:
         return
     if _is_behind(context) or _lack(context, simulation):
         _schedule()
-    if _is_there(context, simulation) and not live.decomposing:
+    if _is_there(context, simulation):
         _paint(context, _painter(simulation).batches(context, simulation))
 
 
@@ -117,7 +117,7 @@ def _is_there(context: Context, simulation: Simulation) -> bool:
 def _is_behind(context: Context) -> bool:
     """Whether playback itself has yet to catch up with an edit or the playhead."""
     live = Live.of(context.scene)
-    return bool(live.stale or live.decomposing or (live.simulation and not _is_there(context, live.simulation)))
+    return bool(live.stale or (live.simulation and not _is_there(context, live.simulation)))
 
 
 def _edited_joint(context: Context) -> int:

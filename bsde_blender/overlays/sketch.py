@@ -29,7 +29,7 @@ class Group(NamedTuple):
 
 
 class Sketch:
-    """Of one shot, once its meshes are decomposed. It takes the simulation anew, so as not to keep that alive."""
+    """Of one shot. It takes the simulation anew, so as not to keep that alive."""
 
     def __init__(self, simulation: Simulation) -> None:
         self.shot, self._rows = simulation.shot, simulation.recording.rows
@@ -138,9 +138,9 @@ class Sketch:
     def _grouped(self, sets: list[Bodies]) -> list[Group]:
         alike: dict[tuple, list[int]] = defaultdict(list)
         for bodies in sets:
-            for number, ((shapes, mass), *_) in enumerate(bodies.prototypes):
+            for number, ((shapes, *_), *_) in enumerate(bodies.prototypes):
                 rows = np.flatnonzero(bodies.prototype == number) + self._rows.of_owner[bodies.owner].start
-                alike[shapes, mass is not None, 1.0 if bodies.are_copies else float(bodies.reach[0])] += rows.tolist()
+                alike[shapes, 1.0 if bodies.are_copies else float(bodies.reach[0])] += rows.tolist()
         return [Group(outlines.of_shapes(*key), np.array(rows, np.int64)) for key, rows in alike.items()]
 
     def _poses(self, simulation: Simulation, elapsed: float) -> np.ndarray:

@@ -115,8 +115,12 @@ def _shape_name(obj: Object, fit: Any) -> str:
         return "Boat Hull"
     if len(fit.shapes) > 1:
         return f"{len(fit.shapes)} Parts"
-    if kind == "MESH" and fit.mass_properties:
-        return "Convex Pieces"
+    if kind == "HULL" and fit.shapes[0].geometry["rolling_radius"]:
+        return "Round Hull"
+    if kind == "MESH" and fit.mass_properties and not fit.shapes[0].geometry["is_closed"]:
+        return "Thin Shell"
+    if kind == "MESH" and fit.shapes[0].geometry["rolling_radius"]:
+        return "Round Mesh"
     return "" if obj.bsde.solid_type in (kind, "AABB") else SHAPE_NAMES.get(kind, kind.title())
 
 
@@ -157,6 +161,8 @@ class BSDE_PT_parts(SolidSubPanel):
     def draw(self, context: Context) -> None:
         layout = split_layout(self)
         layout.prop(context.object.bsde, "collider")
+        if is_dynamic(context.object.bsde):
+            layout.prop(context.object.bsde, "wall")
         column = layout.column(align=True)
         column.use_property_split = False  # Half the width would cut these names short.
         column.prop(context.object.bsde, "use_children")

@@ -21,8 +21,6 @@ def read(scene: Scene, objects: list[Object], reader: SceneReader, earlier: Cach
     if earlier and earlier.follow(reading.shot):
         return Simulation(reading, earlier, reader.signature)
     cache = yield from portion(Cache(reading.shot).build(), READING_SHARE, 1)
-    for job in earlier.decompositions - cache.decompositions if earlier else ():
-        job.cancel()  # or each step of reshaping a mesh would have to be waited for
     return Simulation(reading, cache, reader.signature)
 
 

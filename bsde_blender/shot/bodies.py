@@ -1,6 +1,7 @@
 """The bodies that one object stands for: itself, its instances, or the copies that it emits."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from ..engine.geometry import frames
 from ..engine.geometry.fit import Fit
 from .deformation import Deformation
 from .ids import Id
+from .meshes import Fitted
 from .prototypes import Prototype
 
 # What keys and drivers make of an object's options, by the number of frames since the first.
@@ -100,6 +102,7 @@ class Bodies:
     animations: dict[int, Animation] = field(compare=False, default_factory=dict)  # by index
     emitter: Emitter | None = field(compare=False, default=None)
     are_copies: bool = False
+    as_room: Callable[[], Fitted] | None = field(compare=False, default=None)  # see rooms.py
     triggers: dict[int, int] = field(default_factory=dict)  # for a body that waits for another of these, by index
 
     def __len__(self) -> int:

@@ -1,10 +1,13 @@
 """Meshes as arrays, and their collision shapes, shared between all solids that look alike."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..engine.geometry import frames
+from ..engine.geometry.concave import ConcaveMesh
 from ..engine.geometry.fit import Fit, fit
 from ..engine.geometry.mass import combine
 from . import limits
@@ -13,6 +16,8 @@ from . import limits
 BALLAST = 1 / 3
 # A float32 matrix holds a scale to 23 bits, less what turning it cost. Dropping the rest lets turned copies share.
 STRETCH_BITS = 20
+FEWEST_SHARED = 200  # triangles; a smaller mesh is fitted anew as quickly as it is stretched
+MOST_UNEVEN = 4.0  # between the scales of two axes; more would magnify what the fit has left out
 
 
 class VertexCache(NamedTuple):
@@ -70,6 +75,8 @@ class Form(NamedTuple):
     fluid: bool = False
     boat: bool = False
     balanced: bool = False  # at its origin
+    wall: float = 0.0
+    is_room: bool = False
 
 
 class Fitter:
@@ -85,45 +92,68 @@ class Fitter:
     def fit(self, parts: list[Part], axes: np.ndarray, form: Form) -> Fitted:
         """The shapes of a body that stands with these `axes` in the world."""
         is_boat = form.boat and form.dynamic
-        fitted = self._fit_boat(parts, axes) if is_boat else self._fit_parts(parts, axes, form.dynamic, form.fluid)
+        fitted = self._fit_boat(parts, axes) if is_boat else self._fit_parts(parts, axes, form)
         if form.balanced and (mass := fitted.fit.mass_properties):
-            return fitted._replace(fit=Fit(fitted.fit.shapes, mass._replace(center=np.zeros(3))))
+            return fitted._replace(fit=fitted.fit._replace(mass_properties=mass._replace(center=np.zeros(3))))
         return fitted
 
     def _fit_boat(self, parts: list[Part], axes: np.ndarray) -> Fitted:
         """A boat keeps the water out of its hollow and carries its weight low, which its mesh alone does not say."""
-        key, (shapes, _), reach = self._fit_parts(
-            [part._replace(solid_type="HULL") for part in parts], axes, True, False
+        key, (shapes, *_), reach = self._fit_parts(
+            [part._replace(solid_type="HULL") for part in parts], axes, Form(True)
         )
         mass, up = combine([shape.mass_properties for shape in shapes]), axes[2]
         keel = min(float(frames.dot(part.place(part.mesh.vertices), up).min()) for part in parts)
         center = mass.center - up * (1 - BALLAST) * (float(frames.dot(mass.center, up)) - keel)
         return Fitted((key, center.tobytes()), Fit(shapes, mass._replace(center=center)), reach)
 
-    def _fit_parts(self, parts: list[Part], axes: np.ndarray, dynamic: bool, fluid: bool) -> Fitted:
-        fitted = [self._fit_part(part, axes, dynamic, fluid) for part in parts]
+    def _fit_parts(self, parts: list[Part], axes: np.ndarray, form: Form) -> Fitted:
+        fitted = [self._fit_part(part, axes, form) for part in parts]
         if len(fitted) == 1:
             return fitted[0]
         keys, fits, reaches = zip(*fitted, strict=True)
         shapes = tuple(shape for each in fits for shape in each.shapes)
-        mass = combine([each.mass_properties for each in fits]) if dynamic else None
+        mass = combine([each.mass_properties for each in fits]) if form.dynamic else None
         return Fitted(keys, Fit(shapes, mass), max(reaches))
 
-    def _fit_part(self, part: Part, axes: np.ndarray, dynamic: bool, fluid: bool) -> Fitted:
-        mesh, stretch, solid_type, offset, turn = part
+    def _fit_part(self, part: Part, axes: np.ndarray, form: Form) -> Fitted:
+        (mesh, stretch, solid_type, offset, turn), (dynamic, fluid, _, _, wall, is_room) = part, form
         most = limits.MOST_DYNAMIC_TRIANGLES if dynamic else limits.MOST_TRIANGLES
         if mesh.triangle_count > most:
             raise ValueError(f"it has {mesh.triangle_count:,} triangles, and the limit is {most:,}; use a Stand-In")
         upright = axes.tobytes() if solid_type == "AABB" or fluid else None
         placing = None if turn is None else (offset, turn.tobytes())
-        key = (mesh.digest, stretch.tobytes(), solid_type, dynamic, fluid, upright, placing)
+        key = (mesh.digest, stretch.tobytes(), solid_type, dynamic, fluid, wall, is_room, upright, placing)
         fitted = self._current.get(key) or self._earlier.get(key)
         if fitted is None:
             with np.errstate(invalid="ignore"):  # fit names vertices that are not finite
                 vertices = part.place(mesh.vertices)
-            shapes = fit(
-                vertices, mesh.triangles, solid_type, dynamic=dynamic, fluid=fluid, world_axes=axes.T, own_axes=turn
+            options: Any = {"dynamic": dynamic, "fluid": fluid, "wall": wall, "is_room": is_room}
+            shapes = self._stretched(part, axes, form) or fit(
+                vertices, mesh.triangles, solid_type, **options, world_axes=axes.T, own_axes=turn
             )
             fitted = Fitted(key, shapes, float(frames.length(vertices).max()))
         self._current[key] = fitted
         return fitted
+
+    def _stretched(self, part: Part, axes: np.ndarray, form: Form) -> Fit | None:
+        """Objects that share a concave mesh share the work on it, whatever their scales."""
+        scales = frames.length(part.stretch.T)
+        is_plain = form.dynamic and part.solid_type in ("AUTO", "MESH") and part.turn is None and not form.wall
+        if not is_plain or part.mesh.triangle_count < FEWEST_SHARED or (part.stretch == np.eye(3)).all():
+            return None
+        if scales.max() > MOST_UNEVEN * scales.min() or part.stretch[2, 2] < 0:
+            return None
+        shapes, _, is_filled = self._fit_part(part._replace(stretch=np.eye(3)), axes, form).fit
+        if not isinstance(shapes[0], ConcaveMesh) or (shapes[0].walls.is_open and np.ptp(scales) > 1e-4 * scales.max()):
+            return None
+        shape = shapes[0].stretched(part.stretch)
+        return Fit((shape,), shape.mass_properties, is_filled)
+
+    def as_room(self, parts: list[Part], axes: np.ndarray, form: Form, fitted: Fitted) -> Callable[[], Fitted] | None:
+        """What fits the same parts as a hollow thing, if they were filled in."""
+        if len(parts) > 1 or len(fitted.fit.shapes) > 1 or parts[0].solid_type != "AUTO" or form.fluid or form.boat:
+            return None
+        if not (fitted.fit.is_filled and parts[0].mesh.triangle_count):
+            return None
+        return partial(self.fit, parts, axes, form._replace(is_room=True))

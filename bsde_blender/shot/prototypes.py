@@ -1,7 +1,6 @@
 """Collision shapes for thousands of bodies, of which few differ in more than their size."""
 
 from collections import defaultdict
-from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from .. import engine
 from ..engine.geometry import frames
 from ..engine.geometry.fit import Fit
-from ..engine.geometry.mass import MassProperties
+from ..engine.geometry.mass import stretched_mass
 from ..engine.kernel.vectors import Vec3
 from .meshes import Fitter, Form, Mesh, Part, stretches
 
@@ -29,21 +28,13 @@ class Prototype(NamedTuple):
         if factors == (1, 1, 1):
             return self.fit
         if factors not in self.sized:
-            shapes, mass = self.fit
-            if mass is not None:  # Scaling the pieces saves decomposing each size anew.
-                shapes = tuple(piece for shape in shapes for piece in shape.convex_pieces)
-            scaled = tuple(shape.scaled(Vec3(*factors)) for shape in shapes)
-            self.sized[factors] = Fit(scaled, mass and _scaled_mass(mass, np.array(factors)))
+            scaled, mass = tuple(shape.scaled(Vec3(*factors)) for shape in self.fit.shapes), self.fit.mass_properties
+            self.sized[factors] = Fit(scaled, mass and stretched_mass(mass, np.diag(factors)))
         return self.sized[factors]
 
     @property
     def center(self) -> np.ndarray:
         return self.fit.mass_properties.center if self.fit.mass_properties else np.zeros(3)
-
-    def decompositions(self) -> list[Future[Any]]:
-        """Of the concave meshes that physics moves. This starts those that have not been started."""
-        shapes = self.fit.shapes if self.fit.mass_properties else ()
-        return [shape.start_cutting() for shape in shapes if isinstance(shape, engine.TriangleMesh)]
 
 
 class Contents(NamedTuple):
@@ -91,13 +82,6 @@ def fit(
         except ValueError as error:
             faults[str(error)] += int((prototype[rows] < 0).sum())
     return Prototypes(found, tuple(keys), prototype, factors, reach, faults)
-
-
-def _scaled_mass(mass: MassProperties, factors: np.ndarray) -> MassProperties:
-    """The second moments, trace(I)/2 - I, scale with each of their two axes and with the volume."""
-    growth = float(factors.prod())
-    moments = (np.trace(mass.inertia) / 2 * np.eye(3) - mass.inertia) * factors * factors[:, None] * growth
-    return MassProperties(mass.volume * growth, mass.center * factors, np.trace(moments) * np.eye(3) - moments)
 
 
 def _groups(values: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

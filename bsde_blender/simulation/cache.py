@@ -2,8 +2,6 @@
 
 import math
 import time
-from concurrent.futures import Future
-from typing import Any
 
 from ..shot.agreement import agree
 from ..shot.steps import Steps, finish
@@ -25,10 +23,6 @@ class Cache:
     @property
     def recording(self) -> Recording:
         return self._simulator.recording
-
-    @property
-    def decompositions(self) -> set[Future[Any]]:
-        return self._simulator.decompositions
 
     @property
     def faults(self) -> list[Fault]:

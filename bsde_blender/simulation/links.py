@@ -52,7 +52,7 @@ class Links:
                 self._recording.note_fault(Fault(joint.id.owner, cause_of(error)))
 
     def add_glues(self) -> None:
-        """Once all bodies are there, with their convex pieces."""
+        """Once all bodies are there."""
         population, found = self._population, defaultdict(list)
         for number, glue in enumerate(self._shot.glues):
             solids = [

@@ -1,9 +1,7 @@
 """A shot's bodies in a world of the engine. Every body gets there through `add_body`."""
 
-import concurrent.futures
 import copy
 import math
-import time
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
@@ -23,7 +21,7 @@ ABSENT = -1  # in place of the engine's index of a body
 
 def add_body(world: "engine.World", bodies: Bodies, index: int, options: dict[str, Any]) -> "engine.Solid":
     """`options` are those of its settings as they stand now, with its pose."""
-    (shapes, mass), deformation = bodies.fit_of(index), bodies.deformation
+    (shapes, mass, _), deformation = bodies.fit_of(index), bodies.deformation
     if deformation and not deformation.onset:
         shapes = (engine.DeformingMesh(deformation.vertices(0), deformation.triangles),)
     own = {"data": copy.deepcopy(options["data"])} if "data" in options else {}
@@ -45,12 +43,9 @@ class Population:
         self.indices = np.full(self.rows.count, ABSENT)  # in the engine
         self._rows: dict[engine.Solid, int] = {}
         self._keyed: dict[tuple[str, int], dict[str, Any]] = {}  # options as keys have left them, by owner and settings
-        self._failed: set[tuple[str, int]] = set()  # prototypes that could not be decomposed, by owner and number
         settings = [each for bodies in shot.bodies for each in bodies.settings]
         self._awaited = {Id(each.cues.trigger) for each in settings if each.cues and each.cues.trigger}
         self._awaited |= {each.id_of(index) for each in shot.bodies for index in each.triggers.values()}
-        self.decompositions = {job for each in shot.bodies for own in each.prototypes for job in own.decompositions()}
-        self._are_checked = not self.decompositions
 
         starts = np.concatenate([np.empty((0, 4, 4)), *(each.starts for each in shot.bodies)])
         self._rotations = frames.to_quaternions(starts[:, :3, :3])  # to more digits than a state holds
@@ -94,26 +89,16 @@ class Population:
         """Returns its row, unless it is left out."""
         row = self.queue.popleft()
         bodies, index = self.rows.locate(row)
-        if (bodies.owner, bodies.prototype[index]) not in self._failed:
-            try:
-                solid = add_body(self.world, bodies, index, self._options(row, bodies, index))
-            except ValueError as error:
-                self._leave_out(bodies, cause_of(error))
-            else:
-                self.solids[row], self.indices[row], self._rows[solid] = solid, solid.index, row
-                self._recording.mass_offsets[row] = solid.mass_offset
-                return row
-        self._recording.left_out[row] = True
-        return None
-
-    def await_decompositions(self, deadline: float) -> bool:
-        """Whether every concave mesh has its pieces or has failed, after waiting until `deadline`."""
-        timeout = None if deadline == math.inf else max(deadline - time.perf_counter(), 0)
-        if not self._are_checked and not concurrent.futures.wait(self.decompositions, timeout).not_done:
-            self._are_checked = True
-            for bodies in self.rows.sets if any(job.exception() for job in self.decompositions) else ():
-                self._check_decompositions(bodies)
-        return self._are_checked
+        try:
+            solid = add_body(self.world, bodies, index, self._options(row, bodies, index))
+        except ValueError as error:
+            verdict = "has copies left out" if bodies.are_copies else "is left out"
+            self._recording.note_fault(Fault(bodies.owner, cause_of(error), verdict))
+            self._recording.left_out[row] = True
+            return None
+        self.solids[row], self.indices[row], self._rows[solid] = solid, solid.index, row
+        self._recording.mass_offsets[row] = solid.mass_offset
+        return row
 
     def is_usable(self, body: Id) -> bool:
         row = self.rows.row_of(body)
@@ -172,19 +157,3 @@ class Population:
             options |= {"created": created, "lifetime": max(time_at(self._recording.gone[row]) - created, 0.0)}
         is_awaited = Id(bodies.owner) in self._awaited or bodies.id_of(index) in self._awaited
         return options | {"trigger": True} if is_awaited else options
-
-    def _check_decompositions(self, bodies: Bodies) -> None:
-        rows = self.rows.of_owner[bodies.owner]
-        for number, prototype in enumerate(bodies.prototypes):
-            for error in filter(None, (job.exception() for job in prototype.decompositions())):
-                self._failed.add((bodies.owner, number))
-                self._leave_out(bodies, f"{error}; give it another Shape")
-                for row in [
-                    row for row in np.compress(bodies.prototype == number, rows).tolist() if row in self.solids
-                ]:
-                    self.solids[row].configure(physical=False, collides=False)
-                    self._recording.left_out[row] = True
-
-    def _leave_out(self, bodies: Bodies, cause: str) -> None:
-        verdict = "has copies left out" if bodies.are_copies else "is left out"
-        self._recording.note_fault(Fault(bodies.owner, cause, verdict))

@@ -42,7 +42,6 @@ class Simulator:
         self._director = Director(self._population)
         self._forces = Forces(self._population, self.recording)
         self._emitters = Emitters(self._population, self.recording)
-        self.decompositions = self._population.decompositions
 
     def build(self) -> Steps[None]:
         """Add the objects and their joints, so that what the engine refuses is known at once. Copies can wait."""
@@ -66,7 +65,7 @@ class Simulator:
         recording = self.recording
         if recording.is_begun or recording.failure:
             return True
-        if not (self._population.await_decompositions(deadline) and self._add_queued(deadline)):
+        if not self._add_queued(deadline):
             return False
         self._links.add_joints(recording.rows.count)
         self._links.add_glues()

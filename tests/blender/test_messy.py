@@ -121,14 +121,6 @@ def test_a_joint_that_is_pulled_beyond_its_reach_is_named(scene):
     assert "'Link' pulls a joint open" in scene.bsde.problems()[0]
 
 
-def test_a_mesh_whose_cut_fails_is_named_and_the_rest_goes_on(monkeypatch, tmp_path):
-    (tmp_path / "cutter.py").write_text("raise SystemExit('out of luck')")
-    monkeypatch.setattr(studio.module("engine.geometry.pieces"), "DECOMPOSER", tmp_path / "cutter.py")
-    good, ring = cube(), make_solid(primitive("torus", (5, 0, 0)))
-    assert (position(good, 25)[2], position(ring, 25)[2]) == approx((-G / 2, 0), abs=0.03)
-    assert "'Torus' is left out: its mesh could not be cut" in studio.problems()[0]
-
-
 def test_absurd_animation_and_gravity_are_named(scene):
     box, runaway = cube(), cube((5, 0, 0), motion="SEMISTATIC")
     studio.key(runaway, "location", {1: (5, 0, 0), 49: (1e20, 0, 0)})

@@ -7,7 +7,8 @@ from scipy.spatial import ConvexHull
 from test_fit import box
 
 from bsde_blender.engine.geometry.clean import CleanSurface, surface_of
-from bsde_blender.engine.geometry.surface import Surface, area_vectors
+from bsde_blender.engine.geometry.surface import Surface
+from bsde_blender.engine.geometry.topology import area_vectors
 
 
 def rock(seed):

@@ -148,7 +148,7 @@ def test_a_flat_sheet_can_move(solid_type):
 
 
 def test_a_chosen_sphere_has_the_mass_of_the_mesh_at_its_own_centre():
-    (shape,), mass = fit(*cone(), "SPHERE")
+    (shape,), mass, _ = fit(*cone(), "SPHERE")
     assert shape.mass_properties.volume == approx(4 / 3 * np.pi)
     assert mass.volume == approx(4 / 3)
     assert mass.center == approx([0, 0, 1])

@@ -6,9 +6,22 @@ points of the true surface, its contact is the right one. Otherwise the trees of
 
 from ..geometry.records import MESH, PLANE, TRIANGLE
 from ..kernel.layout import I32, Table
-from ..kernel.primitives import append, pop
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, across, cross, dot, into, length, splat, squared
+from ..kernel.vectors import (
+    HUGE,
+    X_AXIS,
+    Y_AXIS,
+    Z_AXIS,
+    ZERO,
+    Mat3,
+    Vec3,
+    across,
+    cross,
+    dot,
+    into,
+    length,
+    squared,
+)
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..tolerances import (
@@ -32,10 +45,8 @@ from .descent import axes_from, axes_in, begin_descent, next_leaves
 from .facets import known_depth, offer_features, touch_leaves
 from .patch import move_to
 from .points import is_on_surface
-from .separation import nearest_on_triangle
 from .tangles import list_crossings, untangle
 from .thinning import thin_out
-from .tree import overlap
 from .triangles import collide_triangle
 
 
@@ -113,7 +124,10 @@ def search_slice(query: PairQuery, past: Past, span: float) -> None:
     come = length(flow.shift + flow.strain @ near) + reach * length(flow.strain.x + flow.strain.y + flow.strain.z)
     if come > 2.0 * SAFE_TRAVEL * query.size:  # The last pass was long ago, and found them far apart.
         share = 2.0 * SAFE_TRAVEL * query.size / come
-        flow.shift, flow.strain = flow.shift * share, Mat3(flow.strain.x * share, flow.strain.y * share, flow.strain.z * share)
+        flow.shift, flow.strain = (
+            flow.shift * share,
+            Mat3(flow.strain.x * share, flow.strain.y * share, flow.strain.z * share),
+        )
     walk.most_shift = min(2.0 * come, 2.0 * SAFE_TRAVEL * query.size)
     slack = 0.5 * MARGIN * query.size + 0.3 * min(come, query.size) if looks_back else MARGIN * query.size
     concave.slack = min(slack, 0.5 * concave.thickness)

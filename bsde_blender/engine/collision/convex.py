@@ -143,7 +143,9 @@ def box_face(shape: Placed, d: Vec3, polygon: Table[Vec3]) -> Vec3:
 
 
 @entry
-def cap_polygon(center: Vec3, axis: Vec3, radius: float, d: Vec3, other: Vec3, flatness: float, polygon: Table[Vec3]) -> None:
+def cap_polygon(
+    center: Vec3, axis: Vec3, radius: float, d: Vec3, other: Vec3, flatness: float, polygon: Table[Vec3]
+) -> None:
     # A cap that lies flat has a corner towards the other body, where the load would tip it, and ignores its tilt.
     lean, aside = across(d, axis), across(other - center, axis)
     drop = length(lean) * radius

@@ -1,10 +1,10 @@
-"""Finds the leaves of two shapes that may touch. A convex shape is one leaf, and large scenery has only upright boxes."""
+"""Finds the leaves of two shapes that may touch. A convex shape is one leaf, and large scenery has upright boxes."""
 
 import math
 
 from ..geometry.records import MESH, NONE, Boxes, MeshNode
 from ..kernel.layout import LANES, Table
-from ..kernel.primitives import append, in_lane, lane, pop, resize
+from ..kernel.primitives import any_lane, append, in_lane, lane, pop, resize
 from ..kernel.program import entry, formula, kernel
 from ..kernel.vectors import (
     HUGE,
@@ -111,10 +111,12 @@ def begin_descent(query: PairQuery, span: float, padding: float, lean: float) ->
     set_outlook(query, walk.outlooks[0], a, b, -1.0, span)
     set_outlook(query, walk.outlooks[1], b, a, 1.0, span)
     flow = walk.outlooks[0].flow
-    walk.turn = length(flow.spin) + math.sqrt(0.5 * (squared(flow.strain.x) + squared(flow.strain.y) + squared(flow.strain.z)))
+    walk.turn = length(flow.spin) + math.sqrt(
+        0.5 * (squared(flow.strain.x) + squared(flow.strain.y) + squared(flow.strain.z))
+    )
     if a.geometry.boxes.count == 0:
         make_box(a, 0, walk.spare[0])
-    walk.stack.count = 0
+    walk.stack.count, walk.loaded[0], walk.loaded[1] = 0, NONE, NONE
     append(walk.stack, 0)
     append(walk.stack, 0)
 
@@ -148,13 +150,16 @@ def distances_from(walk: Descent, outlook: Outlook, row: Boxes, other: Boxes) ->
     padding, turned = splat(minimum(row.radius, other.radius) * walk.turn + walk.padding), axes_in(row.axes, axes)
     spans = Mat3(absolute(turned.x), absolute(turned.y), absolute(turned.z))
     own = distance_along(row.axes, offset, ahead, behind, outlook.fall, row.half + spans @ other.half + padding)
+    own = maximum(own, turned_away)
+    if not any_lane(-own):
+        return own + 1.0
     theirs = distance_along(axes, offset, ahead, behind, outlook.fall, into(spans, row.half) + other.half + padding)
-    return maximum(maximum(own, theirs), turned_away)
+    return maximum(own, theirs)
 
 
 @entry
 def next_leaves(query: PairQuery) -> bool:
-    """Go on to the next two that may touch. False if there are no more. A node is its row times LANES, plus its lane."""
+    """Go on to the next two that may touch, if there are any. A node is its row times LANES, plus its lane."""
     walk, boxes_a, boxes_b = query.concave.descent, query.a.geometry.boxes, query.b.geometry.boxes
     stack = walk.stack
     while stack.count > 0:

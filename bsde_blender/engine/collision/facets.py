@@ -27,7 +27,10 @@ def load_facets(query: PairQuery) -> None:
     """Those of the two leaves that the descent has reached."""
     leaves = query.concave.descent.leaves
     for side in range(2):
-        shape = query.b if side == 1 else query.a
+        shape, loaded = query.b if side == 1 else query.a, query.concave.descent.loaded
+        if loaded[side] == leaves[2 * side]:
+            continue
+        loaded[side] = leaves[2 * side]
         for each in range(leaves[2 * side + 1] * (shape.geometry.triangles.count > 0)):
             facet, triangle = query.concave.facets[2 * side + each], shape.geometry.triangles[leaves[2 * side] + each]
             facet.triangle, facet.drift, corners = triangle, ZERO, facet.corners
@@ -141,7 +144,9 @@ def offer_features(query: PairQuery, point: Vec3, normal: Vec3, gap: float, side
 
 
 @kernel
-def lands_on(query: PairQuery, shapes: tuple[Placed, Placed], vertex: int, face: Facet, spot: Vec3, outward: Vec3, gap: float) -> bool:
+def lands_on(
+    query: PairQuery, shapes: tuple[Placed, Placed], vertex: int, face: Facet, spot: Vec3, outward: Vec3, gap: float
+) -> bool:
     """Whether a corner that comes down at `spot` is this face's to stop."""
     exact, near = FACE_SLACK * query.size, TOUCH_DISTANCE * query.size + max(-gap, 0.0)
     # Faces that meet at an angle leave a wedge between their prisms, which they share.
@@ -182,13 +187,17 @@ def touch_face(query: PairQuery, own: Facet, corner: int, face: Facet, side: int
 
 
 @kernel
-def end_skims(query: PairQuery, shapes: tuple[Placed, Placed], vertex: int, facet: Facet, side: int, normal: Vec3, gap: float) -> bool:
+def end_skims(
+    query: PairQuery, shapes: tuple[Placed, Placed], vertex: int, facet: Facet, side: int, normal: Vec3, gap: float
+) -> bool:
     """Whether the end of one edge slides along a face of the other."""
     along = unit(facet.corners[(side + 1) % 3] - facet.corners[side])
     for wing in wings_of(shapes[1], facet, side):
         outward = cross(along, wing)
         for sign in (1.0, -1.0):
-            if abs(dot(outward, normal)) < SHARP and skims(query, shapes[0], vertex, facet.corners[side], outward * sign, gap):
+            if abs(dot(outward, normal)) < SHARP and skims(
+                query, shapes[0], vertex, facet.corners[side], outward * sign, gap
+            ):
                 return True
     return False
 
@@ -225,16 +234,32 @@ def touch_edges(query: PairQuery, a: Facet, side_a: int, b: Facet, side_b: int, 
         return
     if within_b < near and end_skims(query, (query.b, query.a), end_b, a, side_a, normal, gap):
         return
-    if is_explained(query, point + normal * (0.5 * gap), normal, gap, a.triangle.traits & b.triangle.traits & SHEET != 0):
+    if is_explained(
+        query, point + normal * (0.5 * gap), normal, gap, a.triangle.traits & b.triangle.traits & SHEET != 0
+    ):
         offer_features(query, start_a + u * s + normal * (0.5 * gap), normal, gap, 1, lean)
 
 
 @kernel
 def touch_corners(query: PairQuery, own: Facet, face: Facet, side: int) -> None:
+    """Most corners are ruled out by their own two edges."""
+    allowed = query.concave.descent.lean * query.concave.descent.lean
     for corner in range(3):
         if own.triangle.traits & CORNER << corner:
-            touch_face(query, own, corner, face, side, face.normal)
-            if face.triangle.traits & SHEET:
+            u, v = (
+                own.corners[(corner + 1) % 3] - own.corners[corner],
+                own.corners[(corner + 2) % 3] - own.corners[corner],
+            )
+            rise_u, rise_v = dot(u, face.normal), dot(v, face.normal)
+            rise_u, rise_v, most_u, most_v = (
+                rise_u * abs(rise_u),
+                rise_v * abs(rise_v),
+                allowed * squared(u),
+                allowed * squared(v),
+            )
+            if -rise_u <= most_u and -rise_v <= most_v:
+                touch_face(query, own, corner, face, side, face.normal)
+            if face.triangle.traits & SHEET and rise_u <= most_u and rise_v <= most_v:
                 touch_face(query, own, corner, face, side, -face.normal)
 
 

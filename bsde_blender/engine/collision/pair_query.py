@@ -69,7 +69,7 @@ def lead_of(query: PairQuery, pair: Pair, body: Body) -> float:
     """A round shape that bears a load is met as it will be halfway through the round.
 
     A contact keeps its place and normal for a round. Taken from the start, they would lag behind anything that rocks
-    or rolls, and the lag would feed it energy. The direct solver itself follows a ball, a capsule or a cylinder over a face.
+    or rolls, and the lag would feed it energy. The direct solver itself follows a round primitive over a face.
     """
     if load_on(pair) == 0.0 or query.speed == 0.0:
         return 0.0

@@ -27,9 +27,15 @@ def holds_point(shape: Placed, point: Vec3, stack: Table[I32]) -> bool:
                 append(stack, child)
             for index in range(node.first, node.first + node.count):
                 corners = mesh.triangles[index].corners
-                a, b, c = mesh.vertices[corners[0]] - start, mesh.vertices[corners[1]] - start, mesh.vertices[corners[2]] - start
+                a, b, c = (
+                    mesh.vertices[corners[0]] - start,
+                    mesh.vertices[corners[1]] - start,
+                    mesh.vertices[corners[2]] - start,
+                )
                 sign = 1 if dot(a, cross(b, c)) > 0.0 else -1
-                least = min(sign * dot(cross(a, b), ASKEW), sign * dot(cross(b, c), ASKEW), sign * dot(cross(c, a), ASKEW))
+                least = min(
+                    sign * dot(cross(a, b), ASKEW), sign * dot(cross(b, c), ASKEW), sign * dot(cross(c, a), ASKEW)
+                )
                 winding += sign * (least > 0.0 and mesh.triangles[index].traits & SHEET == 0)
     return winding > 0
 
@@ -47,12 +53,14 @@ def is_on_surface(shape: Placed, point: Vec3, normal: Vec3, aside: float, stack:
                 append(stack, child)
             for index in range(node.first, node.first + node.count):
                 corners = mesh.triangles[index].corners
-                a, b, c = mesh.vertices[corners[0]] - center, mesh.vertices[corners[1]] - center, mesh.vertices[corners[2]] - center
+                a, b, c = (
+                    mesh.vertices[corners[0]] - center,
+                    mesh.vertices[corners[1]] - center,
+                    mesh.vertices[corners[2]] - center,
+                )
                 share = nearest_on_triangle(a, b, c)
                 way = a * share.x + b * share.y + c * share.z
                 if squared(way) < distance * distance and length(across(way, up)) < aside + SLANT * abs(dot(way, up)):
                     stack.count = 0
                     return True
     return False
-
-

@@ -115,7 +115,9 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
     has_rim = query.a.kind == CYLINDER or query.b.kind == CYLINDER
     has_profile = query.a.geometry.profile.count + query.b.geometry.profile.count > 0 and not query.concave.is_exact
     for manifold in pair.manifolds:
-        if has_profile and (rolls(query.a, manifold.normal, query.size) or rolls(query.b, -manifold.normal, query.size)):
+        if has_profile and (
+            rolls(query.a, manifold.normal, query.size) or rolls(query.b, -manifold.normal, query.size)
+        ):
             manifold.side = 0  # so that the direct solver does not take the point for a corner
         manifold.friction, manifold.elastic, manifold.rolling, manifold.size = friction, elastic, rolling, query.size
         if has_profile or (has_rim and not a.control.is_direct):

@@ -5,9 +5,8 @@ So the shortest straight move that frees them is sought by trial, and they are e
 
 import math
 
-from ..geometry.records import MESH, SHEET, TRIANGLE
-from ..kernel.layout import I32, Table
-from ..kernel.primitives import append, pop
+from ..geometry.records import MESH, TRIANGLE
+from ..kernel.primitives import append
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, into, length, perpendicular, squared, unit
 from ..records.collision import PairQuery, Placed
@@ -15,11 +14,9 @@ from ..records.concave import Facet, Past
 from ..tolerances import CROSSING, DOWNWARD_COST, MOST_CROSSINGS, SUCCESSOR, WAY_GROWTH
 from .descent import begin_descent, next_leaves
 from .facets import load_facets, offer_features, vertex_at
-from .query_tree import entry_distance, slopes_of
 from .points import holds_point
 from .separation import descend, nearest_on_triangle, try_axis, try_faces
 from .sweeps import measure_gap
-
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The tree by which a mesh meets a moving one: turned boxes (Gottschalk, Lin and Manocha, 1996), each with a cone of normals.
+"""The tree by which a mesh meets a moving one: turned boxes (Gottschalk and others, 1996) with cones of normals.
 
 Two surfaces can touch only where they face each other, so the cones rule out most of what is merely near, such as the
 far side of a thin wall (Johnson and Cohen, 2001).
@@ -44,7 +44,6 @@ from ..kernel.vectors import (
 from .mesh import LEAF_TRIANGLES, Swap
 from .records import CORNER, EDGE, NONE, SHEET, Boxes, Geometry, MeshNode, Triangle
 
-FACING_WEIGHT = 1.2  # how much a spread of normals counts in choosing a split, against one of places
 SMALL_NODE = 8  # triangles; its box may also lie along one of their edges
 PADDING = 1e-6  # of the mesh's reach, for float32
 
@@ -79,30 +78,18 @@ def middle_of(vertices: Table[Vec3], triangle: Triangle) -> Vec3:
 
 
 @kernel
-def squares(v: Vec3) -> Vec3:
-    return Vec3(v.x * v.x, v.y * v.y, v.z * v.z)
-
-
-@kernel
 def split(vertices: Table[Vec3], triangles: Table[Triangle], node: MeshNode) -> int:
-    """Part the triangles at the mean of the coordinate that varies most, of place or of normal. Returns the first half."""
-    place, places, facing, facings = ZERO, ZERO, ZERO, ZERO
+    """Part the triangles at the mean of the coordinate that varies most. Returns the number in the first half."""
+    mean, squares = ZERO, NO_INERTIA
     for index in range(node.first, node.first + node.count):
-        middle, normal = middle_of(vertices, triangles[index]), unit(area_vector(vertices, triangles[index]))
-        place, places, facing, facings = place + middle, places + squares(middle), facing + normal, facings + squares(normal)
-    place, facing = place / node.count, facing / node.count
-    places, facings = places / node.count - squares(place), facings / node.count - squares(facing)
-    facings = facings * (FACING_WEIGHT * (places.x + places.y + places.z))
-    best, widest = 0, -HUGE
-    for axis in range(6):
-        spread = component(places, axis) if axis < 3 else component(facings, axis - 3)
-        if spread > widest:
-            best, widest = axis, spread
+        middle = middle_of(vertices, triangles[index])
+        mean, squares = mean + middle / node.count, squares + outer(middle) * (1.0 / node.count)
+    spread = squares + outer(mean) * -1.0
+    axis = 0 if spread.xx >= max(spread.yy, spread.zz) else 1 if spread.yy >= spread.zz else 2
     spare, half = local(Swap), 0
     for index in range(node.first, node.first + node.count):
         own = triangles[index]
-        offset = middle_of(vertices, own) - place if best < 3 else unit(area_vector(vertices, own)) - facing
-        if component(offset, best % 3) < 0.0:
+        if component(middle_of(vertices, own) - mean, axis) < 0.0:
             spare.triangle = own
             triangles[index] = triangles[node.first + half]
             triangles[node.first + half] = spare.triangle
@@ -156,7 +143,11 @@ def fit_box(mesh: Geometry, box: MeshBox, start: int, stop: int) -> None:
     origin = mesh.vertices[mesh.triangles[start].corners[0]]
     for index in range(start, stop):
         corners, normal = mesh.triangles[index].corners, area_vector(mesh.vertices, mesh.triangles[index])
-        a, b, c = mesh.vertices[corners[0]] - origin, mesh.vertices[corners[1]] - origin, mesh.vertices[corners[2]] - origin
+        a, b, c = (
+            mesh.vertices[corners[0]] - origin,
+            mesh.vertices[corners[1]] - origin,
+            mesh.vertices[corners[2]] - origin,
+        )
         area, facing, mean = area + length(normal), facing + normal, mean + (a + b + c) * (length(normal) / 3.0)
         spread = spread + (outer(a) + outer(b) + outer(c) + outer(a + b + c)) * (length(normal) / 12.0)
     spread, box.half = spread + outer(mean) * (-1.0 / area), splat(HUGE)
@@ -187,7 +178,10 @@ def widen_cone(box: MeshBox, direction: Vec3, angle: float) -> None:
         facing = rotate(turned(IDENTITY, unit(cross(box.facing, direction)) * (0.5 * (wider - box.cone))), box.facing)
         facing = unit(rotate(turned(IDENTITY, unit(cross(box.facing, direction)) * (0.5 * (wider - box.cone))), facing))
         old = box.cone + arctangent(length(cross(facing, box.facing)), dot(facing, box.facing))
-        box.facing, box.cone = facing, max(old, angle + arctangent(length(cross(facing, direction)), dot(facing, direction)))
+        box.facing, box.cone = (
+            facing,
+            max(old, angle + arctangent(length(cross(facing, direction)), dot(facing, direction))),
+        )
 
 
 @kernel
@@ -248,7 +242,9 @@ def gather_children(mesh: Geometry, boxes: Table[MeshBox], sources: Table[I32], 
 
 
 @entry
-def make_boxes(mesh: Geometry, boxes: Table[MeshBox], leaves: Table[I32], sources: Table[I32], rows: Table[Boxes]) -> int:
+def make_boxes(
+    mesh: Geometry, boxes: Table[MeshBox], leaves: Table[I32], sources: Table[I32], rows: Table[Boxes]
+) -> int:
     """Returns the number of rows. `sources` is scratch for the node of each lane, and starts as NONE."""
     fit_boxes(mesh, boxes, leaves)
     sources[0], used, place = 0, 1, 0
@@ -271,5 +267,8 @@ def boxes_of(geometry: Any) -> Any:
     """Of a mesh whose other tables are in place."""
     nodes, vertices = (int(geometry[name]["count"]) for name in ("nodes", "vertices"))
     rows = np.zeros(nodes // 2 + 1, dtype_of(Boxes))
-    scratch: Any = np.zeros(nodes, dtype_of(MeshBox)), *(np.full(n, NONE, np.int32) for n in (vertices, LANES * len(rows)))
+    scratch: Any = (
+        np.zeros(nodes, dtype_of(MeshBox)),
+        *(np.full(n, NONE, np.int32) for n in (vertices, LANES * len(rows))),
+    )
     return rows[: make_boxes(geometry, *scratch, rows)].copy()  # type: ignore[call-arg]

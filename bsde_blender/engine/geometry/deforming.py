@@ -5,11 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..kernel.program import entry
-from ..kernel.vectors import HUGE, absolute, length, lower, splat, upper
 from .mass import Floats
 from .mesh import MeshArrays, mesh_arrays, refit_mesh
-from .records import Geometry
 from .shapes import TriangleMesh
 
 
@@ -28,7 +25,9 @@ class DeformingMesh(TriangleMesh):
     def copy(self) -> "DeformingMesh":
         own, tables = copy.copy(self), self._borrowed
         own.geometry, still = self.geometry.copy(), np.zeros_like(tables["vertices"])
-        own._attach(**tables | {"vertices": self.vertices - self.center, "nodes": tables["nodes"].copy(), "velocities": still})
+        own._attach(
+            **tables | {"vertices": self.vertices - self.center, "nodes": tables["nodes"].copy(), "velocities": still}
+        )
         refit_mesh(own.geometry, 0.0)
         return own
 

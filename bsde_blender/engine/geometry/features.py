@@ -34,7 +34,12 @@ def stands_out(vertices: Table[Vec3], triangle: Triangle, side: int) -> bool:
 
 @entry
 def mark_features(
-    vertices: Table[Vec3], triangles: Table[Triangle], fans: Table[I32], spokes: Table[I32], ridges: Table[I32], deforms: bool
+    vertices: Table[Vec3],
+    triangles: Table[Triangle],
+    fans: Table[I32],
+    spokes: Table[I32],
+    ridges: Table[I32],
+    deforms: bool,
 ) -> int:
     """Returns the number of spokes. `fans` and `ridges` start at zero, and `ridges` is scratch."""
     for triangle in triangles:

@@ -30,6 +30,7 @@ WORLD_AXES = np.eye(3)
 class Fit(NamedTuple):
     shapes: tuple[Shape, ...]
     mass_properties: MassProperties | None  # None unless the solid is dynamic
+    is_filled: bool = False  # The shapes hide an inside that a room would have.
 
 
 def fit(
@@ -47,7 +48,8 @@ def fit(
     """Shapes for a mesh whose scale is applied. Axes are columns in the mesh's frame.
 
     An AABB and the level of a flat fluid follow `world_axes`; other chosen primitives follow `own_axes`.
-    A room has solids inside it, so it is not made one filled shape. Raises ValueError with a cause that an artist can act on.
+    A room has solids inside it, so it is not made one filled shape.
+    Raises ValueError with a cause that an artist can act on.
     """
     vertices, triangles = np.asarray(vertices, np.float64), np.asarray(triangles, np.int64).reshape(-1, 3)
     world_axes, own_axes = (WORLD_AXES if axes is None else axes for axes in (world_axes, own_axes))
@@ -60,17 +62,20 @@ def fit(
     surface = surface_of(vertices, triangles)
     if fluid and len(triangles) and surface.mass_properties is None:
         return Fit((Plane(world_axes[:, 2], float(dot(surface.vertices, world_axes[:, 2]).mean())),), None)
-    walls = walls_of(surface, own_axes[:, 2], wall) if dynamic and surface.area else None
+    walls = walls_of(surface, own_axes[:, 2], wall, is_room) if dynamic and surface.area else None
     is_hollow = bool(walls and (walls.mass_properties.cavity or walls.is_open))
+    is_filled = not dynamic or bool(walls and not walls.is_open and (is_hollow or not surface.is_closed))
     if solid_type in PRIMITIVES or (solid_type == "AUTO" and not (is_room and is_hollow)):
         # A hole is a way in, as with a crate that has no lid.
         is_sealed = fluid or surface.is_closed or (walls and (solid_type != "AUTO" or not walls.is_open))
         found = recognise(_outside(surface, walls)) if is_sealed else None
         if found and (solid_type == "AUTO" or isinstance(found, PRIMITIVES[solid_type])):
-            return Fit((found,), walls and (_with_walls(found, walls) if is_hollow else found.mass_properties))
+            return Fit(
+                (found,), walls and (_with_walls(found, walls) if is_hollow else found.mass_properties), is_filled
+            )
     if solid_type in ("AUTO", "MESH") and not dynamic:
         irregular = _fluid_volume(surface) if fluid else _hull_if_convex(surface) or _exact(vertices, triangles)
-        return Fit((irregular,), None)
+        return Fit((irregular,), None, isinstance(irregular, Hull))
     if solid_type in ("AUTO", "MESH") and walls:
         shapes = moving_shapes(walls, solid_type == "AUTO", keeps_cavity=is_room or solid_type == "MESH")
     elif solid_type in ("AUTO", "HULL", "MESH"):
@@ -83,7 +88,7 @@ def fit(
     if not dynamic:
         return Fit(shapes, None)
     is_card = not walls or (_is_card(surface, wall) and isinstance(shapes[0], Hull))
-    return Fit(shapes, walls.mass_properties if walls and not is_card else shapes[0].mass_properties)
+    return Fit(shapes, walls.mass_properties if walls and not is_card else shapes[0].mass_properties, is_filled)
 
 
 def _is_card(surface: Surface, wall: float) -> bool:
@@ -92,7 +97,11 @@ def _is_card(surface: Surface, wall: float) -> bool:
 
 
 def _outside(surface: Surface, walls: Walls | None) -> Surface:
-    return Surface(walls.vertices[np.unique(walls.outside)], _renumbered(walls.outside)) if walls and (walls.traits & CAVITY).any() else surface
+    return (
+        Surface(walls.vertices[np.unique(walls.outside)], _renumbered(walls.outside))
+        if walls and (walls.traits & CAVITY).any()
+        else surface
+    )
 
 
 def _renumbered(triangles: np.ndarray) -> np.ndarray:

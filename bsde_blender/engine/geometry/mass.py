@@ -34,7 +34,10 @@ def _inertia_of(second_moment: Floats) -> Floats:
 
 
 def _second_moment(weights: Floats, a: Floats, b: Floats, c: Floats) -> Floats:
-    """∫ x xᵀ is w (a aᵀ + b bᵀ + c cᵀ + s sᵀ), s = a + b + c. w is A / 12 for a triangle, V / 20 for its cone to zero."""
+    """∫ x xᵀ is w (a aᵀ + b bᵀ + c cᵀ + s sᵀ), s = a + b + c.
+
+    For a triangle w is A / 12, and for the tetrahedron between it and zero V / 20.
+    """
     points, moment = [v.T.copy() for v in (a, b, c, a + b + c)], np.zeros((3, 3))
     for i, j in zip(*np.triu_indices(3), strict=True):
         moment[i, j] = moment[j, i] = (weights * sum(v[i] * v[j] for v in points)).sum()
@@ -67,7 +70,9 @@ def sheet_mass(corners: Floats, thickness: float) -> MassProperties:
         return MassProperties(0.0, apex, np.zeros((3, 3)))
     center = (volumes[:, None] * total).sum(axis=0) / (3 * volume)
     moment = _second_moment(volumes / 12, a, b, c) - volume * np.outer(center, center)
-    return MassProperties(volume, apex + center, _inertia_of(moment + np.eye(3) * volume * thickness * thickness / 36))
+    return MassProperties(
+        volume, apex + center, _inertia_of(np.add(moment, np.eye(3) * volume * thickness * thickness / 36))
+    )
 
 
 def stretched_mass(mass: MassProperties, matrix: Floats) -> MassProperties:

@@ -74,5 +74,7 @@ def _flat_hull(walls: Walls) -> list[Hull]:
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     size, volume = float(np.ptp(walls.vertices, axis=0).max()), hull.mass_properties.volume
     thickness = 2 * volume / hull.area
-    is_filled = np.sqrt(dot(normals, normals)).sum() / 2 * (1 + NEGLIGIBLE_HOLLOW) >= hull.area / 2 - 2 * thickness * size
+    is_filled = (
+        np.sqrt(dot(normals, normals)).sum() / 2 * (1 + NEGLIGIBLE_HOLLOW) >= hull.area / 2 - 2 * thickness * size
+    )
     return [hull] if thickness < 2 * NEGLIGIBLE_HOLLOW * size and is_filled else []

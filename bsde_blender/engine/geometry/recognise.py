@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .frames import axes_around, axes_of, cross, dot, length, to_quaternions, transform, unit
+from .frames import axes_around, axes_of, cross, dot, length, to_quaternions, transform
 from .roundness import ROUND_TOLERANCE, largest, round_axes
 from .shapes import Box, Capsule, Cylinder, Sphere
 from .surface import Surface

@@ -36,8 +36,10 @@ def largest(vectors: np.ndarray) -> np.ndarray:
     return unit(vectors[length(vectors).argmax()])
 
 
-def revolution_about(axis: np.ndarray, points: np.ndarray, normals: np.ndarray, offsets: np.ndarray) -> Revolution | None:
-    """Of a hull with these corners and faces, all taken from a point on the axis. None if it is not round about that."""
+def revolution_about(
+    axis: np.ndarray, points: np.ndarray, normals: np.ndarray, offsets: np.ndarray
+) -> Revolution | None:
+    """Of a hull with these corners and faces, taken from a point on the axis. None if it is not round about that."""
     heights, rises = dot(points, axis), dot(normals, axis)
     radii, leans = length(points - heights[:, None] * axis), length(normals - rises[:, None] * axis)
     widest, radius = radii.argmax(), float(radii.max())

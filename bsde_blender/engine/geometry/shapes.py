@@ -315,9 +315,15 @@ class RoundHull(Hull):
                 return cls(hull, revolution)
         return None
 
+    @property
+    def profile(self) -> Floats:
+        return self._borrowed["profile"]
+
     def _profile_extent(self, directions: Floats) -> Floats:
         rises, profile = frames.dot(directions, self.geometry["axis"])[:, None], self._borrowed["profile"]
-        extents: Floats = (np.sqrt(np.maximum(1 - rises * rises, 0)) * profile[:, 0] + rises * profile[:, 2]).max(axis=1)
+        extents: Floats = (np.sqrt(np.maximum(1 - rises * rises, 0)) * profile[:, 0] + rises * profile[:, 2]).max(
+            axis=1
+        )
         return extents
 
     def scaled(self, factors: Vec3) -> Shape:

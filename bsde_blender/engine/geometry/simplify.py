@@ -93,7 +93,11 @@ def keeps_topology(job: Simplifier, goal: int) -> bool:
     shared = sides_to(job, job.fan, goal)
     list_fan(job, goal, job.other_fan)
     sides = job.fan.count + job.other_fan.count - 2 * shared
-    if shared != 2 - is_on_rim(job, job.fan) or sides > max(MOST_SIDES, job.other_fan.count) or sides < 3 * (shared - 1) + 1:
+    if (
+        shared != 2 - is_on_rim(job, job.fan)
+        or sides > max(MOST_SIDES, job.other_fan.count)
+        or sides < 3 * (shared - 1) + 1
+    ):
         return False
     job.marks += 1
     for side in job.fan:

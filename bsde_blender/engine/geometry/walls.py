@@ -12,8 +12,8 @@ from .surface import LARGEST_CAPS, SMALLEST_VOLUME, Surface
 from .topology import Edges, area_vectors, bounds_by, sum_by
 
 USUAL_WALL = 0.01  # of the longest side, as for a tin or a paper cup
-# A hole of this share of its shell's area is an opening, as in a cup, and a smaller one is a flaw. The mouth of a bottle
-# is far smaller, and is known by facing up.
+# A hole of this share of its shell's area is an opening, as in a cup, and a smaller one is a flaw. The mouth of a
+# bottle is far smaller, and is known by facing up.
 SMALLEST_OPENING, SMALLEST_MOUTH = 0.05, 0.001
 UPRIGHT = 0.7  # cosine within which a hole faces up or down
 MOST_COVERS = 256  # the largest solid shells, which are all that are tried as the cover of a hole
@@ -35,13 +35,15 @@ class Walls(NamedTuple):
         return self.triangles[self.traits & CAVITY == 0]
 
 
-def walls_of(surface: Surface, up: np.ndarray = UP, wall: float = 0.0) -> Walls:
-    """With a `wall`, every shell is that thick, and nothing is filled."""
+def walls_of(surface: Surface, up: np.ndarray = UP, wall: float = 0.0, is_room: bool = False) -> Walls:
+    """With a `wall`, every shell is that thick, and nothing is filled. A room that is open below is a cover."""
     if isinstance(surface, CleanSurface) and not wall:
         assert surface.mass_properties
-        return Walls(surface.vertices, surface.triangles, np.zeros(len(surface.triangles), int), surface.mass_properties)
+        return Walls(
+            surface.vertices, surface.triangles, np.zeros(len(surface.triangles), int), surface.mass_properties
+        )
     vertices, _, shells, holes = surface.capped
-    is_sheet, is_open = _find_sheets(surface, up, bool(wall))
+    is_sheet, is_open = _find_sheets(surface, up, bool(wall) or is_room)
     is_cavity, own = surface.is_cavity & ~is_sheet, len(surface.triangles)
     if is_sheet.any() and is_cavity.any():  # The outside of a cup whose rim was never closed holds no cavity.
         low, high = surface.shell_bounds
@@ -62,7 +64,7 @@ def walls_of(surface: Surface, up: np.ndarray = UP, wall: float = 0.0) -> Walls:
 
 
 def _find_sheets(surface: Surface, up: np.ndarray, is_thin: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each shell is a thin wall, and whether each hole is a gap in the mesh rather than a seam between shells."""
+    """Whether each shell is a thin wall, and whether each hole is a gap in the mesh and not a seam between shells."""
     vertices, triangles, shells, holes = surface.capped
     own, count, sizes = len(surface.triangles), len(surface.volumes), np.abs(surface.volumes)
     areas = np.bincount(shells[:own], length(surface.area_vectors), count)

@@ -49,6 +49,7 @@ class Descent(Record):
     spare_node: int
     children: Annotated[Array[I32], LANES]
     leaves: Annotated[Array[I32], 4]  # the first triangle and the count, of A and of B
+    loaded: Annotated[Array[I32], 2]  # the first triangles of the leaves whose facets are at hand
     stack: Table[I32]
 
 

@@ -51,7 +51,9 @@ def colliding_shapes(settings: Settings) -> list[Shape]:
     if settings["fluid"]:
         return [shape.hull if shape.kind in ROUND else shape for shape in shapes]
     if moves_mesh(settings):
-        return [own for shape in shapes for own in (colliding_form(shape) if isinstance(shape, TriangleMesh) else [shape])]
+        return [
+            own for shape in shapes for own in (colliding_form(shape) if isinstance(shape, TriangleMesh) else [shape])
+        ]
     return list(shapes)
 
 

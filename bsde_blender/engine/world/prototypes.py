@@ -30,7 +30,12 @@ def key_of(given: dict[str, Any]) -> Hashable | None:
         rest["shapes"] = tuple(rest["shapes"])
     try:
         if isinstance(mass := rest.get("mass_properties"), MassProperties):
-            rest["mass_properties"] = mass.volume, mass.cavity, np.asarray(mass.center).tobytes(), np.asarray(mass.inertia).tobytes()
+            rest["mass_properties"] = (
+                mass.volume,
+                mass.cavity,
+                np.asarray(mass.center).tobytes(),
+                np.asarray(mass.inertia).tobytes(),
+            )
         return frozenset(rest.items()) if CALLED.isdisjoint(rest) else None
     except (TypeError, ValueError):
         return None

@@ -307,7 +307,7 @@ class Solid(Configurable, Readings):
         settings.store({"position": ZERO, "rotation": IDENTITY})  # the record has them
 
     def _write_colliders(self, lazily: bool) -> None:
-        """Making a large mesh ready to move takes a second, so that waits for a step in which the mesh is still dynamic."""
+        """A large mesh takes a second to make ready to move, so it waits for a step in which it is still dynamic."""
         storage, settings = self._memory, self._settings
         waits = lazily and records.moves_mesh(settings)
         try:

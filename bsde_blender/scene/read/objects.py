@@ -184,6 +184,8 @@ class ObjectReader:
             fitted, deforming = deformation.fit_collider(self._fitter, obj, pose[:3, :3], pieces, growths)
             if deforming:
                 animation = (animation or Animation(pose[None]))._replace(deformation=deforming)
+        form = options.form(obj, settings.motion == "DYNAMIC")
+        is_rigid = not (animation and animation.deformation)
         starts = animation.track[:1] if animation else pose[None]
         animations = {0: animation} if animation else {}
         return Bodies(
@@ -196,4 +198,5 @@ class ObjectReader:
             starts=starts,
             reach=np.array([fitted.reach]),
             animations=animations,
+            as_room=self._fitter.as_room(pieces, pose[:3, :3], form, fitted) if is_rigid else None,
         )

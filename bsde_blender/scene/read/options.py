@@ -80,7 +80,7 @@ def read(
 
 
 def form(obj: Object, dynamic: bool) -> Form:
-    return Form(dynamic, obj.bsde.fluid, obj.bsde.boat, obj.bsde.balance_at_origin)
+    return Form(dynamic, obj.bsde.fluid, obj.bsde.boat, obj.bsde.balance_at_origin, obj.bsde.wall * dynamic)
 
 
 def trigger_of(obj: Object) -> Object | None:

@@ -7,6 +7,7 @@ from bpy.types import Object, Scene
 
 from ...shot import limits
 from ...shot.bodies import Bodies
+from ...shot.rooms import Tenants
 from ...shot.steps import Steps
 from ...shot.values import Conditions, Shot
 from ..data import influences, solids, span
@@ -73,6 +74,9 @@ class SceneReader:
         bodies |= {uid: each.bodies for uid, each in copies.items()}
         instances = {uid: each.instances for uid, each in copies.items()}
         problems += self._copies.problems
+        if any(each.as_room for each in bodies.values()):
+            tenants = Tenants(bodies.values())
+            bodies = {uid: tenants.housed(each) for uid, each in bodies.items()}
 
         inner_joints, inner_glues = self._copies.inner_objects()
         keyed_joints = self._schedules.read(scene, [*joint_objects, *inner_joints], "bsde_joint", joints.lasting)

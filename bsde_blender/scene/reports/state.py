@@ -22,7 +22,7 @@ class SolidState:
 
     def __init__(self, simulation: Simulation, bodies: Bodies, frame: float) -> None:
         self._simulation, self._bodies, self._row = simulation, bodies, simulation.rows_of(bodies).start
-        conditions, (settings,), (shapes, mass) = simulation.shot.conditions, bodies.settings, bodies.fit_of()
+        conditions, (settings,), (shapes, mass, _) = simulation.shot.conditions, bodies.settings, bodies.fit_of()
         elapsed, options = min(simulation.time_of(frame), conditions.length), settings.options
         pose, whole = self._pose(elapsed), int(elapsed)
         for changed, changes in settings.changes.items():

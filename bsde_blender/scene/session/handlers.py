@@ -1,7 +1,6 @@
 """Blender's events, and the timer that finishes in the background what the interface would not wait for."""
 
 import inspect
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +14,7 @@ from ..data import display, helper_scene, hosts, presence, solids, span, threads
 from ..editing import midshot
 from ..editing.mentions import script_mentions
 from . import passes
-from .compiling import EXTENSION, kernels
+from .compiling import kernels
 from .live import Live, activity
 
 # The kinds of data whose edits can change a shot. The scene's own settings are compared on every frame instead.
@@ -284,7 +283,7 @@ def catch_up() -> float | None:
     redraw()
     if kernels.error or (compiled and done):
         return None
-    return 0.0 if kernels.loaded and not Live.of(bpy.context.scene).decomposing else POLL
+    return 0.0 if kernels.loaded else POLL
 
 
 def redraw() -> None:
@@ -332,8 +331,6 @@ def unregister() -> None:
     for timer in filter(bpy.app.timers.is_registered, (catch_up, adopt_file, threads.serve)):
         bpy.app.timers.unregister(timer)
     kernels.cancel()
-    if pieces := sys.modules.get(f"{EXTENSION}.engine.geometry.pieces"):
-        pieces.cancel()
     display.reset(bpy.data.objects)
     display.keep_anchors(True)
     presence.reveal(bpy.data.objects)

@@ -224,10 +224,8 @@ class Live:
         if not (simulation := self.simulation) or not simulation.moving:
             return True
         goal = simulation.time_of(frame)
-        exact = False
-        if wait or not self.decomposing:
-            exact = simulation.cache.simulate_to(goal, math.inf if wait else time.perf_counter() + TIME_SLICE)
-            self.activity = None if exact else ("Simulating", simulation.reached / goal)
+        exact = simulation.cache.simulate_to(goal, math.inf if wait else time.perf_counter() + TIME_SLICE)
+        self.activity = None if exact else ("Simulating", simulation.reached / goal)
         if Live.last_shown != front.session_uid:
             for live in Live.scenes.values():
                 live._writer = None
@@ -260,13 +258,6 @@ class Live:
     def has_timed_solids(self) -> bool:
         return bool(self._timetable)
 
-    @property
-    def decomposing(self) -> tuple[str, float] | None:
-        """How far the concave meshes are, unless all are decomposed."""
-        jobs = self.simulation.cache.decompositions if self.simulation else ()
-        done = sum(job.done() for job in jobs)
-        return (f"Cutting concave meshes ({done} of {len(jobs)})", done / len(jobs)) if done < len(jobs) else None
-
     def _read(self, scene: Scene, objects: list[Object]) -> "Steps[Simulation]":
         from .. import simulation
         from ..read.reader import SceneReader
@@ -297,4 +288,4 @@ def activity(scene: Scene) -> tuple[str, float] | None:
     """What the artist is waiting for, and how far it is."""
     if kernels.progress is not None:
         return "Compiling the engine (once only)", kernels.progress
-    return Live.of(scene).decomposing or Live.of(scene).activity
+    return Live.of(scene).activity

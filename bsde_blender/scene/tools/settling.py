@@ -1,9 +1,9 @@
 """Settle: drop objects onto whatever is visible, in a world of their own, and keep where they come to rest."""
 
-import concurrent.futures
 import math
 from collections import defaultdict
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from ...engine.geometry import frames
 from ...shot.bodies import Bodies, Settings
 from ...shot.meshes import Fitter, Form, Part
 from ...shot.prototypes import Prototype
+from ...shot.rooms import Tenants
 from ...simulation.population import add_body
 from ..data import glue, posing, solids, span, transforms
 from ..data.units import units_of
@@ -42,6 +43,7 @@ class Drop:
 
     def __init__(self, scene: Scene, selected: list[Object], convex: bool) -> None:
         self._scene, self._convex, self._fitter = scene, convex, Fitter()
+        self._dropped: list[Bodies] = []
         self._movers = {solids.whole_of(obj) or obj for obj in selected}
         self._troubles: dict[str, dict[str, None]] = defaultdict(dict)
         gravity = scene.gravity[:] if any(scene.gravity[:]) else EARTH
@@ -66,7 +68,7 @@ class Drop:
             ):
                 still += [thing for thing in own if scenery.is_obstacle(thing.owner)]
             yield 0.0
-        yield from self._decompose()
+        self._tenants = Tenants(self._dropped)
         self._glue()
         yield from self._fall(scenery.Obstacles(still, self._up))
         targets = {obj: self._matrix(obj) for obj in self._bodies}
@@ -87,6 +89,12 @@ class Drop:
         fitted = self._fitter.fit(parts, pose[:3, :3], form)
         settings = Settings("DYNAMIC" if moves else "STATIC", moves, kept | own)
         bodies = Bodies("", obj.name, [settings], (), None, [Prototype(fitted.fit, 0, {})], pose[None], np.zeros(1))
+        if moves:
+            self._dropped.append(bodies)
+        else:
+            bodies = self._tenants.housed(
+                replace(bodies, as_room=self._fitter.as_room(parts, pose[:3, :3], form, fitted))
+            )
         place = {"position": pose[:3, 3], "rotation": frames.to_quaternions(pose[:3, :3])}
         self._reaches[obj] = fitted.reach
         return add_body(self._world, bodies, 0, settings.options | place)
@@ -120,18 +128,6 @@ class Drop:
             self._troubles[f"Not moved, because {error}"][obj.name] = None
         self._starts[obj] = matrix
         return obj in self._bodies
-
-    def _decompose(self) -> Iterator[float]:
-        jobs = {
-            body: [shape.start_cutting() for shape in body.shapes if isinstance(shape, engine.TriangleMesh)]
-            for body in self._bodies.values()
-        }
-        pending = {job for own in jobs.values() for job in own}
-        while pending := concurrent.futures.wait(pending, timeout=0.05).not_done:
-            yield 0.0
-        for body, own in jobs.items():
-            if any(job.exception() for job in own):  # Its hull will do for putting it down.
-                body.configure(shapes=[shape.hull for shape in body.shapes], mass_properties=body.mass_properties)
 
     def _glue(self) -> None:
         """A glued structure is put down whole."""
