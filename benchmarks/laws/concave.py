@@ -57,7 +57,7 @@ def rack_and_pinion(dice: Dice) -> Trial:
     trial.join("SLIDER", rack, None, 0 * X, X, speed=0.0, force=trial.parts[rack].mass * G * dice.spread(0.01, 1))
     trial.seconds = 15 * math.tau / teeth / speed
     trial.law = lambda track: {
-        "ratio": abs(track.position[-1, rack, 0] / (track.times[-1] * speed * module * teeth / 2) - 1) / 0.01
+        "ratio": abs(track.position[-1, rack, 0] / (angle_of(track, pinion)[-1] * module * teeth / 2) - 1) / 0.01
     }
     return trial
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..engine.geometry import frames
 from ..engine.geometry.concave import ConcaveMesh
-from ..engine.geometry.fit import Fit, fit
+from ..engine.geometry.fit import Fit, fit, standing_axis
 from ..engine.geometry.mass import combine
 from . import limits
 
@@ -122,6 +122,8 @@ class Fitter:
         if mesh.triangle_count > most:
             raise ValueError(f"it has {mesh.triangle_count:,} triangles, and the limit is {most:,}; use a Stand-In")
         upright = axes.tobytes() if solid_type == "AABB" or fluid else None
+        if dynamic and not upright and (stands := standing_axis(axes[2])) is not None and stands[2] != 1:
+            upright = stands.tobytes()
         placing = None if turn is None else (offset, turn.tobytes())
         key = (mesh.digest, stretch.tobytes(), solid_type, dynamic, fluid, wall, is_room, upright, placing)
         fitted = self._current.get(key) or self._earlier.get(key)

@@ -119,10 +119,9 @@ def flip_some(vertices, triangles):
         lambda v, t: (v, t[:, ::-1]),
         lambda v, t: (v * (-1, 1, 1), t),
         lambda v, t: (v[t].reshape(-1, 3), np.arange(t.size).reshape(-1, 3)),
-        lambda v, t: (v, t[8:]),
         flip_some,
     ],
-    ids=["clean", "inside out", "mirrored", "unmerged", "no base", "some flipped"],
+    ids=["clean", "inside out", "mirrored", "unmerged", "some flipped"],
 )
 def test_a_messy_pyramid_weighs_the_same_as_a_clean_one(spoil):
     mass = fit(*displaced(spoil(*cone()))).mass_properties

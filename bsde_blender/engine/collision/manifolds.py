@@ -7,7 +7,7 @@ from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, Vec3, across, cross, dot, length, squared
 from ..records.collision import Candidate, PairQuery
 from ..records.solver import MAX_POINTS, Manifold
-from ..tolerances import FULL_OUTLINE, MANY_PATCHES, SAME_NORMAL, SUCCESSOR, TOUCH_DISTANCE
+from ..tolerances import FULL_OUTLINE, MANY_PATCHES, PRECISION, SAME_NORMAL, SUCCESSOR, TOUCH_DISTANCE
 
 # The mean distance of a face from its centre, over that of its corners
 SQUARE_FOOTPRINT, DISC_FOOTPRINT = 0.541, 2.0 / 3.0
@@ -114,7 +114,7 @@ def recall_manifolds(query: PairQuery, manifolds: Table[Manifold]) -> None:
 def build_manifolds(query: PairQuery, manifolds: Table[Manifold]) -> None:
     recall_manifolds(query, manifolds)
     manifolds.count = 0
-    left, cone = query.candidates.count, 1.0 - SAME_NORMAL
+    left, cone = query.candidates.count, PRECISION if query.concave.is_exact else 1.0 - SAME_NORMAL
     while left > 0:
         first, least = 0, HUGE
         for index in range(query.candidates.count):

@@ -2,20 +2,31 @@
 
 from ..geometry.records import NONE
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, dot
+from ..kernel.vectors import HUGE, dot, squared
 from ..records.collision import Candidate, PairQuery
-from ..tolerances import MARGIN, MOST_GROUPS, NEARBY_NORMAL, SAME_NORMAL, STRICT_LEAN
+from ..tolerances import FLUSH, TOUCH_DISTANCE, MARGIN, MOST_GROUPS, NEARBY_FEATURE, NEARBY_NORMAL, SAME_NORMAL, STRICT_LEAN
+
+
+@kernel
+def rank_candidates(query: PairQuery) -> None:
+    """The deepest go first, and a true local minimum before the features around it.
+
+    Those of the last pass keep their place. Where many lie equally deep, as in nested cups, the choice would otherwise
+    change in every pass, and nothing would come to rest.
+    """
+    for candidate in query.candidates:
+        candidate.rank = candidate.separation + MARGIN * query.size * (candidate.lean > STRICT_LEAN)
+        for manifold in query.previous:
+            if dot(manifold.normal, candidate.normal) > FLUSH:
+                candidate.rank = min(candidate.rank, candidate.separation - TOUCH_DISTANCE * query.size)
 
 
 @kernel
 def next_leader(query: PairQuery, start: int, stop: int) -> int:
-    """The deepest. A true local minimum goes before the features around it."""
     best, least = NONE, HUGE
     for index in range(start, stop):
-        candidate = query.candidates[index]
-        score = candidate.separation + MARGIN * query.size * (candidate.lean > STRICT_LEAN)
-        if score < least:
-            best, least = index, score
+        if query.candidates[index].rank < least:
+            best, least = index, query.candidates[index].rank
     return best
 
 
@@ -34,6 +45,13 @@ def swap_candidates(query: PairQuery, first: int, second: int) -> None:
     query.candidates[second] = query.spare_candidate
 
 
+@kernel
+def shares_normal(query: PairQuery, candidate: Candidate, leader: Candidate) -> bool:
+    """Only features near each other may share one that is not quite their own. Two teeth of a gear would drift."""
+    is_near = squared(candidate.place - leader.place) < NEARBY_FEATURE * NEARBY_FEATURE * query.size * query.size
+    return not dot(candidate.normal, leader.normal) < (SAME_NORMAL if is_near else FLUSH)
+
+
 @entry
 def gather_groups(query: PairQuery, cone: float) -> int:
     """Put the candidates that are kept first, and return their number; NONE if they face too many ways."""
@@ -43,13 +61,14 @@ def gather_groups(query: PairQuery, cone: float) -> int:
         leader, groups, kept = candidates[kept], groups + 1, kept + 1
         if groups > MOST_GROUPS:
             return NONE
-        index = kept
+        index, leader.group = kept, kept - 1
         while index < left:
-            cosine = dot(candidates[index].normal, leader.normal)
-            if not cosine < SAME_NORMAL:
+            candidate = candidates[index]
+            if shares_normal(query, candidate, leader):
+                candidate.group = leader.group
                 swap_candidates(query, kept, index)
                 kept, index = kept + 1, index + 1
-            elif cosine > 1.0 - cone or is_redundant(query, candidates[index], leader):
+            elif dot(candidate.normal, leader.normal) > 1.0 - cone or is_redundant(query, candidate, leader):
                 left -= 1
                 swap_candidates(query, left, index)
             else:
@@ -60,10 +79,10 @@ def gather_groups(query: PairQuery, cone: float) -> int:
 @entry
 def thin_out(query: PairQuery) -> None:
     """Those that are kept are left in groups of one normal. Others are dropped, never bent: a thread would seize."""
-    cone, kept = 1.0 - SAME_NORMAL, NONE
+    rank_candidates(query)
+    cone, kept = 0.0, NONE
     while kept == NONE:
-        kept, cone = gather_groups(query, cone), 3.0 * cone
-    query.candidates.count, normal = kept, ZERO
+        kept, cone = gather_groups(query, cone), max(3.0 * cone, 1.0 - SAME_NORMAL)
+    query.candidates.count = kept
     for candidate in query.candidates:
-        normal = normal if dot(candidate.normal, normal) >= SAME_NORMAL else candidate.normal
-        candidate.normal = normal
+        candidate.normal = query.candidates[candidate.group].normal

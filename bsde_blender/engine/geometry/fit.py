@@ -23,6 +23,7 @@ LARGEST_RECOGNISED = 20_000
 LARGEST_CONVEX = 1_000
 # A face this share of the mesh's size inside its hull is a real hollow, not rounding error.
 SHALLOWEST_HOLLOW = 1e-5
+STANDING = 0.9999  # cosine
 EVEN_WALLS = 1e-3  # of the reach
 WORLD_AXES = np.eye(3)
 
@@ -62,7 +63,8 @@ def fit(
     surface = surface_of(vertices, triangles)
     if fluid and len(triangles) and surface.mass_properties is None:
         return Fit((Plane(world_axes[:, 2], float(dot(surface.vertices, world_axes[:, 2]).mean())),), None)
-    walls = walls_of(surface, own_axes[:, 2], wall, is_room) if dynamic and surface.area else None
+    ups = own_axes[:, 2], own_axes[:, 2] if (stands := standing_axis(world_axes[:, 2])) is None else stands
+    walls = walls_of(surface, ups, wall, is_room) if dynamic and surface.area else None
     is_hollow = bool(walls and (walls.mass_properties.cavity or walls.is_open))
     is_filled = not dynamic or bool(walls and not walls.is_open and (is_hollow or not surface.is_closed))
     if solid_type in PRIMITIVES or (solid_type == "AUTO" and not (is_room and is_hollow)):
@@ -89,6 +91,11 @@ def fit(
         return Fit(shapes, None)
     is_card = not walls or (_is_card(surface, wall) and isinstance(shapes[0], Hull))
     return Fit(shapes, walls.mass_properties if walls and not is_card else shapes[0].mass_properties, is_filled)
+
+
+def standing_axis(up: np.ndarray) -> np.ndarray | None:
+    """The axis of a mesh that has been stood upright on purpose. Things that are strewn at random have none."""
+    return np.rint(up) + 0.0 if np.abs(up).max() > STANDING else None
 
 
 def _is_card(surface: Surface, wall: float) -> bool:

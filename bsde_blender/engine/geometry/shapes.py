@@ -34,7 +34,7 @@ from .records import Geometry, SolidType
 from .roundness import FEWEST_SIDES, Revolution, revolution_about, round_axes
 from .surface import Surface
 from .topology import area_vectors, loose_parts
-from .walls import UP, Walls, walls_of
+from .walls import Walls, walls_of
 
 CORNERS = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
 RIM = np.round([(math.cos(turn), math.sin(turn), 0.0) for turn in np.arange(96) * math.tau / 96], 12)
@@ -357,7 +357,7 @@ class TriangleMesh(Polyhedron):
 
     @cached_property
     def walls(self) -> Walls:
-        return walls_of(Surface(self.vertices, self.triangles.astype(np.int64)), UP, self.wall)
+        return walls_of(Surface(self.vertices, self.triangles.astype(np.int64)), wall=self.wall)
 
     @cached_property
     def mass_properties(self) -> MassProperties:

@@ -17,9 +17,10 @@ from .clean import next_side
 from .records import NONE
 
 FEW_TRIANGLES = 5_000  # a mesh with no more is left as it is
-MANY_TRIANGLES = 10_000  # while more are left, the tolerance widens
-# Of the mesh's longest side, well within a clearance of 0.5%. The second is for the noise of a scan.
-TOLERANCE, WIDEST_TOLERANCE = 2e-4, 1.2e-3
+# The tolerance is a share of the mesh's longest side, well within a clearance of 0.5%. While so many triangles are
+# left it widens, as far as the second figure for a detailed model and the third for the noise of a scan.
+MANY_TRIANGLES, NOISY_TRIANGLES = 10_000, 20_000
+TOLERANCES = 2e-4, 1.2e-3, 4e-3
 THICKNESS_SHARE = 0.1  # and never more than this of the mesh's mean thickness
 MOST_SIDES = 14  # at a vertex; wider fans make slivers, whose boxes overlap
 SAME_FACING = 0.8  # cosine; no triangle turns further
@@ -187,7 +188,7 @@ def gather_planes(job: Simplifier) -> None:
 
 
 @entry
-def simplify(job: Simplifier, tolerance: float, widest: float) -> None:
+def simplify(job: Simplifier, tolerance: float, wider: float, widest: float) -> None:
     gather_planes(job)
     allowed, sweep = 0.25 * tolerance, 0
     while job.triangles > FEW_TRIANGLES:
@@ -196,7 +197,7 @@ def simplify(job: Simplifier, tolerance: float, widest: float) -> None:
             if job.quadrics[vertex].first != NONE and job.quadrics[vertex].sweep != sweep:
                 try_vertex(job, vertex, allowed, sweep)
         if job.triangles > 0.85 * before:
-            limit = widest if job.triangles > MANY_TRIANGLES else tolerance
+            limit = widest if job.triangles > NOISY_TRIANGLES else wider if job.triangles > MANY_TRIANGLES else tolerance
             if allowed >= limit and job.triangles > 0.98 * before:
                 break
             allowed = max(min(1.5 * allowed, limit), allowed)
@@ -213,6 +214,6 @@ def simplified(vertices: np.ndarray, triangles: np.ndarray, thickness: float) ->
     job, corners, size = allocate(Simplifier), triangles.astype(np.int64).ravel(), float(np.ptp(vertices, axis=0).max())
     points: Any = vertices - (vertices.min(axis=0) + vertices.max(axis=0)) / 2
     job["vertices"], job["corners"], job["triangles"] = borrow(points), borrow(corners), len(triangles)
-    simplify(job, *(min(share * size, THICKNESS_SHARE * thickness) for share in (TOLERANCE, WIDEST_TOLERANCE)))
+    simplify(job, *(min(share * size, THICKNESS_SHARE * thickness) for share in TOLERANCES))
     kept = np.flatnonzero(corners[::3] != NONE)
     return corners.reshape(-1, 3)[kept], kept

@@ -15,6 +15,7 @@ USUAL_WALL = 0.01  # of the longest side, as for a tin or a paper cup
 # A hole of this share of its shell's area is an opening, as in a cup, and a smaller one is a flaw. The mouth of a
 # bottle is far smaller, and is known by facing up.
 SMALLEST_OPENING, SMALLEST_MOUTH = 0.05, 0.001
+LARGEST_UNDERSIDE = 0.9  # of the area of a mound; a flatter one is a sheet
 UPRIGHT = 0.7  # cosine within which a hole faces up or down
 MOST_COVERS = 256  # the largest solid shells, which are all that are tried as the cover of a hole
 UP = np.array([0.0, 0.0, 1.0])
@@ -35,15 +36,18 @@ class Walls(NamedTuple):
         return self.triangles[self.traits & CAVITY == 0]
 
 
-def walls_of(surface: Surface, up: np.ndarray = UP, wall: float = 0.0, is_room: bool = False) -> Walls:
-    """With a `wall`, every shell is that thick, and nothing is filled. A room that is open below is a cover."""
+def walls_of(surface: Surface, ups: tuple[np.ndarray, np.ndarray] = (UP, UP), wall: float = 0.0, is_room: bool = False) -> Walls:
+    """`ups` are the way up as it was modelled, and as it stands. A hole is an underside if the two do not disagree.
+
+    With a `wall`, every shell is that thick, and nothing is filled. A room that is open below is a cover.
+    """
     if isinstance(surface, CleanSurface) and not wall:
         assert surface.mass_properties
         return Walls(
             surface.vertices, surface.triangles, np.zeros(len(surface.triangles), int), surface.mass_properties
         )
     vertices, _, shells, holes = surface.capped
-    is_sheet, is_open = _find_sheets(surface, up, bool(wall) or is_room)
+    is_sheet, is_open = _find_sheets(surface, ups, bool(wall) or is_room)
     is_cavity, own = surface.is_cavity & ~is_sheet, len(surface.triangles)
     if is_sheet.any() and is_cavity.any():  # The outside of a cup whose rim was never closed holds no cavity.
         low, high = surface.shell_bounds
@@ -63,7 +67,7 @@ def walls_of(surface: Surface, up: np.ndarray = UP, wall: float = 0.0, is_room: 
     return Walls(vertices, surface.outwards[kept], traits[shells[kept]], combine(parts))
 
 
-def _find_sheets(surface: Surface, up: np.ndarray, is_thin: bool) -> tuple[np.ndarray, np.ndarray]:
+def _find_sheets(surface: Surface, ups: tuple[np.ndarray, np.ndarray], is_thin: bool) -> tuple[np.ndarray, np.ndarray]:
     """Whether each shell is a thin wall, and whether each hole is a gap in the mesh and not a seam between shells."""
     vertices, triangles, shells, holes = surface.capped
     own, count, sizes = len(surface.triangles), len(surface.volumes), np.abs(surface.volumes)
@@ -76,11 +80,13 @@ def _find_sheets(surface: Surface, up: np.ndarray, is_thin: bool) -> tuple[np.nd
     edges = Edges.of(triangles)
     is_open = np.bincount(holes, edges.uses[edges.of_side[3 * own :: 3]] == 2) > 0
     hole_areas = np.bincount(holes, length(caps))
-    rise = dot(sum_by(holes, caps, len(shell_of)), up) * np.sign(surface.volumes[shell_of])
-    least = np.where(rise > UPRIGHT * hole_areas, SMALLEST_MOUTH, SMALLEST_OPENING) * areas[shell_of]
-    is_underside = (rise < -UPRIGHT * hole_areas) & (not is_thin)
+    ways = sum_by(holes, caps, len(shell_of)) * np.sign(surface.volumes[shell_of])[:, None]
+    rises = np.array([dot(ways, up) for up in ups])
+    faces_up, faces_down = (rises > UPRIGHT * hole_areas).any(axis=0), (rises < -UPRIGHT * hole_areas).any(axis=0)
+    least = np.where(faces_up, SMALLEST_MOUTH, SMALLEST_OPENING) * areas[shell_of]
+    is_underside = faces_down & ~faces_up & (not is_thin)
     is_opening = is_open & (hole_areas > least) & ~is_underside
-    is_sheet = np.bincount(shell_of, hole_areas * is_open, count) > LARGEST_CAPS * areas
+    is_sheet = np.bincount(shell_of, hole_areas * is_open / np.where(is_underside, LARGEST_UNDERSIDE, LARGEST_CAPS), count) > areas
     is_sheet |= is_flat & ((np.bincount(shell_of, is_open, count) > 0) | is_flat.all())
     if count > 1 and is_opening.any():
         is_solid = ~is_sheet & (np.bincount(shell_of, is_opening, count) == 0)

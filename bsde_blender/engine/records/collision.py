@@ -60,6 +60,8 @@ class Candidate(Record):
     side: int
     breadth: float  # of the face that it lies on
     lean: float  # the sine by which the features of two meshes miss being the nearest of their neighbourhood
+    rank: float  # among those of a concave mesh, which are thinned out
+    group: int  # the candidate whose normal it then takes
     taken: bool
 
 

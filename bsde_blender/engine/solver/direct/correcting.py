@@ -6,7 +6,7 @@ from ...kernel.vectors import clamp, length, reciprocal, turned
 from ...records.direct import LOCK, SLIDE, STOP, Equation, System
 from ...records.solver import Solver
 from ...records.state import State
-from ...tolerances import CORRECTION_RIGIDITY, LOAD_MARGIN, MAX_CORRECTION, SPRUNG_OVERLAP
+from ...tolerances import CORRECTION_RIGIDITY, LOAD_MARGIN, MAX_CORRECTION, SPRUNG_OVERLAP, WEDGED_PATCHES
 from .newton import guess_laws, solve_system
 
 
@@ -60,6 +60,16 @@ def aim_correction(system: System, was_stuck: bool) -> float:
     return largest
 
 
+@kernel
+def free_wedges(state: State, system: System) -> None:
+    """A cup that was driven into another touches it all round, and friction would keep it too deep."""
+    for contact in system.contacts:
+        if state.pairs[contact.pair].manifolds.count >= WEDGED_PATCHES:
+            constraint = system.constraints[contact.constraint]
+            for index in range(constraint.start + contact.count, constraint.stop):
+                system.equations[index].slope = 0.0
+
+
 @entry
 def correct_positions(state: State, solver: Solver) -> bool:
     """Sets the poses ahead. False if there is nothing to correct."""
@@ -70,6 +80,7 @@ def correct_positions(state: State, solver: Solver) -> bool:
         body.given, body.motion, body.free = body.motion, ZERO6, ZERO6
     was_stuck = state.islands[solver.origins[1].island].control.troubled_time > 0.0
     largest, time = aim_correction(system, was_stuck), system.substep
+    free_wedges(state, system)
     guess_laws(system, 0.0)
     solve_system(system)
     for index in system.order:
