@@ -1,7 +1,7 @@
 """Every tolerance and tuned constant of the step. No length is in metres: each is a share of a body's size.
 
 A body's size is 6 V / A: a cube's edge, a ball's diameter, three times a plate's thickness. A pair takes the smaller.
-A concave mesh has at least a quarter of its hull's size, or a thin cup would ask for the steps of a grain.
+A concave mesh has at least a third of its hull's size, or a thin cup would ask for the steps of a grain.
 A speed is a share of √(g · size), so a scene scaled by k behaves alike when its time is scaled by √k.
 
 What stays beside a kernel changes no result, as a batch size does, or is part of a layout or a formula.
@@ -157,7 +157,7 @@ LEAST_DEFLECTION = 0.6  # sliding surfaces must not pass each other in a round e
 CCD_ROUNDS = 3.0  # rounds that a body's pairs are traced ahead, so that its next round can be longer than its last
 
 # Concave meshes
-FACING_LEAN = 0.12  # radians by which two features may fail to face each other, and further as far as they turn
+FACING_LEAN = 0.12  # radians by which two features may fail to face each other, and further by half their turn
 STRICT_LEAN = 0.005  # within this they are a true local minimum of the distance
 NEARBY_NORMAL = 0.85  # cosine; other features that face this alike are taken to belong to the same one
 NEARBY_FEATURE = 0.2  # and those this near may share its normal
@@ -168,6 +168,8 @@ FACE_SLACK = 1e-4  # how far beside a face a corner may land, so that equal thin
 MOST_GROUPS = 12  # of points with one normal that a pair keeps
 DEEP_HULL = 0.1  # hulls that overlap by more are not tried again
 HULL_PASSES = 6  # for this many passes
+LIKELY_ROUND = 0.4  # of the horizon
+UNSEARCHED = 0.25  # of the way that two meshes could go beyond that
 MOST_SLICES = 64  # of the horizon, each of which is searched as a straight path
 TANGLE_PASSES = 16  # after so many, two meshes are checked for an overlap that no contact has seen
 WAY_GROWTH = 1.5  # from one trial of a way out to the next

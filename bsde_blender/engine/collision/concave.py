@@ -39,6 +39,7 @@ from ..tolerances import (
     SAME_NORMAL,
     TANGLE_PASSES,
     TOUCH_DISTANCE,
+    UNSEARCHED,
 )
 from .convex import cap_of, kind_of
 from .descent import axes_from, axes_in, begin_descent, next_leaves
@@ -132,7 +133,7 @@ def search_slice(query: PairQuery, past: Past, span: float) -> None:
     slack = 0.5 * MARGIN * query.size + 0.3 * min(come, query.size) if looks_back else MARGIN * query.size
     concave.slack = min(slack, 0.5 * concave.thickness)
     padding = MARGIN * query.size + max(known_depth(query, ZERO, -1.0), query.sunk_depth)
-    lean = min(FACING_LEAN + turn, SAFE_TURN) if has_facets else 4.0
+    lean = min(FACING_LEAN + 0.5 * turn, SAFE_TURN) if has_facets else 4.0
     begin_descent(query, max(span, 1.0 / HUGE), padding, lean)
     while next_leaves(query):
         if has_facets:
@@ -150,19 +151,22 @@ def search_trees(query: PairQuery, past: Past, start: float) -> None:
     """Slice by slice, as far as the first with a contact. The round that meets that ends with the slice."""
     horizon, turning = query.horizon, length(query.a.spin) + length(query.b.spin)
     rate = max(query.speed * LEAST_DEFLECTION / (SAFE_TRAVEL * query.size), turning / SAFE_TURN, 1.0 / HUGE)
-    span = max(1.0 / rate, horizon / MOST_SLICES)
+    # A round is seldom as long as the horizon allows. If it is, what little was not searched is found in looking back.
+    unsearched = UNSEARCHED * query.size / (query.speed + 1.0 / HUGE) * (query.a.geometry.kind == MESH)
+    stop = max(min(horizon, query.likely_span), horizon - unsearched, start)
+    span = min(max(1.0 / rate, horizon / MOST_SLICES), max(stop, 1.0 / HUGE))
     query.candidates.count, query.lead, fall = 0, start, query.fall
     query.fall *= (span / horizon) ** 2 if span < horizon else 1.0
     while True:
         # A convex shape is moved on to where it hits, and its round ends a slice after that. It is also traced past
         # the horizon, since a near miss there would leave a plane in the way that gravity could still bring it to.
-        end, first = min(query.lead + span, horizon), HUGE
+        end, first = min(query.lead + span, stop), HUGE
         query.horizon = end if query.a.geometry.kind == MESH else end + min(span, horizon)
         move_to(query, query.lead)
         search_slice(query, past, query.horizon - query.lead)
         for candidate in query.candidates:
             first = min(first, candidate.time)
-        if first <= end or end >= horizon:
+        if first <= end or end >= stop:
             break
         query.candidates.count, query.lead = 0, end
     query.horizon, query.lead, query.fall = horizon, 0.0, fall

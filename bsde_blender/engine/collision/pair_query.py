@@ -8,7 +8,7 @@ from ..kernel.vectors import ZERO, Quat, Vec3, across, axes_of, clamp, compose, 
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..records.state import DYNAMIC, SEMISTATIC, Body, Collider, Pair, State
-from ..tolerances import MARGIN, PRECISION, SAFE_TRAVEL, TOUCH_DISTANCE
+from ..tolerances import LIKELY_ROUND, MARGIN, PRECISION, SAFE_TRAVEL, TOUCH_DISTANCE
 from .concave import has_concave, refine_hulls
 from .convex import cap_of, kind_of, place, spun
 from .pairs import acceleration_of
@@ -102,6 +102,7 @@ def aim_query(state: State, query: PairQuery, pair: Pair, horizon: float) -> Non
     a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
     query.size = min(a.size, b.size) if b.motion == DYNAMIC else a.size
     query.horizon, query.normal, query.candidates.count, query.drift = horizon, pair.axis, 0, ZERO
+    query.likely_span = LIKELY_ROUND * ccd_horizon_of(a, b)
     pull_a, pull_b = acceleration_of(state, a), acceleration_of(state, b)
     query.fall = (pull_a if squared(pull_a) > squared(pull_b) else pull_b) * (0.5 * horizon * horizon)
     passing = length(query.a.velocity - query.b.velocity)
@@ -146,6 +147,7 @@ def sense_candidates(query: PairQuery, stack: Table[I32]) -> None:
     """Where the true shapes meet, with no regard to their past."""
     find_candidates(query, stack)
     if has_concave(query):
+        query.likely_span = query.horizon
         past, query.previous.count = local(Past), 0
         clear(past)
         refine_hulls(query, past, False, stack)

@@ -72,6 +72,7 @@ class PairQuery(Record):
     b: Placed
     size: float
     horizon: float  # s to look ahead
+    likely_span: float  # s that the round will hardly go beyond
     fall: Vec3  # how far gravity could bring them together in that time
     speed: float  # a bound on how fast their surfaces move past each other
     drift: Vec3  # the part of B's velocity that comes from deforming
