@@ -1,4 +1,4 @@
-"""The wrecking ball and the boat do what their examples say."""
+"""The wrecking ball, the boat and the clockwork do what their examples say."""
 
 import runpy
 
@@ -39,3 +39,11 @@ def test_the_boat_stays_upright_on_the_waves_and_pitches_and_rolls():
     assert np.ptp(water) > 0.5 and np.corrcoef(height, water)[0, 1] > 0.85
     for angles in (roll, pitch):
         assert 3 < np.degrees(np.ptp(angles)) < 70
+
+
+def test_the_hands_of_the_clockwork_turn_as_their_teeth_say():
+    scene = build("clockwork")
+    turns = studio.film([scene.objects[name] for name in ("Great Wheel", "Minute Hand", "Hour Hand")])
+    angles = np.unwrap(np.arctan2(turns[..., 2, 0], turns[..., 0, 0]), axis=0)
+    great, minute, hour = angles[-1] - angles[0]
+    assert (great, minute / great, minute / hour) == approx((0.6 * 239 / 24, -4.4, 12), rel=0.01)

@@ -10,7 +10,7 @@ from stage import CORNERS, G, Stage, axes, convex_shapes, floors, grid_mesh, nor
 
 from benchmarks.laws import models
 from benchmarks.laws.models import Model
-from bsde_blender.engine import Box, DeformingMesh, Hull, Motion, Plane, Sphere, TriangleMesh, World
+from bsde_blender.engine import Box, DeformingMesh, Hull, Plane, Sphere, TriangleMesh, World
 from bsde_blender.engine.geometry.concave import ConcaveMesh
 from bsde_blender.engine.geometry.fit import fit
 
@@ -65,7 +65,8 @@ def deepest_piercing(first, one, second, other):
         over, under = over[edge, face], under[edge, face]
         spot = p[edge] + (q[edge] - p[edge]) * (over / (over - under))[:, None]
         inside = [
-            (np.cross(v[face] - u[face], spot - u[face]) * normals[face]).sum(axis=1) / np.linalg.norm(v - u, axis=1)[face]
+            (np.cross(v[face] - u[face], spot - u[face]) * normals[face]).sum(axis=1)
+            / np.linalg.norm(v - u, axis=1)[face]
             for u, v in ((a, b), (b, c), (c, a))
         ]
         deepest = max(deepest, np.min([*inside, over, -under], axis=0).max(initial=0))
@@ -76,7 +77,9 @@ def deepest_piercing(first, one, second, other):
 @pytest.mark.parametrize("prop", PROPS)
 def test_a_prop_that_is_thrown_down_comes_to_rest_on_any_floor(world, prop, floor):
     world.fix(floors(6.0)[floor])
-    solid = put(world, PROPS[prop], (0, 0, 0.3), rotation=turn((1, 2, 0), 50), velocity=(0, 0, -5), rolling_friction=0.05)
+    solid = put(
+        world, PROPS[prop], (0, 0, 0.3), rotation=turn((1, 2, 0), 50), velocity=(0, 0, -5), rolling_friction=0.05
+    )
     lowest = min(placed(solid, PROPS[prop])[:, 2].min() for _ in world.frames(8))
     assert lowest > -0.002 and placed(solid, PROPS[prop])[:, 2].min() == approx(0, abs=4e-4) and not solid.awake
 
@@ -113,7 +116,10 @@ def test_a_shot_stays_in_a_moving_cup(world, cup, shape):
 def test_meshes_that_start_inside_each_other_ease_apart(one, other):
     for seed in range(3):
         world, random = Stage(gravity=(0, 0, 0)), np.random.default_rng(seed)
-        a, b = (put(world, PROPS[name], random.normal(size=3) * 0.015, rotation=random.normal(size=4)) for name in (one, other))
+        a, b = (
+            put(world, PROPS[name], random.normal(size=3) * 0.015, rotation=random.normal(size=4))
+            for name in (one, other)
+        )
         fastest = max(np.abs(world.states().velocity).max() for _ in world.frames(2))
         assert fastest < 0.05 and deepest_piercing(a, PROPS[one], b, PROPS[other]) < 5e-4
 
@@ -141,7 +147,10 @@ def test_a_heap_of_all_props_stays_apart_and_falls_asleep(world, seed):
     random, names = np.random.default_rng(seed), 3 * list(PROPS)
     world.fix(TriangleMesh(*models.cup(0.15, 0.25, 1.0, 0.01)))
     heap = [
-        (put(world, PROPS[name], ((index % 2 - 0.5) * 0.1, 0, 0.15 + 0.16 * index), rotation=random.normal(size=4)), PROPS[name])
+        (
+            put(world, PROPS[name], ((index % 2 - 0.5) * 0.1, 0, 0.15 + 0.16 * index), rotation=random.normal(size=4)),
+            PROPS[name],
+        )
         for index, name in enumerate(names)
     ]
     world.play(8)
@@ -224,7 +233,9 @@ def test_a_heap_has_the_same_bits_on_any_number_of_threads():
         world, random, shapes = Stage(threads=threads), np.random.default_rng(0), RING.moving()
         world.add_floor()
         for index in range(60):
-            world.add(shapes, position=(index % 3 * 0.06, index // 3 % 3 * 0.06, 0.03 * index), rotation=random.normal(size=4))
+            world.add(
+                shapes, position=(index % 3 * 0.06, index // 3 % 3 * 0.06, 0.03 * index), rotation=random.normal(size=4)
+            )
         world.play(1)
         return world.states().position.tobytes()
 
@@ -266,7 +277,9 @@ def test_a_gear_of_many_teeth_keeps_them():
 
 @pytest.mark.parametrize("sides, is_round", [(6, False), (12, False), (16, True), (48, True)])
 def test_only_what_is_round_within_its_facets_is_made_round(sides, is_round):
-    egg = models.lathe([(math.sin(t) * (1 + 0.2 * math.cos(t)), -1.4 * math.cos(t)) for t in np.linspace(0, math.pi, 17)], sides)
+    egg = models.lathe(
+        [(math.sin(t) * (1 + 0.2 * math.cos(t)), -1.4 * math.cos(t)) for t in np.linspace(0, math.pi, 17)], sides
+    )
     turned = Model(Rotation.from_quat(turn((1, 2, 3), 40)).apply(egg.vertices) + 5, egg.triangles)
     assert bool(turned.moving()[0].geometry["rolling_radius"]) == is_round
     assert not turned.moving("HULL")[0].geometry["rolling_radius"]
@@ -301,7 +314,9 @@ def test_a_hole_is_a_missing_underside_only_if_it_was_meant_to_face_down(modelle
 
 def test_a_bottle_without_thickness_is_a_shell_and_a_leg_without_a_top_is_solid():
     bottle = models.lathe([(0, 0), (0.04, 0), (0.04, 0.2), (0.01, 0.25), (0.01, 0.3)])
-    assert volume_of(bottle) < 0.3 * volume_of(bottle, solid_type="OBB", wall=1.0) and fit(*bottle).shapes[0].walls.is_open
+    assert (
+        volume_of(bottle) < 0.3 * volume_of(bottle, solid_type="OBB", wall=1.0) and fit(*bottle).shapes[0].walls.is_open
+    )
     leg = models.lathe([(0, 0), (math.sqrt(0.005), 0), (math.sqrt(0.005), 0.3)], 4)
     assert volume_of(models.joined(leg, block((1, 1, 0.05), (0, 0, 0.35)))) == approx(0.403)
 
@@ -322,5 +337,5 @@ def test_the_faces_between_blocks_that_touch_are_no_walls():
 
 def test_a_mesh_without_usable_faces_is_refused():
     with pytest.raises(ValueError, match="no faces"):
-        fit(CORNERS, [(0, 0, 1)], "MESH")
-    assert Motion.DYNAMIC == World().add(fit(CORNERS, []).shapes).motion
+        fit(CORNERS, [(0, 0, 1)])
+    assert fit(CORNERS, [], "HULL").mass_properties.volume == approx(8)

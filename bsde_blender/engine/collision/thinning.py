@@ -4,7 +4,16 @@ from ..geometry.records import NONE
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, dot, squared
 from ..records.collision import Candidate, PairQuery
-from ..tolerances import FLUSH, TOUCH_DISTANCE, MARGIN, MOST_GROUPS, NEARBY_FEATURE, NEARBY_NORMAL, SAME_NORMAL, STRICT_LEAN
+from ..tolerances import (
+    FLUSH,
+    MARGIN,
+    MOST_GROUPS,
+    NEARBY_FEATURE,
+    NEARBY_NORMAL,
+    SAME_NORMAL,
+    STRICT_LEAN,
+    TOUCH_DISTANCE,
+)
 
 
 @kernel

@@ -80,9 +80,9 @@ def fit(
         return Fit((irregular,), None, isinstance(irregular, Hull))
     if solid_type in ("AUTO", "MESH") and walls:
         shapes = moving_shapes(walls, solid_type == "AUTO", keeps_cavity=is_room or solid_type == "MESH")
-    elif solid_type in ("AUTO", "HULL", "MESH"):
-        if solid_type == "MESH":
-            raise ValueError("its mesh has no faces")
+    elif solid_type in ("AUTO", "MESH"):
+        raise ValueError("its mesh has no faces; to wrap its vertices, set Shape to Convex Hull")
+    elif solid_type == "HULL":
         shapes = (Hull(surface.vertices),)
     else:
         shape = _around(Bounds.of(vertices, world_axes if solid_type == "AABB" else own_axes), solid_type)

@@ -197,7 +197,9 @@ def simplify(job: Simplifier, tolerance: float, wider: float, widest: float) -> 
             if job.quadrics[vertex].first != NONE and job.quadrics[vertex].sweep != sweep:
                 try_vertex(job, vertex, allowed, sweep)
         if job.triangles > 0.85 * before:
-            limit = widest if job.triangles > NOISY_TRIANGLES else wider if job.triangles > MANY_TRIANGLES else tolerance
+            limit = (
+                widest if job.triangles > NOISY_TRIANGLES else wider if job.triangles > MANY_TRIANGLES else tolerance
+            )
             if allowed >= limit and job.triangles > 0.98 * before:
                 break
             allowed = max(min(1.5 * allowed, limit), allowed)

@@ -36,7 +36,9 @@ class Walls(NamedTuple):
         return self.triangles[self.traits & CAVITY == 0]
 
 
-def walls_of(surface: Surface, ups: tuple[np.ndarray, np.ndarray] = (UP, UP), wall: float = 0.0, is_room: bool = False) -> Walls:
+def walls_of(
+    surface: Surface, ups: tuple[np.ndarray, np.ndarray] = (UP, UP), wall: float = 0.0, is_room: bool = False
+) -> Walls:
     """`ups` are the way up as it was modelled, and as it stands. A hole is an underside if the two do not disagree.
 
     With a `wall`, every shell is that thick, and nothing is filled. A room that is open below is a cover.
@@ -86,7 +88,10 @@ def _find_sheets(surface: Surface, ups: tuple[np.ndarray, np.ndarray], is_thin: 
     least = np.where(faces_up, SMALLEST_MOUTH, SMALLEST_OPENING) * areas[shell_of]
     is_underside = faces_down & ~faces_up & (not is_thin)
     is_opening = is_open & (hole_areas > least) & ~is_underside
-    is_sheet = np.bincount(shell_of, hole_areas * is_open / np.where(is_underside, LARGEST_UNDERSIDE, LARGEST_CAPS), count) > areas
+    is_sheet = (
+        np.bincount(shell_of, hole_areas * is_open / np.where(is_underside, LARGEST_UNDERSIDE, LARGEST_CAPS), count)
+        > areas
+    )
     is_sheet |= is_flat & ((np.bincount(shell_of, is_open, count) > 0) | is_flat.all())
     if count > 1 and is_opening.any():
         is_solid = ~is_sheet & (np.bincount(shell_of, is_opening, count) == 0)
