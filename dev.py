@@ -15,7 +15,7 @@ from devtools.host import ROOT, project_python, requirements, run, say
 from devtools.routes import ROUTES
 
 ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = (
-    ("rapier", "laws", "scaling", "calls"),
+    ("rapier", "laws", "concave", "scaling", "calls"),
     ("first_run", "builtin", "copies", "accuracy"),
 )
 

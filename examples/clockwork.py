@@ -13,7 +13,8 @@ PRESSURE_ANGLE = math.radians(20)
 BACKLASH = 0.1  # modules
 FACING_FRONT = (math.pi / 2, 0, 0)
 CENTRE, APART = Vector((0, 0, 0.2)), 0.09  # of the dial, and from there to the idler
-STEEL, BRASS, BLUE, WOOD = (0.5, 0.55, 0.6, 1), (0.8, 0.5, 0.1, 1), (0.02, 0.05, 0.25, 1), (0.12, 0.05, 0.025, 1)
+STEEL, BRASS, COPPER = (0.5, 0.55, 0.6, 1), (0.8, 0.5, 0.1, 1), (0.55, 0.18, 0.08, 1)
+BLUE, WOOD = (0.02, 0.05, 0.25, 1), (0.05, 0.03, 0.02, 1)
 
 
 def involute_outline(teeth, module):
@@ -51,7 +52,7 @@ def add_gear(name, color, teeth, module, place, turn=0.0):
 
 
 def add_hand(name, length, place):
-    return add_plate(name, BLUE, [(-0.015, 0), (0, -0.006), (length, 0), (0, 0.006)], place, 0.002, math.pi / 2)
+    return add_plate(name, BLUE, [(-0.008, 0), (0, -0.004), (length, 0), (0, 0.004)], place, 0.002, math.pi / 2)
 
 
 def mount(gear, *others):
@@ -76,14 +77,14 @@ def add_train():
     """A gap of one gear faces a tooth of the next."""
     coarse, fine, idler = 2 * APART / 40, 2 * APART / 60, CENTRE + Vector((APART, 0, 0))
     mount(
-        add_gear("Minute Pinion", STEEL, 10, coarse, CENTRE + layer(0)),
-        add_hand("Minute Hand", 0.13, CENTRE + layer(2.5)),
+        add_gear("Minute Pinion", (0.9, 0.9, 0.9, 1), 10, coarse, CENTRE + layer(0)),
+        add_hand("Minute Hand", 0.11, CENTRE + layer(1.2)),
     )
     mount(
         add_gear("Idler Wheel", BRASS, 30, coarse, idler + layer(0), math.pi / 30),
-        add_gear("Idler Pinion", STEEL, 12, fine, idler + layer(1), math.pi / 12),
+        add_gear("Idler Pinion", STEEL, 12, fine, idler - layer(1), math.pi / 12),
     )
-    mount(add_gear("Hour Wheel", BRASS, 48, fine, CENTRE + layer(1)), add_hand("Hour Hand", 0.085, CENTRE + layer(2)))
+    mount(add_gear("Hour Wheel", COPPER, 48, fine, CENTRE - layer(1)), add_hand("Hour Hand", 0.065, CENTRE + layer(0.8)))
     great = add_gear("Great Wheel", STEEL, 44, coarse, CENTRE - Vector((27 * coarse, 0, 0)), math.pi / 44)
     motor = mount(great).angular_z
     motor.motor, motor.motor_speed = "SPEED", 0.6
@@ -94,7 +95,7 @@ def build():
     scene.frame_end = 240
     scene.timeline_markers.new("Still", frame=150)
     add_train()
-    add_plate("Board", WOOD, [(-1, -1), (1, -1), (1, 1), (-1, 1)], CENTRE - layer(1.5))
+    add_plate("Board", WOOD, [(-1, -1), (1, -1), (1, 1), (-1, 1)], CENTRE - layer(2.5))
     bpy.ops.object.camera_add(location=(0.1, -0.66, 0.33), rotation=(1.37, 0, 0.19))
     scene.camera = bpy.context.object
     bpy.ops.object.light_add(type="SUN", rotation=(0.9, 0, -0.6))
