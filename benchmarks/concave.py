@@ -91,20 +91,28 @@ def main() -> None:
     rows = {
         "160 rings, beside their hulls": (pour, [RING.moving()], hulls),
         "The same as 16 convex parts each": (pour, [segments(RING, 16)], hulls),
-        "54 mugs and bowls, beside their hulls": (fill_bin, *([each.moving(kind) for each in CROCKERY] for kind in ("AUTO", "HULL"))),
+        "54 mugs and bowls, beside their hulls": (
+            fill_bin,
+            *([each.moving(kind) for each in CROCKERY] for kind in ("AUTO", "HULL")),
+        ),
         "54 scans of 200,000 triangles, beside 5,000": (fill_bin, *scans[::-1]),
     }
     print(f"| Scene | Seconds | Beside | Ratio | Ratio of a frame | Asleep, of {SEEDS} |\n|---|---|---|---|---|---|")
     for name, (scene, own, other) in rows.items():
         (seconds, frame, asleep), (beside, its_frame, _) = until_asleep(scene, own), until_asleep(scene, other)
-        print(f"| {name} | {seconds:.2f} | {beside:.2f} | {seconds / beside:.1f} | {frame / its_frame:.1f} | {asleep} |", flush=True)
+        print(
+            f"| {name} | {seconds:.2f} | {beside:.2f} | {seconds / beside:.1f} | {frame / its_frame:.1f} | {asleep} |",
+            flush=True,
+        )
     print("\n| Work | Figure |\n|---|---|")
     for count in (5_000, 200_000):
         seconds = max(to_first_frame(models.scan(count, 0.0005).scaled(scale)) for scale in (1, (0.01, 0.03, 0.02)))
         print(f"| {count:,} triangles to the first frame | {seconds:.2f} s |")
     for teeth in (10, 80):
         seconds, error = gear_train(10, teeth)
-        print(f"| A train of ten gears of {teeth} teeth | {seconds * 1e3:.0f} ms a frame; the last is {error:.2%} off after 10 s |")
+        print(
+            f"| A train of ten gears of {teeth} teeth | {seconds * 1e3:.0f} ms a frame; the last is {error:.2%} off after 10 s |"
+        )
 
 
 if __name__ == "__main__":

@@ -84,7 +84,9 @@ def add_train():
         add_gear("Idler Wheel", BRASS, 30, coarse, idler + layer(0), math.pi / 30),
         add_gear("Idler Pinion", STEEL, 12, fine, idler - layer(1), math.pi / 12),
     )
-    mount(add_gear("Hour Wheel", COPPER, 48, fine, CENTRE - layer(1)), add_hand("Hour Hand", 0.065, CENTRE + layer(0.8)))
+    mount(
+        add_gear("Hour Wheel", COPPER, 48, fine, CENTRE - layer(1)), add_hand("Hour Hand", 0.065, CENTRE + layer(0.8))
+    )
     great = add_gear("Great Wheel", STEEL, 44, coarse, CENTRE - Vector((27 * coarse, 0, 0)), math.pi / 44)
     motor = mount(great).angular_z
     motor.motor, motor.motor_speed = "SPEED", 0.6

@@ -4,7 +4,7 @@ The mesh is first met as its hull, which is quick. Where the hull misses, so doe
 points of the true surface, its contact is the right one. Otherwise the trees of both shapes are searched.
 """
 
-from ..geometry.records import MESH, PLANE, TRIANGLE
+from ..geometry.records import MESH, PLANE
 from ..kernel.layout import I32, Table
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import (
@@ -42,13 +42,14 @@ from ..tolerances import (
     UNSEARCHED,
 )
 from .convex import cap_of, kind_of
+from .convex_facets import touch_convex
 from .descent import axes_from, axes_in, begin_descent, next_leaves
 from .facets import known_depth, offer_features, touch_leaves
 from .patch import move_to
 from .points import is_on_surface
+from .rounding import round_off
 from .tangles import list_crossings, untangle
 from .thinning import thin_out
-from .triangles import collide_triangle
 
 
 @kernel
@@ -93,7 +94,6 @@ def swap_sides(query: PairQuery) -> None:
     query.spare_shape = query.a
     query.a = query.b
     query.b = query.spare_shape
-    query.sunk = -query.sunk
     for manifold in query.previous:
         manifold.normal = -manifold.normal
     for candidate in query.candidates:
@@ -116,8 +116,7 @@ def find_flow(query: PairQuery, past: Past, looks_back: bool) -> None:
 @entry
 def search_slice(query: PairQuery, past: Past, span: float) -> None:
     """From the query's time on, as if every point went straight."""
-    concave, b, has_facets = query.concave, query.b, query.a.geometry.kind == MESH
-    walk, looks_back = concave.descent, has_facets and past.passes > 0
+    concave, b, walk, looks_back = query.concave, query.b, query.concave.descent, past.passes > 0
     find_flow(query, past, looks_back)
     turn = length(concave.flow.spin) * span
     flow, reach = concave.flow, min(query.a.geometry.reach, b.geometry.reach)
@@ -132,18 +131,13 @@ def search_slice(query: PairQuery, past: Past, span: float) -> None:
     walk.most_shift = min(2.0 * come, 2.0 * SAFE_TRAVEL * query.size)
     slack = 0.5 * MARGIN * query.size + 0.3 * min(come, query.size) if looks_back else MARGIN * query.size
     concave.slack = min(slack, 0.5 * concave.thickness)
-    padding = MARGIN * query.size + max(known_depth(query, ZERO, -1.0), query.sunk_depth)
-    lean = min(FACING_LEAN + 0.5 * turn, SAFE_TURN) if has_facets else 4.0
-    begin_descent(query, max(span, 1.0 / HUGE), padding, lean)
+    padding = MARGIN * query.size + max(known_depth(query, ZERO, -1.0), 0.0)
+    begin_descent(query, max(span, 1.0 / HUGE), padding, min(FACING_LEAN + 0.5 * turn, SAFE_TURN))
     while next_leaves(query):
-        if has_facets:
+        if query.a.geometry.kind == MESH:
             touch_leaves(query)
-            continue
-        for index in range(walk.leaves[2], walk.leaves[2] + walk.leaves[3]):
-            b.kind, triangle = TRIANGLE, b.geometry.triangles[index]
-            for side in range(3):
-                b.corners[side] = b.geometry.vertices[triangle.corners[side]]
-            collide_triangle(query, triangle)
+        else:
+            touch_convex(query)
 
 
 @kernel
@@ -256,6 +250,7 @@ def touch_surfaces(query: PairQuery, past: Past, pushes: bool) -> None:
     query.shelter = shelter
     if squared(shelter) > 0.0 and past.way_length == 0.0:
         drop_sheltered(query, shelter)
+    round_off(query)
     thin_out(query)
 
 
@@ -269,7 +264,8 @@ def refine_hulls(query: PairQuery, past: Past, pushes: bool, stack: Table[I32]) 
         past.way_length = 0.0
     elif query.candidates.count == 0 or past.way_length > 0.0 or not hull_is_true(query, past, stack):
         touch_surfaces(query, past, pushes)
-    a, b, time = query.a, query.b, query.time
+    a, b = (query.a, query.b) if query.b.geometry.kind == MESH else (query.b, query.a)
+    time = query.time
     move_to(query, 0.0)
     past.origin, past.axes, past.passes = into(b.axes, a.origin - b.origin), axes_in(b.axes, a.axes), past.passes + 1
     move_to(query, time)

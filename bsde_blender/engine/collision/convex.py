@@ -92,11 +92,14 @@ def largest_form(forms: Table[Forms], start: int, stop: int, x: Vec3, weight: fl
 @kernel
 def outermost_ring(geometry: Geometry, d: Vec3) -> int:
     """The corner of a round hull's profile that lies farthest along a direction."""
-    rise, lean, best, reach = dot(d, geometry.axis), length(across(d, geometry.axis)), 0, -HUGE
-    for index in range(geometry.profile.count):
-        own = geometry.profile[index].x * lean + geometry.profile[index].z * rise
-        best, reach = select(own > reach, index, best), max(own, reach)
-    return best
+    rise, lean, profile = dot(d, geometry.axis), length(across(d, geometry.axis)), geometry.profile
+    low, count = 0, profile.count
+    while count > 1:  # It is convex, so it gains up to that corner and then loses.
+        half = count // 2
+        step = profile[low + half] - profile[low + half - 1]
+        gains = step.x * lean + step.z * rise > 0.0
+        low, count = low + half * gains, count - half if gains else half
+    return low
 
 
 @kernel

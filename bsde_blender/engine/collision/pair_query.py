@@ -86,7 +86,7 @@ def note_sinking(query: PairQuery, pair: Pair, body: Body) -> None:
     """Where Min Step has let a body turn further in a round than its contacts hold for, it may have sunk unseen."""
     query.sunk, query.sunk_depth = ZERO, 0.0
     if pair.manifolds.count > 0:
-        is_fast = body.speed * body.last_span > SAFE_TRAVEL * query.size and query.b.geometry.kind == MESH
+        is_fast = body.speed * body.last_span > SAFE_TRAVEL * query.size and query.b.kind == MESH
         excess = length(body.mean_spin) * body.lever * body.last_span - SAFE_TRAVEL * query.size if is_fast else 0.0
         for manifold in pair.manifolds:
             for index in range(manifold.count):

@@ -4,6 +4,7 @@ from ..geometry.records import CYLINDER
 from ..kernel.program import kernel
 from ..kernel.vectors import HUGE, Vec3, across, clamp, cross, dot, length, reciprocal, sqrt, squared
 from ..records.collision import PairQuery, Placed
+from ..records.solver import Manifold
 from ..records.state import DYNAMIC, Body, Pair, State, Touch
 from ..tolerances import (
     CLEARANCE,
@@ -54,6 +55,17 @@ def rocking_arm(query: PairQuery, normal: Vec3, shape: Placed, body: Body, load:
     turn = max(turn, REUSE_DISTANCE * query.size / shape.geometry.reach)
     unfollowed = 1.0 - FOLLOWED_PHASE * FOLLOWED_PHASE / phase_squared
     return radius * min(0.5 * turn / max(lean, FLAT_LEAN), MAX_ROCKING_ARM) * unfollowed
+
+
+@kernel
+def rolling_share(query: PairQuery, manifold: Manifold) -> float:
+    """A round mesh rolls on the radius at which it is touched, which may be that of an axle."""
+    share = 1.0
+    for shape, arm in ((query.a, manifold.points[0].arm), (query.b, manifold.points[0].arm + manifold.offset)):
+        if shape.geometry.is_concave and shape.geometry.rolling_radius > 0.0:
+            spoke = across(arm + shape.center - shape.inside, shape.axes @ shape.geometry.axis)
+            share = min(share, length(spoke) / shape.geometry.rolling_radius)
+    return share
 
 
 @kernel
@@ -126,6 +138,8 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
                 rocking_arm(query, manifold.normal, query.a, a, load_on(pair), span),
                 rocking_arm(query, -manifold.normal, query.b, b, load_on(pair), span),
             )
+        if query.concave.is_exact:
+            manifold.rolling *= rolling_share(query, manifold)
         manifold.running = rim_running(query, manifold.normal) if has_rim else 0.0
         manifold.body_a, manifold.body_b = state.colliders[pair.shape_a].body, state.colliders[pair.shape_b].body
         # The contact solver would stop a face's corners one by one, and so knock the body aside.

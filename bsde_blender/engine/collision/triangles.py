@@ -89,8 +89,7 @@ def known_side(query: PairQuery, normal: Vec3, on_plane: Vec3) -> float:
     is_level = abs(dot(query.sunk_place - on_plane, normal)) < MARGIN * query.size
     if abs(dot(query.sunk, normal)) > SAME_SURFACE and is_level:
         return signed(1.0, dot(query.sunk, normal))
-    is_halved = abs(dot(on_plane - query.a.inside, normal)) < TOUCH_DISTANCE * query.size
-    if is_halved and query.sunk_depth == 0.0 and not query.concave.is_exact:
+    if abs(dot(on_plane - query.a.inside, normal)) < TOUCH_DISTANCE * query.size and query.sunk_depth == 0.0:
         return 1.0 if dot(query.fall, normal) > 0.0 else -1.0
     return 0.0
 
@@ -135,7 +134,7 @@ def drop_closing(query: PairQuery, first: int) -> None:
             query.candidates.count -= 1
 
 
-@entry
+@kernel
 def collide_triangle(query: PairQuery, triangle: Triangle) -> None:
     b = query.b
     up = unit(cross(b.corners[1] - b.corners[0], b.corners[2] - b.corners[0]))

@@ -14,6 +14,7 @@ from .features import feature_tables
 from .mass import stretched_mass
 from .mesh import has_area, linked_triangles, refit_mesh
 from .records import NONE, SHEET, MeshNode
+from .roundness import is_turned
 from .shapes import Hull, RoundHull, Shape, TriangleMesh
 from .simplify import simplified
 from .walls import USUAL_WALL, Walls
@@ -58,6 +59,9 @@ class ConcaveMesh(TriangleMesh):
         self._attach(**self._borrowed, boxes=boxes_of(self.geometry))
         self.geometry["is_concave"] = True
         self.geometry["is_closed"] = not (triangles["traits"] & SHEET).any()
+        self.geometry["is_turned"] = isinstance(hull, RoundHull) and is_turned(
+            points - hull.mass_properties.center, hull.geometry["axis"]
+        )
         self.geometry["thickness"] = 2 * self.mass_properties.volume / self.area
         self.geometry["hull_error"] = hull.geometry["hull_error"]
         self.least_size = HULL_SHARE * 6 * hull.mass_properties.volume / hull.area

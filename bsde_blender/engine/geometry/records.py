@@ -99,6 +99,7 @@ class Geometry(Record):
     is_concave: bool  # a mesh that physics can move, which has the tables of its hull too
     thickness: float  # its mean
     is_closed: bool
+    is_turned: bool  # all of it is round about the axis of its hull
     velocities: Table[Vec3]  # of the vertices of a deforming mesh, which are as they were at `epoch`
     epoch: float
     duration: float  # for which they keep them
