@@ -110,9 +110,7 @@ def main() -> None:
         print(f"| {count:,} triangles to the first frame | {seconds:.2f} s |")
     for teeth in (10, 80):
         seconds, error = gear_train(10, teeth)
-        print(
-            f"| A train of ten gears of {teeth} teeth | {seconds * 1e3:.0f} ms a frame; the last is {error:.2%} off after 10 s |"
-        )
+        print(f"| A train of ten gears of {teeth} teeth | {seconds * 1e3:.0f} ms a frame; last {error:.2%} off |")
 
 
 if __name__ == "__main__":

@@ -75,7 +75,7 @@ HELD_RATE = 0.4  # and it keeps its rate until that has fallen to this share
 TROUBLE = 0.005  # an error that cannot be made smaller is reported from here on
 VISIBLE_DROP = 0.05  # of an island's extent: the fall whose energy such an error is judged against, at least
 TROUBLED_TIME = 0.05  # s, about a frame: what passes sooner is hardly seen
-GRIP_DEPTH = 0.05  # keyed fingers hold a thing by being keyed a little into it, which is no trouble
+GRIP_DEPTH = 0.05  # keyed fingers hold a thing by being keyed a little into it, which is no trouble; nor is a wedge
 
 # The direct solver
 SLENDER = 32  # products of blocks for each body in one factorisation; a tree takes 1, and a block tower about 20
@@ -105,6 +105,7 @@ MEMORY = 0.9  # the share of its last impulse that an equation starts from; all 
 FORCE_MEMORY = 0.98  # likewise for what an error may push with: a pinch then grips with 50 times the weight
 CORRECTION_RIGIDITY = 30.0  # times an island's mass; a wedge that is narrower than its root is not forced open
 WEDGED_PATCHES = 5  # two shapes that touch in so many directions are a wedge in its seat
+WEDGED_DEPTH = 5e-4  # from which friction no longer holds it against correction
 MAX_CORRECTION = 0.1  # how far one round's correction may move a body
 TOUCHING = 3e-6  # of the unit of a stop: a gap or an overlap that counts as none
 FRICTION_STRAIN = 3e-4  # how far a face that sticks has given when it is about to slip
@@ -167,7 +168,8 @@ CROSSING = 1e-3  # sine; edges that are nearer to parallel touch only at their e
 FACE_SLACK = 1e-4  # how far beside a face a corner may land, so that equal things can stand on each other
 FEW_FACES = 32  # a hull with no more has each tried as the way out of a triangle
 FACET_COSINE = 0.8  # the features of a round thing that face this nearly towards a contact stand for its circle
-MOST_GROUPS = 12  # of points with one normal that a pair keeps
+MOST_GROUPS = 10  # of points with one normal that a pair keeps
+THINNED_GROUPS = 6  # and of a pair that has more, since they then share a load in ways that the solver is slow to find
 DEEP_HULL = 0.1  # hulls that overlap by more are not tried again
 HULL_PASSES = 6  # for this many passes
 LIKELY_ROUND = 0.4  # of the horizon

@@ -339,3 +339,25 @@ def test_a_mesh_without_usable_faces_is_refused():
     with pytest.raises(ValueError, match="no faces"):
         fit(CORNERS, [(0, 0, 1)])
     assert fit(CORNERS, [], "HULL").mass_properties.volume == approx(8)
+
+
+@pytest.mark.parametrize("rail", [Box((3, 0.01, 0.02)), TriangleMesh(*block((3, 0.01, 0.02)))], ids=["box", "mesh"])
+def test_a_spool_rolls_down_rails_on_its_axle(rail):
+    slope, axle = 0.17, 0.01
+    world = Stage(gravity=(G * math.sin(slope), 0, -G * math.cos(slope)))
+    for y in (-0.1, 0.1):
+        world.fix(rail, position=(2, y, -0.02))
+    half = np.array([(0.06, 0.01), (axle, 0.01), (axle, 0.15), (0, 0.15)])
+    spool = put(world, models.lathe([*half[::-1] * (1, -1), *half]), (0, 0, axle), rotation=turn((1, 0, 0), 90))
+    assert max(abs(spool.position.z - axle) for _ in world.frames(3)) < 1e-4
+    pull = G * (math.sin(slope) - spool.rolling_friction * math.cos(slope))
+    assert spool.position.x == approx(4.5 * pull / (1 + spool.inertia[2, 2] / spool.mass / axle**2), rel=0.04)
+
+
+def test_a_bowl_with_a_round_bottom_rocks_back_to_level(world):
+    world.add_floor()
+    turns = np.linspace(0, math.pi / 2, 9)
+    outer = np.c_[np.sin(turns), -np.cos(turns)]
+    bowl = put(world, models.lathe([*0.1 * outer, *0.097 * outer[::-1]]), (0, 0, 0.1), rotation=turn((1, 0, 0), 30))
+    world.play(20)
+    assert math.degrees(math.acos(axes(bowl)[2, 2])) < 2

@@ -157,9 +157,9 @@ def test_a_blast_breaks_the_near_end_of_a_wall(world):
     floor, bricks = world.add_floor(), wall(world, 30, 6)
     world.add_glue([floor, *bricks])
     world.play(1)
-    world.explode((-3, -0.3, 0.2), 30, 1.5)
-    world.play(1 / 24)  # Later, flying bricks may strike the far end.
-    assert norm(bricks[-30].velocity) > 5 and norm(bricks[-1].velocity) < 1e-3
+    world.explode((-3, -0.3, 0.2), 10, 1.5)
+    world.play(0.25)
+    assert norm(bricks[-30].velocity) > 3 and norm(bricks[-1].velocity) < 1e-3
 
 
 def test_a_moving_collider_ploughs_through_an_anchored_wall(world):

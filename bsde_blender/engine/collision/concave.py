@@ -250,7 +250,8 @@ def touch_surfaces(query: PairQuery, past: Past, pushes: bool) -> None:
     query.shelter = shelter
     if squared(shelter) > 0.0 and past.way_length == 0.0:
         drop_sheltered(query, shelter)
-    round_off(query)
+    if past.way_length == 0.0:
+        round_off(query)
     thin_out(query)
 
 

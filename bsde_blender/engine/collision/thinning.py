@@ -12,6 +12,7 @@ from ..tolerances import (
     NEARBY_NORMAL,
     SAME_NORMAL,
     STRICT_LEAN,
+    THINNED_GROUPS,
     TOUCH_DISTANCE,
 )
 
@@ -68,7 +69,7 @@ def gather_groups(query: PairQuery, cone: float) -> int:
     while kept < left:
         swap_candidates(query, kept, max(next_leader(query, kept, left), kept))
         leader, groups, kept = candidates[kept], groups + 1, kept + 1
-        if groups > MOST_GROUPS:
+        if groups > (THINNED_GROUPS if cone > 0.0 else MOST_GROUPS):
             return NONE
         index, leader.group = kept, kept - 1
         while index < left:

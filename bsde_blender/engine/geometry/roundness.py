@@ -79,7 +79,7 @@ def is_turned(points: np.ndarray, axis: np.ndarray) -> bool:
 
 
 def _smoothed(profile: np.ndarray) -> np.ndarray:
-    """A band between two gentle bends stands for an arc, and gets a ring in its middle. Level and upright ones are flat."""
+    """A band between two gentle bends stands for an arc, and gets a ring in its middle. Not a level or upright one."""
     line = np.concatenate([profile[:1] * (-1, 0, 1), profile, profile[-1:] * (-1, 0, 1)])
     for end, inner in ((0, 2), (-1, -3)):  # A pole goes on into its mirror image.
         if line[end, 0] > -STRAIGHT * profile[:, 0].max():

@@ -8,7 +8,7 @@ from ..kernel.vectors import Mat3, Mat3f, Vec3, Vec3f
 
 
 class Past(Record):
-    """What a pair with a concave mesh keeps from one collision pass to the next. B is a mesh, and vectors are in its axes."""
+    """What a pair with a concave mesh keeps between collision passes. B is a mesh, and vectors are in its axes."""
 
     origin: Vec3  # A's, from B's
     axes: Mat3f

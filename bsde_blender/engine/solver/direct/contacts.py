@@ -162,6 +162,8 @@ def load_contact(state: State, solver: Solver, link: Link, index: int) -> None:
     contact.is_keyed = (
         state.bodies[manifold.body_b].motion == SEMISTATIC or state.bodies[manifold.body_a].motion == SEMISTATIC
     )
+    pair = state.pairs[link.pair]
+    is_gripped = contact.is_keyed or (pair.manifolds.count > 2 and state.colliders[pair.shape_a].geometry.is_concave)
     top_speed = CORRECTION_SPEED * PUSH_OUT_SPEED * sqrt(system.gravity * size)
     most_correction = min(top_speed * h * solver.substeps, CORRECTION_STEP * size)
     for each in range(manifold.count):
@@ -169,7 +171,7 @@ def load_contact(state: State, solver: Solver, link: Link, index: int) -> None:
         equation.way = equation.way_ahead = Vec6(contact.normal, cross(point.arm - center, contact.normal))
         equation.position, equation.most_correction = point.separation, most_correction
         equation.total = equation.impulse = point.force * h
-        equation.unit, equation.trouble = CONTACT_LENIENCE * size, (GRIP_DEPTH if contact.is_keyed else TROUBLE) * size
+        equation.unit, equation.trouble = CONTACT_LENIENCE * size, (GRIP_DEPTH if is_gripped else TROUBLE) * size
         if contact.is_keyed:
             equation.is_keyed, equation.most_push = True, KEYED_PUSH * system.mass * system.gravity * h * system.early
             equation.rigidity, equation.least_push = (

@@ -6,7 +6,7 @@ from ...kernel.vectors import clamp, length, reciprocal, turned
 from ...records.direct import LOCK, SLIDE, STOP, Equation, System
 from ...records.solver import Solver
 from ...records.state import State
-from ...tolerances import CORRECTION_RIGIDITY, LOAD_MARGIN, MAX_CORRECTION, SPRUNG_OVERLAP, WEDGED_PATCHES
+from ...tolerances import CORRECTION_RIGIDITY, LOAD_MARGIN, MAX_CORRECTION, SPRUNG_OVERLAP, WEDGED_DEPTH, WEDGED_PATCHES
 from .newton import guess_laws, solve_system
 
 
@@ -64,8 +64,14 @@ def aim_correction(system: System, was_stuck: bool) -> float:
 def free_wedges(state: State, system: System) -> None:
     """A cup that was driven into another touches it all round, and friction would keep it too deep."""
     for contact in system.contacts:
-        if state.pairs[contact.pair].manifolds.count >= WEDGED_PATCHES:
-            constraint = system.constraints[contact.constraint]
+        manifolds, constraint, deepest = (
+            state.pairs[contact.pair].manifolds,
+            system.constraints[contact.constraint],
+            0.0,
+        )
+        for manifold in manifolds:
+            deepest = max(deepest, -manifold.points[0].separation)
+        if manifolds.count >= WEDGED_PATCHES and deepest > WEDGED_DEPTH * constraint.size:
             for index in range(constraint.start + contact.count, constraint.stop):
                 system.equations[index].slope = 0.0
 
