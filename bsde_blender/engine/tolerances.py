@@ -174,6 +174,7 @@ DEEP_HULL = 0.1  # hulls that overlap by more are not tried again
 HULL_PASSES = 6  # for this many passes
 LIKELY_ROUND = 0.4  # of the horizon
 UNSEARCHED = 0.25  # of the way that two meshes could go beyond that
+LANDING_SPANS = 5.0  # features that would meet within so many spans are judged where they meet, and not where they are
 MOST_SLICES = 64  # of the horizon, each of which is searched as a straight path
 TANGLE_PASSES = 16  # after so many, two meshes are checked for an overlap that no contact has seen
 WAY_GROWTH = 1.5  # from one trial of a way out to the next

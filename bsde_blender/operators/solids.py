@@ -1,13 +1,11 @@
 """Make objects solids, and plain objects again."""
 
-from collections import defaultdict
-
-import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
 from ..props import BLAST_RADIUS, BLAST_SPEED, FRAMES, MOTIONS
-from ..scene.data import influences, solids, span, transforms
+from ..scene.data import influences, solids, span
+from ..scene.tools.families import families_in
 
 
 def chosen(context: Context) -> list[Object]:
@@ -25,27 +23,6 @@ def _meant_as_solids(context: Context) -> list[Object]:
     if not any(obj.type in solids.GEOMETRY_TYPES for obj in objects):
         return objects
     return [obj for obj in objects if obj.type in solids.GEOMETRY_TYPES or solids.is_solid(obj)]
-
-
-def _is_handle(obj: Object) -> bool:
-    return obj.type == "EMPTY" and not (solids.is_joint(obj) or influences.is_influence(obj))
-
-
-def _families(objects: list[Object]) -> dict[Object, list[Object]]:
-    """The topmost parents that are selected with children, and all those children. None has a solid in it yet."""
-    parents = {obj for obj in objects if obj.type in solids.GEOMETRY_TYPES or _is_handle(obj)}
-    families: dict[Object, list[Object]] = defaultdict(list)
-    for obj in sorted(objects, key=lambda obj: obj.session_uid):
-        if obj.type in solids.GEOMETRY_TYPES and (
-            above := [each for each in transforms.ancestors(obj) if each in parents]
-        ):
-            families[above[-1]].append(obj)
-    taken = (
-        {each for obj in bpy.data.objects if solids.is_solid(obj) for each in (obj, *transforms.ancestors(obj))}
-        if families
-        else set()
-    )
-    return {parent: own for parent, own in families.items() if parent not in taken}
 
 
 def select_only(context: Context, objects: list[Object]) -> None:
@@ -80,14 +57,14 @@ class BSDE_OT_add(Operator):
         if not self.properties.is_property_set("motion"):
             # Select All and a click on the button must not make the ground fall.
             objects = [obj for obj in objects if not solids.is_solid(obj)]
-        families = {} if self.separate or self.motion != "DYNAMIC" else _families(chosen(context))
+        families = {} if self.separate or self.motion != "DYNAMIC" else families_in(chosen(context), context.scene)
         parts = {part for own in families.values() for part in own}
         for parent in families:
             parent.bsde.use_children = True
         solids.add({*objects, *families} - parts, self.motion)
         if families:
-            (parent, own), *others = families.items()
-            told = f"{parent.name!r} and its {len(own):,} children are one solid"
+            parent, *others = families
+            told = f"{parent.name!r} and its children are one solid"
             if others:
                 told = f"{len(families):,} parents are each one solid with their children"
             self.report({"INFO"}, f"{told}. Tick Separate Parts to keep them apart")

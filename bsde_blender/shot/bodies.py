@@ -11,7 +11,6 @@ from ..engine.geometry import frames
 from ..engine.geometry.fit import Fit
 from .deformation import Deformation
 from .ids import Id
-from .meshes import Fitted
 from .prototypes import Prototype
 
 # What keys and drivers make of an object's options, by the number of frames since the first.
@@ -102,7 +101,8 @@ class Bodies:
     animations: dict[int, Animation] = field(compare=False, default_factory=dict)  # by index
     emitter: Emitter | None = field(compare=False, default=None)
     are_copies: bool = False
-    as_room: Callable[[], Fitted] | None = field(compare=False, default=None)  # see rooms.py
+    # Gives the fields that differ once its filled shapes are hollow; see rooms.py.
+    as_room: Callable[[], dict[str, Any]] | None = field(compare=False, default=None)
     triggers: dict[int, int] = field(default_factory=dict)  # for a body that waits for another of these, by index
 
     def __len__(self) -> int:

@@ -1,7 +1,5 @@
 """Meshes as arrays, and their collision shapes, shared between all solids that look alike."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,7 +112,7 @@ class Fitter:
         keys, fits, reaches = zip(*fitted, strict=True)
         shapes = tuple(shape for each in fits for shape in each.shapes)
         mass = combine([each.mass_properties for each in fits]) if form.dynamic else None
-        return Fitted(keys, Fit(shapes, mass), max(reaches))
+        return Fitted(keys, Fit(shapes, mass, any(each.is_filled for each in fits)), max(reaches))
 
     def _fit_part(self, part: Part, axes: np.ndarray, form: Form) -> Fitted:
         (mesh, stretch, solid_type, offset, turn), (dynamic, fluid, _, _, wall, is_room) = part, form
@@ -122,7 +120,12 @@ class Fitter:
         if mesh.triangle_count > most:
             raise ValueError(f"it has {mesh.triangle_count:,} triangles, and the limit is {most:,}; use a Stand-In")
         upright = axes.tobytes() if solid_type == "AABB" or fluid else None
-        if dynamic and not upright and (stands := standing_axis(axes[2])) is not None and stands[2] != 1:
+        if (
+            dynamic
+            and not upright
+            and (stands := standing_axis(axes[2])) is not None
+            and (stands[2] != 1 or turn is not None)
+        ):
             upright = stands.tobytes()
         placing = None if turn is None else (offset, turn.tobytes())
         key = (mesh.digest, stretch.tobytes(), solid_type, dynamic, fluid, wall, is_room, upright, placing)
@@ -134,6 +137,7 @@ class Fitter:
             shapes = self._stretched(part, axes, form) or fit(
                 vertices, mesh.triangles, solid_type, **options, world_axes=axes.T, own_axes=turn
             )
+            shapes = shapes._replace(is_filled=shapes.is_filled and solid_type == "AUTO" and not fluid)
             fitted = Fitted(key, shapes, float(frames.length(vertices).max()))
         self._current[key] = fitted
         return fitted
@@ -151,11 +155,3 @@ class Fitter:
             return None
         shape = shapes[0].stretched(part.stretch)
         return Fit((shape,), shape.mass_properties, is_filled)
-
-    def as_room(self, parts: list[Part], axes: np.ndarray, form: Form, fitted: Fitted) -> Callable[[], Fitted] | None:
-        """What fits the same parts as a hollow thing, if they were filled in."""
-        if len(parts) > 1 or len(fitted.fit.shapes) > 1 or parts[0].solid_type != "AUTO" or form.fluid or form.boat:
-            return None
-        if not (fitted.fit.is_filled and parts[0].mesh.triangle_count):
-            return None
-        return partial(self.fit, parts, axes, form._replace(is_room=True))

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
-from ..engine.geometry.fit import Fit
+from ..engine.geometry.fit import STANDING, Fit
 from ..engine.geometry.mass import stretched_mass
 from ..engine.kernel.vectors import Vec3
 from .meshes import Fitter, Form, Mesh, Part, stretches
@@ -70,11 +70,16 @@ def fit(
         own = contents[number[0]]
         try:
             unstretched = fitter.fit(_parts(own, np.eye(3)), np.eye(3), own.form).fit
-            bases, factors[rows] = _factorised(stretch[rows], unstretched)
-            for base, members in _groups(bases.reshape(-1, 9)):
-                parts, members = _parts(own, base.reshape(3, 3)), rows[members]
+            # A wall keeps its thickness at any size, so each size is fitted.
+            bases, factors[rows] = (stretch[rows], 1) if own.form.wall else _factorised(stretch[rows], unstretched)
+            has_holes = own.form.dynamic and (
+                unstretched.is_filled or any(isinstance(shape, engine.TriangleMesh) for shape in unstretched.shapes)
+            )
+            ups = np.rint(axes[rows, 2]) * (np.abs(axes[rows, 2]).max(axis=1, keepdims=True) > STANDING) * has_holes
+            for kind, members in _groups(np.column_stack([bases.reshape(-1, 9), ups + 0.0])):
+                parts, members = _parts(own, kind[:9].reshape(3, 3)), rows[members]
                 # Boats that share a prototype have their keel where the first of them has it.
-                fitted = fitter.fit(parts, axes[members[0]] if own.form.boat else np.eye(3), own.form)
+                fitted = fitter.fit(parts, axes[members[0]] if own.form.boat or kind[9:].any() else np.eye(3), own.form)
                 prototype[members] = len(found)
                 found.append(Prototype(fitted.fit, own.settings, {}))
                 reach[members] = _reach(parts, fitted.fit, found[-1].center) * factors[members].max(axis=1)
@@ -82,6 +87,12 @@ def fit(
         except ValueError as error:
             faults[str(error)] += int((prototype[rows] < 0).sum())
     return Prototypes(found, tuple(keys), prototype, factors, reach, faults)
+
+
+def as_rooms(fitter: Fitter, contents: list[Contents], *instances: np.ndarray) -> dict[str, Any]:
+    """The `as_room` of some instances. They are given as to `fit`."""
+    rooms = fit(fitter, [each._replace(form=each.form._replace(is_room=True)) for each in contents], *instances)
+    return {"prototypes": rooms.found, "prototype": rooms.prototype, "factors": rooms.factors}
 
 
 def _groups(values: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

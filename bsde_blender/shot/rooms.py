@@ -2,15 +2,22 @@
 
 import dataclasses
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from .. import engine
 from ..engine.geometry import frames
+from ..engine.geometry.shapes import Plane, Shape, TriangleMesh
+from ..engine.geometry.topology import winding_number
 from .bodies import Bodies, Settings
+from .meshes import Fitter, Form, Part
 from .prototypes import Prototype
 
-SUNK = 0.05  # of its own width: how far a thing that stands on the floor of a room may reach through that
+SUNK = 0.3  # of its own width: how far a thing that stands on the floor of a room may reach through that
+TOUCHING = 0.005  # and how far through a wall, for the facets of a round one
+LEVEL = 0.9  # cosine; a floor or a ceiling
+SMALLER = 0.97  # of the volume
+MOST_ROOMS = 2_000  # of the instances of one object that are looked into
 MOST_TRIED = 32  # of the solids whose centres are in one mesh
 
 
@@ -33,37 +40,56 @@ class Tenants:
         self._order = np.argsort(self._centers[:, 0], kind="stable")
         self._x = self._centers[self._order, 0]
 
-    def housed(self, host: Bodies) -> Bodies:
-        """The same, but hollow if it can be and is a room."""
-        if not (host.as_room and len(self._x) and _pushes(host.settings[0]) and self._are_in(host)):
-            return host
-        room = host.as_room()
-        return dataclasses.replace(
-            host, fingerprint=(*host.fingerprint, room.key), prototypes=[Prototype(room.fit, 0, {})]
-        )
+    def housed(self, hosts: Bodies) -> Bodies:
+        """The same, but hollow if they can be and one of them is a room."""
+        if not (hosts.as_room and len(self._x)):
+            return hosts
+        can_be = [each.fit.is_filled and _pushes(hosts.settings[each.settings]) for each in hosts.prototypes]
+        for index in np.flatnonzero(np.array([*can_be, False])[hosts.prototype])[:MOST_ROOMS]:
+            if any(self._are_in(hosts, index, shape) for shape in hosts.fit_of(index).shapes):
+                return dataclasses.replace(hosts, fingerprint=(*hosts.fingerprint, "room"), **hosts.as_room())
+        return hosts
 
-    def _are_in(self, host: Bodies) -> bool:
-        shape, back = host.fit_of().shapes[0], frames.rigid_inverse(host.starts[0])
-        middle = host.starts[0, 0, 3] + frames.dot(host.starts[0, 0, :3], np.array(shape.center))
+    def _are_in(self, hosts: Bodies, index: int, shape: Shape) -> bool:
+        start, layers = hosts.starts[index], _layers(hosts.settings_of(index))
+        if isinstance(shape, Plane) or type(shape) is TriangleMesh:
+            return False
+        middle, back = start[0, 3] + frames.dot(start[0, :3], np.array(shape.center)), frames.rigid_inverse(start)
         near = self._order[slice(*np.searchsorted(self._x, (middle - shape.reach, middle + shape.reach)))]
-        local = frames.transform(back[:3, :3], self._centers[near]) + back[:3, 3] - shape.center
-        local = frames.transform(frames.to_axes(np.array(shape.rotation)).T, local)
+        centers = frames.transform(back[:3, :3], self._centers[near]) + back[:3, 3]
+        local = frames.transform(frames.to_axes(np.array(shape.rotation)).T, centers - shape.center)
         depths = (shape.geometry["half"] + shape.geometry["rounding"] - np.abs(local)).min(axis=1)
-        for row in near[np.argsort(-depths, kind="stable")[: min((depths > 0).sum(), MOST_TRIED)]]:
-            tenant, index = self._sets[self._set_of[row]], self._index[row]
-            if tenant is not host and _layers(tenant.settings_of(index)) & _layers(host.settings[0]):
-                pose, planes = frames.product(back, self._poses[row]), np.asarray(shape.hull.planes, np.float64)
-                points = np.concatenate([each.hull.vertices for each in tenant.fit_of(index).shapes])
-                points = frames.transform(pose[:3, :3], points) + pose[:3, 3]
-                beyond = frames.dot(points[:, None], planes[:, :3]) - planes[:, 3]
-                if beyond.max() < SUNK * np.ptp(points, axis=0).min() and _is_smaller(points, shape):
+        for place in np.argsort(-depths, kind="stable")[: min((depths > -TOUCHING * shape.reach).sum(), MOST_TRIED)]:
+            tenants, own = self._sets[self._set_of[near[place]]], self._index[near[place]]
+            if (tenants is not hosts or own != index) and _layers(tenants.settings_of(own)) & layers:
+                pose = frames.product(back, self._poses[near[place]])
+                if _holds(shape, start[2, :3], tenants.fit_of(own).shapes, pose, centers[place]):
                     return True
         return False
 
 
-def _is_smaller(points: np.ndarray, shape: "engine.Shape") -> bool:
-    """A double that was left in the same place is no tenant."""
-    return bool(np.ptp(points, axis=0).prod() < 0.5 * np.ptp(shape.hull.vertices, axis=0).prod())
+def refitted(fitter: Fitter, parts: list[Part], axes: np.ndarray, form: Form) -> dict[str, Any]:
+    """The `as_room` of one object."""
+    return {"prototypes": [Prototype(fitter.fit(parts, axes, form._replace(is_room=True)).fit, 0, {})]}
+
+
+def _holds(room: Shape, up: np.ndarray, shapes: tuple[Shape, ...], pose: np.ndarray, center: np.ndarray) -> bool:
+    """A tenant may stand in the floor and touch the walls. What reaches the ceiling may be lying on top."""
+    planes, points = np.asarray(room.hull.planes, np.float64), np.concatenate([each.hull.vertices for each in shapes])
+    points = frames.transform(pose[:3, :3], points) + pose[:3, 3]
+    rises, width = frames.dot(planes[:, :3], up), np.ptp(points, axis=0)
+    allowed = np.where(
+        rises < -LEVEL,
+        max(SUNK * width.min(), TOUCHING * width.max()),
+        np.where(rises > LEVEL, 0, TOUCHING * width.max()),
+    )
+    if any((frames.dot(some[:, None], planes[:, :3]) - planes[:, 3] > allowed).any() for some in (points[:8], points)):
+        return False
+    # A double that was left in the same place is no tenant, and nor is what stands between the legs of a table.
+    is_smaller = sum(each.hull.mass_properties.volume for each in shapes) < SMALLER * room.hull.mass_properties.volume
+    return is_smaller and not (
+        isinstance(room, TriangleMesh) and not winding_number(room.vertices[room.triangles], center)
+    )
 
 
 def _starts(bodies: Bodies, rows: np.ndarray) -> np.ndarray:

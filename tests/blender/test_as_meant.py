@@ -133,3 +133,35 @@ def test_a_mesh_without_faces_is_named_and_left_out():
     assert "'Suzanne' is left out: its mesh has no faces" in studio.problems()[0]
     wire.bsde.solid_type = "HULL"
     assert position(wire, 25)[2] < -4
+
+
+def test_a_box_with_a_wall_holds_a_ball_in_playback_and_in_settle():
+    floor()
+    box, bead = make_solid(primitive("cube", (0, 0, 2.2), size=4), wall=0.05), ball((0, 0, 2))
+    assert (position(box, 48)[2], position(bead, 48)[2]) == approx((2, 0.5), abs=0.005)
+    studio.go_to(1)
+    studio.select(box, bead)
+    bpy.ops.bsde.settle()
+    assert (box.location.z, bead.location.z) == approx((2, 0.5), abs=0.005)
+
+
+def test_a_room_can_be_snug_and_have_children():
+    room = make_solid(primitive("cube", size=1.2), use_children=True, **STILL)
+    primitive("cube", (3, 0, 0)).parent = room
+    assert position(cube(), 48)[2] == approx(-0.1, abs=0.005)
+
+
+def test_a_card_on_a_slab_makes_no_room_and_one_on_the_floor_within_does():
+    slab, card = make_solid(primitive("cube", size=4), **STILL), make_solid(primitive("plane", (0, 0, 2), size=1))
+    assert slab.bsde.state(2).solid_type.name == "OBB"
+    card.location.z = -2
+    assert position(card, 48)[2] == approx(-2, abs=0.005)
+
+
+def test_a_parent_does_not_take_along_a_child_that_is_not_selected():
+    root, model = studio.empty(), studio.empty()
+    ground, children = primitive("plane"), family(model)
+    ground.parent = model.parent = root
+    studio.select(root, model, *children)
+    bpy.ops.bsde.add(motion="DYNAMIC")
+    assert model.bsde.enabled and not root.bsde.enabled and not ground.bsde.enabled

@@ -361,3 +361,20 @@ def test_a_bowl_with_a_round_bottom_rocks_back_to_level(world):
     bowl = put(world, models.lathe([*0.1 * outer, *0.097 * outer[::-1]]), (0, 0, 0.1), rotation=turn((1, 0, 0), 30))
     world.play(20)
     assert math.degrees(math.acos(axes(bowl)[2, 2])) < 2
+
+
+def test_a_leaf_with_a_face_on_each_side_counts_once():
+    leaves = [Model(np.eye(3) * 0.05 + (0.1 + 0.1 * index, 0, 0), np.array([(0, 1, 2)])) for index in range(20)]
+    backs = [Model(leaf.vertices, leaf.triangles[:, ::-1]) for leaf in leaves]
+    assert volume_of(models.joined(RING, *leaves, *backs)) == approx(volume_of(models.joined(RING, *leaves)))
+
+
+@pytest.mark.parametrize("model", [RING, SHEET_CUP])
+def test_a_stray_vertex_changes_nothing(model):
+    (shape,), mass, _ = fit(np.vstack([model.vertices, (50, 0, 0)]), model.triangles)
+    assert isinstance(shape, ConcaveMesh) and mass.volume == approx(volume_of(model))
+
+
+def test_hundreds_of_hollow_parts_weigh_their_walls():
+    crate = models.joined(block((0.5,) * 3), block((0.4,) * 3))
+    assert volume_of(models.joined(*(crate.moved((2 * index, 0, 0)) for index in range(600)))) == approx(600 * 0.488)

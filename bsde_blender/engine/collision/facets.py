@@ -10,7 +10,7 @@ from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, Vec3, across, clamp, cross, dot, into, length, sqrt, squared, unit
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Facet
-from ..tolerances import CROSSING, FACE_SLACK, KNOWN_NORMAL, SHARP, SUCCESSOR, TOUCH_DISTANCE
+from ..tolerances import CROSSING, FACE_SLACK, KNOWN_NORMAL, LANDING_SPANS, SHARP, SUCCESSOR, TOUCH_DISTANCE
 from .patch import offer
 from .points import holds_point
 from .separation import margin
@@ -178,8 +178,9 @@ def touch_face(query: PairQuery, own: Facet, corner: int, face: Facet, side: int
     if gap - max(closing, 0.0) > margin(query, normal) or gap < -walk.padding - walk.most_shift:
         return
     shapes, vertex = (query.a, query.b) if side > 0 else (query.b, query.a), own.triangle.corners[corner]
-    spot = point + travel * (side * gap / closing) if TOUCH_DISTANCE * query.size < gap < 2.0 * closing else point
-    if lands_on(query, shapes, vertex, face, spot, outward, gap):
+    lands = TOUCH_DISTANCE * query.size < gap < LANDING_SPANS * closing
+    spot = point + travel * (side * gap / closing) if lands else point
+    if lands_on(query, shapes, vertex, face, spot, outward, 0.0 if lands else gap):
         lean = corner_lean(shapes[0], vertex, -outward, walk.lean)
         is_two_way = own.triangle.traits & face.triangle.traits & SHEET != 0
         if lean <= walk.lean and is_explained(query, point - outward * (0.5 * gap), normal, gap, is_two_way):
@@ -213,7 +214,7 @@ def touch_edges(query: PairQuery, a: Facet, side_a: int, b: Facet, side_b: int, 
     closing = dot(travel, normal)
     if gap - max(closing, 0.0) > margin(query, normal) or gap < -walk.padding - walk.most_shift:
         return
-    if TOUCH_DISTANCE * query.size < gap < 2.0 * closing:
+    if TOUCH_DISTANCE * query.size < gap < LANDING_SPANS * closing:
         offset -= travel * (gap / closing)
     s, t, length_a, length_b = dot(offset, along_a), dot(offset, along_b), length(u), length(v)
     within_a, within_b = min(s, 1.0 - s) * length_a, min(t, 1.0 - t) * length_b

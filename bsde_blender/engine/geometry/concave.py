@@ -17,6 +17,7 @@ from .records import NONE, SHEET, MeshNode
 from .roundness import is_turned
 from .shapes import Hull, RoundHull, Shape, TriangleMesh
 from .simplify import simplified
+from .topology import used_part
 from .walls import USUAL_WALL, Walls
 
 HULL_TABLES = ("faces", "outline", "vertex_forms", "face_forms", "sectors", "profile")
@@ -34,8 +35,8 @@ class ConcaveMesh(TriangleMesh):
         usable = has_area(vertices, triangles)
         if not usable.any():
             raise ValueError("triangles must have some area")
-        used, corners = np.unique(triangles[usable].ravel(), return_inverse=True)
-        points, linked = vertices[used], linked_triangles(corners.reshape(-1, 3), traits[kept][usable])
+        points, corners = used_part(vertices, triangles[usable])
+        linked = linked_triangles(corners, traits[kept][usable])
         nodes = np.zeros(2 * len(linked), dtype_of(MeshNode))
         count = divide_mesh(points, linked, nodes)  # type: ignore[arg-type]
         self._build(points, linked, nodes[:count].copy())

@@ -67,8 +67,7 @@ def mark_features(
 
 def feature_tables(vertices: Any, triangles: Any, deforms: bool = False) -> dict[str, Any]:
     """Also sets the traits of the triangles."""
-    open_sides = int((triangles["beyond"] == NONE).sum())
     fans: Any = np.zeros(len(vertices) + 1, np.int32)
-    spokes: Any = np.empty((6 if deforms else 3) * len(triangles) + open_sides, np.int32)
+    spokes: Any = np.empty(6 * len(triangles), np.int32)
     count = mark_features(vertices, triangles, fans, spokes, np.zeros_like(fans), deforms)
-    return {"fans": fans, "spokes": spokes[:count]}
+    return {"fans": fans, "spokes": spokes[:count].copy()}

@@ -12,6 +12,7 @@ from .recognise import Bounds, Primitive, recognise
 from .records import CAVITY
 from .shapes import Box, Capsule, Cylinder, Hull, Plane, Shape, Sphere, TriangleMesh
 from .surface import Surface
+from .topology import used_part
 from .walls import Walls, walls_of
 
 PRIMITIVES = {"OBB": Box, "SPHERE": Sphere, "CYLINDER": Cylinder, "CCYLINDER": Capsule}
@@ -60,11 +61,21 @@ def fit(
     exact = solid_type == "MESH" or (solid_type == "AUTO" and (is_room or len(triangles) > LARGEST_RECOGNISED))
     if exact and not (dynamic or fluid):
         return Fit((_exact(vertices, triangles),), None)
-    surface = surface_of(vertices, triangles)
+    surface = surface_of(
+        *(
+            used_part(vertices, triangles)
+            if solid_type in ("AUTO", "MESH") and len(triangles)
+            else (vertices, triangles)
+        )
+    )
     if fluid and len(triangles) and surface.mass_properties is None:
         return Fit((Plane(world_axes[:, 2], float(dot(surface.vertices, world_axes[:, 2]).mean())),), None)
     ups = own_axes[:, 2], own_axes[:, 2] if (stands := standing_axis(world_axes[:, 2])) is None else stands
-    walls = walls_of(surface, ups, wall, is_room) if dynamic and surface.area else None
+    walls = (
+        walls_of(surface, ups, wall, is_room or bool(wall and solid_type == "MESH"))
+        if dynamic and surface.area
+        else None
+    )
     is_hollow = bool(walls and (walls.mass_properties.cavity or walls.is_open))
     is_filled = not dynamic or bool(walls and not walls.is_open and (is_hollow or not surface.is_closed))
     if solid_type in PRIMITIVES or (solid_type == "AUTO" and not (is_room and is_hollow)):
@@ -81,7 +92,7 @@ def fit(
     if solid_type in ("AUTO", "MESH") and walls:
         shapes = moving_shapes(walls, solid_type == "AUTO", keeps_cavity=is_room or solid_type == "MESH")
     elif solid_type in ("AUTO", "MESH"):
-        raise ValueError("its mesh has no faces; to wrap its vertices, set Shape to Convex Hull")
+        raise ValueError("its mesh has no faces with any area; to wrap its vertices, set Shape to Convex Hull")
     elif solid_type == "HULL":
         shapes = (Hull(surface.vertices),)
     else:
@@ -104,15 +115,7 @@ def _is_card(surface: Surface, wall: float) -> bool:
 
 
 def _outside(surface: Surface, walls: Walls | None) -> Surface:
-    return (
-        Surface(walls.vertices[np.unique(walls.outside)], _renumbered(walls.outside))
-        if walls and (walls.traits & CAVITY).any()
-        else surface
-    )
-
-
-def _renumbered(triangles: np.ndarray) -> np.ndarray:
-    return np.unique(triangles.ravel(), return_inverse=True)[1].reshape(-1, 3)
+    return Surface(*used_part(walls.vertices, walls.outside)) if walls and (walls.traits & CAVITY).any() else surface
 
 
 def _with_walls(shape: Primitive, walls: Walls) -> MassProperties:

@@ -7,7 +7,7 @@ from .frames import dot
 from .records import SHEET
 from .shapes import Hull, RoundHull, Shape, TriangleMesh
 from .simplify import FEW_TRIANGLES
-from .topology import loose_parts
+from .topology import loose_parts, used_part
 from .walls import Walls
 
 NEGLIGIBLE_HOLLOW = 0.002  # of the longest side; a mesh with none deeper is convex
@@ -46,7 +46,7 @@ def colliding_form(mesh: TriangleMesh) -> tuple[Shape, ...]:
 
 
 def _hull_if_convex(vertices: np.ndarray, triangles: np.ndarray, tolerance: float) -> Hull | None:
-    hull = Hull(vertices[np.bincount(triangles.ravel(), minlength=len(vertices)) > 0])
+    hull = Hull(used_part(vertices, triangles)[0])
     # Most concave meshes show it in a small sample.
     for some in (triangles[:: 1 + len(triangles) // 50], triangles)[len(triangles) < 200 :]:
         if deepest_hollow(vertices[some], hull) > tolerance:

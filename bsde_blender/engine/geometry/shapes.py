@@ -33,7 +33,7 @@ from .quickhull import HULL_ERROR, MAX_VERTICES
 from .records import Geometry, SolidType
 from .roundness import FEWEST_SIDES, Revolution, revolution_about, round_axes
 from .surface import Surface
-from .topology import area_vectors, loose_parts
+from .topology import area_vectors, loose_parts, used_part
 from .walls import Walls, walls_of
 
 CORNERS = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
@@ -357,7 +357,9 @@ class TriangleMesh(Polyhedron):
 
     @cached_property
     def walls(self) -> Walls:
-        return walls_of(Surface(self.vertices, self.triangles.astype(np.int64)), wall=self.wall)
+        return walls_of(
+            Surface(*used_part(self.vertices, self.triangles.astype(np.int64))), wall=self.wall, is_room=bool(self.wall)
+        )
 
     @cached_property
     def mass_properties(self) -> MassProperties:

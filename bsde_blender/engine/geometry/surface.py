@@ -7,7 +7,16 @@ import numpy as np
 
 from .frames import cross, dot, length
 from .mass import MassProperties, polyhedron_mass
-from .topology import Edges, area_vectors, bounds_by, label_components, sum_by, winding_number, without_doubles
+from .topology import (
+    Edges,
+    area_vectors,
+    bounds_by,
+    has_doubles,
+    label_components,
+    sum_by,
+    winding_number,
+    without_doubles,
+)
 
 # Vertices closer than this share of the mesh's size are one. Blender's coordinates have seven digits.
 WELD = 2.0**-20
@@ -17,7 +26,7 @@ LARGEST_CAPS = 0.6
 SMALLEST_VOLUME = 1e-6
 # A shell within another that has this share of its volume is the inside of a wall, whichever way its normals point.
 LINING = 0.3
-MOST_CAVITIES = 256  # that are looked for, among the largest shells
+MOST_CAVITIES = 2_000  # that are looked for, among the largest shells
 
 
 class Capped(NamedTuple):
@@ -42,7 +51,7 @@ class Surface:
         self.vertices = vertices[first]
         triangles = welded[triangles]
         self.triangles = triangles[(triangles != triangles[:, [1, 2, 0]]).all(axis=1)]
-        if (self.edges.uses > 2).any():
+        if has_doubles(self.vertices, self.triangles, self.edges):
             self.triangles = without_doubles(self.vertices, self.triangles, self.edges)
             del self.edges
         self.corners = self.vertices[self.triangles]
@@ -98,14 +107,16 @@ class Surface:
             return is_cavity
         low, high = self.shell_bounds
         order = np.argsort(-sizes, kind="stable")[: 2 * MOST_CAVITIES]
+        own = np.split(triangles[np.argsort(shells, kind="stable")], np.bincount(shells).cumsum()[:-1])
         for rank, shell in enumerate(order[1:], 1):
             larger = order[:rank][((low[order[:rank]] < low[shell]) & (high[order[:rank]] > high[shell])).all(axis=1)]
             for outer in larger[-1:]:
                 is_meant = self.volumes[shell] * self.volumes[outer] < 0 or sizes[shell] > LINING * sizes[outer]
                 if is_meant and not is_cavity[outer]:
-                    around, point = vertices[triangles[shells == outer]], vertices[triangles[shells == shell][0]]
+                    around, point = vertices[own[outer]], vertices[own[shell][0]]
                     is_cavity[shell] = winding_number(around, point.sum(axis=0) / 3) != 0
-        return is_cavity
+        # Voids that overlap each other can add up to more than there is.
+        return is_cavity if sizes[is_cavity].sum() < sizes[~is_cavity].sum() else np.zeros_like(is_cavity)
 
     @cached_property
     def outwards(self) -> np.ndarray:

@@ -39,6 +39,12 @@ def label_components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return labels
 
 
+def used_part(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same mesh without its loose vertices."""
+    is_used = np.bincount(triangles.ravel(), minlength=len(vertices)) > 0
+    return (vertices, triangles) if is_used.all() else (vertices[is_used], (is_used.cumsum() - 1)[triangles])
+
+
 def loose_parts(triangles: np.ndarray) -> np.ndarray:
     """For each triangle, the number of the part that its vertices connect it to."""
     labels = label_components(triangles.max() + 1, triangles[:, :2].ravel(), triangles[:, 1:].ravel())
@@ -67,6 +73,13 @@ def winding_number(corners: np.ndarray, point: np.ndarray) -> int:
     sides = np.sign([dot(cross(p, q), ray) for p, q in ((a, b), (b, c), (c, a))])
     ahead = np.sign(dot(a, cross(b, c)))
     return int(ahead[(sides == ahead).all(axis=0)].sum())
+
+
+def has_doubles(vertices: np.ndarray, triangles: np.ndarray, edges: Edges) -> bool:
+    """Whether the surface branches or lies flat on itself anywhere, as it must where a face stands twice."""
+    corners = vertices[triangles]
+    wings = unit(cross(area_vectors(corners)[:, None], corners[:, [1, 2, 0]] - corners)).reshape(-1, 3)
+    return bool((edges.uses > 2).any() or length(sum_by(edges.of_side, wings, len(edges.uses))).max(initial=0) > 1.999)
 
 
 def without_doubles(vertices: np.ndarray, triangles: np.ndarray, edges: Edges) -> np.ndarray:

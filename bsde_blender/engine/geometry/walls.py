@@ -41,7 +41,8 @@ def walls_of(
 ) -> Walls:
     """`ups` are the way up as it was modelled, and as it stands. A hole is an underside if the two do not disagree.
 
-    With a `wall`, every shell is that thick, and nothing is filled. A room that is open below is a cover.
+    With a `wall`, every shell is that thick, and nothing is filled. A room that is open below is a cover, and
+    one with a wall collides as a sheet.
     """
     if isinstance(surface, CleanSurface) and not wall:
         assert surface.mass_properties
@@ -65,7 +66,7 @@ def walls_of(
         void = filled.volume + filled.cavity - thin.volume
         parts.append(thin._replace(cavity=void) if thin.volume < filled.volume else filled)
     kept = np.concatenate([np.ones(own, bool), is_open[holes] & ~is_sheet[shells[own:]]])
-    traits = SHEET * is_sheet + CAVITY * is_cavity
+    traits = SHEET * (is_sheet | bool(wall and is_room)) + CAVITY * is_cavity
     return Walls(vertices, surface.outwards[kept], traits[shells[kept]], combine(parts))
 
 

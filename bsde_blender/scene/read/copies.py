@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import bpy
@@ -190,6 +190,14 @@ class _Reading:
             held, emitter = held[source], emitters.read(scene, host, self._conditions, self._directory)
 
         starts, stretch, fitted = self._fit(contents, held, matrices)
+        as_room = partial(
+            prototypes.as_rooms,
+            self._fitter,
+            contents,
+            np.where(fitted.prototype < 0, -1, held),
+            starts[:, :3, :3],
+            stretch,
+        )
         animations = self._animations(len(probed.matrices), fitted, is_tracked)
 
         links = set() if emitter else probed.links
@@ -210,6 +218,7 @@ class _Reading:
             animations=animations,
             emitter=emitter,
             are_copies=True,
+            as_room=None if emitter else as_room,
             triggers=self._pair_triggers(copies),
         )
         used, stand_ins, inner = (

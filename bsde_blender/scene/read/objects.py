@@ -1,6 +1,7 @@
 """Read the bodies of the objects that are solids themselves."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...engine.geometry import frames
 from ...shot.bodies import Animation, Bodies, course_of
 from ...shot.meshes import Fitter, Mesh, Part, stretches
 from ...shot.prototypes import Prototype
+from ...shot.rooms import refitted
 from ...shot.steps import STRIDE, Steps
 from ...shot.values import Conditions
 from ..data import solids, span, transforms
@@ -185,7 +187,7 @@ class ObjectReader:
             if deforming:
                 animation = (animation or Animation(pose[None]))._replace(deformation=deforming)
         form = options.form(obj, settings.motion == "DYNAMIC")
-        is_rigid = not (animation and animation.deformation)
+        can_be_room = fitted.fit.is_filled and not (animation and animation.deformation)
         starts = animation.track[:1] if animation else pose[None]
         animations = {0: animation} if animation else {}
         return Bodies(
@@ -198,5 +200,5 @@ class ObjectReader:
             starts=starts,
             reach=np.array([fitted.reach]),
             animations=animations,
-            as_room=self._fitter.as_room(pieces, pose[:3, :3], form, fitted) if is_rigid else None,
+            as_room=partial(refitted, self._fitter, pieces, pose[:3, :3], form) if can_be_room else None,
         )

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from ...engine.geometry import frames
 from ...shot.bodies import Bodies, Settings
 from ...shot.meshes import Fitter, Form, Part
 from ...shot.prototypes import Prototype
-from ...shot.rooms import Tenants
+from ...shot.rooms import Tenants, refitted
 from ...simulation.population import add_body
 from ..data import glue, posing, solids, span, transforms
 from ..data.units import units_of
@@ -43,7 +44,7 @@ class Drop:
 
     def __init__(self, scene: Scene, selected: list[Object], convex: bool) -> None:
         self._scene, self._convex, self._fitter = scene, convex, Fitter()
-        self._dropped: list[Bodies] = []
+        self._dropped: dict[Object, Bodies] = {}
         self._movers = {solids.whole_of(obj) or obj for obj in selected}
         self._troubles: dict[str, dict[str, None]] = defaultdict(dict)
         gravity = scene.gravity[:] if any(scene.gravity[:]) else EARTH
@@ -68,7 +69,10 @@ class Drop:
             ):
                 still += [thing for thing in own if scenery.is_obstacle(thing.owner)]
             yield 0.0
-        self._tenants = Tenants(self._dropped)
+        self._tenants = Tenants(self._dropped.values())
+        for obj, body in self._bodies.items():
+            if (room := self._tenants.housed(self._dropped[obj])) is not self._dropped[obj]:
+                body.configure(shapes=room.fit_of().shapes, mass_properties=room.fit_of().mass_properties)
         self._glue()
         yield from self._fall(scenery.Obstacles(still, self._up))
         targets = {obj: self._matrix(obj) for obj in self._bodies}
@@ -89,12 +93,11 @@ class Drop:
         fitted = self._fitter.fit(parts, pose[:3, :3], form)
         settings = Settings("DYNAMIC" if moves else "STATIC", moves, kept | own)
         bodies = Bodies("", obj.name, [settings], (), None, [Prototype(fitted.fit, 0, {})], pose[None], np.zeros(1))
+        bodies = replace(bodies, as_room=partial(refitted, self._fitter, parts, pose[:3, :3], form))
         if moves:
-            self._dropped.append(bodies)
+            self._dropped[obj] = bodies
         else:
-            bodies = self._tenants.housed(
-                replace(bodies, as_room=self._fitter.as_room(parts, pose[:3, :3], form, fitted))
-            )
+            bodies = self._tenants.housed(bodies)
         place = {"position": pose[:3, 3], "rotation": frames.to_quaternions(pose[:3, :3])}
         self._reaches[obj] = fitted.reach
         return add_body(self._world, bodies, 0, settings.options | place)
