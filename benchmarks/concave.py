@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,18 @@ from .laws.models import Model
 from .laws.trial import FPS, Z, turn
 
 SEEDS = 6  # A heap is chaotic, and one run of it can take twice as long as the next.
-LONGEST = 10  # s that a heap is given to fall asleep
+TIMED, LONGEST = 3, 10  # s of a heap that are timed, and that it is given to fall asleep
 STILL: Any = {"motion": Motion.STATIC, "friction": 1.0, "elastic": 1.0}
 RING = models.torus(0.005, 0.0025)
 CROCKERY = models.mug(0.04, 0.095, 0.004).moved(-0.047 * Z), models.bowl(0.075, 0.004).moved(-0.02 * Z)
 Shapes = tuple[Any, ...]
 
 
-def pour(shapes: list[Shapes], seed: int) -> World:
+def pour(shapes: list[Shapes], seed: int, count: int = 160) -> World:
     world, random = World(threads=1), np.random.default_rng(seed)
     world.add(Box((2, 2, 0.1), center=(0, 0, -0.1)), **STILL)
     world.add(models.cup(0.03, 0.08, 0.06, 0.003, 40).fixed(), **STILL)
-    for index in range(160):
+    for index in range(count):
         place = (index % 4 - 1.5) * 0.016, (index // 4 % 4 - 1.5) * 0.016, 0.05 + index // 16 * 0.016
         world.add(shapes[0], position=place, rotation=random.normal(size=4))
     return world
@@ -43,16 +44,18 @@ def fill_bin(shapes: list[Shapes], seed: int) -> World:
     return world
 
 
-def until_asleep(scene: Callable[[list[Shapes], int], World], shapes: list[Shapes]) -> tuple[float, float, int]:
-    """The mean processor seconds of a run and of a frame in it, and how many runs fell asleep."""
-    seconds, frames, asleep = 0.0, 0, 0
+def measure(scene: Callable[[list[Shapes], int], World], shapes: list[Shapes]) -> tuple[float, int]:
+    """The mean processor seconds for the first TIMED, and how many runs fell asleep."""
+    seconds, asleep = 0.0, 0
     for seed in range(SEEDS):
         world, began = scene(shapes, seed), time.process_time()
+        for _ in range(TIMED * FPS):
+            world.step(1 / FPS)
+        seconds += time.process_time() - began
         while world.world_time < LONGEST and world.states().awake.any():
             world.step(1 / FPS)
-            frames += 1
-        seconds, asleep = seconds + time.process_time() - began, asleep + (not world.states().awake.any())
-    return seconds / SEEDS, seconds / frames, asleep
+        asleep += not world.states().awake.any()
+    return seconds / SEEDS, asleep
 
 
 def segments(ring: Model, sides: int) -> Shapes:
@@ -87,23 +90,19 @@ def to_first_frame(model: Model) -> float:
 
 def main() -> None:
     scans = [[models.scan(count, noise).scaled(0.08).moving()] for count, noise in ((5_000, 0), (200_000, 0.0005))]
-    hulls = [RING.moving("HULL")]
     rows = {
-        "160 rings, beside their hulls": (pour, [RING.moving()], hulls),
-        "The same as 16 convex parts each": (pour, [segments(RING, 16)], hulls),
+        "160 rings, beside their hulls": (pour, [RING.moving()], [RING.moving("HULL")]),
+        "48 rings of 16 convex parts, beside meshes": (partial(pour, count=48), [segments(RING, 16)], [RING.moving()]),
         "54 mugs and bowls, beside their hulls": (
             fill_bin,
             *([each.moving(kind) for each in CROCKERY] for kind in ("AUTO", "HULL")),
         ),
         "54 scans of 200,000 triangles, beside 5,000": (fill_bin, *scans[::-1]),
     }
-    print(f"| Scene | Seconds | Beside | Ratio | Ratio of a frame | Asleep, of {SEEDS} |\n|---|---|---|---|---|---|")
+    print(f"| Scene | Seconds | Beside | Ratio | Asleep, of {SEEDS} |\n|---|---|---|---|---|")
     for name, (scene, own, other) in rows.items():
-        (seconds, frame, asleep), (beside, its_frame, _) = until_asleep(scene, own), until_asleep(scene, other)
-        print(
-            f"| {name} | {seconds:.2f} | {beside:.2f} | {seconds / beside:.1f} | {frame / its_frame:.1f} | {asleep} |",
-            flush=True,
-        )
+        (seconds, asleep), (beside, _) = measure(scene, own), measure(scene, other)
+        print(f"| {name} | {seconds:.2f} | {beside:.2f} | {seconds / beside:.1f} | {asleep} |", flush=True)
     print("\n| Work | Figure |\n|---|---|")
     for count in (5_000, 200_000):
         seconds = max(to_first_frame(models.scan(count, 0.0005).scaled(scale)) for scale in (1, (0.01, 0.03, 0.02)))

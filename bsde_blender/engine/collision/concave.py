@@ -16,6 +16,7 @@ from ..kernel.vectors import (
     Mat3,
     Vec3,
     across,
+    clamp,
     cross,
     dot,
     into,
@@ -26,6 +27,7 @@ from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..tolerances import (
     DEEP_HULL,
+    DEEPEST_FEATURE,
     FACING_LEAN,
     HULL_PASSES,
     KNOWN_NORMAL,
@@ -131,7 +133,7 @@ def search_slice(query: PairQuery, past: Past, span: float) -> None:
     walk.most_shift = min(2.0 * come, 2.0 * SAFE_TRAVEL * query.size)
     slack = 0.5 * MARGIN * query.size + 0.3 * min(come, query.size) if looks_back else MARGIN * query.size
     concave.slack = min(slack, 0.5 * concave.thickness)
-    padding = MARGIN * query.size + max(known_depth(query, ZERO, -1.0), 0.0)
+    padding = MARGIN * query.size + clamp(known_depth(query, ZERO, -1.0), 0.0, DEEPEST_FEATURE * query.size) * (past.way_length == 0.0)
     begin_descent(query, max(span, 1.0 / HUGE), padding, min(FACING_LEAN + 0.5 * turn, SAFE_TURN))
     while next_leaves(query):
         if query.a.geometry.kind == MESH:

@@ -10,7 +10,7 @@ from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, Vec3, across, clamp, cross, dot, into, length, sqrt, squared, unit
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Facet
-from ..tolerances import CROSSING, FACE_SLACK, KNOWN_NORMAL, LANDING_SPANS, SHARP, SUCCESSOR, TOUCH_DISTANCE
+from ..tolerances import CROSSING, DEEPEST_FEATURE, FACE_SLACK, KNOWN_NORMAL, LANDING_SPANS, SHARP, SUCCESSOR, TOUCH_DISTANCE
 from .patch import offer
 from .points import holds_point
 from .separation import margin
@@ -109,8 +109,8 @@ def is_explained(query: PairQuery, point: Vec3, normal: Vec3, gap: float, is_two
         if (was_not and not was_so) or (was_not == was_so and gap + come_along(query, point, normal) < 0.0):
             return False
     touch = min(TOUCH_DISTANCE * query.size, concave.slack)
-    if gap >= -touch:
-        return True
+    if gap >= -touch or gap < -DEEPEST_FEATURE * query.size:
+        return gap >= -touch
     unknown, come = -gap - max(known_depth(query, normal, KNOWN_NORMAL), 0.0), come_along(query, point, normal)
     if unknown <= touch + max(come, 0.0):
         concave.has_doubt |= unknown > touch

@@ -109,7 +109,9 @@ def limit_span(state: State, query: PairQuery, pair: Pair, result: Touch) -> Non
     result.collision_rate = max(
         query.speed * deflection(a, b) / (SAFE_TRAVEL * query.size), turning / SAFE_TURN, 1.0 / HUGE
     )
-    if query.speed * query.horizon >= REUSE_DISTANCE * query.size:
+    # What is about to fall into a seat must not trust a choice of its points for long.
+    is_unseated = query.concave.is_exact and query.concave.is_thinned and load_on(pair) == 0.0
+    if query.speed * query.horizon >= REUSE_DISTANCE * query.size or is_unseated:
         result.collision_rate = max(result.collision_rate, sqrt(length(state.gravity) / query.size) / SAFE_FALL)
     # A body that turns much before it hits stops short first, so that the solver meets it with its true inertia.
     result.safe_time = meeting if meeting * turning > SAFE_TURN else meeting + 1.0 / result.collision_rate

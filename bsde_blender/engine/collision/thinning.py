@@ -6,6 +6,7 @@ from ..kernel.vectors import HUGE, dot, squared
 from ..records.collision import Candidate, PairQuery
 from ..tolerances import (
     FLUSH,
+    MANY_PATCHES,
     MARGIN,
     MOST_GROUPS,
     NEARBY_FEATURE,
@@ -65,11 +66,12 @@ def shares_normal(query: PairQuery, candidate: Candidate, leader: Candidate) -> 
 @entry
 def gather_groups(query: PairQuery, cone: float) -> int:
     """Put the candidates that are kept first, and return their number; NONE if they face too many ways."""
-    candidates, kept, left, groups = query.candidates, 0, query.candidates.count, 0
+    candidates, kept, left, groups, touching = query.candidates, 0, query.candidates.count, 0, 0
     while kept < left:
         swap_candidates(query, kept, max(next_leader(query, kept, left), kept))
         leader, groups, kept = candidates[kept], groups + 1, kept + 1
-        if groups > (THINNED_GROUPS if cone > 0.0 else MOST_GROUPS):
+        touching += leader.gap < 2.0 * TOUCH_DISTANCE * query.size
+        if groups > MOST_GROUPS or (touching > THINNED_GROUPS and cone > 0.0) or touching > MANY_PATCHES:
             return NONE
         index, leader.group = kept, kept - 1
         while index < left:
@@ -93,6 +95,6 @@ def thin_out(query: PairQuery) -> None:
     cone, kept = 0.0, NONE
     while kept == NONE:
         kept, cone = gather_groups(query, cone), max(3.0 * cone, 1.0 - SAME_NORMAL)
-    query.candidates.count = kept
+    query.candidates.count, query.concave.is_thinned = kept, cone > 1.0 - SAME_NORMAL
     for candidate in query.candidates:
         candidate.normal = query.candidates[candidate.group].normal

@@ -70,6 +70,7 @@ class ConcaveQuery(Record):
     thickness: float
     has_doubt: bool  # a contact lay deeper than was known
     is_exact: bool  # the candidates are the surface's, and not the hull's
+    is_thinned: bool  # and some that could bear a load were dropped
     stack: Table[I32]
     ways: Table[Vec3]
     crossings: Table[Vec3]
