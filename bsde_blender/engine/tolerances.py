@@ -1,7 +1,7 @@
 """Every tolerance and tuned constant of the step. No length is in metres: each is a share of a body's size.
 
 A body's size is 6 V / A: a cube's edge, a ball's diameter, three times a plate's thickness. A pair takes the smaller.
-A concave mesh has at least a third of its hull's size, or a thin cup would ask for the steps of a grain.
+A concave mesh has at least 0.4 of its hull's size, or a thin cup would ask for the steps of a grain.
 A speed is a share of √(g · size), so a scene scaled by k behaves alike when its time is scaled by √k.
 
 What stays beside a kernel changes no result, as a batch size does, or is part of a layout or a formula.
@@ -171,11 +171,11 @@ FACET_COSINE = 0.8  # the features of a round thing that face this nearly toward
 MOST_GROUPS = 16  # of points with one normal that a pair keeps
 THINNED_GROUPS = 6  # that touch, where many do; more would share a load in ways that the solver is slow to find
 DEEP_HULL = 0.1  # hulls that overlap by more are not tried again
-HULL_PASSES = 6  # for this many passes
+HULL_PASSES = 6  # for this many passes, and two that overlap at all away from their meshes for half as many
 LIKELY_ROUND = 0.4  # of the horizon
 UNSEARCHED = 0.25  # of the way that two meshes could go beyond that
 LANDING_SPANS = 5.0  # features that would meet within so many spans are judged where they meet, and not where they are
-DEEPEST_FEATURE = 0.3  # a deeper overlap is a tangle, however it came about
+DEEPEST_FEATURE = 0.5  # a deeper overlap is a tangle, however it came about
 MOST_SLICES = 64  # of the horizon, each of which is searched as a straight path
 TANGLE_PASSES = 16  # after so many, two meshes are checked for an overlap that no contact has seen
 WAY_GROWTH = 1.5  # from one trial of a way out to the next

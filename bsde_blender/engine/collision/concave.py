@@ -86,6 +86,7 @@ def hull_is_true(query: PairQuery, past: Past, stack: Table[I32]) -> bool:
                 elif length(across(point - shape.inside, axis)) > radius - aside:
                     aside += shape.geometry.hull_error
             if shape.geometry.is_concave and not is_on_surface(shape, point, candidate.normal, aside, stack):
+                past.hull_waits = HULL_PASSES // 2 * (a.geometry.is_concave and b.geometry.is_concave and candidate.gap < 0.0)
                 return False
     return True
 
@@ -184,13 +185,20 @@ def has_lost_support(query: PairQuery) -> bool:
 
 
 @kernel
+def has_crossed(query: PairQuery) -> bool:
+    """Now, or on the way here: a thin wall can pass right through another."""
+    depth = PRECISION * query.size
+    return list_crossings(query, ZERO, depth, 1) or list_crossings(query, query.concave.way_back, depth, 1)
+
+
+@kernel
 def check_tangle(query: PairQuery, past: Past) -> None:
     """Contacts that came unannounced may be the far side of a wall, and a deep overlap may have no contacts at all."""
     concave, deepest, has_facets = query.concave, 0.0, query.a.geometry.kind == MESH
     depth = min(MARGIN * query.size, 0.5 * concave.thickness)
     for candidate in query.candidates:
         deepest = max(deepest, -candidate.gap)
-    if concave.has_doubt and not list_crossings(query, ZERO, PRECISION * query.size, 1):
+    if concave.has_doubt and not has_crossed(query):
         drop_deeper_than(query, concave.slack)
     elif past.passes == 0 or past.way_length > 0.0:
         if list_crossings(query, ZERO, depth * (1.0 if past.passes == 0 else 0.5), 1):

@@ -80,10 +80,10 @@ def travel_at(query: PairQuery, point: Vec3) -> Vec3:
 
 
 @kernel
-def come_along(query: PairQuery, point: Vec3, normal: Vec3) -> float:
-    """How far A has come towards B since the last pass."""
+def come_by(query: PairQuery, point: Vec3) -> Vec3:
+    """How far A has come against B since the last pass."""
     flow = query.concave.flow
-    return dot(flow.shift + flow.strain @ (point - query.a.origin) - query.drift * query.concave.descent.span, normal)
+    return flow.shift + flow.strain @ (point - query.a.origin) - query.drift * query.concave.descent.span
 
 
 @kernel
@@ -106,14 +106,16 @@ def is_explained(query: PairQuery, point: Vec3, normal: Vec3, gap: float, is_two
     concave = query.concave
     if is_two_way:
         was_so, was_not = known_depth(query, normal, SUCCESSOR) >= 0.0, known_depth(query, -normal, SUCCESSOR) >= 0.0
-        if (was_not and not was_so) or (was_not == was_so and gap + come_along(query, point, normal) < 0.0):
+        if (was_not and not was_so) or (was_not == was_so and gap + dot(come_by(query, point), normal) < 0.0):
             return False
     touch = min(TOUCH_DISTANCE * query.size, concave.slack)
     if gap >= -touch or gap < -DEEPEST_FEATURE * query.size:
         return gap >= -touch
-    unknown, come = -gap - max(known_depth(query, normal, KNOWN_NORMAL), 0.0), come_along(query, point, normal)
+    unknown, come = -gap - max(known_depth(query, normal, KNOWN_NORMAL), 0.0), dot(come_by(query, point), normal)
     if unknown <= touch + max(come, 0.0):
-        concave.has_doubt |= unknown > touch
+        if unknown > touch:
+            concave.has_doubt = True
+            concave.way_back = come_by(query, point) * -clamp((-gap - 0.25 * concave.thickness) / come, 0.0, 1.0)
         return True
     if unknown > concave.slack + max(come, 0.0):
         return False

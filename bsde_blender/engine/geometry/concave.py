@@ -22,7 +22,7 @@ from .walls import USUAL_WALL, Walls
 
 HULL_TABLES = ("faces", "outline", "vertex_forms", "face_forms", "sectors", "profile")
 HULL_NUMBERS = ("reach", "inside", "rolling_radius", "axis", "facet")
-HULL_SHARE = 1 / 3  # a thin-walled thing is given at least this share of its hull's size; see tolerances.py
+HULL_SHARE = 0.4  # a thin-walled thing is given at least this share of its hull's size; see tolerances.py
 
 
 class ConcaveMesh(TriangleMesh):

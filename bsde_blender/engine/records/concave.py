@@ -69,6 +69,7 @@ class ConcaveQuery(Record):
     slack: float  # the overlap that needs no explaining
     thickness: float
     has_doubt: bool  # a contact lay deeper than was known
+    way_back: Vec3  # that takes A to where that contact had just begun
     is_exact: bool  # the candidates are the surface's, and not the hull's
     is_thinned: bool  # and some that could bear a load were dropped
     stack: Table[I32]
