@@ -15,7 +15,7 @@ from .laws import models
 from .laws.models import Model
 from .laws.trial import FPS, Z, turn
 
-SEEDS = 6  # A heap is chaotic, and one run of it can take twice as long as the next.
+SEEDS = 12  # A heap is chaotic, and one run of it can take twice as long as the next.
 TIMED, LONGEST = 3, 10  # s of a heap that are timed, and that it is given to fall asleep
 STILL: Any = {"motion": Motion.STATIC, "friction": 1.0, "elastic": 1.0}
 RING = models.torus(0.005, 0.0025)

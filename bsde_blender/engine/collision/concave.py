@@ -9,15 +9,10 @@ from ..kernel.layout import I32, Table
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import (
     HUGE,
-    X_AXIS,
-    Y_AXIS,
     Z_AXIS,
     ZERO,
-    Mat3,
     Vec3,
     across,
-    clamp,
-    cross,
     dot,
     into,
     length,
@@ -27,30 +22,21 @@ from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..tolerances import (
     DEEP_HULL,
-    DEEPEST_FEATURE,
-    FACING_LEAN,
     HULL_PASSES,
-    KNOWN_NORMAL,
-    LEAST_DEFLECTION,
     MARGIN,
     MOST_CROSSINGS,
-    MOST_SLICES,
-    PRECISION,
-    SAFE_TRAVEL,
-    SAFE_TURN,
     SAME_NORMAL,
-    TANGLE_PASSES,
     TOUCH_DISTANCE,
-    UNSEARCHED,
 )
 from .convex import cap_of, kind_of
-from .convex_facets import touch_convex
-from .descent import axes_from, axes_in, begin_descent, next_leaves
-from .facets import known_depth, offer_features, touch_leaves
+from .descent import axes_in
+from .doubts import check_tangle
+from .facets import known_depth, offer_features
 from .patch import move_to
 from .points import is_on_surface
 from .rounding import round_off
-from .tangles import list_crossings, untangle
+from .slices import search_trees
+from .tangles import list_crossings
 from .thinning import thin_out
 
 
@@ -86,7 +72,9 @@ def hull_is_true(query: PairQuery, past: Past, stack: Table[I32]) -> bool:
                 elif length(across(point - shape.inside, axis)) > radius - aside:
                     aside += shape.geometry.hull_error
             if shape.geometry.is_concave and not is_on_surface(shape, point, candidate.normal, aside, stack):
-                past.hull_waits = HULL_PASSES // 2 * (a.geometry.is_concave and b.geometry.is_concave and candidate.gap < 0.0)
+                past.hull_waits = (
+                    HULL_PASSES // 2 * (a.geometry.is_concave and b.geometry.is_concave and candidate.gap < 0.0)
+                )
                 return False
     return True
 
@@ -103,125 +91,6 @@ def swap_sides(query: PairQuery) -> None:
         candidate.place -= candidate.normal * candidate.gap
         candidate.arm += candidate.offset
         candidate.normal, candidate.offset, candidate.side = -candidate.normal, -candidate.offset, -candidate.side
-
-
-@kernel
-def find_flow(query: PairQuery, past: Past, looks_back: bool) -> None:
-    a, b, flow = query.a, query.b, query.concave.flow
-    flow.velocity = a.velocity + cross(a.spin, a.origin - a.center) - b.velocity - cross(b.spin, a.origin - b.center)
-    flow.spin, flow.shift, flow.strain = a.spin - b.spin, ZERO, Mat3(ZERO, ZERO, ZERO)
-    if looks_back:
-        was = axes_from(b.axes, past.axes)
-        x, y, z = was @ into(a.axes, X_AXIS), was @ into(a.axes, Y_AXIS), was @ into(a.axes, Z_AXIS)
-        flow.shift, flow.strain = a.origin - b.origin - b.axes @ past.origin, Mat3(X_AXIS - x, Y_AXIS - y, Z_AXIS - z)
-
-
-@entry
-def search_slice(query: PairQuery, past: Past, span: float) -> None:
-    """From the query's time on, as if every point went straight."""
-    concave, b, walk, looks_back = query.concave, query.b, query.concave.descent, past.passes > 0
-    find_flow(query, past, looks_back)
-    turn = length(concave.flow.spin) * span
-    flow, reach = concave.flow, min(query.a.geometry.reach, b.geometry.reach)
-    near = ZERO if query.a.geometry.reach <= b.geometry.reach else b.origin - query.a.origin
-    come = length(flow.shift + flow.strain @ near) + reach * length(flow.strain.x + flow.strain.y + flow.strain.z)
-    if come > 2.0 * SAFE_TRAVEL * query.size:  # The last pass was long ago, and found them far apart.
-        share = 2.0 * SAFE_TRAVEL * query.size / come
-        flow.shift, flow.strain = (
-            flow.shift * share,
-            Mat3(flow.strain.x * share, flow.strain.y * share, flow.strain.z * share),
-        )
-    walk.most_shift = min(2.0 * come, 2.0 * SAFE_TRAVEL * query.size)
-    slack = 0.5 * MARGIN * query.size + 0.3 * min(come, query.size) if looks_back else MARGIN * query.size
-    concave.slack = min(slack, 0.5 * concave.thickness)
-    padding = MARGIN * query.size + clamp(known_depth(query, ZERO, -1.0), 0.0, DEEPEST_FEATURE * query.size) * (past.way_length == 0.0)
-    begin_descent(query, max(span, 1.0 / HUGE), padding, min(FACING_LEAN + 0.5 * turn, SAFE_TURN))
-    while next_leaves(query):
-        if query.a.geometry.kind == MESH:
-            touch_leaves(query)
-        else:
-            touch_convex(query)
-
-
-@kernel
-def search_trees(query: PairQuery, past: Past, start: float) -> None:
-    """Slice by slice, as far as the first with a contact. The round that meets that ends with the slice."""
-    horizon, turning = query.horizon, length(query.a.spin) + length(query.b.spin)
-    rate = max(query.speed * LEAST_DEFLECTION / (SAFE_TRAVEL * query.size), turning / SAFE_TURN, 1.0 / HUGE)
-    # A round is seldom as long as the horizon allows. If it is, what little was not searched is found in looking back.
-    unsearched = UNSEARCHED * query.size / (query.speed + 1.0 / HUGE) * (query.a.geometry.kind == MESH)
-    stop = max(min(horizon, query.likely_span), horizon - unsearched, start)
-    span = min(max(1.0 / rate, horizon / MOST_SLICES), max(stop, 1.0 / HUGE))
-    query.candidates.count, query.lead, fall = 0, start, query.fall
-    query.fall *= (span / horizon) ** 2 if span < horizon else 1.0
-    while True:
-        # A convex shape is moved on to where it hits, and its round ends a slice after that. It is also traced past
-        # the horizon, since a near miss there would leave a plane in the way that gravity could still bring it to.
-        end, first = min(query.lead + span, stop), HUGE
-        query.horizon = end if query.a.geometry.kind == MESH else end + min(span, horizon)
-        move_to(query, query.lead)
-        search_slice(query, past, query.horizon - query.lead)
-        for candidate in query.candidates:
-            first = min(first, candidate.time)
-        if first <= end or end >= stop:
-            break
-        query.candidates.count, query.lead = 0, end
-    query.horizon, query.lead, query.fall = horizon, 0.0, fall
-    move_to(query, 0.0)
-
-
-@kernel
-def has_lost_support(query: PairQuery) -> bool:
-    """Whether a contact that was pressed in has nothing to follow it."""
-    for manifold in query.previous:
-        is_pressed = False
-        for index in range(manifold.count):
-            is_pressed |= manifold.points[index].separation < -0.5 * TOUCH_DISTANCE * query.size
-        for candidate in query.candidates:
-            is_pressed &= dot(candidate.normal, manifold.normal) < KNOWN_NORMAL
-        if is_pressed:
-            return True
-    return False
-
-
-@kernel
-def has_crossed(query: PairQuery) -> bool:
-    """Now, or on the way here: a thin wall can pass right through another."""
-    depth = PRECISION * query.size
-    return list_crossings(query, ZERO, depth, 1) or list_crossings(query, query.concave.way_back, depth, 1)
-
-
-@kernel
-def check_tangle(query: PairQuery, past: Past) -> None:
-    """Contacts that came unannounced may be the far side of a wall, and a deep overlap may have no contacts at all."""
-    concave, deepest, has_facets = query.concave, 0.0, query.a.geometry.kind == MESH
-    depth = min(MARGIN * query.size, 0.5 * concave.thickness)
-    for candidate in query.candidates:
-        deepest = max(deepest, -candidate.gap)
-    if concave.has_doubt and not has_crossed(query):
-        drop_deeper_than(query, concave.slack)
-    elif past.passes == 0 or past.way_length > 0.0:
-        if list_crossings(query, ZERO, depth * (1.0 if past.passes == 0 else 0.5), 1):
-            untangle(query, past, depth * 0.5)
-        else:
-            past.way_length = 0.0
-    elif has_facets and has_lost_support(query):
-        if list_crossings(query, ZERO, TOUCH_DISTANCE * query.size + deepest, 1):
-            untangle(query, past, TOUCH_DISTANCE * query.size)
-    elif past.passes % TANGLE_PASSES == 0 and (has_facets or deepest > 0.5 * SAFE_TRAVEL * query.size):
-        explained = min(deepest, 0.25 * SAFE_TRAVEL * query.size)
-        if list_crossings(query, ZERO, depth + 2.0 * explained, 1):
-            untangle(query, past, depth * 0.5)
-
-
-@kernel
-def drop_deeper_than(query: PairQuery, depth: float) -> None:
-    kept = 0
-    for candidate in query.candidates:
-        if candidate.gap >= -depth:
-            query.candidates[kept] = candidate
-            kept += 1
-    query.candidates.count = kept
 
 
 @kernel

@@ -10,7 +10,16 @@ from ..kernel.program import entry, kernel
 from ..kernel.vectors import HUGE, ZERO, Vec3, across, clamp, cross, dot, into, length, sqrt, squared, unit
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Facet
-from ..tolerances import CROSSING, DEEPEST_FEATURE, FACE_SLACK, KNOWN_NORMAL, LANDING_SPANS, SHARP, SUCCESSOR, TOUCH_DISTANCE
+from ..tolerances import (
+    CROSSING,
+    DEEPEST_FEATURE,
+    FACE_SLACK,
+    KNOWN_NORMAL,
+    LANDING_SPANS,
+    SHARP,
+    SUCCESSOR,
+    TOUCH_DISTANCE,
+)
 from .patch import offer
 from .points import holds_point
 from .separation import margin
@@ -117,7 +126,7 @@ def is_explained(query: PairQuery, point: Vec3, normal: Vec3, gap: float, is_two
             concave.has_doubt = True
             concave.way_back = come_by(query, point) * -clamp((-gap - 0.25 * concave.thickness) / come, 0.0, 1.0)
         return True
-    if unknown > concave.slack + max(come, 0.0):
+    if unknown > concave.slack + come:
         return False
     for shape in (query.a, query.b):  # Off the middle, where two equal walls would meet.
         if shape.geometry.is_closed and not holds_point(shape, point + normal * (0.2 * gap), concave.stack):
