@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
-from ..engine.geometry.shapes import Polyhedron, RoundHull
+from ..engine.geometry.round_hull import RoundHull
+from ..engine.geometry.shapes import Polyhedron
 
 NO_LINES = np.empty((0, 2, 3), np.float32)
 ROUND = 24  # lines in a circle

@@ -95,9 +95,7 @@ class Monkey:
         )
 
     def change_solid(self):
-        solid = self.pick(self.world.solids)
-        if solid.solid_type.name != "MESH" or len(solid.shapes) > 1:  # cutting a mesh into pieces takes seconds
-            solid.configure(**self.settings())
+        self.pick(self.world.solids).configure(**self.settings())
 
     def add_joint(self):
         kind, solids = self.pick(list(JointType)), self.world.solids

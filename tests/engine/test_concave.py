@@ -378,3 +378,11 @@ def test_a_stray_vertex_changes_nothing(model):
 def test_hundreds_of_hollow_parts_weigh_their_walls():
     crate = models.joined(block((0.5,) * 3), block((0.4,) * 3))
     assert volume_of(models.joined(*(crate.moved((2 * index, 0, 0)) for index in range(600)))) == approx(600 * 0.488)
+
+
+def test_a_ring_that_hangs_on_a_peg_still_meets_what_is_below_the_peg(world):
+    world.fix(Box((0.002, 0.1, 0.002)))
+    world.fix(Box((0.01, 0.1, 0.01)), position=(0.058, 0, -0.025))
+    world.gravity = (3, 0, -G)
+    ring = put(world, RING, (-0.003, 0, -0.027), rotation=turn((1, 0, 0), 90))
+    assert max(ring.position.x for _ in world.frames(2)) < -0.0015

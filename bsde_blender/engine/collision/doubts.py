@@ -55,19 +55,20 @@ def check_tangle(query: PairQuery, past: Past) -> None:
     """Contacts that came unannounced may be the far side of a wall, and a deep overlap may have no contacts at all."""
     concave, deepest, has_facets = query.concave, 0.0, query.a.geometry.kind == MESH
     depth = min(MARGIN * query.size, 0.5 * concave.thickness)
+    freed = min(0.5 * depth, TOUCH_DISTANCE * query.size)  # A tangle ends well within what contacts can take over.
     for candidate in query.candidates:
         deepest = max(deepest, -candidate.gap)
     if concave.has_doubt and not has_crossed(query):
         drop_deeper_than(query, concave.slack)
     elif past.passes == 0 or past.way_length > 0.0:
-        if list_crossings(query, ZERO, depth * (1.0 if past.passes == 0 else 0.5), 1):
-            untangle(query, past, depth * 0.5)
+        if list_crossings(query, ZERO, depth if past.passes == 0 else freed, 1):
+            untangle(query, past, freed)
         else:
             past.way_length = 0.0
     elif has_facets and has_lost_support(query):
         if list_crossings(query, ZERO, TOUCH_DISTANCE * query.size + deepest, 1):
-            untangle(query, past, TOUCH_DISTANCE * query.size)
+            untangle(query, past, freed)
     elif past.passes % TANGLE_PASSES == 0 and (has_facets or deepest > 0.5 * SAFE_TRAVEL * query.size):
         explained = min(deepest, 0.25 * SAFE_TRAVEL * query.size)
         if list_crossings(query, ZERO, depth + 2.0 * explained, 1):
-            untangle(query, past, depth * 0.5)
+            untangle(query, past, freed)

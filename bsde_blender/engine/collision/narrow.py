@@ -8,7 +8,7 @@ from ..records.solver import Manifold
 from ..records.state import DYNAMIC, Body, Edge, Pair, State, Touch, Worker, far_end
 from ..tolerances import MARGIN, PRECISION, REUSE_DISTANCE, TOUCH_DISTANCE
 from .concave import has_concave, refine_hulls
-from .convex import kind_of
+from .convex import kind_of, support
 from .manifolds import build_manifolds, recall_manifolds
 from .pair_query import find_candidates, has_left_face, load_query
 from .pairs import pushes
@@ -72,6 +72,9 @@ def collide_pair(state: State, worker: Worker, index: int, time_left: float, res
     query, pair = worker.query, state.pairs[index]
     load_query(state, query, pair, time_left)
     is_convex, is_concave, is_tangled = query.b.kind != MESH, has_concave(query), False
+    is_sheltered = is_concave and squared(query.shelter) > 0.0
+    if is_sheltered and dot(support(query.a, query.shelter), query.shelter) > query.shelter_level + MARGIN * query.size:
+        query.shelter = ZERO  # It reaches past the surface that bears it, as a hook does.
     if not is_concave or state.pasts[index].hull_waits == 0:
         meet_convex(state, worker, pair)
     if is_concave:

@@ -14,8 +14,9 @@ from .features import feature_tables
 from .mass import stretched_mass
 from .mesh import has_area, linked_triangles, refit_mesh
 from .records import NONE, SHEET, MeshNode
+from .round_hull import RoundHull
 from .roundness import is_turned
-from .shapes import Hull, RoundHull, Shape, TriangleMesh
+from .shapes import Hull, Shape, TriangleMesh
 from .simplify import simplified
 from .topology import used_part
 from .walls import USUAL_WALL, Walls

@@ -1,5 +1,7 @@
 """Turn an artist's mesh into collision shapes and mass properties."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -61,47 +63,54 @@ def fit(
     exact = solid_type == "MESH" or (solid_type == "AUTO" and (is_room or len(triangles) > LARGEST_RECOGNISED))
     if exact and not (dynamic or fluid):
         return Fit((_exact(vertices, triangles),), None)
-    surface = surface_of(
-        *(
-            used_part(vertices, triangles)
-            if solid_type in ("AUTO", "MESH") and len(triangles)
-            else (vertices, triangles)
-        )
-    )
+    has_faces = solid_type in ("AUTO", "MESH") and len(triangles)
+    surface = surface_of(*used_part(vertices, triangles)) if has_faces else surface_of(vertices, triangles)
     if fluid and len(triangles) and surface.mass_properties is None:
         return Fit((Plane(world_axes[:, 2], float(dot(surface.vertices, world_axes[:, 2]).mean())),), None)
-    ups = own_axes[:, 2], own_axes[:, 2] if (stands := standing_axis(world_axes[:, 2])) is None else stands
-    walls = (
-        walls_of(surface, ups, wall, is_room or bool(wall and solid_type == "MESH"))
-        if dynamic and surface.area
-        else None
-    )
-    is_hollow = bool(walls and (walls.mass_properties.cavity or walls.is_open))
-    is_filled = not dynamic or bool(walls and not walls.is_open and (is_hollow or not surface.is_closed))
-    if solid_type in PRIMITIVES or (solid_type == "AUTO" and not (is_room and is_hollow)):
-        # A hole is a way in, as with a crate that has no lid.
-        is_sealed = fluid or surface.is_closed or (walls and (solid_type != "AUTO" or not walls.is_open))
-        found = recognise(_outside(surface, walls)) if is_sealed else None
-        if found and (solid_type == "AUTO" or isinstance(found, PRIMITIVES[solid_type])):
-            return Fit(
-                (found,), walls and (_with_walls(found, walls) if is_hollow else found.mass_properties), is_filled
-            )
-    if solid_type in ("AUTO", "MESH") and not dynamic:
-        irregular = _fluid_volume(surface) if fluid else _hull_if_convex(surface) or _exact(vertices, triangles)
-        return Fit((irregular,), None, isinstance(irregular, Hull))
-    if solid_type in ("AUTO", "MESH") and walls:
-        shapes = moving_shapes(walls, solid_type == "AUTO", keeps_cavity=is_room or solid_type == "MESH")
-    elif solid_type in ("AUTO", "MESH"):
-        raise ValueError("its mesh has no faces with any area; to wrap its vertices, set Shape to Convex Hull")
-    elif solid_type == "HULL":
-        shapes = (Hull(surface.vertices),)
-    else:
-        shape = _around(Bounds.of(vertices, world_axes if solid_type == "AABB" else own_axes), solid_type)
-        return Fit((shape,), _spread_over(shape, None if _is_card(surface, wall) else walls) if dynamic else None)
+    bounds = partial(Bounds.of, vertices, world_axes if solid_type == "AABB" else own_axes)
     if not dynamic:
-        return Fit(shapes, None)
-    is_card = not walls or (_is_card(surface, wall) and isinstance(shapes[0], Hull))
-    return Fit(shapes, walls.mass_properties if walls and not is_card else shapes[0].mass_properties, is_filled)
+        shape = _fixed_shape(surface, solid_type, fluid, bounds) or _exact(vertices, triangles)
+        return Fit((shape,), None, not isinstance(shape, TriangleMesh))
+    stands = standing_axis(world_axes[:, 2])
+    ups = own_axes[:, 2], own_axes[:, 2] if stands is None else stands
+    is_room |= solid_type == "MESH" and wall > 0
+    walls = walls_of(surface, ups, wall, is_room) if surface.area else None
+    # A mesh that encloses nothing and has no Wall weighs what the convex shape around it does.
+    is_card = not wall and surface.mass_properties is None
+    if solid_type not in ("AUTO", "MESH"):
+        return _fit_chosen(surface, None if is_card else walls, solid_type, bounds)
+    if not walls:
+        raise ValueError("its mesh has no faces with any area; to wrap its vertices, set Shape to Convex Hull")
+    has_cavity = walls.mass_properties.cavity > 0
+    is_filled = not walls.is_open and (has_cavity or not surface.is_closed)
+    if solid_type == "AUTO" and not (walls.is_open or (is_room and has_cavity)):
+        if found := recognise(_outside(surface, walls)):
+            return Fit((found,), _with_walls(found, walls), is_filled)
+    shapes = moving_shapes(walls, solid_type == "AUTO", keeps_cavity=is_room or solid_type == "MESH")
+    is_card &= len(shapes) == 1 and isinstance(shapes[0], Hull)
+    return Fit(shapes, shapes[0].mass_properties if is_card else walls.mass_properties, is_filled)
+
+
+def _fixed_shape(surface: Surface, solid_type: str, fluid: bool, bounds: Callable[[], Bounds]) -> Shape | None:
+    """None where only the triangles will do. A hole is a way in, as with a crate that has no lid."""
+    found = recognise(surface) if solid_type in ("AUTO", *PRIMITIVES) and (fluid or surface.is_closed) else None
+    if found and (solid_type == "AUTO" or isinstance(found, PRIMITIVES[solid_type])):
+        return found
+    if solid_type in ("AUTO", "MESH"):
+        return _fluid_volume(surface) if fluid else _hull_if_convex(surface)
+    return Hull(surface.vertices) if solid_type == "HULL" else _around(bounds(), solid_type)
+
+
+def _fit_chosen(surface: Surface, walls: Walls | None, solid_type: str, bounds: Callable[[], Bounds]) -> Fit:
+    """The convex shape that the artist chose for a dynamic solid, with the weight of its walls."""
+    if solid_type == "HULL":
+        hull = Hull(surface.vertices)
+        return Fit((hull,), (walls or hull).mass_properties)
+    found = recognise(_outside(surface, walls)) if walls and solid_type in PRIMITIVES else None
+    if walls and found and isinstance(found, PRIMITIVES[solid_type]):
+        return Fit((found,), _with_walls(found, walls))
+    shape = _around(bounds(), solid_type)
+    return Fit((shape,), _spread_over(shape, walls))
 
 
 def standing_axis(up: np.ndarray) -> np.ndarray | None:
@@ -109,18 +118,15 @@ def standing_axis(up: np.ndarray) -> np.ndarray | None:
     return np.rint(up) + 0.0 if np.abs(up).max() > STANDING else None
 
 
-def _is_card(surface: Surface, wall: float) -> bool:
-    """A mesh that encloses nothing and has no Wall weighs what the convex shape around it does."""
-    return not wall and surface.mass_properties is None
-
-
 def _outside(surface: Surface, walls: Walls | None) -> Surface:
     return Surface(*used_part(walls.vertices, walls.outside)) if walls and (walls.traits & CAVITY).any() else surface
 
 
 def _with_walls(shape: Primitive, walls: Walls) -> MassProperties:
-    """A hollow primitive. Its centre is the shape's own if the walls are even, so that it rolls without a wobble."""
+    """A hollow primitive has the shape's own centre if its walls are even, so that it rolls without a wobble."""
     mass, center = walls.mass_properties, shape.mass_properties.center
+    if not (mass.cavity or walls.is_open):
+        return shape.mass_properties
     return mass._replace(center=center) if length(mass.center - center) < EVEN_WALLS * shape.reach else mass
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from .concave import ConcaveMesh
 from .frames import dot
 from .records import SHEET
-from .shapes import Hull, RoundHull, Shape, TriangleMesh
+from .round_hull import RoundHull
+from .shapes import Hull, Shape, TriangleMesh
 from .simplify import FEW_TRIANGLES
 from .topology import loose_parts, used_part
 from .walls import Walls

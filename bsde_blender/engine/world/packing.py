@@ -13,6 +13,7 @@ from ..geometry.concave import ConcaveMesh
 from ..geometry.deforming import DeformingMesh
 from ..geometry.mass import MassProperties
 from ..geometry.records import Geometry, SolidType
+from ..geometry.round_hull import RoundHull
 from ..geometry.shapes import Shape
 from ..joints.types import Axis, JointType
 from ..kernel import compiler
@@ -27,7 +28,7 @@ SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (Vec3, Quat, MassPr
 CHOICES: dict[str, Any] = {
     kind.__name__: kind for kind in (Motion, SolidType, JointType, FieldType, FieldShape, Falloff, Side)
 }
-MESHES = {kind.__name__: kind for kind in (ConcaveMesh, DeformingMesh)}
+OTHER_SHAPES = {kind.__name__: kind for kind in (ConcaveMesh, DeformingMesh, RoundHull)}
 STRUCTS: dict[str, Any] = {"Axis": Axis, "Field": Field}
 # What a shape works out when asked. Leaving it out keeps a shape's bytes the same throughout its life.
 DERIVED = {"hull", "convex_parts", "walls", "_moving", "_packed", "geometry"}
@@ -117,7 +118,7 @@ def pack_shape(shape: Shape) -> Packed:
 
 def shape_from(unpacked: list[Any]) -> Shape:
     kind, numbers, own = unpacked
-    shape: Shape = _filled(MESHES.get(kind) or getattr(shapes, kind), own)
+    shape: Shape = _filled(OTHER_SHAPES.get(kind) or getattr(shapes, kind), own)
     shape.geometry = np.zeros((), dtype_of(Geometry))
     for name, number in numbers.items():
         shape.geometry[name] = number
