@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from bsde_blender.engine import Box, Cylinder
 
 from . import models
-from .trial import Dice, G, Track, Trial, X, Y, Z, turn
+from .trial import FPS, Dice, G, Track, Trial, X, Y, Z, turn
 
 CLEARANCE = 0.005  # of a body's size
 
@@ -139,11 +139,10 @@ def oiled_nut(dice: Dice) -> Trial:
     trial.seconds = math.sqrt(2 * 3 * pitch / falling)
 
     def law(track: Track) -> dict[str, float]:
-        fall = -track.position[:, nut, 2]
+        # Frames show its angle only until it turns half way round in one.
+        fall, is_seen = -track.position[:, nut, 2], np.maximum.accumulate(-track.spin[:, nut, 2]) < 0.9 * math.pi * FPS
         return {
-            "lead": np.abs(fall + angle_of(track, nut) * lead).max() / (0.15 * pitch)
-            if track.spin[-1, nut, 2] > -70
-            else 0.0,
+            "lead": np.abs(fall + angle_of(track, nut) * lead)[is_seen].max() / (0.15 * pitch),
             "pace": abs(fall[-1] / (0.5 * falling * track.times[-1] ** 2) - 1) / 0.5,
         }
 
