@@ -165,3 +165,26 @@ def test_a_parent_does_not_take_along_a_child_that_is_not_selected():
     studio.select(root, model, *children)
     bpy.ops.bsde.add(motion="DYNAMIC")
     assert model.bsde.enabled and not root.bsde.enabled and not ground.bsde.enabled
+
+
+def instanced(obj, **settings):
+    collection = bpy.data.collections.new("Prop")
+    collection.objects.link(obj)
+    bpy.context.collection.objects.unlink(obj)
+    host = studio.empty()
+    host.instance_type, host.instance_collection = "COLLECTION", collection
+    bpy.ops.bsde.simulate_instances()
+    studio.configure(host.bsde, **settings)
+    return host
+
+
+def test_an_instance_can_be_a_room():
+    instanced(primitive("cube", size=8), **STILL)
+    assert position(ball(), 48)[2] == approx(-3.5, abs=0.005)
+
+
+def test_the_wall_of_an_instance_does_not_grow_with_it():
+    host = instanced(primitive("cube", size=1), wall=0.01)
+    host.scale = (4, 4, 4)
+    studio.go_to(2)
+    assert studio.simulation().bodies[host.session_uid].fit_of(0).mass_properties.volume == approx(6 * 16 * 0.01)

@@ -386,3 +386,13 @@ def test_a_ring_that_hangs_on_a_peg_still_meets_what_is_below_the_peg(world):
     world.gravity = (3, 0, -G)
     ring = put(world, RING, (-0.003, 0, -0.027), rotation=turn((1, 0, 0), 90))
     assert max(ring.position.x for _ in world.frames(2)) < -0.0015
+
+
+def test_glue_joins_meshes_where_their_surfaces_meet_and_not_their_hulls(world):
+    world.gravity = (0, 0, 0)
+    lower, upper = put(world, RING), put(world, RING, (0, 0, 0.02))
+    loose = world.add_ball(0.01, (0, 0, 0.01))
+    world.add_glue([lower, upper, loose], 1e9)
+    lower.apply_impulse((0, 0, -0.1 * lower.mass), lower.position)
+    world.play(1)
+    assert [solid.position.z for solid in (lower, upper, loose)] == approx([-0.05, -0.03, 0.01], abs=1e-3)
