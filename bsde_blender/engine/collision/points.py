@@ -1,6 +1,6 @@
 """Where a point lies against a mesh that physics moves."""
 
-from ..geometry.records import SHEET
+from ..geometry.records import ASKEW, SHEET
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import entry
@@ -11,7 +11,6 @@ from .separation import nearest_on_triangle
 from .tree import overlap
 
 SLANT = 0.25  # the tangent of the most that a facet is turned from the round surface that it stands for
-ASKEW = Vec3(0.3713, 0.5281, 0.7636)  # to anything modelled, so that a ray along it meets no edge
 
 
 @entry

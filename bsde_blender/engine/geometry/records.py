@@ -22,6 +22,7 @@ BOX, SPHERE, CYLINDER, CAPSULE = SolidType.OBB, SolidType.SPHERE, SolidType.CYLI
 PLANE, MESH, HULL = SolidType.PLANE, SolidType.MESH, SolidType.HULL
 TRIANGLE = 9  # one triangle of a mesh, during collision
 NONE = -1
+ASKEW = Vec3(0.3713, 0.5281, 0.7636)  # to anything modelled, so that a ray along it meets no edge
 # The traits of a triangle. CORNER << i and EDGE << i mark those that can touch first, and are this triangle's to test.
 CORNER, EDGE = 1, 8
 SHEET = 64  # it has no inside, and is solid from both sides

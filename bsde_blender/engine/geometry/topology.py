@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .frames import cross, dot, length, unit
+from .records import ASKEW
 
 FOLDED = -0.9  # cosine between the normals at an edge where a surface turns back on itself
 
@@ -67,10 +68,9 @@ def area_vectors(corners: np.ndarray) -> np.ndarray:
 
 
 def winding_number(corners: np.ndarray, point: np.ndarray) -> int:
-    """How often closed triangles wrap a point, by the crossings of a ray that is askew to anything modelled."""
+    """How often closed triangles wrap a point, by the crossings of a ray."""
     a, b, c = (corners - point).transpose(1, 0, 2)
-    ray = np.array([0.3713, 0.5281, 0.7636])
-    sides = np.sign([dot(cross(p, q), ray) for p, q in ((a, b), (b, c), (c, a))])
+    sides = np.sign([dot(cross(p, q), np.array(ASKEW)) for p, q in ((a, b), (b, c), (c, a))])
     ahead = np.sign(dot(a, cross(b, c)))
     return int(ahead[(sides == ahead).all(axis=0)].sum())
 
