@@ -10,8 +10,10 @@ from pathlib import Path
 if sys.version_info < (3, 11):  # noqa: UP036
     sys.exit("dev.py needs Python 3.11 or later.")
 
+from bsde_blender.engine.kernel.library import this_platform
+from build import build
 from devtools.blender import INSIDE, OLDEST, Blender, get_blender
-from devtools.host import ROOT, project_python, requirements, run, say
+from devtools.host import ROOT, compile_engine, project_python, requirements, run, say
 from devtools.routes import ROUTES
 
 ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = (
@@ -22,7 +24,7 @@ ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = (
 
 def blender_with_extension(options: argparse.Namespace) -> Blender:
     blender = get_blender(options.blender, options.route)
-    blender.install_extension(project_python())
+    blender.install_extension(options.zip and options.zip.resolve())
     return blender
 
 
@@ -35,6 +37,17 @@ def demo(options: argparse.Namespace, _: list[str]) -> None:
         print(f"    {label}: {folder / f'wall.{suffix}'}")
 
 
+def test_engine_on_windows(windows: Blender, extra: list[str]) -> None:
+    compile_engine(this_platform(), windows.platform)
+    say("Comparing the bits of Windows with this machine's")
+    record = ROOT / "build" / "bits.json"
+    record.parent.mkdir(exist_ok=True)
+    run(project_python("dev"), "-m", "benchmarks.bits", "write", record)
+    run(*windows.command, "-m", "benchmarks.bits", "compare", record)
+    say("Testing the engine on Windows")
+    run(*windows.command, "-m", "pytest", "--ignore=tests/blender", "--ignore=tests/building", *extra)
+
+
 def test(options: argparse.Namespace, extra: list[str]) -> None:
     python = project_python("dev")
     parts = [options.only] if options.only else ["lint", "engine", "blender"]
@@ -44,10 +57,14 @@ def test(options: argparse.Namespace, extra: list[str]) -> None:
         run(python, "-m", "ruff", "format", "--check")
         run(python, "-m", "mypy")
         run(python, "-c", "from importlinter.cli import lint_imports_command; lint_imports_command()", "--no-cache")
-    if "engine" in parts:
+    if "engine" in parts and options.route == "wine":
+        test_engine_on_windows(get_blender(options.blender, "wine"), extra)
+    elif "engine" in parts:
         say("Testing the engine and the packaging")
         run(python, "-m", "pytest", "--ignore=tests/blender", *extra)
     if "blender" in parts:
+        if not (options.only or options.zip):  # A whole run tests what is released.
+            options.zip = build(None, ROOT / "build" / "release")
         blender = blender_with_extension(options)
         pytest = next(requirement for requirement in requirements("dev") if requirement.startswith("pytest"))
         tools = ROOT / "build" / pytest.replace("==", "-")
@@ -66,6 +83,7 @@ def bench(options: argparse.Namespace, extra: list[str]) -> None:
         if blender and name in BLENDER_BENCHMARKS:
             blender.run(ROOT / "benchmarks" / f"{name}.py", *arguments)
         else:
+            compile_engine()
             run(project_python("dev", "bench"), "-m", f"benchmarks.{name}", *arguments)
 
 
@@ -73,16 +91,21 @@ def script(options: argparse.Namespace, extra: list[str]) -> None:
     blender_with_extension(options).run(options.script.resolve(), *extra)
 
 
+def compile_here(*_: object) -> None:
+    compile_engine()
+
+
 def blender_version(text: str) -> str:
-    if not re.fullmatch(r"\d+\.\d+", text) or tuple(map(int, text.split("."))) < OLDEST:
-        raise argparse.ArgumentTypeError("give a version such as 4.3, from 4.2 on")
+    if not re.fullmatch(r"\d+\.\d+(\.\d+)?", text) or tuple(map(int, text.split("."))) < OLDEST:
+        raise argparse.ArgumentTypeError("give a version such as 4.3 or 4.2.0, from 4.2 on")
     return text
 
 
 def main() -> None:
     shared = argparse.ArgumentParser(add_help=False)
-    shared.add_argument("--blender", type=blender_version, metavar="X.Y", help="the Blender version to use")
+    shared.add_argument("--blender", type=blender_version, metavar="X.Y[.Z]", help="the Blender version to use")
     shared.add_argument("--route", choices=ROUTES, help="get Blender in this way only")
+    shared.add_argument("--zip", type=Path, metavar="FILE", help="install this zip, and build none")
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, dest="command")
     parsers = {}
@@ -94,12 +117,13 @@ def main() -> None:
     ):
         parsers[name] = commands.add_parser(name, parents=[shared], help=purpose, allow_abbrev=False)
         parsers[name].set_defaults(action=action)
+    commands.add_parser("compile", help="build the engine for use from this checkout").set_defaults(action=compile_here)
     parsers["test"].add_argument("--only", choices=("lint", "engine", "blender"))
     parsers["bench"].add_argument("--only", choices=ENGINE_BENCHMARKS + BLENDER_BENCHMARKS)
     parsers["run"].add_argument("script", type=Path)
     options, extra = parser.parse_known_args()
     os.environ["PYTHONUTF8"] = "1"  # or on Windows, pipes and files would not take the tests' names in other scripts
-    if extra and options.action is demo:
+    if extra and options.action in (demo, compile_here):
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
     try:
         options.action(options, [argument for argument in extra if argument != "--"])

@@ -73,7 +73,7 @@ def main():
     options = parser.parse_args()
     if options.picture:
         return save_picture(options.picture)
-    shots.weak_gravity(Bsde)  # loads the engine, and compiles it if need be
+    shots.weak_gravity(Bsde)  # loads the engine
     print(f"\nBlender {bpy.app.version_string}\n\n| Shot | BSDE | Built-in |\n|---|---|---|")
     for title, play in shots.SHOTS.items():
         if options.shots in title:

@@ -130,7 +130,7 @@ def main():
     parser.add_argument("--bsde-only", action="store_true", help="skip the built-in, which takes minutes")
     options = parser.parse_args()
     size = options.cubes, options.frames
-    measure(set_up_bsde, play, 1, 24)  # Loads the engine, and compiles it if need be.
+    measure(set_up_bsde, play, 1, 24)  # Loads the engine.
 
     rows = []
     for name, ours, theirs in (("Playback", play, play), ("Bake", bpy.ops.bsde.bake, bake_builtin)):

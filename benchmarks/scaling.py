@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from bsde_blender.engine import Box, Motion, Plane, World
-from bsde_blender.engine.kernel import compiler
+from bsde_blender.engine.kernel import library
 
 from .rapier import Bsde
 from .scenes import STEP, STEPS, pile
@@ -30,7 +30,7 @@ def best_of(runs: int, measure: Callable[[], float]) -> float:
 def large_pile(count: int) -> tuple[float, float]:
     """Seconds per step, and megabytes added at the peak. To be run in a process of its own."""
     scene = pile(count)
-    compiler.load()
+    library.load()
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     seconds = seconds_per_step(Bsde(scene, 2).world, LARGE_STEPS)
     return seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024

@@ -1,4 +1,4 @@
-"""BSDE Physics. Importing this imports neither bpy nor numba, so `engine` works without Blender."""
+"""BSDE Physics. Importing this does not import bpy, so `engine` works without Blender."""
 
 from types import ModuleType
 
@@ -12,6 +12,9 @@ def _parts() -> tuple[ModuleType, ...]:
 
 
 def register() -> None:
+    from .engine.kernel import library
+
+    library.find()  # Where the engine cannot run, Blender shows why, and nothing is registered.
     for part in _parts():
         part.register()
 

@@ -8,10 +8,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import build
+from build import build
 
 from .host import ROOT, Unavailable, run, say
-from .routes import FAILURES, ROUTES
+from .routes import FAILURES, ROUTES, USUAL_ROUTES
 
 INSIDE = ROOT / "devtools" / "inside"
 OLDEST = (4, 2)
@@ -26,17 +26,17 @@ class Blender:
 
     @property
     def home(self) -> Path:
-        return ROOT / "build" / f"blender-{self.version}-py{self.python_version}"
+        return ROOT / "build" / f"blender-{self.version}-{self.platform}-py{self.python_version}"
 
     def run(self, script: Path, *arguments: str | Path) -> None:
         """Run `script` as a main program, with the extension enabled."""
         self._start(script, *arguments, BSDE_ENABLE="bl_ext.user_default.bsde_blender")
 
-    def install_extension(self, python: Path) -> None:
-        say("Building the extension zip")
-        wanted = ["--platform", self.platform, "--python-version", self.python_version]
-        run(python, ROOT / "build.py", *wanted, "--output", self.home)
-        archive = max(self.home.glob("*.zip"), key=os.path.getmtime)
+    def install_extension(self, archive: Path | None) -> None:
+        """That zip, or else a new one for this Blender's platform alone."""
+        if archive is None:
+            say("Building the extension zip")
+            archive = build(self.platform, self.home)
         say(f"Validating and installing {archive.name}")
         self._start(INSIDE / "install.py", archive)
 
@@ -52,26 +52,24 @@ def identify(command: list[str], wanted: str | None) -> Blender:
         result = subprocess.run(
             [*command, str(INSIDE / "identify.py"), "--", str(answer)],
             env=os.environ | {"BLENDER_USER_RESOURCES": folder},
+            cwd=ROOT,
             capture_output=True,
             text=True,
             errors="replace",
         )
         if not answer.exists():
-            raise Unavailable(f"it does not start: {result.stderr.strip()[-300:]}")
-        version, python_version, machine = json.loads(answer.read_text())
-    name = "{}.{}".format(*version)
-    if tuple(version) < OLDEST or wanted not in (None, name):
+            raise Unavailable(f"it does not start: {(result.stdout + result.stderr).strip()[-300:]}")
+        version, python_version, platform = json.loads(answer.read_text())
+    name = ".".join(map(str, version))
+    if tuple(version) < OLDEST or not f"{name}.".startswith(f"{wanted or name}."):
         raise Unavailable(f"it is Blender {name}")
-    target = build.platform_name(machine)
-    if target not in build.WHEEL_TAGS:
-        raise Unavailable(f"numba has no wheel for {target}")
-    return Blender(command, name, python_version, target)
+    return Blender(command, name, python_version, platform)
 
 
 def get_blender(version: str | None, route: str | None) -> Blender:
     """The first Blender that a route gives. Exits, saying what to install, if none does."""
     reasons = []
-    for name in [route] if route else ROUTES:
+    for name in [route] if route else USUAL_ROUTES:
         try:
             blender = identify(ROUTES[name](version), version)
         except FAILURES as error:

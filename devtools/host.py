@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bsde"
-# One folder for the tests, the build and every Blender, so that the engine is compiled once.
+# Outside the checkout, so that other checkouts and the tests of pip need not compile the engine again.
 KERNELS = Path(os.environ.get("BSDE_CACHE") or CACHE / "kernels").absolute()
 
 
@@ -34,9 +34,10 @@ def find_python(version: str) -> str | None:
 
 
 def requirements(*groups: str) -> list[str]:
-    """The project's dependencies and those of the named groups in pyproject.toml."""
+    """What pyproject.toml needs to build and run the engine, and for the named groups."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
-    return project["project"]["dependencies"] + [r for group in groups for r in project["dependency-groups"][group]]
+    grouped = [requirement for group in groups for requirement in project["dependency-groups"][group]]
+    return [*project["build-system"]["requires"], *project["project"]["dependencies"], *grouped]
 
 
 def environment(folder: Path, python: str, packages: list[str]) -> Path:
@@ -58,3 +59,8 @@ def environment(folder: Path, python: str, packages: list[str]) -> Path:
 def project_python(*groups: str) -> Path:
     # Python 3.11 is the oldest that a supported Blender has.
     return environment(ROOT / ".venv", find_python("3.11") or sys.executable, requirements(*groups))
+
+
+def compile_engine(*arguments: str | Path) -> None:
+    """Without arguments, for this machine and into the checkout."""
+    run(project_python(), "-m", "bsde_blender.engine.kernel.backend.build", *arguments)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from bsde_blender.engine import Motion, World
+from bsde_blender.engine import World
 
-from .trial import FPS, Part, Track, Trial
+from .trial import FPS, Joint, Part, Track, Trial
 
 
 def placed(trial: Trial, position: Any, rotation: Any) -> tuple[Any, Any]:
@@ -33,36 +33,34 @@ def play(trial: Trial, engine: Any) -> Track:
     return Track(np.arange(len(states)) / FPS, position, rotation, velocity, spin)
 
 
+def solid_settings(trial: Trial, part: Part) -> dict[str, Any]:
+    position, rotation = placed(trial, part.position, part.rotation)
+    return {
+        "position": position,
+        "rotation": rotation,
+        "velocity": trial.heading.apply(part.velocity),
+        "angular_velocity": trial.heading.apply(part.spin),
+        "motion": "DYNAMIC" if part.moves else "SEMISTATIC" if part.path else "STATIC",
+        "density": part.density,
+        "friction": part.friction,
+        "elastic": part.elastic,
+        "rolling_friction": part.rolling_friction,
+        "collides": trial.solids_meet,
+    }
+
+
+def joint_settings(trial: Trial, joint: Joint) -> dict[str, Any]:
+    anchor, axis = trial.heading.apply(joint.anchor), trial.heading.apply(joint.axis)
+    return {"anchor": anchor, "axis": axis, "motor_speed": joint.speed, "motor_force": joint.force}
+
+
 class Bsde:
     def __init__(self, trial: Trial, threads: int = 1) -> None:
         self.trial, self.world = trial, World(gravity=(0, 0, -trial.gravity), threads=threads)
-        solids = [self._add(trial, part) for part in trial.parts]
+        solids = [self.world.add(list(part.shapes), **solid_settings(trial, part)) for part in trial.parts]
         for joint in trial.joints:
-            self.world.add_joint(
-                joint.kind,
-                solids[joint.a],
-                None if joint.b is None else solids[joint.b],
-                anchor=trial.heading.apply(joint.anchor),
-                axis=trial.heading.apply(joint.axis),
-                motor_speed=joint.speed,
-                motor_force=joint.force,
-            )
-
-    def _add(self, trial: Trial, part: Part) -> Any:
-        position, rotation = placed(trial, part.position, part.rotation)
-        return self.world.add(
-            list(part.shapes),
-            position=position,
-            rotation=rotation,
-            velocity=trial.heading.apply(part.velocity),
-            angular_velocity=trial.heading.apply(part.spin),
-            motion=Motion.DYNAMIC if part.moves else Motion.SEMISTATIC if part.path else Motion.STATIC,
-            density=part.density,
-            friction=part.friction,
-            elastic=part.elastic,
-            rolling_friction=part.rolling_friction,
-            collides=trial.solids_meet,
-        )
+            other = None if joint.b is None else solids[joint.b]
+            self.world.add_joint(joint.kind, solids[joint.a], other, **joint_settings(trial, joint))
 
     def advance(self, frame: int) -> None:
         if keyed := keyed_poses(self.trial, frame):

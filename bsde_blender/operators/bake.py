@@ -31,8 +31,8 @@ class BSDE_OT_bake(Job):
     def poll(cls, context: Context) -> bool:
         return _in_object_mode(cls, context)
 
-    def steps(self, context: Context, wait: bool) -> Generator[float, None, baking.Outcome]:
-        return baking.bake_in_steps(context.scene, wait)
+    def steps(self, context: Context) -> Generator[float, None, baking.Outcome]:
+        return baking.bake_in_steps(context.scene)
 
     def finish(self, context: Context, outcome: baking.Outcome) -> None:
         self.report({"INFO"}, str(outcome))

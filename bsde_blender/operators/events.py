@@ -23,9 +23,8 @@ class BSDE_OT_mark_events(Job):
     ends: BoolProperty(name="Ends", description="Also mark where each touch ends")
     selected_only: BoolProperty(name="Selected Only", description="Only the selected triggers and joints")
 
-    def steps(self, context: Context, wait: bool) -> Generator[float, None, None]:
-        if not wait:
-            yield from Live.of(context.scene).simulate_in_steps(context.scene)
+    def steps(self, context: Context) -> Generator[float, None, None]:
+        yield from Live.of(context.scene).simulate_in_steps(context.scene)
 
     def finish(self, context: Context, outcome: None) -> None:
         wanted = set(chosen(context) if self.selected_only else context.scene.objects)

@@ -12,7 +12,6 @@ from bpy_extras.io_utils import ExportHelper
 from ..scene.session.live import Live
 from ..scene.tools.baking import BakeError
 from .jobs import Job
-from .settle import await_engine
 from .solids import select_only
 
 if TYPE_CHECKING:
@@ -27,10 +26,8 @@ class ImpactsJob(Job):
         cls.poll_message_set("Switch to Object Mode")
         return context.mode == "OBJECT" and not Live.busy
 
-    def steps(self, context: Context, wait: bool) -> Generator[float, None, "Simulation | None"]:
-
+    def steps(self, context: Context) -> Generator[float, None, "Simulation | None"]:
         scene, live = context.scene, Live.of(context.scene)
-        yield from await_engine(wait)
         context.view_layer.update()
         live.invalidate_all()
         live.refresh(scene)

@@ -8,7 +8,6 @@ import bpy
 from bpy.types import Context, Event, Operator
 
 from ..scene.session import handlers
-from ..scene.session.compiling import kernels
 from ..scene.session.live import TIME_SLICE, Live
 from ..scene.tools.baking import BakeError
 
@@ -18,14 +17,14 @@ class Job(Operator):
 
     doing: str
 
-    def steps(self, context: Context, wait: bool) -> Generator[float, None, Any]:
+    def steps(self, context: Context) -> Generator[float, None, Any]:
         raise NotImplementedError
 
     def finish(self, context: Context, outcome: Any) -> None:
         raise NotImplementedError
 
     def execute(self, context: Context) -> set:
-        self._steps = self.steps(context, wait=True)
+        self._steps = self.steps(context)
         while not (result := self._advance(context)):
             pass
         return result
@@ -33,7 +32,7 @@ class Job(Operator):
     def invoke(self, context: Context, event: Event) -> set:
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        self._steps = self.steps(context, wait=False)
+        self._steps = self.steps(context)
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -60,7 +59,7 @@ class Job(Operator):
 
     def _work(self, context: Context) -> set | None:
         deadline = time.perf_counter() + TIME_SLICE
-        while not (result := self._advance(context)) and kernels.loaded and time.perf_counter() < deadline:
+        while not (result := self._advance(context)) and time.perf_counter() < deadline:
             pass
         if not result:
             Live.of(context.scene).activity = (f"{self.doing} (Esc cancels)", self._progress)

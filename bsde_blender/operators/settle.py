@@ -1,6 +1,6 @@
 """Settle, and Use This Frame as Start."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from typing import TYPE_CHECKING
 
 import bpy
@@ -9,7 +9,6 @@ from bpy.types import Context, Operator, SpaceView3D
 
 from ..scene.data import span
 from ..scene.session import handlers
-from ..scene.session.compiling import kernels
 from ..scene.session.live import Live
 from ..scene.tools.baking import BakeError
 from .jobs import Job
@@ -24,15 +23,6 @@ def report_troubles(operator: Operator, troubles: dict[str, list[str]]) -> None:
     for cause, names in troubles.items():
         more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
         operator.report({"WARNING"}, f"{cause}: {', '.join(map(repr, names[:MOST_NAMED]))}{more}")
-
-
-def await_engine(wait: bool) -> Iterator[float]:
-    while not (wait or kernels.load_in_background() or kernels.error):
-        yield 0.0
-    try:
-        kernels.wait()
-    except RuntimeError as error:
-        raise BakeError(str(error)) from error
 
 
 def show_edit(context: Context) -> None:
@@ -58,8 +48,7 @@ class BSDE_OT_settle(Job):
         cls.poll_message_set("Select the objects to drop, in Object Mode")
         return context.mode == "OBJECT" and bool(context.selected_objects) and not Live.busy
 
-    def steps(self, context: Context, wait: bool) -> Generator[float, None, "Outcome"]:
-        yield from await_engine(wait)
+    def steps(self, context: Context) -> Generator[float, None, "Outcome"]:
         from ..scene.tools.settling import Drop
 
         depsgraph = context.evaluated_depsgraph_get()
@@ -98,14 +87,13 @@ class BSDE_OT_use_as_start(Job):
         cls.poll_message_set("Switch to Object Mode")
         return context.mode == "OBJECT" and not Live.busy
 
-    def steps(self, context: Context, wait: bool) -> Generator[float, None, tuple[int, dict[str, list[str]]]]:
+    def steps(self, context: Context) -> Generator[float, None, tuple[int, dict[str, list[str]]]]:
         scene, live = context.scene, Live.of(context.scene)
         later = span.frames(scene)[1:]
         if not self.properties.is_property_set("frame"):
             self.frame = min(scene.frame_current, span.last(scene))
         if self.frame not in later:
             raise BakeError(f"Go to a frame from {later.start} to {later.stop - 1} first")
-        yield from await_engine(wait)
         from ..scene.tools import restarting
 
         context.view_layer.update()

@@ -63,7 +63,7 @@ def draw_physics_button(panel: Panel, context: Context) -> None:
 
 
 def draw_status_bar(header: Header, context: Context) -> None:
-    if activity := live.activity(context.scene):
+    if activity := live.Live.of(context.scene).activity:
         row = header.layout.row()
         row.ui_units_x = 14
         row.progress(text=f"BSDE: {activity[0]}", factor=activity[1])

@@ -7,7 +7,6 @@ from bpy.types import Context, Object, Panel, PropertyGroup, UILayout
 
 from ..scene.reports import events
 from ..scene.session import live
-from ..scene.session.compiling import kernels
 
 # In pixels at a resolution scale of one.
 LETTER_WIDTH = 6.2
@@ -103,7 +102,5 @@ def draw_events(layout: UILayout, context: Context, trigger: Object | None = Non
 
 
 def draw_status(layout: UILayout, context: Context) -> None:
-    if kernels.error:
-        draw_note(layout.box(), context, kernels.error, "ERROR")
-    elif activity := live.activity(context.scene):
+    if activity := live.Live.of(context.scene).activity:
         layout.progress(text=activity[0], factor=activity[1])

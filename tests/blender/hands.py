@@ -8,7 +8,7 @@ import traceback
 import bpy
 import studio
 
-GIVE_UP_AFTER = 300  # seconds; a first compile must fit
+GIVE_UP_AFTER = 300  # seconds
 
 
 def window():

@@ -164,7 +164,7 @@ def test_a_bake_cancelled_at_any_point_changes_nothing(scene, baked_before):
         bpy.ops.bsde.bake()
     played, names = film(bricks), studio.census()
     for pauses in range(1, 12):
-        steps = studio.module("scene.tools.baking").bake_in_steps(scene, wait=True)
+        steps = studio.module("scene.tools.baking").bake_in_steps(scene)
         for _ in range(pauses):
             next(steps)
         steps.close()

@@ -191,7 +191,7 @@ def test_a_cancelled_bake_leaves_the_earlier_one(scene):
     bpy.ops.bsde.bake()
     baked, names = film(), everything()
     host().bsde_copies.seed = 5
-    steps = studio.module("scene.tools.baking").bake_in_steps(scene, wait=True)
+    steps = studio.module("scene.tools.baking").bake_in_steps(scene)
     while next(steps) < 0.3:
         pass
     steps.close()

@@ -170,7 +170,7 @@ def test_kernels_stay_within_bounds():
         f"{here}/test_any_calls.py",
     ]
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests]
-    result = subprocess.run(command, env={**os.environ, "NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True)
+    result = subprocess.run(command, env={**os.environ, "BSDE_DEBUG": "1"}, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-3000:]
 
 

@@ -24,6 +24,7 @@ from ..kernel.vectors import (
     minimum,
     select,
     splat,
+    sqrt,
     squared,
     unit,
     upper,
@@ -111,7 +112,7 @@ def begin_descent(query: PairQuery, span: float, padding: float, lean: float) ->
     set_outlook(query, walk.outlooks[0], a, b, -1.0, span)
     set_outlook(query, walk.outlooks[1], b, a, 1.0, span)
     flow = walk.outlooks[0].flow
-    walk.turn = length(flow.spin) + math.sqrt(
+    walk.turn = length(flow.spin) + sqrt(
         0.5 * (squared(flow.strain.x) + squared(flow.strain.y) + squared(flow.strain.z))
     )
     if a.geometry.boxes.count == 0:

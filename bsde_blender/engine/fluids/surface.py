@@ -6,7 +6,7 @@ from ..geometry.records import BOX, CAVITY, CYLINDER, HULL, SPHERE
 from ..kernel.layout import Table
 from ..kernel.primitives import append, push
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, cross, dot, perpendicular
+from ..kernel.vectors import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, cross, dot, perpendicular, sqrt
 from ..records.collision import Placed
 from ..records.fluids import WETTED, Shard
 
@@ -25,7 +25,7 @@ def add_shard(surface: Table[Shard], a: Vec3, b: Vec3, c: Vec3, kind: int) -> No
 def add_band(surface: Table[Shard], low: Vec3, high: Vec3, step: tuple[float, float, float]) -> None:
     """Revolve a line of the XZ plane about Z."""
     cosine, sine, count = step
-    spoke = X_AXIS * math.sqrt(2.0 * math.pi / (count * sine))
+    spoke = X_AXIS * sqrt(2.0 * math.pi / (count * sine))
     for _ in range(int(count)):
         following = spoke * cosine + cross(Z_AXIS, spoke) * sine
         first, last = spoke * low.x + Z_AXIS * low.z, following * high.x + Z_AXIS * high.z

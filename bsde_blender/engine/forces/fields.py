@@ -3,7 +3,20 @@
 import math
 
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import Vec3, across, arctangent, cross, decay, dot, length, logarithm, reciprocal, shortened, unit
+from ..kernel.vectors import (
+    Vec3,
+    across,
+    arctangent,
+    cross,
+    decay,
+    dot,
+    length,
+    logarithm,
+    reciprocal,
+    shortened,
+    sqrt,
+    unit,
+)
 from ..records.forces import (
     CONE,
     DRAG,
@@ -80,7 +93,7 @@ def add_field(field: FieldState, sample: Sample) -> None:
         # The midpoint rule, which no stiffness can blow up.
         implicit = 1.0 + 0.25 * max(strength * falloff * weight, 0.0) * sample.span * sample.span
         push = (unit(way) * field.rest_length - way) * (strength / implicit)
-        rate = 2.0 * field.harmonic_damping * math.sqrt(abs(strength))
+        rate = 2.0 * field.harmonic_damping * sqrt(abs(strength))
     elif field.type == DRAG:
         slowing = max(field.quadratic_drag * falloff * weight, 0.0) * sample.speed * sample.span
         sample.rate += logarithm(1.0 + slowing) / sample.span

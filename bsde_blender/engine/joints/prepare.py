@@ -7,7 +7,7 @@ from ..geometry.records import NONE
 from ..kernel.layout import LANES
 from ..kernel.primitives import clear, lane
 from ..kernel.program import kernel, task
-from ..kernel.vectors import ZERO, Quat, Vec3, compose, length, rotate
+from ..kernel.vectors import ZERO, Quat, Vec3, compose, length, rotate, sqrt
 from ..records.joints import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd, Wrench
 from ..records.solver import Link, Solver
 from ..records.state import DYNAMIC, State, joined_body, joint_span, world_of
@@ -66,7 +66,7 @@ def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None
     c.offset = part - load_end(state, solver, joint.base, link.row_b, c.base)
     c.rate, c.intact, c.radial, c.swivel = 1.0 / substep, 1.0, 1.0 * joint.radial, 1.0 * joint.swivel
     c.span = span = joint_span(state, joint)
-    c.closing_rate = CLOSING_SPEED * math.sqrt(state.reference_gravity / span)
+    c.closing_rate = CLOSING_SPEED * sqrt(state.reference_gravity / span)
     c.break_impulse, c.break_moment = joint.break_force * substep, joint.break_torque * substep
     c.borne = Wrench(joint.force * substep, joint.torque * substep)
     batch.swivels |= joint.swivel

@@ -1,1 +1,1 @@
-"""The small language that the physics is written in, and the compiler that makes machine code of it."""
+"""The small language that the physics is written in, its threads, and the library that is built from it."""

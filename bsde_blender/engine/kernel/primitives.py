@@ -136,14 +136,29 @@ def atomic_add(counter: Counter, amount: int) -> int:
 
 
 @primitive
-def ticks() -> int:
-    """The processor's counter of time, in a unit of its own."""
+def nanoseconds() -> int:
+    """Of a clock that never goes back."""
     raise NotImplementedError
+
+
+@primitive
+def pause() -> None:
+    """Tell the processor that this thread is spinning."""
 
 
 @primitive
 def yield_thread() -> None:
     """Let the operating system run another thread."""
+
+
+@primitive
+def sleep_while(counter: Counter, value: int, seconds: int) -> None:
+    """If the counter has this value, sleep until `wake_sleeper` or for so long. It may also return early."""
+
+
+@primitive
+def wake_sleeper(counter: Counter) -> None:
+    """Wake the thread that sleeps on this counter, if one does."""
 
 
 @kernel

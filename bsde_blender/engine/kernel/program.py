@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast, get_origin, get_type_hints
 
 import numpy as np
 
-from . import compiler
+from . import library
 from .layout import Table
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,6 +35,12 @@ def _marker(role: str) -> Callable[[Function], Function]:
 formula = _marker("formula")
 kernel = _marker("kernel")
 primitive = _marker("primitive")
+
+
+class _Fault(ctypes.Structure):
+    """As in `backend/system.c`. Only a debug build checks bounds."""
+
+    _fields_ = [("place", ctypes.c_char_p), ("index", ctypes.c_int64), ("count", ctypes.c_int64)]
 
 
 class Entry:
@@ -60,7 +66,7 @@ class Entry:
         # numba's convention: a status comes back; the result and any exception go through the first two pointers.
         arguments = [_C_TYPES.get(hint, ctypes.c_void_p) for hint in self.hints[0]]
         prototype = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *arguments)
-        return prototype(compiler.load()[self.symbol])
+        return prototype((self.symbol, library.load()))
 
     def __call__(self, *arguments: Any) -> Any:
         result = _C_TYPES.get(self.hints[1], ctypes.c_int64)()
@@ -76,8 +82,11 @@ class Entry:
         status = self._native(ctypes.byref(result), ctypes.byref(ctypes.c_void_p()), *passed)
         if status == OUT_OF_MEMORY:
             raise MemoryError(f"the engine ran out of memory in {self.function.__name__}")
+        if status == OUT_OF_BOUNDS:
+            fault = _Fault.in_dll(library.load(), "bsde_fault")
+            raise IndexError(f"{fault.place.decode()} used index {fault.index} of {fault.count} items")
         if status > 0:
-            raise IndexError(f"{self.function.__name__} used an index out of bounds")
+            raise RuntimeError(f"a kernel raised an exception in {self.function.__name__}")
         return result.value
 
 

@@ -220,7 +220,7 @@ class Worker(Record):
 
 
 class State(Record):
-    team: Team
+    team: Ref[Team]  # borrowed for the step under way
     gravity: Vec3
     reference_gravity: float  # in the world's own unit of length
     bounce_pull: float  # m/s²; times a pair's size, the square of the least speed at which it bounces
@@ -229,8 +229,8 @@ class State(Record):
     duration: float  # of the step under way
     clock: float  # when it began
     steps: int
-    last_tick: int
-    stage_ticks: Annotated[Array[int], len(Stage)]
+    stage_began: int  # ns
+    stage_times: Annotated[Array[int], len(Stage)]  # ns
     watching: bool  # some body is or was watched
     events: Table[Event]
     tracing: bool  # waypoints and hits are noted

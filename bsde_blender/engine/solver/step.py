@@ -12,8 +12,9 @@ from ..collision.pairs import update_pairs
 from ..collision.triggers import watch_triggers
 from ..forces.outer import apply_forces
 from ..joints.weighing import weigh_joints
-from ..kernel.primitives import append, ticks
+from ..kernel.primitives import append, nanoseconds
 from ..kernel.program import entry, kernel
+from ..kernel.team import Team
 from ..kernel.vectors import ZERO, length
 from ..records.order import sort_bodies
 from ..records.state import COLLISION, DYNAMIC, ISLANDS, PAIRS, SEMISTATIC, SOLVING, TRIGGERS, Body, State
@@ -25,8 +26,9 @@ from .waking import make_active, recruit
 
 
 @entry
-def step(state: State, duration: float) -> bool:
+def step(state: State, team: Team, duration: float) -> bool:
     """False if it was given up because too many shapes overlap."""
+    state.team, state.stage_began = team, nanoseconds()
     form_clusters(state)
     if state.has_new_springs:
         weigh_joints(state)
@@ -59,9 +61,9 @@ def step(state: State, duration: float) -> bool:
 @kernel
 def charge(state: State, stage: int) -> None:
     """Put the time since the last stage down to this one."""
-    now = ticks()
-    state.stage_ticks[stage] += now - state.last_tick
-    state.last_tick = now
+    now = nanoseconds()
+    state.stage_times[stage] += now - state.stage_began
+    state.stage_began = now
 
 
 @kernel
@@ -76,7 +78,7 @@ def speed_up(state: State, body: Body) -> None:
 
 @kernel
 def begin_step(state: State, duration: float) -> None:
-    state.duration, state.steps, state.last_tick = duration, state.steps + 1, ticks()
+    state.duration, state.steps = duration, state.steps + 1
     state.bounce_pull = BOUNCE_SPEED * BOUNCE_SPEED * max(length(state.gravity), 1e-4 * state.reference_gravity)
     state.active.count = state.fresh.count = 0
     sort_bodies(state, state.awake)

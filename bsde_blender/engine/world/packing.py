@@ -16,7 +16,7 @@ from ..geometry.records import Geometry, SolidType
 from ..geometry.round_hull import RoundHull
 from ..geometry.shapes import Shape
 from ..joints.types import Axis, JointType
-from ..kernel import compiler
+from ..kernel import library
 from ..kernel.layout import dtype_of
 from ..kernel.vectors import Quat, Vec3
 from ..records.forces import Falloff, FieldShape, FieldType, Side
@@ -151,14 +151,14 @@ def unseal(snapshot: Any) -> list[memoryview]:
         raise ValueError("this is not a snapshot: give the bytes that World.snapshot() returned")
     whole, start = memoryview(snapshot), len(_heading()) + 4
     if len(whole) >= start and whole[: start - 4] != _heading():
-        raise ValueError("the snapshot is from another release or platform of BSDE, or its heading is damaged")
+        raise ValueError("the snapshot is from another release of BSDE, or its heading is damaged")
     if len(whole) <= start or zlib.crc32(whole[start:]).to_bytes(4) != whole[start - 4 : start]:
         raise ValueError("the snapshot is damaged")
     return split(whole[start:])
 
 
 def _heading() -> bytes:
-    return MAGIC + compiler.bundle_name().encode()
+    return MAGIC + library.release().encode()
 
 
 def _geometry_numbers() -> list[str]:

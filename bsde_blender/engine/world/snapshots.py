@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 # Fields of the state that hold nothing from one step to the next. They stay with the world.
 SCRATCH = (
-    *("team", "workers", "stage_ticks", "ranks", "island_nodes", "surveyed"),
+    *("team", "workers", "stage_began", "stage_times", "ranks", "island_nodes", "surveyed"),
     *("members", "graph_edges", "islands", "island_order", "groups"),
 )
 WORLD_VALUES = (

@@ -1,15 +1,11 @@
-"""Owns the memory of a world's state, hands out its slots, and lends it threads."""
+"""Owns the memory of a world's state, and hands out its slots."""
 
-import os
 import weakref
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
 
 from ..geometry.records import NONE
 from ..kernel.memory import allocate, items
-from ..kernel.team import MAX_THREADS, serve
+from ..kernel.team import MAX_THREADS
 from ..kernel.vectors import HUGE, IDENTITY
 from ..records.joints import JointState
 from ..records.order import rank_of
@@ -20,7 +16,6 @@ from .timetable import Timetable
 SPARE_PAIRS, PAIRS_PER_SHAPE = 200_000, 100  # a heap has about 8 for each shape, and a heap of sticks 50
 GROWTH = 64  # slots at a time; the tables see to it that they are seldom moved
 ORDERED = ("scripted", "unready", "deforming", "glues")  # the dicts that a snapshot holds
-BODIES_PER_THREAD = 48  # with fewer, waking a thread takes longer than it saves
 
 
 BLANK = allocate(Body)
@@ -68,20 +63,17 @@ class Storage:
         self.unready: dict[int, None] = {}  # bodies whose meshes have yet to be made ready to move
         self.glued: set[int] = set()  # bodies
         self.deforming: dict[int, float] = {}  # by body: when its vertices arrive
-        self._pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="bsde")
-        self._cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._clock, self._awake = self.state["clock"], self.state["awake"]["count"]
-        self._team, self._size, self._open = (
-            self.state["team"],
-            self.state["team"]["size"],
-            self.state["team"]["open"]["value"],
-        )
         self.make_room(16, 16, 16)
         weakref.finalize(self, release_state, self.state).atexit = False
 
     @property
     def time(self) -> float:
         return float(self._clock)
+
+    @property
+    def awake_bodies(self) -> int:
+        return int(self._awake)
 
     def make_room(self, bodies: int = 0, colliders: int = 0, joints: int = 0) -> None:
         make_room(self.state, bodies, colliders, joints, MAX_THREADS)
@@ -169,17 +161,3 @@ class Storage:
             self.scripted.pop(index, None)
         if is_watched:
             self.state["watching"] = True
-
-    @contextmanager
-    def threads(self, wanted: int) -> Iterator[None]:
-        """Within this, helper threads stand by to share the steps."""
-        size = max(1, min(wanted or self._cores, MAX_THREADS, int(self._awake) // BODIES_PER_THREAD))
-        self._size[...], self._open[...] = size, 1
-        helpers = [self._pool.submit(serve, self._team, worker) for worker in range(1, size)]
-        try:
-            yield
-        finally:
-            self._open[...] = 0
-            for helper in helpers:
-                if not helper.cancel():
-                    helper.result()

@@ -5,7 +5,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from ..forces.outer import wake_in_fields
 from ..geometry.records import NONE
 from ..geometry.shapes import Shape
 from ..joints.types import JointType
+from ..kernel.crew import team_of, threads_for
 from ..kernel.layout import I32, dtype_of
 from ..kernel.memory import items
 from ..kernel.team import MAX_THREADS
@@ -69,7 +69,7 @@ class World:
         state["reference_gravity"] = REFERENCE_GRAVITY / checks.extent("unit", unit)
         self._has_broken, self._has_broken_joints = state["has_broken"], state["has_broken_joints"]
         self._event_count = state["events"]["count"]
-        self._carried = self._seconds_stepping = 0.0
+        self._carried = 0.0
         self.real_time = 0.0  # s asked for
         self.events: list[TouchEvent] = []  # of all triggers, in order of time, until cleared
         self.stopped: list[Solid] = []  # hidden by the engine, because their motion stopped being finite
@@ -84,7 +84,7 @@ class World:
             value = checks.number(name, value, SHORTEST_STEP, LONGEST_STEP)
             if name == "min_step":
                 self._storage.state[name] = value
-        elif name == "threads":  # 0 for one on each core
+        elif name == "threads":  # 0 for as many as the work can feed
             value = min(int(checks.number(name, value, 0)), MAX_THREADS)
         elif name in ("gravity", "sleep"):
             value = checks.vector(name, value) if name == "gravity" else bool(value)
@@ -222,8 +222,8 @@ class World:
     @property
     def timings(self) -> dict[str, float]:
         """The seconds of computing that each stage has taken so far."""
-        ticks = self._storage.state["stage_ticks"].tolist()
-        return {stage.name.lower(): self._seconds_stepping * ticks[stage] / (sum(ticks) or 1) for stage in Stage}
+        times = self._storage.state["stage_times"].tolist()
+        return {stage.name.lower(): times[stage] / 1e9 for stage in Stage}
 
     @property
     def joints(self) -> list[Joint]:
@@ -302,11 +302,10 @@ class World:
             self.real_time += dt
             self._carried = time if time < self.min_step * (1 - 1e-6) else 0.0
             if not self._carried:
-                with self._storage.threads(self.threads):
-                    for _ in range(steps):
-                        self._step_once(time / steps)
-                        if after_each:
-                            after_each()
+                for _ in range(steps):
+                    self._step_once(time / steps)
+                    if after_each:
+                        after_each()
 
     def _step_once(self, duration: float) -> None:
         storage = self._storage
@@ -318,9 +317,9 @@ class World:
         for index, arrival in list(storage.deforming.items()):
             if arrival < storage.time + 0.5 * duration:
                 self._solids[index]._deform(self._solids[index].shapes[0].vertices, duration)  # type: ignore[attr-defined]
-        began, storage.changes = perf_counter(), storage.changes + 1
-        is_done = step(storage.state, duration)
-        self._seconds_stepping += perf_counter() - began
+        storage.changes += 1
+        with team_of(threads_for(storage.awake_bodies, self.threads)) as team:
+            is_done = step(storage.state, team, duration)
         if not is_done:
             solid, limit = self._solids.get(int(storage.state["crowded_body"])), int(storage.state["max_pairs"])
             raise CrowdingError(solid, f"too many solids lie inside each other around {solid}: over {limit:,} pairs")

@@ -14,8 +14,7 @@ from ..data import display, helper_scene, hosts, presence, solids, span, threads
 from ..editing import midshot
 from ..editing.mentions import script_mentions
 from . import passes
-from .compiling import kernels
-from .live import Live, activity
+from .live import Live
 
 # The kinds of data whose edits can change a shot. The scene's own settings are compared on every frame instead.
 SHOT_DATA: Any = (
@@ -276,19 +275,16 @@ def catch_up() -> float | None:
     scene = bpy.context.scene
     Live.mid_shot.after_edit(scene, watched_layer(scene), [])  # Letting go of a drag is not always an update.
     helper_scene.sweep()
-    compiled = kernels.compile_in_background()
     # Reading the scene after every stroke would slow modelling; leaving the mode is an edit that brings us back.
     modelling = bpy.context.mode not in ("OBJECT", "POSE") and Live.of(bpy.context.scene).stale
     done = modelling or show_current(wait=False)
     redraw()
-    if kernels.error or (compiled and done):
-        return None
-    return 0.0 if kernels.loaded else POLL
+    return None if done else 0.0
 
 
 def redraw() -> None:
     global _status_drawn
-    status = activity(bpy.context.scene), Live.mid_shot.notice
+    status = Live.of(bpy.context.scene).activity, Live.mid_shot.notice
     status_changed, _status_drawn = status != _status_drawn, status
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
@@ -330,7 +326,6 @@ def unregister() -> None:
         getattr(bpy.app.handlers, event).remove(handler)
     for timer in filter(bpy.app.timers.is_registered, (catch_up, adopt_file, threads.serve)):
         bpy.app.timers.unregister(timer)
-    kernels.cancel()
     display.reset(bpy.data.objects)
     display.keep_anchors(True)
     presence.reveal(bpy.data.objects)

@@ -21,7 +21,6 @@ from ..reports import events
 from ..show import relays
 from . import remarks
 from .changes import Changes
-from .compiling import kernels
 
 if TYPE_CHECKING:
     from ...shot.steps import Steps
@@ -168,16 +167,11 @@ class Live:
                 for obj in scene.objects:
                     hosts.prepare(obj)
             self._changes.begin_reading(scene, objects)
-            if not (
-                any(solids.is_simulated(obj) or hosts.is_live(obj) for obj in objects)
-                or events.may_be_new(scene, objects)
-            ):
-                self.simulation = self._reader = None
-            elif wait or kernels.load_in_background():
-                kernels.wait()
+            has_bodies = any(solids.is_simulated(obj) or hosts.is_live(obj) for obj in objects)
+            if has_bodies or events.may_be_new(scene, objects):
                 self._reading = self._read(scene, objects)
             else:
-                return False
+                self.simulation = self._reader = None
         if self._reading and not self._go_on_reading(math.inf if wait else time.perf_counter() + TIME_SLICE):
             return False
         self._take_stock(scene)
@@ -238,7 +232,7 @@ class Live:
 
     def simulate_in_steps(self, scene: Scene) -> Iterator[float]:
         """Simulate the whole range, yielding the progress often."""
-        while not (self.refresh(scene, wait=False) or kernels.error):
+        while not self.refresh(scene, wait=False):
             yield 0.0
         last = span.last(scene) - span.first(scene)
         while self.simulation and not self.simulation.cache.simulate_to(last, time.perf_counter() + TIME_SLICE / 2):
@@ -282,10 +276,3 @@ class Live:
                 return True
         self._reading, self.activity = reading, ("Reading the scene", progress)
         return False
-
-
-def activity(scene: Scene) -> tuple[str, float] | None:
-    """What the artist is waiting for, and how far it is."""
-    if kernels.progress is not None:
-        return "Compiling the engine (once only)", kernels.progress
-    return Live.of(scene).activity

@@ -8,7 +8,6 @@ from bpy.types import Object, Scene
 from ...shot.steps import finish
 from ..data import hosts, influences, solids, span, threads
 from ..reports import bonds, events
-from .compiling import kernels
 from .handlers import watched_layer
 from .live import Live
 
@@ -71,7 +70,6 @@ def state(scene: Scene, obj: Object, frame: float | None) -> "SolidState":
     if solids.makes_copies(whole):
         raise ValueError(f"{whole.name!r} stands for its copies; use bsde_copies.states()")
     if simulation is None:  # All is baked or still.
-        kernels.wait()
         with Live.undisturbed():
             simulation = finish(read(scene, [whole], SceneReader(), None))
     bodies = simulation.bodies.get(whole.session_uid)

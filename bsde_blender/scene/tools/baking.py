@@ -15,7 +15,6 @@ from ..bake.rollback import Rollback
 from ..data import curves, display, hosts, posing, presence, solids, span
 from ..reports import events
 from ..session import remarks
-from ..session.compiling import kernels
 from ..session.live import TIME_SLICE, Live
 
 if TYPE_CHECKING:
@@ -73,16 +72,12 @@ class Unbaked:
 
 
 def bake(scene: Scene) -> Outcome:
-    return finish(bake_in_steps(scene, wait=True))
+    return finish(bake_in_steps(scene))
 
 
-def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Outcome]:
+def bake_in_steps(scene: Scene) -> Generator[float, None, Outcome]:
     """With its Background Scene. Yields its progress. If it is closed early or fails, the file is as it was."""
     scenes = {each: _to_bake(each) for each in span.with_backgrounds(scene) if each == scene or not each.library}
-    while not (wait or kernels.load_in_background() or kernels.error):
-        yield 0.0
-    if kernels.error:
-        raise BakeError(kernels.error)
     objects, all_hosts = ([obj for own in side for obj in own] for side in zip(*scenes.values(), strict=True))
     with Live.undisturbed():
         Live.baked_edits.carry_all(scene, has_new_keys=True)
@@ -91,7 +86,7 @@ def bake_in_steps(scene: Scene, wait: bool = False) -> Generator[float, None, Ou
         rollback, unbaked, outcomes = Rollback(list(scenes), objects, all_hosts), Unbaked(), []
         try:
             for each, (own, own_hosts) in reversed(scenes.items()):
-                outcomes.append((yield from _bake_scene(each, own, own_hosts, unbaked, wait)))
+                outcomes.append((yield from _bake_scene(each, own, own_hosts, unbaked)))
             moving, problems = sum(each.solids for each in outcomes), [x for each in outcomes for x in each.problems]
             if not moving:
                 raise BakeError("\n".join(["There is no moving solid to bake", *problems]))
@@ -159,15 +154,13 @@ def _to_bake(scene: Scene) -> tuple[list[Object], list[Object]]:
     return objects, all_hosts
 
 
-def _bake_scene(
-    scene: Scene, objects: list[Object], all_hosts: list[Object], unbaked: Unbaked, wait: bool
-) -> Steps[Outcome]:
+def _bake_scene(scene: Scene, objects: list[Object], all_hosts: list[Object], unbaked: Unbaked) -> Steps[Outcome]:
     for host in filter(hosts.is_baked, all_hosts):
         hosts.assign(host, hosts.new_tree(host))
     unbaked.take_off(scene, list(filter(solids.is_baked, objects)))
     live = Live.of(scene)
     live.invalidate_all()
-    while not live.refresh(scene, wait):
+    while not live.refresh(scene, wait=False):
         yield 0.0
     simulation = live.simulation
     if not (simulation and simulation.moving):

@@ -1,87 +1,109 @@
-"""The compiling process: `python -m engine.kernel.backend.build BUNDLE CACHED_BUNDLE`.
+"""Builds the engine's libraries: `python -m bsde_blender.engine.kernel.backend.build [PLATFORM ...] [--output DIR]`.
 
-Each entry is also cached alone, under a hash of all that it reaches, so an edit recompiles only what it touches.
+Each entry is lowered once, compiled once for each target, and cached under a hash of all that it reaches. So an edit
+compiles only the entries that it touches.
 """
 
-import hashlib
-import importlib
-import inspect
-import pkgutil
+import argparse
+import json
+import os
 import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import cache
+from importlib import metadata
 from pathlib import Path
-from typing import Any
 
-from ..compiler import ENGINE, read_bundle, stamp, write_bundle
-from ..layout import Record, layout_of
-from ..program import Entry
-from .translate import globals_of, object_code
+from ..library import BACKEND, BUILT, DEBUG, ENGINE, INDEX, digest, stamp, this_platform, write_whole
+from .linking import LinkError, link
+from .machine_code import UnknownSymbol, object_code
+from .sources import entries, reach_of
+from .targets import Target, targets_of
+
+CACHE = Path(os.environ.get("BSDE_CACHE") or ENGINE.parents[1] / "build" / "kernels").absolute()
+LANGUAGE = ("layout", "program", "vectors", "spatial")  # modules that decide code without a kernel naming them
+MOST_PROCESSES = 8  # Each takes half a gigabyte, and more would only wait for the largest entry.
 
 
 @cache
-def _reach(function: Any) -> tuple[str, tuple[Entry, ...], int]:
-    """A hash of what is compiled with `function`, the entries that it links to, and its number of lines."""
-    source = inspect.getsource(function)
-    text, callees, lines = [source], [], source.count("\n")
-    for name, value in globals_of(function).items():
-        if isinstance(value, Entry):
-            text.append(_describe(value))
-            callees.append(value)
-        elif hasattr(value, "role"):
-            digest, further, more = _reach(value)
-            text.append(digest)
-            callees += further
-            lines += more * (value.role == "kernel")
-        elif isinstance(value, type):
-            is_stored = issubclass(value, Record)
-            text.append(layout_of(value).describe() if is_stored else inspect.getsource(value))
-        elif isinstance(value, int | float | tuple):
-            text.append(f"{name}={value!r}")
-    return hashlib.sha256("".join(text).encode()).hexdigest(), tuple(callees), lines
+def _language() -> str:
+    """All beside the kernels that decides their machine code."""
+    tools = [metadata.version(name) for name in ("numba", "llvmlite", "ziglang")]
+    words = [(ENGINE / "kernel" / f"{name}.py").read_bytes() for name in LANGUAGE]
+    return f"{stamp(BACKEND)} {digest(b''.join(words))} {tools} {DEBUG}"
 
 
-def _describe(entry: Entry) -> str:
-    arguments, result = entry.hints
-    return entry.symbol + "".join(layout_of(hint).describe() for hint in (*arguments, result) if hint is not type(None))
+def _part(symbol: str, kind: str) -> Path:
+    return CACHE / "parts" / f"{digest((_language() + reach_of(entries()[symbol]).digest).encode())}.{kind}"
 
 
-def _entries() -> list[Entry]:
-    """Every entry of the engine, callees first."""
-    ordered: dict[str, Entry] = {}
-
-    def visit(entry: Entry) -> None:
-        if entry.symbol not in ordered:
-            for callee in _reach(entry.function)[1]:
-                visit(callee)
-        if ordered.setdefault(entry.symbol, entry) is not entry:
-            raise NameError(f"two entries are called {entry.function.__name__}")
-
-    for module in pkgutil.walk_packages([str(ENGINE)], f"{ENGINE.name}."):
-        for value in vars(importlib.import_module(module.name)).values():
-            if isinstance(value, Entry):
-                visit(value)
-    return list(ordered.values())
-
-
-def build(bundle: Path, cached_bundle: Path) -> None:
-    entries = _entries()
-    total, done = sum(_reach(entry.function)[2] for entry in entries), 0
-    language = stamp(ENGINE / "kernel")
-    code: dict[str, bytes] = {}
-    for entry in entries:
-        digest, _, lines = _reach(entry.function)
-        key = hashlib.sha256(f"{language}{digest}{_describe(entry)}".encode()).hexdigest()[:24]
-        part = cached_bundle.parent / "parts" / f"{key}.zip"
-        code |= read_bundle(part) or {entry.symbol: object_code(entry)}
-        with suppress(OSError):
-            write_bundle(part, {entry.symbol: code[entry.symbol]})
-        done += lines
-        print(f"progress {done / total:.3f}", flush=True)
-    write_bundle(bundle, code)
+def _cached(path: Path, make: Callable[[], bytes]) -> bytes:
+    """The file ends with a hash of the rest, so a damaged one is made again."""
     with suppress(OSError):
-        write_bundle(cached_bundle, code)
+        content, _, seal = path.read_bytes().rpartition(b" ")
+        if seal == digest(content).encode():
+            return content
+    content = make()
+    write_whole(path, content + b" " + digest(content).encode())
+    return content
+
+
+def _lower(symbol: str) -> bytes:
+    from .translate import bitcode_of  # numba takes a second to import.
+
+    return bitcode_of(entries()[symbol])
+
+
+def _object(symbol: str, target: Target) -> bytes:
+    def compile_for_target() -> bytes:
+        return object_code(_cached(_part(symbol, "bc"), lambda: _lower(symbol)), symbol, target)
+
+    return _cached(_part(symbol, f"{target.name}.o"), compile_for_target)
+
+
+def _compile(symbol: str, targets: list[Target]) -> None:
+    for target in targets:
+        _object(symbol, target)
+
+
+def _library(target: Target) -> bytes:
+    objects = {symbol: _object(symbol, target) for symbol in entries()}
+    key = digest(_language().encode() + b"".join(objects.values()))
+    return _cached(CACHE / "parts" / f"{key}{target.suffix}", lambda: link(objects, target, CACHE / "zig"))
+
+
+def build(platforms: Sequence[str], output: Path) -> None:
+    """Leave in `output` the libraries of these platforms and their index, and no others."""
+    sources = stamp(ENGINE)
+    targets = [target for platform in platforms for target in targets_of(platform)]
+    stale = [symbol for symbol in entries() if not all(_part(symbol, f"{t.name}.o").exists() for t in targets)]
+    stale.sort(key=lambda symbol: -reach_of(entries()[symbol]).lines)
+    if stale:
+        print(f"Compiling {len(stale)} of {len(entries())} entries for {', '.join(platforms)}", flush=True)
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, MOST_PROCESSES)) as pool:
+        list(pool.map(_compile, stale, [targets] * len(stale)))
+        contents = dict(zip(targets, pool.map(_library, targets), strict=True))
+    names = {target: f"bsde-{target.name}-{digest(content)}{target.suffix}" for target, content in contents.items()}
+    for target, name in names.items():
+        write_whole(output / name, contents[target])
+    libraries = {platform: [names[target] for target in targets_of(platform)] for platform in platforms}
+    write_whole(output / INDEX, json.dumps({"stamp": sources, "libraries": libraries}, indent=2).encode())
+    for old in output.glob("bsde-*"):
+        if old.name not in names.values():
+            old.unlink(missing_ok=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("platforms", nargs="*", default=[this_platform()], help="default: this one")
+    parser.add_argument("--output", type=Path, default=BUILT, help="default: where the checkout's engine looks")
+    options = parser.parse_args()
+    try:
+        build(options.platforms, options.output)
+    except (LinkError, UnknownSymbol, ValueError) as error:
+        sys.exit(str(error))
 
 
 if __name__ == "__main__":
-    build(Path(sys.argv[1]), Path(sys.argv[2]))
+    main()

@@ -10,7 +10,19 @@ from ..layout import LANES, Layout
 from ..program import OUT_OF_MEMORY
 from ..vectors import Vec3
 from .formulas import DOUBLE, FLOAT, I8, I32, I64, WIDE_FLOAT, shuffle
-from .views import HEADER_FIELDS, POINTER, View, count_of, fail_if, item_pointer, shifted, store, typed, value_type
+from .views import (
+    HEADER_FIELDS,
+    POINTER,
+    View,
+    count_of,
+    fail_if,
+    item_pointer,
+    shifted,
+    store,
+    system_call,
+    typed,
+    value_type,
+)
 from .views import load as load_value
 
 Resolved = tuple[Any, Any]
@@ -18,11 +30,6 @@ CACHE_LINE = 64
 LARGE_TABLE = 2**21  # bytes; beyond this a table grows by a 32nd, not a quarter
 QUAD = ir.VectorType(FLOAT, 4)
 WIDE_VEC3 = types.NamedUniTuple(WIDE_FLOAT, 3, Vec3)
-
-
-def _system(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    prototype = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, f"bsde_system_{name}"), values)
 
 
 def _set_count(builder: Any, view: View, table: Any, count: Any) -> None:
@@ -33,7 +40,7 @@ def _set_count(builder: Any, view: View, table: Any, count: Any) -> None:
         is_large = builder.icmp_signed(">", builder.mul(capacity, size), I64(LARGE_TABLE))
         wanted = builder.add(count, builder.ashr(capacity, builder.select(is_large, I64(5), I64(2))))
         data_pointer = typed(builder, table, POINTER)
-        data = _system(builder, "realloc", POINTER, builder.load(data_pointer), builder.mul(wanted, size))
+        data = system_call(builder, "realloc", POINTER, builder.load(data_pointer), builder.mul(wanted, size))
         fail_if(builder, cgutils.is_null(builder, data), I32(OUT_OF_MEMORY))
         added = builder.mul(builder.sub(wanted, capacity), size)
         cgutils.memset(builder, shifted(builder, data, builder.mul(capacity, size)), added, 0)
@@ -85,7 +92,7 @@ def _empty(builder: Any, view: View, table: Any) -> None:
 def release(view: View) -> Resolved:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         def free(inner: View, table: Any) -> None:
-            _system(builder, "free", ir.VoidType(), builder.load(typed(builder, table, POINTER)))
+            system_call(builder, "free", ir.VoidType(), builder.load(typed(builder, table, POINTER)))
             _empty(builder, inner, table)
 
         _walk(builder, view.layout, values[0], after=free)
@@ -251,7 +258,7 @@ def propagate(status: Any) -> Resolved:
 
 
 def atomic_load(counter: View) -> Resolved:
-    return types.int64, lambda _, builder, __, values: builder.load_atomic(typed(builder, values[0], I64), "acquire", 8)
+    return types.int64, lambda _, builder, __, values: builder.load_atomic(typed(builder, values[0], I64), "seq_cst", 8)
 
 
 def atomic_store(counter: View, value: Any) -> Resolved:
@@ -263,19 +270,30 @@ def atomic_store(counter: View, value: Any) -> Resolved:
 
 def atomic_add(counter: View, amount: Any) -> Resolved:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.atomic_rmw("add", typed(builder, values[0], I64), values[1], "acq_rel")
+        return builder.atomic_rmw("add", typed(builder, values[0], I64), values[1], "seq_cst")
 
     return types.int64, emit
+
+
+def _of_system(name: str) -> Resolved:
+    return types.void, lambda context, builder, _, values: system_call(builder, name, ir.VoidType(), *values)
+
+
+def nanoseconds() -> Resolved:
+    return types.int64, lambda context, builder, *_: system_call(builder, "nanoseconds", I64)
+
+
+def pause() -> Resolved:
+    return _of_system("pause")
 
 
 def yield_thread() -> Resolved:
-    return types.void, lambda context, builder, *_: _system(builder, "yield", I32)
+    return _of_system("yield_thread")
 
 
-def ticks() -> Resolved:
-    def emit(context: Any, builder: Any, *_: Any) -> Any:
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, ir.FunctionType(I64, []), "llvm.readcyclecounter"), []
-        )
+def sleep_while(counter: View, value: Any, seconds: Any) -> Resolved:
+    return _of_system("sleep_while")
 
-    return types.int64, emit
+
+def wake_sleeper(counter: View) -> Resolved:
+    return _of_system("wake_sleeper")

@@ -1,12 +1,11 @@
-"""Compiles one entry to object code: numba lowers each kernel once, and LLVM optimises them together."""
+"""Lowers one entry to LLVM's bitcode, which serves every target. numba lowers each kernel once."""
 
-import dis
 from enum import IntEnum
 from functools import cache
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.compiler import Flags, compile_extra
@@ -15,14 +14,18 @@ from numba.core.registry import cpu_target
 from numba.core.typeconv import Conversion
 from numba.extending import models, register_model, typeof_impl
 
-from ..compiler import target_machine
 from ..layout import Record, layout_of
+from ..library import DEBUG
 from ..program import Entry
 from . import intrinsics
 from .formulas import I32, I64, translate_formula, variadic
+from .lines import LineTables
+from .sources import globals_of, name_of
 from .views import POINTER, fail_if, value_type
 
 _modules: dict[str, Any] = {}  # lowered kernels by symbol
+_names: dict[str, str] = {}  # likewise
+cpu_target.target_context.DIBuilder = LineTables
 
 
 class TaskAddress(types.Integer):
@@ -66,27 +69,23 @@ def _signature(entry: Entry) -> tuple[tuple[Any, ...], Any]:
     return kinds, types.void if result is type(None) else value_type(layout_of(result))
 
 
-def globals_of(function: Any) -> dict[str, Any]:
-    """The module's names that a function reads."""
-    bodies = [function.__code__, *(inner for inner in function.__code__.co_consts if isinstance(inner, CodeType))]
-    names = [step.argval for body in bodies for step in dis.get_instructions(body) if step.opname == "LOAD_GLOBAL"]
-    return {name: function.__globals__[name] for name in names if name in function.__globals__}
-
-
 @cache
 def _lower(function: FunctionType, arguments: tuple[Any, ...], result: Any = None) -> tuple[str, Any]:
     """Lower a kernel for these types. Returns its symbol and its result type."""
     names = {name: _translate(value) for name, value in globals_of(function).items()}
     copy = FunctionType(function.__code__, {"__name__": function.__module__, **names})
+    copy.__qualname__ = name_of(function)
     flags = Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
     flags.nrt, flags.error_model = False, "numpy"
+    flags.debuginfo = flags.dbg_directives_only = DEBUG
     compiled = compile_extra(cpu_target.typing_context, cpu_target.target_context, copy, arguments, result, flags, {})
     module = compiled.library._final_module
     for helper in dict.fromkeys(compiled.library._linking_libraries):
         module.link_in(helper._get_module_for_linking(), preserve=True)
-    _modules[compiled.fndesc.mangled_name] = module
-    return compiled.fndesc.mangled_name, compiled.signature.return_type
+    symbol = compiled.fndesc.mangled_name
+    _modules[symbol], _names[symbol] = module, name_of(function)
+    return symbol, compiled.signature.return_type
 
 
 @cache
@@ -116,7 +115,8 @@ def _translate(value: Any) -> Any:
     return int(value) if isinstance(value, IntEnum) else value
 
 
-def object_code(entry: Entry) -> bytes:
+def bitcode_of(entry: Entry) -> bytes:
+    """With all the kernels that it calls, under their own names."""
     symbol, _ = _lower(entry.function, *_signature(entry))
     module = _modules[symbol].clone()
     while missing := [f.name for f in module.functions if f.is_declaration and f.name in _modules]:
@@ -125,14 +125,7 @@ def object_code(entry: Entry) -> bytes:
                 module.link_in(_modules[name], preserve=True)
     for item in (*module.functions, *module.global_variables):
         if not item.is_declaration and item.name != symbol:
-            item.linkage = "internal"
+            item.linkage, item.name = "internal", _names.get(item.name, "numba")
     module.get_function(symbol).name = entry.symbol
-
-    machine = target_machine()
-    options = binding.create_pipeline_tuning_options(speed_level=3)
-    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
-    options.inlining_threshold = 600
-    passes = binding.create_pass_builder(machine, options)
-    passes.getModulePassManager().run(module, passes)
-    code: bytes = machine.emit_object(module)
-    return code
+    bitcode: bytes = module.as_bitcode()
+    return bitcode

@@ -18,10 +18,11 @@ from numba.extending import (
     register_model,
 )
 
-from ..compiler import CHECK_BOUNDS
 from ..layout import Layout, layout_of
+from ..library import DEBUG
 from ..program import OUT_OF_BOUNDS
 from .formulas import BIT, DOUBLE, FLOAT, I8, I32, I64, WIDE_FLOAT, WIDE_INDEX, convert
+from .lines import place_of
 
 POINTER = I8.as_pointer()
 HEADER_FIELDS = {"count": 8, "capacity": 16}
@@ -124,9 +125,23 @@ def fail_if(builder: Any, condition: Any, status: Any) -> None:
         builder.ret(status)
 
 
+def system_call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    """Of a function in `system.c`."""
+    prototype = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, f"bsde_system_{name}"), values)
+
+
+def _check_bounds(builder: Any, index: Any, count: Any) -> None:
+    with builder.if_then(builder.icmp_unsigned(">=", index, count), likely=False):
+        text = cgutils.make_bytearray(place_of(builder).encode() + b"\0")
+        place = cgutils.global_constant(builder.module, builder.module.get_unique_name("place"), text)
+        system_call(builder, "out_of_bounds", ir.VoidType(), builder.bitcast(place, POINTER), index, count)
+        builder.ret(I32(OUT_OF_BOUNDS))
+
+
 def item_pointer(builder: Any, view: View, pointer: Any, index: Any) -> Any:
-    if CHECK_BOUNDS:
-        fail_if(builder, builder.icmp_unsigned(">=", index, count_of(builder, view, pointer)), I32(OUT_OF_BOUNDS))
+    if DEBUG:
+        _check_bounds(builder, index, count_of(builder, view, pointer))
     data = builder.load(typed(builder, pointer, POINTER)) if view.layout.form == "table" else pointer
     return shifted(builder, data, builder.mul(index, I64(view.layout.item.dtype.itemsize)))
 
