@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from bsde_blender import engine
+from bsde_blender.engine.geometry.fit import fit
 from bsde_blender.engine.kernel import library
 
 from .laws.families import FAMILIES, trial_of
@@ -23,6 +24,8 @@ SEEDS, MOST_FRAMES = 2, 48
 
 
 def plain_shape(shape: Any) -> tuple[str, dict[str, Any]]:
+    if isinstance(shape, engine.TriangleMesh):
+        return "mesh", {"vertices": shape.vertices, "triangles": shape.triangles}
     names = inspect.signature(type(shape)).parameters
     return type(shape).__name__, {name: getattr(shape, "vertices" if name == "points" else name) for name in names}
 
@@ -59,11 +62,20 @@ def storm() -> dict[str, Any]:
     }
 
 
+def shapes_of(plain: list[Any], motion: str) -> list[Any]:
+    """A mesh gets its shape as it does in Blender."""
+    return [
+        shape
+        for kind, given in plain
+        for shape in (
+            fit(**given, dynamic=motion == "DYNAMIC").shapes if kind == "mesh" else [getattr(engine, kind)(**given)]
+        )
+    ]
+
+
 def digest(scene: dict[str, Any]) -> str:
     world, poses = engine.World(**scene["world"]), hashlib.sha256()
-    solids = [
-        world.add([getattr(engine, kind)(**given) for kind, given in own], **rest) for own, rest in scene["solids"]
-    ]
+    solids = [world.add(shapes_of(own, rest.get("motion", "DYNAMIC")), **rest) for own, rest in scene["solids"]]
     for kind, a, b, settings in scene["joints"]:
         world.add_joint(kind, solids[a], None if b is None else solids[b], **settings)
     if "glued" in scene:

@@ -20,9 +20,8 @@ PACKAGES = "dash,coreutils,grep,sed,util-linux,libc-bin,libstdc++6,libfreetype6,
 # Has the kernel hand x86-64 programs to box64: the start of their ELF header, and a mask. The rule is made in a
 # namespace of its own, which needs Linux 6.7, so the machine is not changed.
 BOX64_RULE = r":box64:M::\x7fELF\x02" + r"\x00" * 13 + r"\x3e:\xff\xff\xff\xff\xff" + r"\x00" * 13 + r"\xff:/box64:"
-REGISTER = (
-    'cd /proc/sys/fs && mount -t binfmt_misc none binfmt_misc && printf %s "$0" > binfmt_misc/register && cd - >&-'
-)
+RULES = "/proc/sys/fs/binfmt_misc"
+REGISTER = f'mount -t binfmt_misc none {RULES} && printf %s "$0" > {RULES}/register && exec "$@"'
 # box64's defaults trade exact floating point and the order of memory for speed.
 BOX64_SETTINGS = {
     "LOG": "0",
@@ -58,7 +57,7 @@ def _wine(home: Path, *arguments: str) -> int:
             "--mount",
             "sh",
             "-c",
-            f'{REGISTER}; exec "$@"',
+            REGISTER,
             BOX64_RULE,
         ]
         command = [*namespace, *command, "--ro-bind", str(box64), "/box64"]

@@ -9,6 +9,7 @@ from .. import engine
 from ..engine.geometry import frames
 from ..engine.geometry.round_hull import RoundHull
 from ..engine.geometry.shapes import Polyhedron
+from ..engine.geometry.topology import pair_keys
 
 NO_LINES = np.empty((0, 2, 3), np.float32)
 ROUND = 24  # lines in a circle
@@ -101,7 +102,7 @@ def _creases(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """Each edge once, but for those inside a flat face."""
     edges = np.sort(edges_of(triangles), axis=1)
     a, b, c = vertices[triangles[:: 1 + len(triangles) // MOST_TRIANGLES]].transpose(1, 0, 2)
-    keys = edges[:, 0] * len(vertices) + edges[:, 1]
+    keys = pair_keys(*edges.T)
     order = np.argsort(keys)
     normals = frames.unit(frames.cross(b - a, c - a))[order // 3]
     is_repeat = keys[order][1:] == keys[order][:-1]

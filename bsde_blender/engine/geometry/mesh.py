@@ -13,6 +13,7 @@ from . import frames
 from .features import feature_tables
 from .mass import Floats
 from .records import NONE, SHEET, Geometry, MeshNode, Triangle
+from .topology import edge_keys
 
 LEAF_TRIANGLES = 2
 WELD = 1e-7  # of the mesh's largest extent: vertices that float32 could not tell apart are one
@@ -118,11 +119,11 @@ def _first_of_each(keys: NDArray[np.int64]) -> NDArray[np.int64]:
 def _beyond(corners: NDArray[np.int64]) -> NDArray[np.int64]:
     """Edges that are not shared by exactly two triangles count as open."""
     start, end, far = (np.roll(corners, -shift, axis=1).reshape(-1) for shift in range(3))
-    keys = np.minimum(start, end) << 32 | np.maximum(start, end)
+    keys = edge_keys(start, end)
     order = np.argsort(keys, kind="stable")
     same = np.concatenate([[False], np.diff(keys[order]) == 0, [False]])
     paired = np.flatnonzero(same[1:-1] & ~same[:-2] & ~same[2:])
-    beyond = np.full(len(keys), NONE)
+    beyond = np.full(len(keys), NONE, np.int64)
     beyond[order[paired]], beyond[order[paired + 1]] = far[order[paired + 1]], far[order[paired]]
     return beyond.reshape(-1, 3)
 

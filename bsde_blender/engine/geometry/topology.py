@@ -10,6 +10,16 @@ from .records import ASKEW
 FOLDED = -0.9  # cosine between the normals at an edge where a surface turns back on itself
 
 
+def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One number for each pair of indices. The cast is needed: on Windows, numpy 1 counts in 32 bits by default."""
+    return first.astype(np.int64) << 32 | second
+
+
+def edge_keys(tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
+    """The same for an edge in either direction."""
+    return pair_keys(np.minimum(tails, heads), np.maximum(tails, heads))
+
+
 class Edges(NamedTuple):
     of_side: np.ndarray  # which edge each of the three sides of each triangle is
     upwards: np.ndarray  # whether that side runs to the higher vertex
@@ -18,8 +28,7 @@ class Edges(NamedTuple):
     @classmethod
     def of(cls, triangles: np.ndarray) -> "Edges":
         tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
-        keys = np.minimum(tails, heads) << 32 | np.maximum(tails, heads)
-        _, edge, uses = np.unique(keys, return_inverse=True, return_counts=True)
+        _, edge, uses = np.unique(edge_keys(tails, heads), return_inverse=True, return_counts=True)
         return cls(edge, tails < heads, uses)
 
     def paired_sides(self) -> tuple[np.ndarray, np.ndarray]:
@@ -31,7 +40,7 @@ class Edges(NamedTuple):
 
 def label_components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """For each of `count` nodes, the lowest node that the links a–b connect it to."""
-    labels = np.arange(count)
+    labels = np.arange(count, dtype=np.int64)
     while (apart := labels[a] != labels[b]).any():
         a, b = a[apart], b[apart]
         np.minimum.at(labels, np.maximum(labels[a], labels[b]), np.minimum(labels[a], labels[b]))
@@ -43,7 +52,9 @@ def label_components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def used_part(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The same mesh without its loose vertices."""
     is_used = np.bincount(triangles.ravel(), minlength=len(vertices)) > 0
-    return (vertices, triangles) if is_used.all() else (vertices[is_used], (is_used.cumsum() - 1)[triangles])
+    if is_used.all():
+        return vertices, triangles
+    return vertices[is_used], (is_used.cumsum(dtype=np.int64) - 1)[triangles]
 
 
 def loose_parts(triangles: np.ndarray) -> np.ndarray:
@@ -92,7 +103,7 @@ def without_doubles(vertices: np.ndarray, triangles: np.ndarray, edges: Edges) -
     a, b = edges.paired_sides()
     facing = dot(unit(areas[a // 3]), unit(areas[b // 3])) * np.where(edges.upwards[a] == edges.upwards[b], -1, 1)
     patches = label_components(len(triangles), a[facing > FOLDED] // 3, b[facing > FOLDED] // 3)
-    members = np.unique((patches[:, None] << 32 | triangles).ravel())
+    members = np.unique(pair_keys(patches[:, None], triangles).ravel())
     starts = np.flatnonzero(np.diff(members >> 32, prepend=-1))
     marks = np.random.default_rng(0).integers(0, 2**63, len(vertices), np.uint64)
     _, first, twins, counts = np.unique(

@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast, get_origin, get_type_hints
 import numpy as np
 
 from . import library
-from .layout import Table
+from .layout import Table, layout_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -58,8 +58,17 @@ class Entry:
         return list(hints.values()), result
 
     @cached_property
-    def _tables(self) -> set[int]:
-        return {index for index, hint in enumerate(self.hints[0]) if get_origin(hint) is Table}
+    def _tables(self) -> dict[int, np.dtype[Any]]:
+        """The type of each table's items, by its place among the arguments."""
+        hints = enumerate(self.hints[0])
+        return {index: layout_of(hint).item.dtype for index, hint in hints if get_origin(hint) is Table}
+
+    def _header(self, index: int, array: np.ndarray) -> Any:
+        """Machine code would read an array of another type as nonsense, or beyond its end."""
+        item = self._tables[index]
+        if array.dtype != item.base or array.shape[1:] != item.shape or not array.flags.c_contiguous:
+            raise TypeError(f"argument {index} of {self.function.__name__} must be contiguous, and of {item}")
+        return (ctypes.c_int64 * 3)(array.ctypes.data, len(array), len(array))
 
     @cached_property
     def _native(self) -> Callable[..., int]:
@@ -75,7 +84,7 @@ class Entry:
         for index, argument in enumerate(arguments):
             if isinstance(argument, np.ndarray):
                 if index in self._tables:
-                    headers.append((ctypes.c_int64 * 3)(argument.ctypes.data, len(argument), len(argument)))
+                    headers.append(self._header(index, argument))
                     passed[index] = headers[-1]
                 else:
                     passed[index] = argument.ctypes.data
