@@ -108,8 +108,8 @@ def test_a_farm_renders_any_frame_cold_with_a_blur_that_follows_the_spin(scene, 
 
 @needs_executable
 def test_enabling_imports_nothing_heavy():
-    expression = f"[name in sys.modules for name in ('{studio.EXTENSION}', 'numba', '{studio.EXTENSION}.scene.shot')]"
-    assert answer(expression) == [True, False, False]
+    names = [studio.EXTENSION + part for part in ("", ".engine.world", ".scene.simulation")]
+    assert answer(f"[name in sys.modules for name in {names}]") == [True, False, False]
 
 
 def test_disabling_restores_start_poses_and_enabling_resumes():

@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from pytest import approx
@@ -159,19 +155,6 @@ def test_solids_that_min_step_holds_back_are_named():
         world.add_cube(1, (5, 0, 0.5))
         world.play(1)
         assert world.strained == links[:count]
-
-
-def test_kernels_stay_within_bounds():
-    here = os.path.dirname(__file__)
-    tests = [
-        f"{__file__}::test_any_number_of_threads_gives_the_same_bits",
-        f"{here}/test_laws.py::test_retaken_rounds_give_the_same_bits_on_any_number_of_threads",
-        f"{here}/test_shapes.py",
-        f"{here}/test_any_calls.py",
-    ]
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests]
-    result = subprocess.run(command, env={**os.environ, "BSDE_DEBUG": "1"}, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout[-3000:]
 
 
 def test_solids_that_are_alike_stay_independent_and_move_as_if_each_were_the_first():

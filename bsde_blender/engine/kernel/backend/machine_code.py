@@ -34,7 +34,7 @@ def machine_for(target: Target) -> Any:
 def object_code(bitcode: bytes, symbol: str, target: Target) -> bytes:
     machine, module = machine_for(target), binding.parse_bitcode(bitcode)
     module.triple, module.data_layout = target.triple, str(machine.target_data)
-    if target.level == "sse4":
+    if not target.has_fma:
         fusing.emulate(module)
     if target.system == "windows":
         module.get_function(symbol).storage_class = "dllexport"

@@ -10,11 +10,11 @@ SYSTEMS = {
     "macos": ("apple-macosx11.0", "macos.11.0", ".dylib"),
     "linux": ("unknown-linux-gnu", "linux-gnu.2.28", ".so"),
 }
-# For each chip, fastest first: the name of a level, and LLVM's processor and features. Of x86-64-v3 only AVX2 and FMA
-# are used, because virtual machines and emulators often hide the rest. `system.c` asks the processor for the same.
+# The levels of each chip, fastest first, as the last fields of `Target`. Of x86-64-v3 only AVX2 and FMA are used,
+# because virtual machines and emulators often hide the rest. `system.c` asks the processor for the same.
 LEVELS = {
-    "x64": (("avx2", "x86-64-v3", "-bmi,-bmi2,-f16c,-lzcnt,-movbe"), ("sse4", "x86-64-v2", "")),
-    "arm64": (("neon", "generic", ""),),
+    "x64": (("avx2", "x86-64-v3", "-bmi,-bmi2,-f16c,-lzcnt,-movbe", True), ("sse4", "x86-64-v2", "", False)),
+    "arm64": (("neon", "generic", "", True),),
 }
 
 
@@ -24,6 +24,7 @@ class Target(NamedTuple):
     level: str
     cpu: str
     features: str
+    has_fma: bool
 
     @property
     def name(self) -> str:
