@@ -24,7 +24,9 @@ ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = (
 
 def blender_with_extension(options: argparse.Namespace) -> Blender:
     blender = get_blender(options.blender, options.route)
-    blender.install_extension(options.zip and options.zip.resolve())
+    archive = options.zip.resolve() if options.zip else build(blender.platform, blender.home)
+    os.environ["BSDE_ZIP"] = str(archive)  # for scripts that install it themselves
+    blender.install_extension(archive)
     return blender
 
 

@@ -1,7 +1,9 @@
 """Makes pip build the engine's library for this machine. All else about the package is in pyproject.toml."""
 
+import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from setuptools import Distribution, setup
@@ -16,7 +18,8 @@ class BuildWithLibrary(build_py):
         super().run()
         output = BUILT if self.editable_mode else self.build_lib / BUILT
         command = [sys.executable, "-m", "bsde_blender.engine.kernel.backend.build", "--output", str(output)]
-        subprocess.run(command, check=True)
+        with tempfile.TemporaryDirectory() as cache:  # Unless one is named, so that installing leaves nothing behind.
+            subprocess.run(command, check=True, env={"BSDE_CACHE": cache} | os.environ)
 
 
 class ForOnePlatform(Distribution):

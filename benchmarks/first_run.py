@@ -1,27 +1,33 @@
-"""Runs inside Blender: how long a new installation takes to its first simulated frame, with and without kernels."""
+"""Runs inside Blender: how long another Blender takes from installing the zip to its first simulated frame."""
 
 import os
+import statistics
 import subprocess
 import tempfile
 
 import bpy
 
+RUNS = 5
 FIRST_FRAME = """
-import bpy, importlib, os, time
-def seconds():
-    return time.perf_counter(), sum(os.times()[:4])
-began = seconds()
-compiler = importlib.import_module("bl_ext.user_default.bsde_blender.engine.kernel.compiler")
-compiler.CARRIED /= {folder!r}
+import bpy, os, time
+began = time.perf_counter()
+bpy.ops.extensions.package_install_files(filepath=os.environ["BSDE_ZIP"], repo="user_default", enable_on_install=True)
+installed = time.perf_counter()
 bpy.data.objects["Cube"].bsde.enabled = True
 bpy.context.scene.frame_set(2)
 assert bpy.data.objects["Cube"].matrix_world.translation.z < 0
-print("TOOK {{:.1f}} s, and {{:.1f}} s of processor time".format(*(b - a for a, b in zip(began, seconds()))))
+print("TOOK", installed - began, time.perf_counter() - installed)
 """
 
-for label, folder in (("With the zip's kernels", "."), ("Compiling them", "none")) if bpy.app.binary_path else ():
-    with tempfile.TemporaryDirectory() as cache:
-        script, env = FIRST_FRAME.format(folder=folder), os.environ | {"BSDE_CACHE": cache}
-        command = [bpy.app.binary_path, "-b", "--python-exit-code", "1", "--python-expr", script]
+
+def seconds():
+    with tempfile.TemporaryDirectory() as settings:
+        command = [bpy.app.binary_path, "-b", "--python-exit-code", "1", "--python-expr", FIRST_FRAME]
+        env = os.environ | {"BLENDER_USER_RESOURCES": settings}
         output = subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
-    print(f"{label}:{output.split('TOOK')[1].splitlines()[0]}", flush=True)
+    return map(float, output.split("TOOK")[1].split()[:2])
+
+
+if bpy.app.binary_path:
+    installing, first_frame = map(statistics.median, zip(*(seconds() for _ in range(RUNS)), strict=True))
+    print(f"Installing and enabling: {installing:.2f} s\nFrom there to the first frame: {first_frame:.2f} s")

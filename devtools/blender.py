@@ -8,8 +8,6 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from build import build
-
 from .host import ROOT, Unavailable, run, say
 from .routes import FAILURES, ROUTES, USUAL_ROUTES
 
@@ -32,11 +30,7 @@ class Blender:
         """Run `script` as a main program, with the extension enabled."""
         self._start(script, *arguments, BSDE_ENABLE="bl_ext.user_default.bsde_blender")
 
-    def install_extension(self, archive: Path | None) -> None:
-        """That zip, or else a new one for this Blender's platform alone."""
-        if archive is None:
-            say("Building the extension zip")
-            archive = build(self.platform, self.home)
+    def install_extension(self, archive: Path) -> None:
         say(f"Validating and installing {archive.name}")
         self._start(INSIDE / "install.py", archive)
 

@@ -9,8 +9,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bsde"
-# Outside the checkout, so that other checkouts and the tests of pip need not compile the engine again.
-KERNELS = Path(os.environ.get("BSDE_CACHE") or CACHE / "kernels").absolute()
 
 
 class Unavailable(Exception):
@@ -22,7 +20,7 @@ def say(message: str) -> None:
 
 
 def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
-    subprocess.run(command, check=True, cwd=ROOT, env=os.environ | {"BSDE_CACHE": str(KERNELS)} | (env or {}))
+    subprocess.run(command, check=True, cwd=ROOT, env=os.environ | (env or {}))
 
 
 def find_python(version: str) -> str | None:

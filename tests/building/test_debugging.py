@@ -16,11 +16,20 @@ from bsde_blender.engine.kernel.backend.translate import bitcode_of
 from bsde_blender.engine.kernel.program import Entry, kernel
 
 ROOT = Path(__file__).parents[2]
+BUILD = sys.executable, "-m", "bsde_blender.engine.kernel.backend.build"
 OVERRUN = """
 from bsde_blender.engine import World
 from bsde_blender.engine.world.edits import disable
 world = World()
 disable(world._storage.state, 1234)
+"""
+PRINTING = """
+from bsde_blender.engine.kernel.program import entry
+from bsde_blender.engine.kernel.vectors import Vec3
+
+@entry
+def talk(count: int) -> None:
+    print(count, Vec3(0.5, 1.0, -2.25), count > 2)
 """
 
 
@@ -54,11 +63,11 @@ def test_an_unknown_symbol_fails_the_build_and_names_its_kernel(function, messag
 
 @pytest.fixture(scope="module")
 def debugging():
-    def run(*command):
+    def run(*command, cwd=ROOT):
         env = os.environ | {"BSDE_DEBUG": "1"}
-        return subprocess.run(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        return subprocess.run(command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
-    built = run(sys.executable, "-m", "bsde_blender.engine.kernel.backend.build")
+    built = run(*BUILD)
     assert built.returncode == 0, built.stdout
     return run
 
@@ -88,4 +97,12 @@ def test_gdb_shows_the_kernels_of_a_stack(debugging):
     said = debugging(
         "gdb", "-batch", *(f"-ex={each}" for each in commands), "--args", sys.executable, "-c", OVERRUN
     ).stdout
-    assert re.search(r"#\d .*world\.edits\.disable\b.* edits\.py:\d+", said), said
+    assert re.search(r"#\d .*world\.edits\.disable\b.*/edits\.py:\d+", said), said
+
+
+def test_a_kernel_can_print_in_a_debug_build(debugging, tmp_path):
+    shutil.copytree(ROOT / "bsde_blender", tmp_path / "bsde_blender", ignore=shutil.ignore_patterns("built"))
+    (tmp_path / "bsde_blender" / "engine" / "talking.py").write_text(PRINTING)
+    assert "Compiling 1 of" in debugging(*BUILD, cwd=tmp_path).stdout
+    said = debugging(sys.executable, "-c", "from bsde_blender.engine.talking import talk; talk(7)", cwd=tmp_path).stdout
+    assert said == "talking.talk (talking.py, line 7): 7 0.5 1 -2.25 1\n"

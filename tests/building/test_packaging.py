@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from bsde_blender.engine.kernel.backend.build import CACHE
 from bsde_blender.engine.kernel.backend.sources import entries
 from bsde_blender.engine.kernel.library import PLATFORMS
 
@@ -34,8 +35,9 @@ def run(*command, **options):
 
 
 @pytest.fixture
-def source(tmp_path):
+def source(tmp_path, monkeypatch):
     """A copy of the project, because building leaves files in it."""
+    monkeypatch.setenv("BSDE_CACHE", str(CACHE))
     folder, unwanted = tmp_path / "source", shutil.ignore_patterns("__pycache__", "built")
     shutil.copytree(ROOT / "bsde_blender", folder / "bsde_blender", ignore=unwanted)
     for name in ("pyproject.toml", "setup.py", "MANIFEST.in", "README.md", "LICENSE"):

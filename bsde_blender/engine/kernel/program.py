@@ -17,10 +17,13 @@ import numpy as np
 from . import library
 from .layout import Table, layout_of
 
+if library.DEBUG:
+    from .backend import debugging
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 OUT_OF_MEMORY = 101
-OUT_OF_BOUNDS = 102
+OUT_OF_BOUNDS = 102  # Only a debug build checks.
 _C_TYPES: dict[Any, Any] = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
 
 
@@ -35,12 +38,6 @@ def _marker(role: str) -> Callable[[Function], Function]:
 formula = _marker("formula")
 kernel = _marker("kernel")
 primitive = _marker("primitive")
-
-
-class _Fault(ctypes.Structure):
-    """As in `backend/system.c`. Only a debug build checks bounds."""
-
-    _fields_ = [("place", ctypes.c_char_p), ("index", ctypes.c_int64), ("count", ctypes.c_int64)]
 
 
 class Entry:
@@ -72,6 +69,8 @@ class Entry:
 
     @cached_property
     def _native(self) -> Callable[..., int]:
+        if library.DEBUG:
+            debugging.attach(library.load())
         # numba's convention: a status comes back; the result and any exception go through the first two pointers.
         arguments = [_C_TYPES.get(hint, ctypes.c_void_p) for hint in self.hints[0]]
         prototype = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *arguments)
@@ -92,8 +91,7 @@ class Entry:
         if status == OUT_OF_MEMORY:
             raise MemoryError(f"the engine ran out of memory in {self.function.__name__}")
         if status == OUT_OF_BOUNDS:
-            fault = _Fault.in_dll(library.load(), "bsde_fault")
-            raise IndexError(f"{fault.place.decode()} used index {fault.index} of {fault.count} items")
+            raise debugging.bounds_error(library.load())
         if status > 0:
             raise RuntimeError(f"a kernel raised an exception in {self.function.__name__}")
         return result.value

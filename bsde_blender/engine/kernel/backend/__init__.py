@@ -1,4 +1,4 @@
-"""Builds the engine's libraries. It is not part of what is installed, and only the building processes import it."""
+"""Builds the engine's libraries. Only a checkout has it, and nothing that is installed."""
 
 import os
 

@@ -21,7 +21,7 @@ from .machine_code import UnknownSymbol, object_code
 from .sources import entries, reach_of
 from .targets import Target, targets_of
 
-CACHE = Path(os.environ.get("BSDE_CACHE") or ENGINE.parents[1] / "build" / "kernels").absolute()
+CACHE = Path(os.environ.get("BSDE_CACHE") or Path.home() / ".cache" / "bsde" / "kernels").absolute()
 LANGUAGE = ("layout", "program", "vectors", "spatial")  # modules that decide code without a kernel naming them
 MOST_PROCESSES = 8  # Each takes half a gigabyte, and more would only wait for the largest entry.
 

@@ -9,7 +9,8 @@ from numba.core import cgutils
 from ..layout import LANES, Layout
 from ..program import OUT_OF_MEMORY
 from ..vectors import Vec3
-from .formulas import DOUBLE, FLOAT, I8, I32, I64, WIDE_FLOAT, shuffle
+from .formulas import DOUBLE, FLOAT, I8, I32, I64, WIDE_FLOAT, Wide, convert, shuffle
+from .lines import place_of
 from .views import (
     HEADER_FIELDS,
     POINTER,
@@ -297,3 +298,23 @@ def sleep_while(counter: View, value: Any, seconds: Any) -> Resolved:
 
 def wake_sleeper(counter: View) -> Resolved:
     return _of_system("wake_sleeper")
+
+
+def print_numbers(*kinds: Any) -> Resolved:
+    """What `print` does in a debug build. It takes numbers, wide ones, and tuples of them."""
+
+    def flat(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
+        if isinstance(kind, types.BaseTuple):
+            parts = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
+            return [number for part in parts for number in flat(context, builder, *part)]
+        if isinstance(kind, Wide):
+            return [convert(builder, builder.extract_element(value, I32(index)), DOUBLE) for index in range(LANES)]
+        return [context.cast(builder, value, kind, types.float64)]
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        numbers = [number for each in zip(kinds, values, strict=True) for number in flat(context, builder, *each)]
+        array = cgutils.alloca_once_value(builder, cgutils.pack_array(builder, numbers, DOUBLE))
+        pointer = builder.bitcast(array, POINTER)
+        system_call(builder, "print", ir.VoidType(), place_of(builder), pointer, I64(len(numbers)))
+
+    return types.void, emit

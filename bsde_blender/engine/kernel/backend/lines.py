@@ -1,8 +1,13 @@
 """Ties the machine code of a debug build to the kernels' source lines, for gdb, perf and bounds errors."""
 
+import os
+from pathlib import Path
 from typing import Any
 
+from numba.core import cgutils
 from numba.core.debuginfo import DIBuilder
+
+from ..library import ENGINE
 
 
 class LineTables(DIBuilder):
@@ -11,6 +16,11 @@ class LineTables(DIBuilder):
     def initialize(self) -> None:
         self.emission_kind = "LineTablesOnly"
         super().initialize()
+
+    def _di_file(self) -> Any:
+        """Its path is from the root of the checkout, so that the cache serves any checkout."""
+        path = Path(os.path.relpath(self.filepath, ENGINE.parents[1]))
+        return self.module.add_debug_info("DIFile", {"directory": ".", "filename": path.as_posix()})
 
     def mark_variable(self, *arguments: Any, **keywords: Any) -> None:
         pass
@@ -22,8 +32,12 @@ class LineTables(DIBuilder):
         return super()._di_subprogram(name, name, *others)
 
 
-def place_of(builder: Any) -> str:
-    """The kernel and the line that are being lowered."""
+def place_of(builder: Any) -> Any:
+    """A C string with the kernel and the line that are being lowered."""
     location = dict(builder.debug_metadata.operands)
     kernel = dict(location["scope"].operands)
-    return f"{kernel['name']} ({dict(kernel['file'].operands)['filename']}, line {location['line']})"
+    file = Path(dict(kernel["file"].operands)["filename"])
+    text = f"{kernel['name']} ({file.name}, line {location['line']})\0"
+    constant = cgutils.make_bytearray(text.encode())
+    place = cgutils.global_constant(builder.module, builder.module.get_unique_name("place"), constant)
+    return builder.bitcast(place, cgutils.voidptr_t)

@@ -57,5 +57,5 @@ def _blame(bitcode: bytes, unknown: list[str]) -> str:
     users = [function.name for function in functions if not function.is_declaration and use.search(str(function))]
     return (
         f"{', '.join(users) or 'A kernel'} needs {', '.join(unknown)}, which the engine's library does not have. "
-        "A kernel cannot print, use Python objects, or call mathematical functions other than sqrt."
+        "A kernel can print only with BSDE_DEBUG=1. It has no Python objects, and of `math` only floor and ceil."
     )

@@ -38,7 +38,7 @@ def name_of(function: Any) -> str:
 @cache
 def _reach(function: Any) -> Reach:
     source, code = inspect.getsource(function), function.__code__
-    text, lines = [name_of(function), f"{code.co_filename}:{code.co_firstlineno}" * DEBUG, source], source.count("\n")
+    text, lines = [name_of(function), str(code.co_firstlineno) * DEBUG, source], source.count("\n")
     for name, value in globals_of(function).items():
         if isinstance(value, Entry):
             text.append(_describe(value))

@@ -106,7 +106,7 @@ EXPORT int bsde_suits_processor(void) { return 1; }
 
 #ifdef DEBUG
 
-// Python reads this when a kernel has failed. To see the stack instead, break at the function below.
+// `debugging.py` reads this when a kernel has failed. To see the stack instead, break at the function below.
 EXPORT struct {
     const char *place;
     int64_t index, count;
@@ -115,5 +115,9 @@ EXPORT struct {
 void bsde_system_out_of_bounds(const char *place, int64_t index, int64_t count) {
     bsde_fault.place = place, bsde_fault.index = index, bsde_fault.count = count;
 }
+
+EXPORT void (*bsde_printer)(const char *place, const double *numbers, int64_t count);
+
+void bsde_system_print(const char *place, const double *numbers, int64_t count) { bsde_printer(place, numbers, count); }
 
 #endif

@@ -73,6 +73,8 @@ def _signature(entry: Entry) -> tuple[tuple[Any, ...], Any]:
 def _lower(function: FunctionType, arguments: tuple[Any, ...], result: Any = None) -> tuple[str, Any]:
     """Lower a kernel for these types. Returns its symbol and its result type."""
     names = {name: _translate(value) for name, value in globals_of(function).items()}
+    if DEBUG:
+        names["print"] = variadic("print", intrinsics.print_numbers)
     copy = FunctionType(function.__code__, {"__name__": function.__module__, **names})
     copy.__qualname__ = name_of(function)
     flags = Flags()

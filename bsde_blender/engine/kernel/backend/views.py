@@ -133,9 +133,7 @@ def system_call(builder: Any, name: str, result: Any, *values: Any) -> Any:
 
 def _check_bounds(builder: Any, index: Any, count: Any) -> None:
     with builder.if_then(builder.icmp_unsigned(">=", index, count), likely=False):
-        text = cgutils.make_bytearray(place_of(builder).encode() + b"\0")
-        place = cgutils.global_constant(builder.module, builder.module.get_unique_name("place"), text)
-        system_call(builder, "out_of_bounds", ir.VoidType(), builder.bitcast(place, POINTER), index, count)
+        system_call(builder, "out_of_bounds", ir.VoidType(), place_of(builder), index, count)
         builder.ret(I32(OUT_OF_BOUNDS))
 
 
