@@ -51,9 +51,9 @@ def test_engine_on_windows(windows: Blender, extra: list[str]) -> None:
 
 
 def test(options: argparse.Namespace, extra: list[str]) -> None:
-    python = project_python("dev")
     parts = [options.only] if options.only else ["lint", "engine", "blender"]
     if "lint" in parts:
+        python = project_python("dev")
         say("ruff, mypy and the layers")
         run(python, "-m", "ruff", "check")
         run(python, "-m", "ruff", "format", "--check")
@@ -63,7 +63,7 @@ def test(options: argparse.Namespace, extra: list[str]) -> None:
         test_engine_on_windows(get_blender(options.blender, "wine"), extra)
     elif "engine" in parts:
         say("Testing the engine and the packaging")
-        run(python, "-m", "pytest", "--ignore=tests/blender", *extra)
+        run(project_python("dev"), "-m", "pytest", "--ignore=tests/blender", *extra)
     if "blender" in parts:
         if not (options.only or options.zip):  # A whole run tests what is released.
             options.zip = build(None, ROOT / "build" / "release")
@@ -71,7 +71,7 @@ def test(options: argparse.Namespace, extra: list[str]) -> None:
         pytest = next(requirement for requirement in requirements("dev") if requirement.startswith("pytest"))
         tools = ROOT / "build" / pytest.replace("==", "-")
         if not tools.exists():
-            run(python, "-m", "pip", "install", "--quiet", "--target", tools, pytest)
+            run(sys.executable, "-m", "pip", "install", "--quiet", "--target", tools, pytest)
         say(f"Testing inside Blender {blender.version}")
         # Without the checkout on the path, tests can reach only the installed zip.
         blender.run(INSIDE / "run_pytest.py", tools, "-o", "testpaths=tests/blender", "-o", "pythonpath=", *extra)

@@ -94,7 +94,7 @@ class WorldSettings(PropertyGroup):
     )
     threads: IntProperty(
         name="Threads",
-        description="Processor threads to simulate on; 0 uses all. The result is the same on any number",
+        description="Most threads to simulate on; 0 takes as many as pay. The result is the same on any number",
         min=0,
         max=256,
         options=set(),
