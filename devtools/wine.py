@@ -5,6 +5,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -30,6 +31,7 @@ BOX64_SETTINGS = {
     "DYNAREC_FASTROUND": "0",
     "DYNAREC_STRONGMEM": "1",
 }
+NOISE = re.compile(rb"\[\S*BOX64.*\n")  # It misses libraries for sound, video and devices, which no test needs.
 # Wine often kills a Python that is slow to exit, so a small parent reports the true status.
 PARENT = "import subprocess, sys; sys.exit(min(subprocess.call([sys.executable, *sys.argv[1:]]), 255))"
 
@@ -79,8 +81,7 @@ def _wine(home: Path, *arguments: str) -> int:
     with subprocess.Popen([*command, "sh", "-c", script, "sh", *arguments], env=env, **pipes) as process:  # type: ignore[call-overload]
         process.stdin.close()
         for line in process.stdout:
-            if b"BOX64" not in line:  # It misses libraries for sound, video and devices, which no test needs.
-                os.write(sys.stdout.fileno(), line)
+            os.write(sys.stdout.fileno(), NOISE.sub(b"", line))
     return int(process.returncode)
 
 

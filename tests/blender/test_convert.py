@@ -118,7 +118,9 @@ def test_bodies_that_share_an_action_are_let_go_on_the_same_frame_with_their_vel
     studio.module("scene.data.curves").assign(twin, thrown.animation_data.action)
     driven.rigid_body.driver_add("kinematic").driver.expression = "frame < 30"
     before, after = both(thrown, driven, twin)
-    assert after[:, :2] == approx(before[:, :2], abs=0.06) and after[-1, 2, 0, 3] == 6
+    assert after[:, 0] == approx(before[:, 0], abs=0.06) and after[-1, 2, 0, 3] == 6
+    # The built-in may step before or after it has evaluated the driver, so the parabola is the oracle here.
+    assert after[:, 1, 2, 3] == approx(-studio.G / 2 * (np.maximum(np.arange(1, 50) - 29, 0) / 24) ** 2, abs=0.06)
     assert notes()["Drivers on rigid body settings have become keys"] == [driven.name]
 
 
