@@ -2,7 +2,6 @@
 
 import json
 import sys
-import tomllib
 from pathlib import Path
 
 import bpy
@@ -27,14 +26,15 @@ def install(name):
 
 
 def version_in(repo):
-    return tomllib.loads(Path(repo.directory, "bsde_blender", "blender_manifest.toml").read_text())["version"]
+    """Of the engine that is running."""
+    return sys.modules[f"bl_ext.{repo.module}.bsde_blender.engine.kernel.library"].release()
 
 
 repo = next(each for each in repos if each.module == "user_default")
 module = "bl_ext.user_default.bsde_blender"
 if action == "cycle":
     install("old.zip")
-    seen["installed"] = fall()
+    seen["installed"] = version_in(repo), fall()
     bpy.ops.preferences.addon_disable(module=module)
     seen["disabled"] = fall()
     bpy.ops.preferences.addon_enable(module=module)

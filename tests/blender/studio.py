@@ -22,6 +22,21 @@ def simulation():
     return live.simulation
 
 
+def override(linked):
+    """Put an override of a collection or object into the scene. Blender 5.3 overrides only what the file uses."""
+    scene = bpy.context.scene
+    is_object = isinstance(linked, bpy.types.Object)
+    members = scene.collection.objects if is_object else scene.collection.children
+    members.link(linked)
+    if is_object:
+        members.link(made := linked.override_create())
+    else:
+        made = linked.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    if linked in members.values():
+        members.unlink(linked)
+    return made
+
+
 def configure(group, **settings):
     for name, value in settings.items():
         setattr(group, name, value)

@@ -163,7 +163,7 @@ def test_a_host_from_another_file_plays_the_same(kind, how, tmp_path):
     with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=how != "append") as (_, loaded):
         loaded.collections = ["Shot"]
     if how == "override":
-        loaded.collections[0].override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+        studio.override(loaded.collections[0])
     else:
         scene.collection.children.link(loaded.collections[0])
     for _ in range(2):

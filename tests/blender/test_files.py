@@ -53,7 +53,7 @@ def bring_in(path, how):
         loaded.collections = ["Shot"]
     (shot,) = loaded.collections
     if how == "override":
-        shot.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+        studio.override(shot)
     else:
         scene.collection.children.link(shot)
 

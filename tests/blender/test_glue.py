@@ -220,9 +220,7 @@ def test_a_library_override_can_be_glued_and_saved(tmp_path):
     bpy.ops.wm.read_homefile(use_empty=True)
     with bpy.data.libraries.load(str(tmp_path / "pieces.blend"), link=True) as (_, loaded):
         loaded.objects = ["Cube", "Cube.001"]
-    pieces = [obj.override_create() for obj in loaded.objects]
-    for piece in pieces:
-        bpy.context.scene.collection.objects.link(piece)
+    pieces = list(map(studio.override, loaded.objects))
     bpy.context.view_layer.update()
     glue(pieces)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))

@@ -20,7 +20,7 @@ library = studio.module("engine.kernel.library")
 
 
 def pack(path, version="1.0.0", change=lambda name, content: content):
-    """The installed extension as a zip again."""
+    """The installed extension as a zip again. Its engine calls itself by the same version."""
     path.parent.mkdir(exist_ok=True)
     with zipfile.ZipFile(path, "w") as archive:
         for file in INSTALLED.rglob("*"):
@@ -28,6 +28,8 @@ def pack(path, version="1.0.0", change=lambda name, content: content):
                 name, content = file.relative_to(INSTALLED).as_posix(), file.read_bytes()
                 if name == MANIFEST:
                     content = re.sub(rb'\nversion = ".*"', f'\nversion = "{version}"'.encode(), content)
+                if name == INDEX:
+                    content = json.dumps(json.loads(content) | {"stamp": version}).encode()
                 archive.writestr(name, change(name, content))
     return path
 
@@ -45,7 +47,7 @@ def seen_by_another_blender(action, folder):
 def test_the_whole_life_of_an_installation_fits_in_one_run_and_it_is_there_at_the_next(tmp_path):
     pack(tmp_path / "old.zip"), pack(tmp_path / "new.zip", "2.0.0")
     assert seen_by_another_blender("cycle", tmp_path) == {
-        "installed": FALLEN,
+        "installed": ["1.0.0", FALLEN],
         "disabled": None,
         "enabled": FALLEN,
         "upgraded": ["2.0.0", FALLEN],

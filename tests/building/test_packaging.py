@@ -114,7 +114,9 @@ def test_one_zip_has_the_engine_for_every_platform(tmp_path):
     for library in (*libraries["windows-x64"], *libraries["windows-arm64"]):
         assert all(f"{symbol}\0".encode() in library for symbol in entries())  # A DLL names only what it exports.
         needed = set(re.findall(rb"[\w-]+\.dll", library.lower())) - {b"bsde.dll"}
-        assert all(name.startswith((b"kernel32", b"api-ms-win-")) for name in needed)  # no Visual C++ redistributable
+        assert all(
+            name.startswith((b"kernel32", b"ntdll", b"api-ms-win-")) for name in needed
+        )  # no Visual C++ redistributable
     assert b"\xfa\xde\x0c\xc0" in libraries["macos-arm64"][0]  # the signature without which it would not be loaded
     assert json.loads((tmp_path / "index.json").read_text())["data"][0]["archive_url"] == f"./{path.name}"
 

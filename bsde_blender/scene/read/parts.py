@@ -70,7 +70,7 @@ class Assembly:
         matrix, points = start_of(stand_in), mesh_of(stand_in).vertices
         if not len(points):
             raise ValueError(f"its stand-in {stand_in.name!r} has no vertices")
-        middle = np.append((points.min(axis=0) + points.max(axis=0)) / 2, 1)
+        middle = np.array([*(points.min(axis=0) + points.max(axis=0)) / 2, 1], np.float64)
         users = self._users[stand_in]
         nearest = sorted(users, key=lambda user: float(frames.length((start_of(user) - matrix)[:3, 3])))
         for host in [stand_in.parent] if stand_in.parent in users else nearest:

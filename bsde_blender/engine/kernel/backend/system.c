@@ -19,6 +19,7 @@ int QueryPerformanceFrequency(int64_t *frequency);
 int WaitOnAddress(void *word, void *value, size_t size, uint32_t milliseconds);
 void WakeByAddressSingle(void *word);
 
+int _fltused;  // All code that uses floating point refers to this.
 int DllMainCRTStartup(void *library, uint32_t reason, void *reserved) { return 1; }
 
 int64_t bsde_system_nanoseconds(void) {

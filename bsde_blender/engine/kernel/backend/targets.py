@@ -6,7 +6,7 @@ from ..library import PLATFORMS
 
 # LLVM's triple and zig's target after the chip, and a library's suffix. The versions are the oldest of Blender 4.2.
 SYSTEMS = {
-    "windows": ("pc-windows-gnu", "windows-gnu", ".dll"),
+    "windows": ("pc-windows-msvc", "windows-gnu", ".dll"),
     "macos": ("apple-macosx11.0", "macos.11.0", ".dylib"),
     "linux": ("unknown-linux-gnu", "linux-gnu.2.28", ".so"),
 }
