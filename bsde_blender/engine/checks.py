@@ -49,7 +49,7 @@ def vector(name: str, values: Any) -> Vec3:
 def direction(name: str, values: Any) -> Vec3:
     """Normalised."""
     given = vector(name, values)
-    size = math.sqrt(sum(part * part for part in given))
+    size = math.sqrt(math.fsum(part * part for part in given))
     if size < 1 / LARGEST:
         raise ValueError(f"{name} must not be zero")
     return Vec3(*(part / size for part in given))

@@ -1,6 +1,7 @@
 """A closed mesh that has solids wholly inside it at the start is a room, however solid it looks from outside."""
 
 import dataclasses
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -86,7 +87,9 @@ def _holds(room: Shape, up: np.ndarray, shapes: tuple[Shape, ...], pose: np.ndar
     if any((frames.dot(some[:, None], planes[:, :3]) - planes[:, 3] > allowed).any() for some in (points[:8], points)):
         return False
     # A double that was left in the same place is no tenant, and nor is what stands between the legs of a table.
-    is_smaller = sum(each.hull.mass_properties.volume for each in shapes) < SMALLER * room.hull.mass_properties.volume
+    is_smaller = (
+        math.fsum(each.hull.mass_properties.volume for each in shapes) < SMALLER * room.hull.mass_properties.volume
+    )
     return is_smaller and not (
         isinstance(room, TriangleMesh) and not winding_number(room.vertices[room.triangles], center)
     )

@@ -5,6 +5,8 @@ Everything here is plain arithmetic and square roots, because matmul and trigono
 
 import numpy as np
 
+from .trigonometry import acute_angle
+
 
 def _total(rows: np.ndarray) -> np.ndarray:
     """Adding whole columns is several times faster than numpy's sum along short rows, and gives the same bits."""
@@ -135,7 +137,7 @@ def affine_inverse(matrix: np.ndarray) -> np.ndarray:
 
 
 def matrices_at(series: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Matrices between  The rotation is blended apart from the rest, or a turning parent would shrink."""
+    """Matrices between the frames of a series. The rotation is blended by itself, or a turning parent would shrink."""
     if len(series) == 1:
         return series
     whole = np.minimum(times.astype(np.int64), len(series) - 2)
@@ -151,5 +153,5 @@ def matrices_at(series: np.ndarray, times: np.ndarray) -> np.ndarray:
 def turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """The shortest turn from each matrix to the other, as a world axis times an angle."""
     turn = to_quaternions(in_axes(*(axes_of(each).swapaxes(-1, -2) for each in (after, before))))
-    angle = 2 * np.arctan2(length(turn[..., :3]), np.abs(turn[..., 3])) * np.copysign(1, turn[..., 3])
+    angle = 2 * acute_angle(length(turn[..., :3]), np.abs(turn[..., 3])) * np.copysign(1, turn[..., 3])
     return unit(turn[..., :3]) * angle[..., None]

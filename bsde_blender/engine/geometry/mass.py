@@ -1,5 +1,6 @@
 """Volume, centre of mass and inertia. Sums are written out, since `matmul` rounds differently from CPU to CPU."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -85,10 +86,10 @@ def stretched_mass(mass: MassProperties, matrix: Floats) -> MassProperties:
 
 def combine(parts: Sequence[MassProperties]) -> MassProperties:
     """Of several parts of one density, by the parallel axis theorem."""
-    volume = sum(part.volume for part in parts)
+    volume = math.fsum(part.volume for part in parts)
     if len(parts) == 1 or volume == 0:
         return parts[0]
     center = np.sum([part.volume * part.center for part in parts], axis=0) / volume
     shifts = [part.volume * _inertia_of(np.outer(part.center - center, part.center - center)) for part in parts]
     inertia = np.sum([part.inertia for part in parts] + shifts, axis=0)
-    return MassProperties(volume, center, inertia, sum(part.cavity for part in parts))
+    return MassProperties(volume, center, inertia, math.fsum(part.cavity for part in parts))

@@ -60,7 +60,7 @@ def colliding_shapes(settings: Settings) -> list[Shape]:
 def plan_colliders(shapes: list[Shape], whole: MassProperties) -> list[ColliderPlan]:
     volume = whole.volume + whole.cavity
     volumes = [shape.mass_properties.volume + shape.mass_properties.cavity if volume > 0 else 0.0 for shape in shapes]
-    share = volume / (sum(volumes) or 1.0)
+    share = volume / (math.fsum(volumes) or 1.0)
     return [(shape, shape.geometry.ctypes.data, part * share) for shape, part in zip(shapes, volumes, strict=True)]
 
 
@@ -88,9 +88,9 @@ def write_extent(body: Any, shapes: Sequence[Shape], properties: MassProperties)
     is_ball = all(isinstance(shape, Sphere) and length(shape.center - center) <= 1e-9 * reach for shape in shapes)
     body["lever"] = 0.0 if is_ball else reach
     body["size"] = MIN_SIZE * 2 * reach
-    if properties.volume > 0 and (area := sum(shape.area for shape in shapes)):
+    if properties.volume > 0 and (area := math.fsum(shape.area for shape in shapes)):
         least = max(MIN_SIZE * 2 * reach, min(shape.least_size for shape in shapes))
-        body["size"] = max(6 * sum(shape.mass_properties.volume for shape in shapes) / area, least)
+        body["size"] = max(6 * math.fsum(shape.mass_properties.volume for shape in shapes) / area, least)
         body["stokes_radius"] = math.sqrt(area / (4 * math.pi))
 
 

@@ -85,7 +85,7 @@ class Readings:
     @property
     def volume(self) -> float:
         solid = self._solid
-        return solid.mass_properties.volume or sum(shape.mass_properties.volume for shape in solid.shapes)
+        return solid.mass_properties.volume or math.fsum(shape.mass_properties.volume for shape in solid.shapes)
 
     @property
     def center_of_mass(self) -> Vec3:

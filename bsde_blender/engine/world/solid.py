@@ -249,7 +249,7 @@ class Solid(Configurable, Readings):
                 settings["mass_properties"] = changes["mass_properties"] = own
         properties = settings["mass_properties"]
         if mass := changes.pop("mass", None):
-            if volume := properties.volume or sum(shape.mass_properties.volume for shape in shapes):
+            if volume := properties.volume or math.fsum(shape.mass_properties.volume for shape in shapes):
                 settings["density"] = changes["density"] = mass / volume
         if "mass_offset" in changes:
             properties = changes["mass_properties"] = properties._replace(center=np.array(changes.pop("mass_offset")))

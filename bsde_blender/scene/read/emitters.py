@@ -1,6 +1,5 @@
 """Read where, when and how an emitter releases its copies."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,7 @@ from bpy.types import Object, Scene
 
 from ...engine import checks
 from ...engine.geometry import frames
+from ...engine.geometry.trigonometry import cosine
 from ...shot import limits
 from ...shot.bodies import Emitter
 from ...shot.values import Conditions
@@ -42,7 +42,7 @@ def read(scene: Scene, host: Object, conditions: Conditions, directory: Director
                 space = frames.rigid_part(np.array(parent_body.evaluated_get(depsgraph).matrix_world, np.float64))
                 matrices[-1] = frames.product(frames.rigid_inverse(space), matrices[-1])
             own = seen.bsde_copies
-            launches.append((*own.velocity, math.cos(own.spread), own.speed_random, own.spin, own.inherit))
+            launches.append((*own.velocity, cosine(own.spread), own.speed_random, own.spin, own.inherit))
     hosts.signal(tree, before)
     if not (np.abs(matrices) <= checks.LARGEST).all():
         raise ValueError("its transform is not finite")
