@@ -1,6 +1,7 @@
 """Build the extension: one zip for every platform and version of Blender, and a repository that offers it."""
 
 import argparse
+import io
 import json
 import subprocess
 import sys
@@ -12,37 +13,35 @@ from pathlib import Path
 if sys.version_info < (3, 11):  # noqa: UP036
     sys.exit("build.py needs Python 3.11 or later.")
 
-from bsde_blender.engine.kernel.library import BACKEND, PLATFORMS
+from bsde_blender.engine.kernel.library import BACKEND, PLATFORMS, write_whole
 from devtools.host import ROOT, compile_engine
 from devtools.repository import write_repository
 
 PACKAGE = ROOT / "bsde_blender"
 
 
-def contents(platforms: list[str], scratch: Path) -> dict[str, bytes]:
+def contents(platforms: list[str]) -> dict[str, bytes]:
     """By place in the zip."""
-    compile_engine(*platforms, "--output", scratch)
+    sources = [source for source in PACKAGE.rglob("*.py") if BACKEND not in source.parents]
+    files = {source.relative_to(PACKAGE).as_posix(): source.read_bytes() for source in sources}
+    with tempfile.TemporaryDirectory() as scratch:
+        compile_engine(*platforms, "--output", scratch)
+        files |= {f"engine/kernel/built/{built.name}": built.read_bytes() for built in Path(scratch).iterdir()}
     manifest = f"platforms = {json.dumps(platforms)}\n".encode() + (ROOT / "blender_manifest.toml").read_bytes()
-    files = {source.relative_to(PACKAGE): source for source in PACKAGE.rglob("*.py") if BACKEND not in source.parents}
-    files |= {BACKEND.relative_to(PACKAGE).with_name("built") / built.name: built for built in scratch.iterdir()}
-    files[Path("LICENSE")] = ROOT / "LICENSE"
-    return {"blender_manifest.toml": manifest} | {place.as_posix(): file.read_bytes() for place, file in files.items()}
+    return files | {"blender_manifest.toml": manifest, "LICENSE": (ROOT / "LICENSE").read_bytes()}
 
 
 def build(platform: str | None, output: Path) -> Path:
     """Without a platform, for all."""
     about = tomllib.loads((ROOT / "blender_manifest.toml").read_text("utf-8"))
     path = output / f"{'-'.join(filter(None, (about['id'], about['version'], platform)))}.zip"
-    output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output) as scratch:
-        files = contents([platform] if platform else list(PLATFORMS), Path(scratch).absolute())
-        unfinished = Path(scratch) / path.name
-        with zipfile.ZipFile(unfinished, "w") as archive:
-            for name, content in sorted(files.items()):
-                item = zipfile.ZipInfo(name)  # It has a fixed date, so the same sources give the same zip.
-                item.external_attr = 0o644 << 16
-                archive.writestr(item, content, zipfile.ZIP_DEFLATED)
-        unfinished.replace(path)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, file in sorted(contents([platform] if platform else list(PLATFORMS)).items()):
+            item = zipfile.ZipInfo(name)  # It has a fixed date, so the same sources give the same zip.
+            item.external_attr = 0o644 << 16
+            archive.writestr(item, file, zipfile.ZIP_DEFLATED)
+    write_whole(path, content.getvalue())
     return path
 
 

@@ -62,7 +62,8 @@ jobs:
         include:
           - { runner: windows-2022, blender: "4.2.0", python: "3.11", route: wheel }
           - { runner: windows-2022, blender: "5.3", python: "3.13", route: wheel }
-          - { runner: windows-11-arm, blender: "4.4.0", python: "3.11", route: wheel }
+          # Earlier wheels for Windows on ARM need numpy 1, which PyPI does not have for it.
+          - { runner: windows-11-arm, blender: "5.1.0", python: "3.13", route: wheel }
           - { runner: windows-11-arm, blender: "5.3", python: "3.13", route: wheel }
           - { runner: macos-15-intel, blender: "4.2.0", python: "3.11", route: wheel }
           - { runner: macos-15-intel, blender: "4.5", python: "3.11", route: wheel }

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from bsde_blender.engine import tolerances
 from bsde_blender.engine.kernel.backend.machine_code import UnknownSymbol, object_code
+from bsde_blender.engine.kernel.backend.sources import reach_of
 from bsde_blender.engine.kernel.backend.targets import targets_of
 from bsde_blender.engine.kernel.backend.translate import bitcode_of
 from bsde_blender.engine.kernel.program import Entry, kernel
@@ -42,6 +44,10 @@ def talks(x):
 @kernel
 def waves(x):
     return math.sin(x)
+
+
+def reads_a_module() -> float:
+    return tolerances.REFERENCE_GRAVITY
 
 
 def calls_talks(x: float) -> float:
@@ -91,7 +97,7 @@ def test_a_bounds_error_names_the_kernel_and_its_line(debugging):
     assert "state.bodies[index]" in source[int(found[1]) - 1]
 
 
-@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("gdb"), reason="needs gdb on Linux")
 def test_gdb_shows_the_kernels_of_a_stack(debugging):
     commands = "set breakpoint pending on", "break bsde_system_out_of_bounds", "run", "backtrace 3"
     said = debugging(
@@ -106,3 +112,8 @@ def test_a_kernel_can_print_in_a_debug_build(debugging, tmp_path):
     assert "Compiling 1 of" in debugging(*BUILD, cwd=tmp_path).stdout
     said = debugging(sys.executable, "-c", "from bsde_blender.engine.talking import talk; talk(7)", cwd=tmp_path).stdout
     assert said == "talking.talk (talking.py, line 7): 7 0.5 1 -2.25 1\n"
+
+
+def test_a_kernel_cannot_read_what_the_cache_would_not_notice():
+    with pytest.raises(TypeError, match="reads tolerances"):
+        reach_of(Entry(reads_a_module, "entry"))

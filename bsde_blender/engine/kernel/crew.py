@@ -29,20 +29,25 @@ class Crew:
     def __init__(self) -> None:
         self.team = allocate(Team)
         self._size = self.team["size"]
-        self._helpers: dict[int, threading.Thread] = {}
+        self._seats = [threading.Lock() for _ in range(MAX_THREADS)]  # No two threads may be the same worker.
 
     def muster(self, size: int) -> None:
-        """Start the helpers that are missing. One ends when it has long had no work, and none survives a fork."""
+        """Start the helpers that are missing. One ends when it has long had no work."""
         self._size[...] = size
         for worker in range(1, size):
-            if worker not in self._helpers or not self._helpers[worker].is_alive():
-                helper = threading.Thread(target=serve, args=(self.team, worker), name=f"bsde {worker}", daemon=True)
+            if not self._seats[worker].locked():
                 with suppress(RuntimeError):  # If the system has no thread to give, the others do its share.
-                    helper.start()
-                self._helpers[worker] = helper
+                    threading.Thread(target=self._help, args=[worker], name=f"bsde {worker}", daemon=True).start()
+
+    def _help(self, worker: int) -> None:
+        if self._seats[worker].acquire(blocking=False):
+            serve(self.team, worker)
+            self._seats[worker].release()
 
 
 _idle: list[Crew] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)  # No helper survives a fork.
 
 
 @contextmanager

@@ -56,11 +56,18 @@ def read_index(folder: Path) -> dict[str, Any]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Or not at all, because other processes may be reading."""
+    """Or not at all, because other processes may be reading.
+
+    It does not use `tempfile`, whose files are private: on Windows, one that an administrator's Blender had made could
+    not be read by the same user's ordinary one.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        (Path(scratch) / path.name).write_bytes(content)
-        (Path(scratch) / path.name).replace(path)
+    partial = path.with_name(f"{os.urandom(8).hex()}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _copy_aside(name: str, content: bytes) -> Path:

@@ -11,18 +11,17 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 
 from ..library import BACKEND, BUILT, DEBUG, ENGINE, INDEX, digest, stamp, this_platform, write_whole
 from .linking import LinkError, link
 from .machine_code import UnknownSymbol, object_code
-from .sources import entries, reach_of
+from .sources import LANGUAGE, entries, reach_of
 from .targets import Target, targets_of
 
 CACHE = Path(os.environ.get("BSDE_CACHE") or Path.home() / ".cache" / "bsde" / "kernels").absolute()
-LANGUAGE = ("layout", "program", "vectors", "spatial")  # modules that decide code without a kernel naming them
 MOST_PROCESSES = 8  # Each takes half a gigabyte, and more would only wait for the largest entry.
 
 
@@ -62,12 +61,23 @@ def _object(symbol: str, target: Target) -> bytes:
     return _cached(_part(symbol, f"{target.name}.o"), compile_for_target)
 
 
-def _compile(symbol: str, targets: list[Target]) -> None:
+@cache
+def _hash_sources(expected: str) -> None:
+    """All at once, or a file that is saved during the build could get the code of its earlier text."""
+    for symbol in entries():
+        _part(symbol, "")
+    if stamp(ENGINE) != expected:
+        raise ValueError("The engine's sources changed while it was being built. Build it again.")
+
+
+def _compile(symbol: str, targets: list[Target], sources: str) -> None:
+    _hash_sources(sources)
     for target in targets:
         _object(symbol, target)
 
 
-def _library(target: Target) -> bytes:
+def _library(target: Target, sources: str) -> bytes:
+    _hash_sources(sources)
     objects = {symbol: _object(symbol, target) for symbol in entries()}
     key = digest(_language().encode() + b"".join(objects.values()))
     return _cached(CACHE / "parts" / f"{key}{target.suffix}", lambda: link(objects, target, CACHE / "zig"))
@@ -82,8 +92,8 @@ def build(platforms: Sequence[str], output: Path) -> None:
     if stale:
         print(f"Compiling {len(stale)} of {len(entries())} entries for {', '.join(platforms)}", flush=True)
     with ProcessPoolExecutor(min(os.cpu_count() or 1, MOST_PROCESSES)) as pool:
-        list(pool.map(_compile, stale, [targets] * len(stale)))
-        contents = dict(zip(targets, pool.map(_library, targets), strict=True))
+        list(pool.map(partial(_compile, targets=targets, sources=sources), stale))
+        contents = dict(zip(targets, pool.map(partial(_library, sources=sources), targets), strict=True))
     names = {target: f"bsde-{target.name}-{digest(content)}{target.suffix}" for target, content in contents.items()}
     for target, name in names.items():
         write_whole(output / name, contents[target])

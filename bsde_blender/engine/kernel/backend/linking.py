@@ -26,7 +26,7 @@ class LinkError(Exception):
 
 
 def link(objects: dict[str, bytes], target: Target, cache: Path) -> bytes:
-    """The library keeps the names of its functions. They are small, and make a user's crash report readable."""
+    """The library is not stripped. The names of its functions are small, and make a user's crash report readable."""
 
     def zig(*arguments: str) -> None:
         env = os.environ | dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(cache))

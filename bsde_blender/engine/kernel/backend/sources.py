@@ -4,6 +4,7 @@ import dis
 import hashlib
 import importlib
 import inspect
+import math
 import pkgutil
 from functools import cache
 from types import CodeType
@@ -14,6 +15,8 @@ from ..library import DEBUG, ENGINE
 from ..program import Entry
 
 PACKAGE = __name__.removesuffix(".kernel.backend.sources")
+# Modules of `kernel/` that decide code without a kernel naming them. They count as part of the compiler.
+LANGUAGE = ("layout", "program", "vectors", "spatial")
 
 
 class Reach(NamedTuple):
@@ -37,19 +40,24 @@ def name_of(function: Any) -> str:
 
 @cache
 def _reach(function: Any) -> Reach:
-    source, code = inspect.getsource(function), function.__code__
-    text, lines = [name_of(function), str(code.co_firstlineno) * DEBUG, source], source.count("\n")
-    for name, value in globals_of(function).items():
+    source, name = inspect.getsource(function), name_of(function)
+    text = [name, str(function.__code__.co_firstlineno) * DEBUG, source, repr(function.__defaults__)]
+    lines = source.count("\n")
+    for word, value in (
+        () if name.startswith(tuple(f"kernel.{each}." for each in LANGUAGE)) else globals_of(function).items()
+    ):
         if isinstance(value, Entry):
             text.append(_describe(value))
-        elif hasattr(value, "role"):
+        elif inspect.isfunction(value):
             text.append(_reach(value).digest)
-            lines += _reach(value).lines * (value.role == "kernel")
+            lines += _reach(value).lines * (getattr(value, "role", None) == "kernel")
         elif isinstance(value, type):
             is_stored = issubclass(value, Record)
             text.append(_describe_layout(value) if is_stored else _source_of(value))
         elif isinstance(value, int | float | tuple):
-            text.append(f"{name}={value!r}")
+            text.append(f"{word}={value!r}")
+        elif value is not math:
+            raise TypeError(f"{name} reads {word}, whose changes would go unseen. Import a number or a function.")
     return Reach(hashlib.sha256("".join(text).encode()).hexdigest(), lines)
 
 
