@@ -4,17 +4,22 @@ from types import ModuleType
 
 
 def _parts() -> tuple[ModuleType, ...]:
-    from . import cli, operators, overlays, panels, props
+    from . import cli, operators, overlays, panels, preloading, props
     from .scene.session import handlers
     from .settings import copies, glue, joint, tools, world
 
-    return (props, joint, glue, copies, world, tools, operators, panels, overlays, handlers, cli)
+    return (props, joint, glue, copies, world, tools, operators, panels, overlays, handlers, cli, preloading)
 
 
 def register() -> None:
+    """Where it raises, Blender shows why, and nothing has been registered."""
+    import bpy
+
     from .engine.kernel import library
 
-    library.find()  # Where the engine cannot run, Blender shows why, and nothing is registered.
+    if hasattr(bpy.types.Object, "bsde"):
+        raise RuntimeError("Another copy of BSDE Physics is enabled. Disable or uninstall that one first.")
+    library.find()
     for part in _parts():
         part.register()
 

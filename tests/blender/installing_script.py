@@ -1,6 +1,7 @@
 """Runs in a Blender without the add-on, in the folder that `test_installing.py` has filled. Prints what it sees."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -21,8 +22,8 @@ def fall():
     return round(bpy.context.object.matrix_world.translation.z, 1)
 
 
-def install(name):
-    bpy.ops.extensions.package_install_files(filepath=str(folder / name), repo="user_default", enable_on_install=True)
+def install(name, repo="user_default"):
+    bpy.ops.extensions.package_install_files(filepath=str(folder / name), repo=repo, enable_on_install=True)
 
 
 def version_in(repo):
@@ -64,7 +65,15 @@ elif action == "update":
             bpy.ops.extensions.package_upgrade_all()
         seen[release] = version_in(repo), fall()
         (folder / "served").rename(folder / release)
+elif action == "removed":
+    install("old.zip")
+    sys.modules[f"{module}.preloading"].preload()  # as its timer does where there is a window
+    shutil.rmtree(Path(repo.directory, "bsde_blender"))
+    seen["fall"] = fall()
 else:
+    if action == "second.zip":
+        repos.new(name="Other", module="other")
+        install(action, "other")
     try:
         install(action)
     except RuntimeError as error:

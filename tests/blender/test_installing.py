@@ -77,3 +77,14 @@ def test_an_engine_that_cannot_run_says_why_when_it_is_enabled(change, cause, tm
     pack(tmp_path / "wrong.zip", change=change)
     seen = seen_by_another_blender("wrong.zip", tmp_path)
     assert re.search(cause, seen["error"]) and seen["fall"] is None
+
+
+def test_a_second_copy_is_refused_and_the_first_goes_on(tmp_path):
+    pack(tmp_path / "second.zip")
+    seen = seen_by_another_blender("second.zip", tmp_path)
+    assert "Another copy of BSDE Physics is enabled" in seen["error"] and seen["fall"] == FALLEN
+
+
+def test_an_open_blender_goes_on_when_another_removes_the_files(tmp_path):
+    pack(tmp_path / "old.zip")
+    assert seen_by_another_blender("removed", tmp_path) == {"fall": FALLEN}

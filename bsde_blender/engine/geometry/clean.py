@@ -142,6 +142,7 @@ class CleanSurface(Surface):
 
 
 def surface_of(vertices: np.ndarray, triangles: np.ndarray) -> Surface:
+    triangles = triangles.astype(np.int64, copy=False)
     if 0 < len(triangles) <= MOST_TRIANGLES and triangles.view(np.uint64).max() < len(vertices):
         survey, links = allocate(Survey), np.full(triangles.size + 3 * len(vertices), NONE, np.int64)
         points: Any = np.ascontiguousarray(vertices)
