@@ -10,7 +10,7 @@ from typing import Any
 from .memory import allocate
 from .team import MAX_THREADS, Team, serve
 
-BODIES_PER_THREAD = 48  # a second thread begins to pay at twice this many awake bodies
+BODIES_PER_THREAD = 48  # With twice this many awake bodies, a second thread saves a quarter of a step.
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
