@@ -10,9 +10,6 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-if sys.version_info < (3, 11):  # noqa: UP036
-    sys.exit("build.py needs Python 3.11 or later.")
-
 from bsde_blender.engine.kernel.library import BACKEND, PLATFORMS, write_whole
 from devtools.host import ROOT, compile_engine
 from devtools.repository import write_repository

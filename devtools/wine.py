@@ -52,16 +52,7 @@ def _wine(home: Path, *arguments: str) -> int:
     command = debian.entering(_root(), home)
     if IS_EMULATED:
         box64 = debian.unpack("box64", "sid", "--variant=extract", "--include=box64") / "usr" / "bin" / "box64"
-        namespace = [
-            "unshare",
-            "--user",
-            "--map-root-user",
-            "--mount",
-            "sh",
-            "-c",
-            REGISTER,
-            BOX64_RULE,
-        ]
+        namespace = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", REGISTER, BOX64_RULE]
         command = [*namespace, *command, "--ro-bind", str(box64), "/box64"]
     python = _on_drive(str(home / "python"))
     env = {"BOX64_AVX": "2"} | os.environ | {f"BOX64_{name}": value for name, value in BOX64_SETTINGS.items()}
@@ -85,41 +76,38 @@ def _wine(home: Path, *arguments: str) -> int:
     return int(process.returncode)
 
 
+def _install_python(folder: Path, version: str, packages: list[str]) -> None:
+    if sys.platform != "linux" or not shutil.which("micromamba"):
+        raise Unavailable("it needs Linux, and micromamba to get Python for Windows from conda-forge")
+    source = ["--root-prefix", str(CACHE / "conda"), "--channel=conda-forge", "--platform=win-64"]
+    run("micromamba", "create", "--quiet", "--yes", *source, "--prefix", folder, f"python={version}")
+    wanted = ["--platform=win_amd64", f"--python-version={version}", "--only-binary=:all:", *packages]
+    with tempfile.TemporaryDirectory() as wheels:
+        run(sys.executable, "-m", "pip", "download", "--quiet", "--dest", wheels, *wanted)
+        for wheel in Path(wheels).iterdir():
+            shutil.unpack_archive(wheel, folder / "Lib" / "site-packages", "zip")
+
+
+def _make_prefix(home: Path) -> None:
+    """Wine needs zlib to boot, which a script of Debian's package would have put in place."""
+    system, drives = home / "prefix" / "drive_c" / "windows" / "system32", home / "prefix" / "dosdevices"
+    system.mkdir(parents=True)
+    shutil.copy(_root() / "usr" / "x86_64-w64-mingw32" / "lib" / "zlib1.dll", system)
+    drives.mkdir()
+    (drives / "c:").symlink_to("../drive_c")
+    (drives / "z:").symlink_to("/")
+    _wine(home, "wineboot", "--init")
+
+
 def set_up(version: str, python_version: str, packages: list[str]) -> list[str]:
     """The command that runs such a Python."""
     home = CACHE / f"wine-bpy-{version}"
     if not (home / "ready").exists():
-        if sys.platform != "linux" or not shutil.which("micromamba"):
-            raise Unavailable("it needs Linux, and micromamba to get Python for Windows from conda-forge")
         say(f"Setting up Wine and bpy {version} for Windows in {home}")
         shutil.rmtree(home, ignore_errors=True)
-        home.mkdir(parents=True)
-        create = [
-            "micromamba",
-            "create",
-            "--quiet",
-            "--yes",
-            "--root-prefix",
-            str(CACHE / "conda"),
-            "--platform=win-64",
-        ]
-        run(*create, "--prefix", home / "python", "--channel=conda-forge", f"python={python_version}")
-        wanted = ["--platform=win_amd64", f"--python-version={python_version}", "--only-binary=:all:"]
         tools = [each for each in requirements("dev") if each.startswith(("pytest", "scipy"))]
-        with tempfile.TemporaryDirectory() as wheels:
-            run(
-                sys.executable, "-m", "pip", "download", "--quiet", *wanted, "-d", wheels, *packages, *tools, "colorama"
-            )
-            for wheel in Path(wheels).iterdir():
-                shutil.unpack_archive(wheel, home / "python" / "Lib" / "site-packages", "zip")
-        # Wine needs zlib, which a script of Debian's package would have put in place.
-        system = home / "prefix" / "drive_c" / "windows" / "system32"
-        system.mkdir(parents=True)
-        shutil.copy(_root() / "usr" / "x86_64-w64-mingw32" / "lib" / "zlib1.dll", system)
-        (home / "prefix" / "dosdevices").mkdir()
-        (home / "prefix" / "dosdevices" / "c:").symlink_to("../drive_c")
-        (home / "prefix" / "dosdevices" / "z:").symlink_to("/")
-        _wine(home, "wineboot", "--init")
+        _install_python(home / "python", python_version, [*packages, *tools, "colorama"])  # for pytest on Windows
+        _make_prefix(home)
         (home / "ready").touch()
     return [sys.executable, "-m", "devtools.wine", str(home)]
 

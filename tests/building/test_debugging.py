@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from bsde_blender.engine import tolerances
-from bsde_blender.engine.kernel.backend.machine_code import UnknownSymbol, object_code
+from bsde_blender.engine.kernel.backend import BuildError
+from bsde_blender.engine.kernel.backend.machine_code import object_code
 from bsde_blender.engine.kernel.backend.sources import reach_of
 from bsde_blender.engine.kernel.backend.targets import targets_of
 from bsde_blender.engine.kernel.backend.translate import bitcode_of
@@ -63,7 +64,7 @@ def calls_waves(x: float) -> float:
 )
 def test_an_unknown_symbol_fails_the_build_and_names_its_kernel(function, message):
     entry = Entry(function, "entry")
-    with pytest.raises(UnknownSymbol, match=message):
+    with pytest.raises(BuildError, match=message):
         object_code(bitcode_of(entry), entry.symbol, targets_of("windows-x64")[0])
 
 

@@ -16,13 +16,14 @@ from importlib import metadata
 from pathlib import Path
 
 from ..library import BACKEND, BUILT, DEBUG, ENGINE, INDEX, digest, stamp, this_platform, write_whole
-from .linking import LinkError, link
-from .machine_code import UnknownSymbol, object_code
+from . import BuildError
+from .linking import link
+from .machine_code import object_code
 from .sources import LANGUAGE, entries, reach_of
 from .targets import Target, targets_of
 
 CACHE = Path(os.environ.get("BSDE_CACHE") or Path.home() / ".cache" / "bsde" / "kernels").absolute()
-MOST_PROCESSES = 8  # Each takes half a gigabyte, and more would only wait for the largest entry.
+MOST_PROCESSES = 8  # More would only wait for the largest entry.
 
 
 @cache
@@ -67,7 +68,7 @@ def _hash_sources(expected: str) -> None:
     for symbol in entries():
         _part(symbol, "")
     if stamp(ENGINE) != expected:
-        raise ValueError("The engine's sources changed while it was being built. Build it again.")
+        raise BuildError("The engine's sources changed while it was being built. Build it again.")
 
 
 def _compile(symbol: str, targets: list[Target], sources: str) -> None:
@@ -111,7 +112,7 @@ def main() -> None:
     options = parser.parse_args()
     try:
         build(options.platforms, options.output)
-    except (LinkError, UnknownSymbol, ValueError) as error:
+    except BuildError as error:
         sys.exit(str(error))
 
 

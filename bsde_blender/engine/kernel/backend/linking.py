@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from ..library import BACKEND, DEBUG
+from . import BuildError
 from .targets import Target
 
 # Only what each system itself has
@@ -21,10 +22,6 @@ FROM_NTDLL = "LIBRARY ntdll.dll\nEXPORTS\nmemcpy\nmemmove\nmemset\n__chkstk\n"
 DLLTOOL_MACHINES = {"x64": "i386:x86-64", "arm64": "arm64"}
 
 
-class LinkError(Exception):
-    pass
-
-
 def link(objects: dict[str, bytes], target: Target, cache: Path) -> bytes:
     """The library is not stripped. The names of its functions are small, and make a user's crash report readable."""
 
@@ -33,7 +30,7 @@ def link(objects: dict[str, bytes], target: Target, cache: Path) -> bytes:
         command = [sys.executable, "-m", "ziglang", *arguments]
         result = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True, errors="replace")
         if result.returncode:
-            raise LinkError(f"The engine could not be linked for {target.name}:\n{result.stderr}")
+            raise BuildError(f"The engine could not be linked for {target.name}:\n{result.stderr}")
 
     with tempfile.TemporaryDirectory() as scratch:
         for symbol, code in objects.items():

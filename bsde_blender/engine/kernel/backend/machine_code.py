@@ -6,7 +6,7 @@ from typing import Any
 
 from llvmlite import binding
 
-from . import fusing
+from . import BuildError, fusing
 from .targets import Target
 
 # What may be left to the linker: our own functions, and those of LLVM that become exact instructions on every target.
@@ -17,10 +17,6 @@ KNOWN = re.compile(
     r"|abs|[su](min|max|cmp|(add|sub)\.sat)|ct(pop|lz|tz)|fsh[lr])(\..*)?"
 )
 INLINING_THRESHOLD = 600
-
-
-class UnknownSymbol(Exception):
-    pass
 
 
 @cache
@@ -45,7 +41,7 @@ def object_code(bitcode: bytes, symbol: str, target: Target) -> bytes:
     passes.getModulePassManager().run(module, passes)
     outside = [item.name for item in (*module.functions, *module.global_variables) if item.is_declaration]
     if unknown := [name for name in outside if not KNOWN.fullmatch(name)]:
-        raise UnknownSymbol(_blame(bitcode, unknown))
+        raise BuildError(_blame(bitcode, unknown))
     code: bytes = machine.emit_object(module)
     return code
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..library import PLATFORMS
+from . import BuildError
 
 # LLVM's triple and zig's target after the chip, and a library's suffix. The versions are the oldest of Blender 4.2.
 SYSTEMS = {
@@ -49,6 +50,6 @@ class Target(NamedTuple):
 
 def targets_of(platform: str) -> list[Target]:
     if platform not in PLATFORMS:
-        raise ValueError(f"The engine cannot be built for {platform}, only for {', '.join(PLATFORMS)}")
+        raise BuildError(f"The engine cannot be built for {platform}, only for {', '.join(PLATFORMS)}")
     system, chip = platform.split("-")
     return [Target(system, chip, *level) for level in LEVELS[chip]]
