@@ -82,10 +82,13 @@ def _install_python(folder: Path, version: str, packages: list[str]) -> None:
     source = ["--root-prefix", str(CACHE / "conda"), "--channel=conda-forge", "--platform=win-64"]
     run("micromamba", "create", "--quiet", "--yes", *source, "--prefix", folder, f"python={version}")
     wanted = ["--platform=win_amd64", f"--python-version={version}", "--only-binary=:all:", *packages]
+    site = folder / "Lib" / "site-packages"
     with tempfile.TemporaryDirectory() as wheels:
         run(sys.executable, "-m", "pip", "download", "--quiet", "--dest", wheels, *wanted)
         for wheel in Path(wheels).iterdir():
-            shutil.unpack_archive(wheel, folder / "Lib" / "site-packages", "zip")
+            shutil.unpack_archive(wheel, site, "zip")
+    for module in list(site.glob("*.data/*lib/*")):  # where the wheel of bpy 4.2 has it
+        module.rename(site / module.name)
 
 
 def _make_prefix(home: Path) -> None:
