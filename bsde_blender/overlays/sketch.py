@@ -9,7 +9,8 @@ import numpy as np
 from ..engine.geometry import frames
 from ..scene.simulation import Simulation
 from ..shot.bodies import Bodies
-from ..simulation.history import AWAKE, NORMAL_STEPS
+from ..simulation.frame import AWAKE, NORMAL_STEPS
+from ..simulation.tracks import Tracks
 from . import outlines
 from .joints import JointLines
 from .outlines import joined
@@ -32,7 +33,7 @@ class Sketch:
     """Of one shot. It takes the simulation anew, so as not to keep that alive."""
 
     def __init__(self, simulation: Simulation) -> None:
-        self.shot, self._rows = simulation.shot, simulation.recording.rows
+        self.shot, self._rows = simulation.shot, simulation.shot.rows
         sets = self.shot.bodies
         self._starts = np.concatenate([np.empty((0, 4, 4)), *(each.starts for each in sets)])
         self._reach = np.concatenate([np.empty(0), *(each.reach for each in sets)])
@@ -118,7 +119,8 @@ class Sketch:
             return {}
         settings, end = simulation.bodies[uid].settings[0], self.path_end()
         known = min(recording.reached, end)
-        poses = recording.path(row, np.arange(known * PATH_SAMPLES + 1) / PATH_SAMPLES)
+        (track,) = Tracks(recording, known).of([row])
+        poses = track.matrices(np.arange(known * PATH_SAMPLES + 1) / PATH_SAMPLES)
         points = poses[:, :3, 3] + poses[:, :3, :3] @ recording.mass_offsets[row]
         times = np.arange(end - known + 1)[:, None] * conditions.duration(known)
         gravity = np.multiply(conditions.gravity[0], settings.motion == "DYNAMIC" and not settings.options["nogravity"])

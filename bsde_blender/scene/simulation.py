@@ -3,25 +3,23 @@
 from bpy.types import Object, Scene
 
 from ..shot.bodies import Bodies
-from ..shot.steps import Steps, portion
+from ..shot.steps import Steps
 from ..shot.values import Shot
 from ..simulation.cache import Cache
-from ..simulation.recording import Fault, Recording
+from ..simulation.frame import Fault
+from ..simulation.recording import Recording
 from .data import behaviours
 from .data.problem import Problem
 from .read import conditions
 from .read.reader import Reading, SceneReader
 
-READING_SHARE = 0.6  # of the progress, before the world is built
 
-
-def read(scene: Scene, objects: list[Object], reader: SceneReader, earlier: Cache | None) -> Steps["Simulation"]:
-    """The earlier cache is kept unless the result would differ."""
-    reading = yield from portion(reader.read(scene, objects), 0, READING_SHARE)
-    if earlier and earlier.follow(reading.shot):
-        return Simulation(reading, earlier, reader.signature)
-    cache = yield from portion(Cache(reading.shot).build(), READING_SHARE, 1)
-    return Simulation(reading, cache, reader.signature)
+def read(scene: Scene, objects: list[Object], reader: SceneReader, cache: Cache | None) -> Steps["Simulation"]:
+    """The cache of the shot before an edit keeps all that still holds."""
+    reading = yield from reader.read(scene, objects)
+    if cache:
+        cache.follow(reading.shot)
+    return Simulation(reading, cache or Cache(reading.shot), reader.signature)
 
 
 MOST_NAMED = 2  # besides the first
@@ -40,9 +38,9 @@ class Simulation:
         self.bodies = reading.bodies
         self.copies = {uid: each for uid, each in self.bodies.items() if each.are_copies}
         objects = [(row, uid, each) for row, (uid, each) in enumerate(self.bodies.items()) if not each.are_copies]
-        left_out = cache.recording.left_out.tolist()
-        self.rows = {uid: row for row, uid, each in objects if each.settings[0].simulated and not left_out[row]}
-        self.moving = len(self.rows) + sum(int(each.moves.sum()) for each in self.copies.values())
+        self._simulated = {uid: row for row, uid, each in objects if each.settings[0].simulated}
+        self._moving_copies = sum(int(each.moves.sum()) for each in self.copies.values())
+        self._rows: tuple[bytes, dict[int, int]] = bytes(len(objects)), self._simulated  # with what is left out
         self._behaviours = dict(behaviours.registered)
         self._scripted = {
             uid: {name: each.settings[0].options[name] for name in behaviours.OPTIONS}
@@ -58,6 +56,18 @@ class Simulation:
                 if uid not in objects or behaviours.options_of(objects[uid]) != options:
                     return False
         return self._behaviours == behaviours.registered and conditions.signature(scene) == self._signature
+
+    @property
+    def rows(self) -> dict[int, int]:
+        """Of the objects that are simulated. Which ones the engine refuses is known once the cache is ready."""
+        left_out = self.recording.left_out[: len(self._rows[0])].tobytes()
+        if left_out != self._rows[0]:
+            self._rows = left_out, {uid: row for uid, row in self._simulated.items() if not left_out[row]}
+        return self._rows[1]
+
+    @property
+    def moving(self) -> int:
+        return len(self.rows) + self._moving_copies
 
     @property
     def shot(self) -> Shot:

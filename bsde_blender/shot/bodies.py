@@ -54,12 +54,10 @@ class Animation(NamedTuple):
     laps: np.ndarray | None = None  # whole turns between those frames
     deformation: Deformation | None = None
 
-    def until(self, rows: int | None) -> tuple[Any, ...] | None:
-        """Stands for so many frames, or for all. None if on those the body is like one that is not animated."""
-        track = len(self.track) > 1 and self.track[:rows].tobytes()
-        laps = self.laps is not None and self.laps[:rows].any() and self.laps[:rows].tobytes()
-        shapes = self.deformation and self.deformation.until(rows)
-        return (track, laps, shapes) if track or shapes else None
+    def moving_frames(self) -> np.ndarray:
+        """Those on the way to which it moves, counted from the first."""
+        moves = (self.track[1:] != self.track[:-1]).any(axis=(1, 2))
+        return 1 + np.flatnonzero(moves if self.laps is None else moves | self.laps.any(axis=1))
 
 
 class Emitter(NamedTuple):
@@ -74,36 +72,27 @@ class Emitter(NamedTuple):
     parent_body: Id | None  # that it rides on
     turns_at_random: bool
 
-    def until(self, rows: int | None) -> tuple[Any, ...]:
-        return self.matrices[:rows].tobytes(), self.launches[:rows].tobytes()
 
-
-def course_of(animations: dict[int, Animation], rows: int | None) -> tuple[Any, ...] | None:
-    """Stands for so many frames of them, or for all."""
-    return tuple((index, own) for index, each in animations.items() if (own := each.until(rows))) or None
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Bodies:
     """Each array has a row for each body. An object that is a solid itself has one."""
 
     owner: str
-    name: str = field(compare=False)
+    name: str
     settings: list[Settings]
     fingerprint: tuple[Any, ...]  # stands for the prototypes and the arrays
-    course: tuple[Any, ...] | None  # stands for the animations or the emitter
-    prototypes: list[Prototype] = field(compare=False)
-    starts: np.ndarray = field(compare=False)  # (n, 4, 4), rigid poses of the origins; unused by an emitter
-    reach: np.ndarray = field(compare=False)  # to the farthest vertex, from a copy's centre or an object's origin
-    # Of each body, or -1 for an instance that is no solid.
-    prototype: np.ndarray = field(compare=False, default_factory=lambda: ONLY_PROTOTYPE)
-    factors: np.ndarray = field(compare=False, default_factory=lambda: UNSCALED)  # its size against its prototype's
-    animations: dict[int, Animation] = field(compare=False, default_factory=dict)  # by index
-    emitter: Emitter | None = field(compare=False, default=None)
+    prototypes: list[Prototype]
+    starts: np.ndarray  # (n, 4, 4), rigid poses of the origins; unused by an emitter
+    reach: np.ndarray  # to the farthest vertex, from a copy's centre or an object's origin
+    prototype: np.ndarray = field(default_factory=lambda: ONLY_PROTOTYPE)  # −1 for an instance that is no solid
+    factors: np.ndarray = field(default_factory=lambda: UNSCALED)  # its size against its prototype's
+    animations: dict[int, Animation] = field(default_factory=dict)  # by index
+    emitter: Emitter | None = None
     are_copies: bool = False
     # Gives the fields that differ once its filled shapes are hollow; see rooms.py.
-    as_room: Callable[[], dict[str, Any]] | None = field(compare=False, default=None)
+    as_room: Callable[[], dict[str, Any]] | None = None
     triggers: dict[int, int] = field(default_factory=dict)  # for a body that waits for another of these, by index
+    hashed: dict[str, Any] = field(default_factory=dict, init=False)  # what timelines.py has worked out
 
     def __len__(self) -> int:
         return len(self.prototype)

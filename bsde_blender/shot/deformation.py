@@ -1,7 +1,5 @@
 """How a collider or a fluid changes its shape during the shot."""
 
-from typing import Any
-
 import numpy as np
 
 from .. import engine
@@ -32,17 +30,10 @@ class Deformation:
         )
         self.onset = next(filter(self.moves, range(count - 1)), 0)  # in frames since the first
 
-    def until(self, rows: int | None) -> tuple[Any, ...] | None:
-        """Stands for so many frames, or for all. None if the solid is rigid on them."""
-        if rows is not None and self.onset + 1 >= rows:
-            return None
-        growths = None if self._growths is None else self._growths[:rows]
-        grown = growths.tobytes() if growths is not None and (growths != growths[0]).any() else None
-        vertex_caches = [
-            vertex_cache.digests[:rows] if len(set(vertex_cache.digests[:rows])) > 1 else []
-            for _, vertex_cache in self._sheets
-        ]
-        return self.onset, vertex_caches, grown
+    def series(self) -> list[list[bytes]]:
+        """These stand for its frames."""
+        growths = [] if self._growths is None else [each.tobytes() for each in self._growths]
+        return [growths, *(vertex_cache.digests for _, vertex_cache in self._sheets)]
 
     def vertices(self, elapsed: int) -> np.ndarray:
         placed = [

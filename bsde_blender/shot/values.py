@@ -1,6 +1,6 @@
-"""A shot: everything that the simulation depends on, as plain values. Equal shots give equal results."""
+"""A shot: everything that the simulation depends on, as plain values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -28,6 +28,11 @@ class Conditions:
     def length(self) -> int:
         """How many frames follow the first."""
         return self.last_frame - self.first_frame
+
+    @property
+    def reach(self) -> int:
+        """The same with the frame that motion blur looks into."""
+        return self.length + 1
 
     def duration(self, elapsed: Any) -> Any:
         """Of the frame, or each of the frames, that begins `elapsed` whole frames after the first."""
@@ -86,7 +91,7 @@ class Explosion(NamedTuple):
     parent_body: Id | None  # as for a field
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shot:
     conditions: Conditions
     bodies: list[Bodies] = field(default_factory=list)  # objects first, then copies
@@ -95,17 +100,66 @@ class Shot:
     fields: list[Field] = field(default_factory=list)
     explosions: list[Explosion] = field(default_factory=list)
 
+    @cached_property
+    def rows(self) -> "Rows":
+        return Rows(self.bodies)
+
+    @cached_property
+    def awaited(self) -> list[tuple[str, Id]]:
+        """The owners of bodies that wait for a trigger, each with that."""
+        found = [
+            (x.owner, Id(own.cues.trigger)) for x in self.bodies for own in x.settings if own.cues and own.cues.trigger
+        ]
+        copies = self.bodies[self.rows.objects :]
+        return found + [(each.owner, each.id_of(index)) for each in copies for index in each.triggers.values()]
+
+    @cached_property
+    def movers(self) -> frozenset[str]:
+        """The owners of all bodies that can pass on what others do. The rest is scenery, which goes its own way."""
+        simulated = (each.owner for each in self.bodies for own in each.settings if own.simulated)
+        return frozenset([*simulated, *(awaited.owner for _, awaited in self.awaited)])
+
+    @cached_property
+    def is_scripted(self) -> bool:
+        """Whether a user's Python has a say in it."""
+        return any("data" in own.options for each in self.bodies for own in each.settings)
+
 
 class Rows:
     """A shot's bodies in one list, which is how the simulator and the recording keep them."""
 
     def __init__(self, sets: list[Bodies]) -> None:
         self.sets = sets
-        bounds = np.cumsum([0, *map(len, sets)]).tolist()
-        self.count: int = bounds[-1]
-        self.of_owner = {each.owner: range(a, b) for each, a, b in zip(sets, bounds, bounds[1:], strict=False)}
-        self.objects = sum(not each.are_copies for each in sets)  # They have the first rows.
-        self._sets, self._firsts = np.repeat(np.arange(len(sets)), np.diff(bounds)).tolist(), bounds
+        self.objects = len(sets)  # They have the first rows.
+        while self.objects and sets[self.objects - 1].are_copies:
+            self.objects -= 1
+        self.lengths = np.array([1] * self.objects + [len(each) for each in sets[self.objects :]], np.int64)
+        self._firsts = [0, *self.lengths.cumsum().tolist()]
+        self.count: int = self._firsts[-1]
+        self.owners = [each.owner for each in sets]
+        self.of_owner = dict(zip(self.owners, map(range, self._firsts, self._firsts[1:]), strict=True))
+        self._sets = self.spread(np.arange(len(sets))).tolist()
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.concatenate([np.empty((0, 4, 4)), *[each.starts for each in self.sets]])
+
+    def places_in(self, other: "Rows") -> np.ndarray:
+        """For each row, the one that its body has there, or −1."""
+        if self.owners == other.owners and np.array_equal(self.lengths, other.lengths):
+            return np.arange(self.count)
+        theirs = map(other.of_owner.get, self.owners)
+        firsts = self.spread(
+            [x.start if x and len(x) == n else -1 for x, n in zip(theirs, self.lengths.tolist(), strict=True)]
+        )
+        places: np.ndarray = np.where(firsts < 0, -1, firsts + np.arange(self.count) - self.spread(self._firsts[:-1]))
+        return places.astype(np.int64)
+
+    def among(self, owners: Iterable[str]) -> np.ndarray:
+        """Whether each row belongs to one of these."""
+        chosen = np.zeros(self.count, bool)
+        chosen[[row for owner in owners for row in self.of_owner.get(owner, ())]] = True
+        return chosen
 
     def row_of(self, body: Id) -> int | None:
         rows = self.of_owner.get(body.owner)
@@ -120,9 +174,9 @@ class Rows:
         bodies, index = self.locate(row)
         return bodies.id_of(index)
 
-    def spread(self, values: list[Any]) -> np.ndarray:
+    def spread(self, values: Any) -> np.ndarray:
         """A value for each row, from one for each set."""
-        return np.repeat(values, list(map(len, self.sets)))
+        return np.repeat(values, self.lengths)
 
     def column(self, value_of: Callable[[Settings], Any], otherwise: Any) -> np.ndarray:
         """Something of each row's settings."""

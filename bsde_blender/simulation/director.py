@@ -1,15 +1,18 @@
 """Move the solids that follow the artist's animation, and hand them over to physics and back."""
 
+import math
 from collections import defaultdict
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
-from ..shot.bodies import Cues
+from ..shot.bodies import Animation, Bodies, Cues
 from ..shot.ids import Id
+from ..shot.timelines import FORESIGHT
 from .population import Population
 
 AT_REST = {"velocity": (0, 0, 0), "angular_velocity": (0, 0, 0)}
@@ -20,6 +23,10 @@ class Mode(Enum):
     FREE = auto()
     COASTING = auto()  # semistatic, at the velocity that it has
     FROZEN = auto()  # static, where physics left it
+
+
+Role = tuple[Mode | None, bool, bool, bool]  # all that changes in an actor
+UNDIRECTED: Role = Mode.FREE, False, False, True
 
 
 class Actor:
@@ -34,6 +41,14 @@ class Actor:
         self._can_coast = len(track) == 1 and any(map(any, self._start_velocity.values()))
 
     @property
+    def role(self) -> Role:
+        return self.mode, self.is_triggered, self.is_dormant, self._was_released
+
+    @role.setter
+    def role(self, role: Role) -> None:
+        self.mode, self.is_triggered, self.is_dormant, self._was_released = role
+
+    @property
     def is_driven(self) -> bool:
         return self.mode == Mode.CARRIED or (self.mode == Mode.FREE and not self.is_dormant and self.body.follow > 0)
 
@@ -41,6 +56,9 @@ class Actor:
         """Take the mode that holds from this frame on."""
         mode, body = self._mode_at(elapsed), self.body
         if mode == self.mode:
+            return
+        if self.mode is None and mode == Mode.FREE and self.cues.wait != "HIT":
+            self.role = UNDIRECTED  # It was added as such, and must go on just like a body without cues.
             return
         changes: dict[str, Any] = AT_REST if self.mode is None else {}
         self.mode, self.is_dormant = mode, mode == Mode.FREE and self.cues.wait == "HIT" and not self._was_released
@@ -91,47 +109,36 @@ class Paths(NamedTuple):
 
 
 class Director:
-    """Bodies go by their rows."""
+    """Bodies go by their rows. Those that an emitter releases have neither tracks nor cues."""
 
-    def __init__(self, population: Population) -> None:
-        self._population = population
-        self._tracked: dict[int, int] = {}  # the place of each animated body in the arrays
-        self._driven = np.zeros(0, bool)
-        self._absent: list[int] = []
-        self._paths: Paths | None = None  # gathered when they are first needed
+    def __init__(self, population: Population, roles: dict[Id, Role] | None = None) -> None:
+        """Once the population has its bodies. Without `roles` it has yet to take a step."""
+        self._population, rows, solids = population, population.rows, population.solids
+        self._animations: dict[int, Animation] = {}
         self._actors: dict[int, Actor] = {}
         self._due: dict[int, list[int]] = defaultdict(list)  # by frame
-        self._listeners: dict[Id | None, list[int]] = defaultdict(list)  # by their trigger
+        self._listeners: dict[Id, list[int]] = defaultdict(list)  # by their trigger
         self._dormant: dict[int, None] = {}
-
-    def adopt(self, rows: list[int]) -> None:
-        """Bodies that have just been added. Those that an emitter releases later have neither tracks nor cues."""
-        solids, tracked, actors = self._population.solids, [], []
-        for row in rows:
-            bodies, index = self._population.rows.locate(row)
-            settings = bodies.settings_of(index)
-            if index in bodies.animations and len(bodies.track_of(index)) > 1:
-                tracked.append(row)
-            if settings.cues:
-                self._actors[row] = Actor(solids[row], settings.cues, bodies.track_of(index), settings.options)
-                self._listeners[bodies.trigger_of(index)].append(row)
-                actors.append(row)
-        if tracked:
-            self._tracked |= {row: place for place, row in enumerate(tracked, len(self._tracked))}
-            self._driven = np.append(self._driven, np.ones(len(tracked), bool))
-            self._absent += [row for row in tracked if solids[row].created > 0]
-            self._paths = None
-        self._schedule(actors)
-        self._act(actors, 0)
-
-    def follow(self) -> None:
-        """Take the tracks and cues of the frames to come from the population's new shot."""
-        self._paths = None
+        onsets = []
+        for bodies in dict.fromkeys(x for x in rows.sets for own in x.settings if own.cues or x.animations):
+            for index, row in enumerate(rows.of_owner[bodies.owner]):
+                if row in solids and len(bodies.track_of(index)) > 1:
+                    self._animations[row] = bodies.animations[index]
+                    onsets.append(_onset(bodies, index))
+                if row in solids and bodies.settings_of(index).cues:
+                    self._cast(row, bodies, index, roles)
+        self._tracked = {row: place for place, row in enumerate(self._animations)}  # in the arrays
+        self._rows, self._onsets = np.array(list(self._tracked), np.int64), np.array(onsets, np.float64)
+        self._driven = np.ones(len(self._rows), bool)
+        self._timed = [row for row in self._tracked if solids[row].created > 0]
         for row, actor in self._actors.items():
-            bodies, index = self._population.rows.locate(row)
-            actor.cues, actor.track = bodies.settings_of(index).cues or actor.cues, bodies.track_of(index)
-        self._due.clear()
-        self._schedule(list(self._actors))
+            if roles is None:
+                actor.act(0)
+            self._note_mode(row)
+
+    @property
+    def roles(self) -> dict[Id, Role]:
+        return {self._population.rows.id_of(row): actor.role for row, actor in self._actors.items()}
 
     def give_cues(self, elapsed: int) -> None:
         """Once the world has reached a frame, and while it still has that frame's events."""
@@ -141,10 +148,12 @@ class Director:
             for row in self._listeners.pop(touched, []) + self._listeners.pop(Id(touched.owner), []):
                 self._actors[row].is_triggered = True
                 due.append(row)
-        for row in [row for row in self._dormant if not self._actors[row].body.dormant]:
+        for row in sorted(row for row in self._dormant if not self._actors[row].body.dormant):
             self._actors[row].release()
             due.append(row)
-        self._act(due, elapsed)
+        for row in sorted(due):
+            self._actors[row].act(elapsed)
+            self._note_mode(row)
 
     def note_settings(self, row: int) -> None:
         """After keys have changed them."""
@@ -153,40 +162,51 @@ class Director:
 
     def drive(self, elapsed: int, duration: float) -> None:
         """Send the bodies on their way to the next frame."""
-        if not self._driven.any():
+        if not (driven := self._driven & (self._onsets <= elapsed)).any():
             return
-        solids, driven = self._population.solids, self._driven
-        paths = self._paths = self._paths or self._gather_paths()
+        solids, world, paths = self._population.solids, self._population.world, self._paths
+        for row in self._rows[self._onsets == elapsed].tolist():
+            solids[row].motion = engine.Motion.SEMISTATIC
         positions, rotations = paths.positions[elapsed + 1], paths.rotations[elapsed + 1]
         # An animated body that has yet to appear must do so where its keys have taken it.
-        self._absent = [row for row in self._absent if not solids[row].active]
-        for row in self._absent:
+        for row in [row for row in self._timed if not solids[row].active and solids[row].created > world.world_time]:
             if driven[place := self._tracked[row]]:
                 solids[row].configure(position=positions[place], rotation=rotations[place])
-        indices = self._population.indices[list(self._tracked)]
-        later = min(elapsed + 2, len(paths.positions) - 1)
+        indices, later = self._population.indices[self._rows], min(elapsed + 1 + FORESIGHT, len(paths.positions) - 1)
         onward = paths.positions[later, driven], paths.rotations[later, driven]
-        self._population.world.drive(indices[driven], positions[driven], rotations[driven], duration, onward)
+        world.drive(indices[driven], positions[driven], rotations[driven], duration, onward)
         for row, laps in paths.laps.items():
             if laps[elapsed].any() and (row not in self._actors or self._actors[row].mode == Mode.CARRIED):
                 solids[row].angular_velocity = np.array(solids[row].angular_velocity) + laps[elapsed] / duration
 
-    def _gather_paths(self) -> Paths:
-        places = {row: self._population.rows.locate(row) for row in self._tracked}
-        animations = {row: bodies.animations[index] for row, (bodies, index) in places.items()}
-        path = np.stack([each.track for each in animations.values()], axis=1)
-        laps = {row: each.laps for row, each in animations.items() if each.laps is not None}
+    @cached_property
+    def _paths(self) -> Paths:
+        path = np.stack([each.track for each in self._animations.values()], axis=1)
+        laps = {row: each.laps for row, each in self._animations.items() if each.laps is not None}
         return Paths(path[..., :3, 3], frames.to_quaternions(path[..., :3, :3]), laps)
 
-    def _schedule(self, rows: list[int]) -> None:
-        for row in rows:
-            for elapsed in {self._actors[row].cues.release, *self._actors[row].cues.motions}:
-                self._due[elapsed].append(row)
+    def _cast(self, row: int, bodies: Bodies, index: int, roles: dict[Id, Role] | None) -> None:
+        settings = bodies.settings_of(index)
+        assert settings.cues
+        actor = Actor(self._population.solids[row], settings.cues, bodies.track_of(index), settings.options)
+        self._actors[row] = actor
+        if roles is not None:
+            actor.role = roles.get(bodies.id_of(index), UNDIRECTED)
+        if (trigger := bodies.trigger_of(index)) and not actor.is_triggered:
+            self._listeners[trigger].append(row)
+        for elapsed in {settings.cues.release, *settings.cues.motions}:
+            self._due[elapsed].append(row)
 
-    def _act(self, rows: list[int], elapsed: int) -> None:
-        for row in rows:
-            self._actors[row].act(elapsed)
-            self._dormant.pop(row, None)
-            if self._actors[row].is_dormant:
-                self._dormant[row] = None
-            self.note_settings(row)
+    def _note_mode(self, row: int) -> None:
+        self._dormant.pop(row, None)
+        if self._actors[row].is_dormant:
+            self._dormant[row] = None
+        self.note_settings(row)
+
+
+def _onset(bodies: Bodies, index: int) -> float:
+    """The frame from which a collider is driven. It is static before that, as it would be without its animation."""
+    if bodies.settings_of(index).simulated:
+        return -math.inf
+    moving = bodies.animations[index].moving_frames()
+    return max(int(moving[0]) - 1 - FORESIGHT, 0) if len(moving) else math.inf

@@ -1,6 +1,7 @@
 """Emitters release their copies after each of the engine's steps, and mind each other's."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -8,28 +9,35 @@ from ..engine.geometry import frames
 from ..engine.kernel.vectors import Quat, Vec3, rotate
 from ..shot.bodies import Bodies, Emitter
 from ..shot.values import Conditions
-from .history import WAYPOINT
+from .frame import WAYPOINT
 from .nozzle import Nozzle
 from .paths import centers_of
 from .population import Population
-from .recording import Recording
 
 # An emitter keeps clear of instances up to this many times the size of its copies. A larger one may be their bin.
 LARGEST_MINDED = 4
 
 
 class Emitters:
-    def __init__(self, population: Population, recording: Recording) -> None:
-        self._population, self._recording = population, recording
+    def __init__(self, population: Population, chances: dict[str, Any]) -> None:
+        """`chances` has the state of the random numbers of each that has begun."""
+        self._population, self._lives = population, population.lives
         copies = population.rows.sets[population.rows.objects :]
         self._nozzles = {each.owner: Nozzle(each.emitter) for each in copies if each.emitter}
-        self._waiting = {each.owner: np.flatnonzero(each.prototype >= 0) for each in copies if each.emitter}
+        for owner in self._nozzles.keys() & chances.keys():
+            self._nozzles[owner].chance.bit_generator.state = chances[owner]
+        is_unborn = (self._lives["born"] == math.inf) & ~self._lives["left_out"]
+        self._waiting = {owner: np.flatnonzero(is_unborn[population.rows.of_owner[owner]]) for owner in self._nozzles}
         self._reach = np.concatenate([np.empty(0), *(each.reach for each in copies)])
         self._is_emitted = np.concatenate([np.empty(0, bool), *(np.full(len(x), bool(x.emitter)) for x in copies)])
         self._births: list[np.ndarray] = []  # waypoints
 
     def __bool__(self) -> bool:
         return bool(self._nozzles)
+
+    @property
+    def chances(self) -> dict[str, Any]:
+        return {owner: nozzle.chance.bit_generator.state for owner, nozzle in self._nozzles.items()}
 
     def release(self, time: float, conditions: Conditions) -> None:
         """Put the copies that are due and have room into the population's queue. The time is in frames."""
@@ -50,7 +58,6 @@ class Emitters:
     def _launch(self, bodies: Bodies, emitter: Emitter, due: np.ndarray, time: float, duration: float) -> np.ndarray:
         """The states of as many as have room, with their centres of mass for positions."""
         nozzle, parent = self._nozzles[bodies.owner], self._population.solid_of(emitter.parent_body)
-        nozzle.emitter = emitter
         matrix, rate, launch = nozzle.moment(time, duration)
         if parent:
             axes = frames.to_axes(np.array(parent.rotation))
@@ -67,23 +74,23 @@ class Emitters:
 
     def _balls(self, time: float, largest: float) -> np.ndarray:
         """Centre and radius of each copy that is there. Instances count up to the `largest` radius."""
-        recording, first = self._recording, self._population.rows.objects
-        there = (recording.born <= time) & (time < recording.gone) & ~recording.left_out
+        lives, first = self._lives, self._population.rows.objects
+        there = (lives["born"] <= time) & (time < lives["gone"]) & ~lives["left_out"]
         rows = first + np.flatnonzero(there[first:] & (self._is_emitted | (self._reach <= largest)))
-        centers = centers_of(self._population.read_states(rows), recording.mass_offsets[rows])
+        centers = centers_of(self._population.read_states(rows), lives["mass_offset"][rows])
         return np.column_stack([centers, self._reach[rows - first]])
 
     def _bear(self, bodies: Bodies, indices: np.ndarray, states: np.ndarray, time: float) -> None:
-        population, recording = self._population, self._recording
+        population, lives = self._population, self._lives
         rows = indices + population.rows.of_owner[bodies.owner].start
         for name in ("velocity", "angular_velocity"):
             states[name] += bodies.column([each.options.get(name, (0, 0, 0)) for each in bodies.settings], (0, 0, 0))[
                 indices
             ]
-        turns, offsets = Quat(*states["rotation"].astype(np.float64).T), Vec3(*recording.mass_offsets[rows].T)
+        turns, offsets = Quat(*states["rotation"].astype(np.float64).T), Vec3(*lives["mass_offset"][rows].T)
         states["position"] -= np.transpose(rotate(turns, offsets))
-        population.states[rows], recording.born[rows] = states, time
-        recording.gone[rows] = math.ceil(time) + bodies.column([each.lifetime for each in bodies.settings], 0)[indices]
+        population.states[rows], lives["born"][rows] = states, time
+        lives["gone"][rows] = math.ceil(time) + bodies.column([each.lifetime for each in bodies.settings], 0)[indices]
         population.queue += rows.tolist()
         if time % 1:
             births = np.empty(len(rows), WAYPOINT)

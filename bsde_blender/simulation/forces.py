@@ -7,27 +7,26 @@ import numpy as np
 from .. import engine
 from ..engine.geometry import frames
 from ..shot.values import Field, Shot
+from .frame import Fault
 from .population import Population
-from .recording import Fault, Recording
+
+Acting = dict[str, tuple[dict[str, Any] | None, "engine.Field | None"]]  # by owner: a state, and what was made of it
 
 
 class Forces:
-    def __init__(self, population: Population, recording: Recording) -> None:
-        self._population, self._recording = population, recording
-        self._states: dict[str, dict[str, Any] | None] = {}  # by owner
-        self._acting: dict[str, engine.Field | None] = {}
+    def __init__(self, population: Population, acting: Acting) -> None:
+        self._population, self.acting = population, acting
 
     def apply(self, shot: Shot, elapsed: int, duration: float) -> None:
         """Before the frame that begins `elapsed` frames after the first."""
-        world = self._population.world
-        states = {field.owner: self._state(field, elapsed, duration) for field in shot.fields}
-        if states != self._states:  # New fields wake the solids.
-            for field in shot.fields:
-                if (state := states[field.owner]) != self._states.get(field.owner):
-                    self._acting[field.owner] = self._make(field, state) if state else None
+        world, is_changed = self._population.world, False
+        for field in shot.fields:
+            if (state := self._state(field, elapsed, duration)) != self.acting.get(field.owner, (None,))[0]:
+                self.acting[field.owner], is_changed = (state, self._make(field, state) if state else None), True
+        if is_changed:  # New fields wake the solids.
             # Forces add up in this order, on which names and the order of objects must have no bearing.
-            order = sorted(self._acting, key=lambda owner: repr(states[owner]))
-            world.fields, self._states = [made for owner in order if (made := self._acting[owner])], states
+            ordered = sorted(self.acting.values(), key=lambda each: repr(each[0]))
+            world.fields = [made for _, made in ordered if made]
         for explosion in [each for each in shot.explosions if each.elapsed == elapsed]:
             parent = self._population.solid_of(explosion.parent_body)
             if parent or not explosion.parent_body:
@@ -49,7 +48,7 @@ class Forces:
         try:
             return engine.Field(**state, source=self._population.solid_of(field.source))
         except ValueError as error:
-            self._recording.note_fault(Fault(field.owner, f"its {error}", "is ignored"))
+            self._population.faults.append(Fault(field.owner, f"its {error}", "is ignored"))
             return None
 
 

@@ -1,117 +1,114 @@
 """A shot's joints and glue in a world of the engine, and their breaking."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from .. import engine
-from ..shot.values import Shot
+from ..shot.ids import Id
+from ..shot.values import Gluing, Joint, Shot
+from .frame import BOND, BREAK, Event, Fault
 from .population import Population, cause_of
-from .recording import BOND, Event, Fault, Recording
+
+Joints = dict[Id, "engine.Joint"]
+Glues = dict[Id, "engine.Glue"]  # The part counts the glues of one owner.
 
 
 class Links:
-    """Each joint and glue goes by its place in the shot."""
-
-    def __init__(self, population: Population, shot: Shot, recording: Recording) -> None:
-        self._population, self._recording = population, recording
-        self._joints: dict[int, engine.Joint] = {}
-        self._unadded = list(range(len(shot.joints)))
-        self._broken: set[int] = set()
-        self.glues: dict[int, engine.Glue] = {}
-        self.follow(shot)
-
-    def follow(self, shot: Shot) -> None:
-        """Take the keys of the frames to come from this."""
-        self._shot = shot
-        self._keyed_joints: dict[int, list[int]] = defaultdict(list)  # by frame
-        self._breakable = []
-        for number, joint in enumerate(shot.joints):
+    def __init__(self, population: Population, shot: Shot, joints: Joints, glues: Glues) -> None:
+        """With those that the world has already."""
+        self._population, self._shot, self.joints = population, shot, joints
+        self._keyed_joints: dict[int, list[Joint]] = defaultdict(list)  # by frame
+        self._breakable: list[Joint] = []
+        for joint in shot.joints:
             for elapsed in joint.changes:
-                self._keyed_joints[elapsed].append(number)
-            if any("break_force" in options for options in (joint.options, *joint.changes.values())):
-                self._breakable.append(number)
+                self._keyed_joints[elapsed].append(joint)
+            is_whole = joint.id not in joints or joints[joint.id].break_time is None
+            if is_whole and any("break_force" in options for options in (joint.options, *joint.changes.values())):
+                self._breakable.append(joint)
+        counts: Counter[str] = Counter()
+        self._gluings: dict[Id, Gluing] = {}
+        for glue in shot.glues:
+            self._gluings[Id(glue.owner, counts[glue.owner])] = glue
+            counts[glue.owner] += 1
+        self.glues = {own: glues[own] for own in self._gluings if own in glues}
+        self._are_broken = {owner: times < math.inf for owner, times in self._break_times().items()}
 
-    def add_joints(self, rows: int) -> None:
-        """Those whose bodies are all among so many rows, which have been added."""
-        unadded, self._unadded = self._unadded, []
-        for number in unadded:
-            joint = self._shot.joints[number]
+    def add_joints(self) -> None:
+        population = self._population
+        for joint in self._shot.joints:
             ids = [body for body in joint.bodies if body]
-            if any((self._population.rows.row_of(body) or 0) >= rows for body in ids):
-                self._unadded.append(number)
-                continue
-            ends = [solid for body in ids if (solid := self._population.solid_of(body))]
+            ends = [solid for body in ids if (solid := population.solid_of(body))]
             try:
                 if len(ends) < len(ids):
                     raise ValueError("its solid is left out")
-                self._joints[number] = self._population.world.add_joint(joint.type, *ends, **joint.options)
+                self.joints[joint.id] = population.world.add_joint(joint.type, *ends, **joint.options)
             except ValueError as error:
-                self._recording.note_fault(Fault(joint.id.owner, cause_of(error)))
+                population.faults.append(Fault(joint.id.owner, cause_of(error)))
 
-    def add_glues(self) -> None:
-        """Once all bodies are there."""
+    def add_glues(self) -> dict[str, np.ndarray]:
+        """Returns the bonds, by owner."""
         population, found = self._population, defaultdict(list)
-        for number, glue in enumerate(self._shot.glues):
-            solids = [
-                solid for body in glue.bodies if population.is_usable(body) and (solid := population.solid_of(body))
-            ]
+        for own, glue in self._gluings.items():
             try:
-                self.glues[number] = population.world.add_glue(solids, **glue.options)
+                solids = list(filter(None, map(population.solid_of, glue.bodies)))
+                self.glues[own] = population.world.add_glue(solids, **glue.options)
             except ValueError as error:
-                self._recording.note_fault(Fault(glue.owner, str(error)))
+                population.faults.append(Fault(glue.owner, str(error)))
             else:
-                found[glue.owner].append(self.glues[number].bonds())
-        for owner, each in found.items():
-            a, b, *columns = (np.concatenate(column) for column in zip(*each, strict=True))
-            bonds = self._recording.bonds[owner] = np.empty(len(a), BOND)
-            for name, column in zip(
-                BOND.names or (), (population.rows_of(np.column_stack([a, b])), *columns), strict=True
-            ):
-                bonds[name] = column
+                a, b, *columns = self.glues[own].bonds()
+                bonds = np.empty(len(a), BOND)
+                ends = population.rows_of(np.column_stack([a, b]))
+                for name, column in zip(BOND.names or (), (ends, *columns), strict=True):
+                    bonds[name] = column
+                found[glue.owner].append(bonds)
+        self._are_broken = {owner: times < math.inf for owner, times in self._break_times().items()}
+        return {owner: np.concatenate(each) for owner, each in found.items()}
 
     def apply_keys(self, elapsed: int) -> None:
         """Before the frame that begins then."""
-        for number in [number for number in self._keyed_joints.get(elapsed, ()) if number in self._joints]:
-            joint = self._shot.joints[number]
+        for joint in [joint for joint in self._keyed_joints.get(elapsed, ()) if joint.id in self.joints]:
             try:
-                self._joints[number].configure(**joint.changes[elapsed])
+                self.joints[joint.id].configure(**joint.changes[elapsed])
             except ValueError as error:
-                self._ignore_keys(joint.id.owner, elapsed, error)
-        for number, added in self.glues.items():
-            glue = self._shot.glues[number]
+                self._population.refuse_keys(joint.id.owner, elapsed, error)
+        for own, added in self.glues.items():
             try:
-                if elapsed in glue.changes:
-                    added.strength = glue.changes[elapsed]["strength"]
+                if change := self._gluings[own].changes.get(elapsed):
+                    added.strength = change["strength"]
             except ValueError as error:
-                self._ignore_keys(glue.owner, elapsed, error)
+                self._population.refuse_keys(own.owner, elapsed, error)
 
     def sags(self) -> dict[str, tuple[float, ...]]:
         """A joint that is instanced speaks through its first copy."""
-        sprung = ((number, joint) for number, joint in reversed(self._joints.items()) if joint.has_spring)
-        return {self._shot.joints[number].id.owner: joint.sags for number, joint in sprung}
+        return {own.owner: joint.sags for own, joint in reversed(self.joints.items()) if joint.has_spring}
 
-    def new_breaks(self) -> Iterator[Event]:
-        for number in self._breakable:
-            added, joint = self._joints.get(number), self._shot.joints[number]
-            if added and added.break_time is not None and number not in self._broken:
-                self._broken.add(number)
+    def new_broken_joints(self) -> Iterator[Event]:
+        whole = []
+        for joint in self._breakable:
+            if (added := self.joints.get(joint.id)) and added.break_time is not None:
                 frame = self._shot.conditions.frame_of(added.break_time)
                 yield Event("BREAK", frame, (joint.id, joint.bodies[0]), added.anchor_b[:], 0.0)
+            else:
+                whole.append(joint)
+        self._breakable = whole
 
-    def record_bonds(self) -> None:
-        conditions, times = self._shot.conditions, defaultdict(list)
-        for number, added in self.glues.items():
-            times[self._shot.glues[number].owner].append(added.break_times)
-        for owner, each in times.items():
-            known, seconds = self._recording.bonds[owner]["break_time"], np.concatenate(each)
-            for bond in np.flatnonzero((seconds < math.inf) & (known == math.inf)).tolist():
+    def new_broken_bonds(self) -> dict[str, np.ndarray]:
+        conditions, found = self._shot.conditions, {}
+        for owner, seconds in self._break_times().items():
+            if bonds := np.flatnonzero((seconds < math.inf) & ~self._are_broken[owner]).tolist():
                 # Rounded, so that the end of a frame's last step is exactly that frame.
-                known[bond] = round(conditions.frame_of(seconds[bond]) - conditions.first_frame, 9)
+                frames = (round(conditions.frame_of(seconds[bond]) - conditions.first_frame, 9) for bond in bonds)
+                found[owner], self._are_broken[owner][bonds] = (
+                    np.array(list(zip(bonds, frames, strict=True)), BREAK),
+                    True,
+                )
+        return found
 
-    def _ignore_keys(self, owner: str, elapsed: int, error: ValueError) -> None:
-        if all(fault.owner != owner for fault in self._recording.faults):
-            verdict = f"ignores its keys on frame {self._shot.conditions.first_frame + elapsed}"
-            self._recording.note_fault(Fault(owner, cause_of(error), verdict))
+    def _break_times(self) -> dict[str, np.ndarray]:
+        times = defaultdict(list)
+        for own, added in self.glues.items():
+            times[own.owner].append(added.break_times)
+        return {owner: np.concatenate(each) for owner, each in times.items()}

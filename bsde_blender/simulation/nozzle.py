@@ -8,7 +8,7 @@ import numpy as np
 
 from ..engine.geometry import frames
 from ..shot.bodies import Emitter
-from .history import STATE
+from .frame import STATE
 
 # After so many places in a row that are taken, the emitter is full and the rest wait for the next step.
 TRIES = 40
@@ -49,7 +49,7 @@ class Room:
 class Nozzle:
     def __init__(self, emitter: Emitter) -> None:
         self.emitter = emitter
-        self._chance = np.random.default_rng((emitter.seed, 1))
+        self.chance = np.random.default_rng((emitter.seed, 1))
         a, b, c = frames.transform(emitter.matrices[0, :3, :3], emitter.corners).swapaxes(0, 1)
         areas = frames.length(frames.cross(b - a, c - a))
         self._areas = np.cumsum(areas if areas.any() else np.ones(len(areas)))
@@ -94,8 +94,8 @@ class Nozzle:
         ahead = frames.unit(velocity)
         aside = frames.unit(frames.cross(self._in_ball(count, 3), ahead))
         # An even cosine spreads directions evenly over the cone (Archimedes).
-        cosine = 1 - self._chance.random((count, 1)) * (1 - least_cosine)
-        speeds = frames.length(velocity) * (1 - speed_random * self._chance.random((count, 1)))
+        cosine = 1 - self.chance.random((count, 1)) * (1 - least_cosine)
+        speeds = frames.length(velocity) * (1 - speed_random * self.chance.random((count, 1)))
         states = np.empty(count, STATE)
         states["position"] = centers
         states["velocity"] = speeds * (cosine * ahead + np.sqrt(1 - cosine * cosine) * aside) + inherit * carried
@@ -112,8 +112,8 @@ class Nozzle:
             case "DISC":  # Blender draws an empty's circle around Y.
                 return np.insert(self._in_ball(count, 2), 1, 0.0, axis=1) * self._size
             case "BOX":
-                return (2 * self._chance.random((count, 3)) - 1) * self._size
-        face, u, v = self._chance.random((3, count))
+                return (2 * self.chance.random((count, 3)) - 1) * self._size
+        face, u, v = self.chance.random((3, count))
         a, b, c = self.emitter.corners[self._areas.searchsorted(face * self._areas[-1], "right")].swapaxes(0, 1)
         u, v = np.where(u + v > 1, (1 - u, 1 - v), (u, v))
         return a + u[:, None] * (b - a) + v[:, None] * (c - a)
@@ -121,6 +121,6 @@ class Nozzle:
     def _in_ball(self, count: int, dimensions: int) -> np.ndarray:
         found = np.empty((0, dimensions))
         while len(found) < count:
-            trial = 2 * self._chance.random((2 * count + 4, dimensions)) - 1
+            trial = 2 * self.chance.random((2 * count + 4, dimensions)) - 1
             found = np.concatenate([found, trial[frames.length(trial) <= 1]])
         return found[:count]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.geometry import frames
-from .history import BYTES, STATE, WAYPOINT
+from .frame import BYTES, STATE, WAYPOINT
 
 # Under a steady force the mean of the two velocities gives the distance. Missing it by this share of what the change
 # of velocity would bend the path shows a jolt.
@@ -76,6 +76,10 @@ def poses(legs: Legs, times: np.ndarray, mass_offsets: np.ndarray) -> tuple[np.n
     bend = np.where(is_kinked, np.maximum(share - kink, 0) - share * (1 - kink), share * (share - 1) / 2)
     centers = start + share * chord + bend * change
     return centers - frames.rotate(rotations, mass_offsets), rotations
+
+
+def matrices(positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
+    return frames.to_matrices(frames.to_axes(rotations), positions)
 
 
 def kinks(legs: Legs, mass_offsets: np.ndarray) -> np.ndarray:

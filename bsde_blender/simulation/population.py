@@ -4,19 +4,34 @@ import copy
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
+from ..engine.world.grafting import put_in_order
 from ..shot.bodies import Bodies
 from ..shot.ids import Id
 from ..shot.values import Rows, Shot
-from .history import STATE
-from .recording import Fault, Recording
+from .frame import BYTES, STATE, Fault, planned_lives, starting_states
 
 ABSENT = -1  # in place of the engine's index of a body
+
+
+class Roster(NamedTuple):
+    """What is known of each row."""
+
+    indices: np.ndarray  # in the engine
+    states: np.ndarray  # as they were last read, or as it will start
+    lives: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Roster":
+        return cls(np.full(rows.count, ABSENT, np.int64), starting_states(rows), planned_lives(rows))
+
+    def copy(self) -> "Roster":
+        return Roster(*(each.copy() for each in self))
 
 
 def add_body(world: "engine.World", bodies: Bodies, index: int, options: dict[str, Any]) -> "engine.Solid":
@@ -26,7 +41,8 @@ def add_body(world: "engine.World", bodies: Bodies, index: int, options: dict[st
         shapes = (engine.DeformingMesh(deformation.vertices(0), deformation.triangles),)
     own = {"data": copy.deepcopy(options["data"])} if "data" in options else {}
     name = f"{bodies.name} {index + 1}" if bodies.are_copies else bodies.name
-    motion = engine.Motion[bodies.settings_of(index).motion]
+    settings = bodies.settings_of(index)
+    motion = engine.Motion[settings.motion if settings.simulated else "STATIC"]  # A collider is until it moves.
     return world.add(shapes, name=name, motion=motion, mass_properties=mass, **options | own)
 
 
@@ -37,92 +53,64 @@ def cause_of(error: ValueError) -> str:
 class Population:
     """Rows wait in a queue until they are added, so that a large shot can be built a little at a time."""
 
-    def __init__(self, world: "engine.World", shot: Shot, recording: Recording) -> None:
-        self.world, self.rows, self._recording = world, recording.rows, recording
-        self.solids: dict[int, engine.Solid] = {}  # by row
-        self.indices = np.full(self.rows.count, ABSENT)  # in the engine
-        self._rows: dict[engine.Solid, int] = {}
+    def __init__(self, world: "engine.World", shot: Shot, roster: Roster, elapsed: int = 0) -> None:
+        """The world has simulated so many frames, and has the bodies that the roster says."""
+        self.world, self.rows, self.roster, self._conditions = world, shot.rows, roster, shot.conditions
+        self.indices, self.states, self.lives = roster
+        self.faults: list[Fault] = []  # of the frame under way
+        added = np.flatnonzero(self.indices != ABSENT)
+        self.solids = dict(zip(added.tolist(), world.solids_at(self.indices[added]), strict=True))  # by row
+        self._rows = np.zeros(0, np.int64)  # by index
+        self._enrol(added)
+        is_due = ~self.lives["left_out"] & (self.lives["born"] < math.inf)
+        self.queue = deque(np.flatnonzero(is_due & (self.indices == ABSENT)).tolist())
+        self._awaited = {awaited for _, awaited in shot.awaited}
+        self._deforming = {row: x.deformation for row, x in enumerate(shot.bodies) if x.animations and x.deformation}
+        self._rotations = frames.to_quaternions(self.rows.starts[:, :3, :3]) if self.queue else np.empty(0)
+
         self._keyed: dict[tuple[str, int], dict[str, Any]] = {}  # options as keys have left them, by owner and settings
-        settings = [each for bodies in shot.bodies for each in bodies.settings]
-        self._awaited = {Id(each.cues.trigger) for each in settings if each.cues and each.cues.trigger}
-        self._awaited |= {each.id_of(index) for each in shot.bodies for index in each.triggers.values()}
-
-        starts = np.concatenate([np.empty((0, 4, 4)), *(each.starts for each in shot.bodies)])
-        self._rotations = frames.to_quaternions(starts[:, :3, :3])  # to more digits than a state holds
-        self.states = np.zeros(self.rows.count, STATE)
-        self.states["position"], self.states["rotation"] = starts[:, :3, 3], self._rotations
-        first = self.rows.column(lambda each: float(each.first), 0.0)
-        recording.born[:] = first.clip(0)
-        recording.gone[:] = first + self.rows.column(lambda each: float(each.lifetime), math.inf)
-        for bodies in shot.bodies[self.rows.objects :]:
-            own = self.rows.of_owner[bodies.owner]
-            recording.mass_offsets[own], recording.left_out[own] = bodies.mass_offsets, bodies.prototype < 0
-            if bodies.emitter:
-                recording.born[own] = math.inf
-        self.queue = deque(np.flatnonzero(~recording.left_out & (recording.born < math.inf)).tolist())
-        self.follow(shot)
-
-    def follow(self, shot: Shot) -> None:
-        """Take the keys of the frames to come from this."""
-        self.rows, self._conditions = Rows(shot.bodies), shot.conditions
         self._changes: dict[int, list[tuple[Bodies, int]]] = defaultdict(list)  # by frame, with a place among settings
-        for bodies in shot.bodies:
+        for bodies in dict.fromkeys(each for each in shot.bodies for own in each.settings if own.changes):
             for number, settings in enumerate(bodies.settings):
-                for elapsed in settings.changes:
-                    self._changes[elapsed].append((bodies, number))
-        self._deforming = {row: each.deformation for row, each in enumerate(shot.bodies) if each.deformation}
+                for frame in settings.changes:
+                    self._changes[frame].append((bodies, number))
+        for frame in sorted(self._changes):
+            for bodies, number in self._changes[frame] if frame < elapsed else ():
+                self._note_keys(bodies, number, frame)
 
     def solid_of(self, body: Id | None) -> "engine.Solid | None":
         return self.solids.get(-1 if body is None or (row := self.rows.row_of(body)) is None else row)
 
     def id_of(self, solid: "engine.Solid") -> Id:
-        return self.rows.id_of(self._rows[solid])
+        return self.rows.id_of(int(self._rows[solid.index]))
 
     def rows_of(self, indices: np.ndarray) -> np.ndarray:
         """For the engine's indices."""
-        rows = np.zeros(max(self.indices.max(initial=0), indices.max(initial=0)) + 2, np.int64)  # The last is ABSENT's.
-        rows[self.indices] = np.arange(self.rows.count)
-        found: np.ndarray = rows[indices]
+        found: np.ndarray = self._rows[indices]
         return found
 
-    def add_next(self) -> int | None:
-        """Returns its row, unless it is left out."""
-        row = self.queue.popleft()
-        bodies, index = self.rows.locate(row)
-        try:
-            solid = add_body(self.world, bodies, index, self._options(row, bodies, index))
-        except ValueError as error:
-            verdict = "has copies left out" if bodies.are_copies else "is left out"
-            self._recording.note_fault(Fault(bodies.owner, cause_of(error), verdict))
-            self._recording.left_out[row] = True
-            return None
-        self.solids[row], self.indices[row], self._rows[solid] = solid, solid.index, row
-        self._recording.mass_offsets[row] = solid.mass_offset
-        return row
+    def add_queued(self, most: float = math.inf) -> list[int]:
+        """Returns the rows that are not left out."""
+        added = [row for _ in range(int(min(most, len(self.queue)))) if self._add(row := self.queue.popleft())]
+        self._enrol(np.array(added, np.int64))
+        return added
 
-    def is_usable(self, body: Id) -> bool:
-        row = self.rows.row_of(body)
-        return row in self.solids and not self._recording.left_out[row]
+    def refuse_keys(self, owner: str, elapsed: int, error: ValueError) -> None:
+        verdict = f"ignores its keys on frame {self._conditions.first_frame + elapsed}"
+        self.faults.append(Fault(owner, cause_of(error), verdict, is_minor=True))
 
     def apply_keys(self, elapsed: int) -> Iterator[int]:
         """Before the frame that begins then. Yields the rows that it has changed."""
         for bodies, number in self._changes.get(elapsed, ()):
-            settings, rows = bodies.settings[number], self.rows.of_owner[bodies.owner]
-            changes, before = settings.changes[elapsed], self._keyed.get((bodies.owner, number), settings.options)
-            self._keyed[bodies.owner, number] = before | ({"mass": None} if "density" in changes else {}) | changes
-            own = (
-                np.compress(bodies.column(list(range(len(bodies.settings))), -1) == number, rows)
-                if len(rows) > 1
-                else rows
-            )
+            self._note_keys(bodies, number, elapsed)
+            rows = self.rows.of_owner[bodies.owner]
+            own = np.compress(bodies.column(list(range(len(bodies.settings))), -1) == number, rows)
             try:
-                for row in [int(row) for row in own if row in self.solids and not self._recording.left_out[row]]:
-                    self.solids[row].configure(**changes)
+                for row in [row for row in own.tolist() if row in self.solids]:
+                    self.solids[row].configure(**bodies.settings[number].changes[elapsed])
                     yield row
             except ValueError as error:
-                if all(fault.owner != bodies.owner for fault in self._recording.faults):
-                    verdict = f"ignores its keys on frame {self._conditions.first_frame + elapsed}"
-                    self._recording.note_fault(Fault(bodies.owner, cause_of(error), verdict))
+                self.refuse_keys(bodies.owner, elapsed, error)
 
     def begin_deforming(self, elapsed: int) -> None:
         for row, deformation in self._deforming.items():
@@ -140,8 +128,32 @@ class Population:
         read = self.world.states(self.indices[added])
         for name in STATE.names or ():
             self.states[name][added] = getattr(read, name)
-        states: np.ndarray = self.states[rows]
-        return states
+        return np.array(self.states.view(BYTES)[rows]).view(STATE)
+
+    def _add(self, row: int) -> bool:
+        bodies, index = self.rows.locate(row)
+        try:
+            solid = add_body(self.world, bodies, index, self._options(row, bodies, index))
+        except ValueError as error:
+            verdict = "has copies left out" if bodies.are_copies else "is left out"
+            self.faults.append(Fault(bodies.owner, cause_of(error), verdict))
+            self.lives["left_out"][row] = True
+            return False
+        self.solids[row], self.indices[row], self.lives["mass_offset"][row] = solid, solid.index, solid.mass_offset
+        return True
+
+    def _enrol(self, rows: np.ndarray) -> None:
+        """The engine takes bodies in the order of their rows, whenever each was added."""
+        if len(rows):
+            indices = self.indices[rows]
+            self._rows = np.pad(self._rows, (0, max(indices.max() + 1 - len(self._rows), 0)))
+            self._rows[indices] = rows
+            put_in_order(self.world, indices, rows)
+
+    def _note_keys(self, bodies: Bodies, number: int, elapsed: int) -> None:
+        settings = bodies.settings[number]
+        changes, before = settings.changes[elapsed], self._keyed.get((bodies.owner, number), settings.options)
+        self._keyed[bodies.owner, number] = before | ({"mass": None} if "density" in changes else {}) | changes
 
     def _options(self, row: int, bodies: Bodies, index: int) -> dict[str, Any]:
         number = bodies.prototypes[bodies.prototype[index]].settings
@@ -151,9 +163,9 @@ class Population:
         if bodies.emitter:
             options |= {"rotation": rotation.tolist(), "velocity": velocity.tolist(), "angular_velocity": spin.tolist()}
         else:
-            options["rotation"] = self._rotations[row].tolist()
+            options["rotation"] = self._rotations[row].tolist()  # to more digits than a state holds
         if settings.is_timed:
             created = self.world.world_time if bodies.emitter else time_at(settings.first)
-            options |= {"created": created, "lifetime": max(time_at(self._recording.gone[row]) - created, 0.0)}
+            options |= {"created": created, "lifetime": max(time_at(self.lives["gone"][row]) - created, 0.0)}
         is_awaited = Id(bodies.owner) in self._awaited or bodies.id_of(index) in self._awaited
         return options | {"trigger": True} if is_awaited else options

@@ -1,83 +1,139 @@
 """All that has come of a shot. Playback, overlays, scripts and the bake read only this, so they cannot disagree.
 
-Only the simulator writes it. Bodies go by their rows, and times are frames since the first unless marked.
+It only ever grows, by whole frames, and one thread may read it while another adds to it. Bodies go by their rows, and
+times are frames since the first unless marked.
 """
 
+import copy
 import math
-from typing import Any, NamedTuple
+from collections import Counter
+from typing import Any
 
 import numpy as np
 
+from .. import engine
 from ..engine.geometry import frames
-from ..shot.ids import Id
-from ..shot.values import Rows, Shot
+from ..shot.values import Shot
 from . import paths
-from .history import AWAKE, BYTES, CONTACT, PRESENT, STATE, History
+from .frame import (
+    AWAKE,
+    BYTES,
+    CONTACT,
+    IMPACT,
+    PRESENT,
+    STATE,
+    TROUBLED,
+    Event,
+    Fault,
+    Frame,
+    Report,
+    Trace,
+    planned_lives,
+    starting_states,
+)
+from .history import History
 from .paths import Waypoints
 
-IMPACT = np.dtype(
-    [("time", "f8"), ("rows", "i4", 2), ("point", "f4", 3), ("normal", "f4", 3), ("speed", "f4"), ("impulse", "f4")]
-)
-# The point and the normal are in the world, on the first frame. A whole bond has an infinite time.
-BOND = np.dtype([("rows", "i4", 2), ("point", "f8", 3), ("normal", "f8", 3), ("area", "f8"), ("break_time", "f8")])
 Selection = slice | np.ndarray  # of rows
 
 
-class Event(NamedTuple):
-    kind: str  # BEGIN or END of a touch, or BREAK
-    frame: float  # the scene's
-    ids: tuple[Id, Id]  # the trigger and what touches it, or the joint and its first body
-    point: tuple[float, ...]
-    impulse: float  # N s
-
-
-class Fault(NamedTuple):
-    """What the engine refused or stopped."""
-
-    owner: str | None  # None for the world as a whole
-    cause: str
-    verdict: str = "is left out"
-
-
 class Recording:
-    def __init__(self, shot: Shot, rows: Rows) -> None:
-        self.conditions, self.rows = shot.conditions, rows
-        self.history = History(rows.count)
-        self.is_begun = False  # Until the world has all its bodies, the first frame holds only where they start.
-        self.mass_offsets = np.zeros((rows.count, 3))
-        self.left_out = np.zeros(rows.count, bool)
-        self.born, self.gone = np.zeros(rows.count), np.full(rows.count, math.inf)
-        self.scripted = np.flatnonzero(rows.column(lambda each: "data" in each.options, False))
+    """Until it is given a first frame, it shows where the bodies are meant to start."""
+
+    def __init__(self, shot: Shot) -> None:
+        self.conditions, self.rows = shot.conditions, shot.rows
+        is_scripted = shot.is_scripted and self.rows.column(lambda each: "data" in each.options, False)
+        self.scripted = np.flatnonzero(is_scripted)
+        self.history = History()
+        self.history.append(starting_states(self.rows), Trace(np.full(self.rows.count, PRESENT, np.uint8)))
+        self._begin(planned_lives(self.rows))
+
+    def _begin(self, lives: np.ndarray) -> None:
+        self._lives, self._reports = lives, list[Report]()
+        self.born, self.gone, self.left_out = lives["born"], lives["gone"], lives["left_out"]
+        self.mass_offsets = lives["mass_offset"]
         self.events: list[Event] = []
         self.bonds: dict[str, np.ndarray] = {}  # by the owner of their glue
-        self.faults: list[Fault] = []
-        self.failure: Fault | None = None  # why the whole world has stopped
-        self.failed_on = math.inf  # the first frame that it did not reach
-        self.troubles: dict[str, list[str]] = {}  # by the name of each kind, the owners of the bodies that were in it
-        self.sags: dict[str, tuple[float, ...]] = {}  # by a sprung joint's owner: how far weight moves each of its axes
-        self.timings: dict[str, float] = {}  # seconds of computing, by the engine's stage
-        self._impacts = [np.empty(0, IMPACT)]
-        self._waypoints: tuple[int, Waypoints] | None = None  # of the objects up to a frame, once a bake has asked
+        self.sags: dict[str, tuple[float, ...]] = {}
+        self.timings: Counter[str] = Counter()
+        self.failed_on = math.inf  # the first frame that the world did not reach
+        self._faults: dict[tuple[str | None, str], tuple[int, Fault]] = {}  # with their frames
+        self._impacts: tuple[int, np.ndarray] = 0, np.empty(0, IMPACT)  # of so many frames
+        self.taken = 0  # frames
+
+    def take(self, frame: Frame) -> None:
+        """The next."""
+        history = self.history if self.taken else History()
+        self._note(frame.report)
+        history.append(frame.states, frame.trace)
+        self.history, self.taken = history, self.taken + 1
+
+    def frame(self, elapsed: int) -> Frame:
+        return Frame(elapsed, self.history.frame(elapsed), self.history.trace(elapsed), self._reports[elapsed])
+
+    def until(self, last: int, dropped: Frame | None = None) -> "Recording":
+        """Another that ends on a frame. If that has been dropped, it must be given."""
+        own = copy.copy(self)
+        own._begin(self._lives.copy())
+        for report in self._reports[: last + 1]:
+            own._note(report)
+        own.history, own.taken = History(last) if dropped else self.history.until(last), last + 1
+        if dropped:
+            own.history.append(dropped.states, dropped.trace)
+        return own
+
+    def _note(self, report: Report) -> None:
+        """Lists and dicts are replaced or appended to, so that a reader never finds them half changed."""
+        elapsed = len(self._reports)
+        self._lives[report.lives["row"]] = report.lives
+        self.events += report.events
+        if not elapsed:
+            self.bonds, self.sags = {owner: own.copy() for owner, own in report.bonds.items()}, report.sags
+        for owner, breaks in report.breaks.items():
+            self.bonds[owner]["break_time"][breaks["bond"]] = breaks["time"]
+        for fault in [*report.faults, *filter(None, [report.failure])]:
+            # Each verdict is given once, however many copies or frames it is for.
+            if not (fault.is_minor and any(owner == fault.owner for owner, _ in self._faults)):
+                self._faults = self._faults | {fault[::2]: self._faults.get(fault[::2], (elapsed, fault))}
+        self.failed_on = min(self.failed_on, max(elapsed, 1)) if report.failure else self.failed_on
+        self.timings = self.timings + Counter(report.timings)
+        self._reports.append(report)
 
     @property
     def reached(self) -> int:
-        return self.history.last
+        return max(self.taken - 1, 0)
+
+    @property
+    def is_begun(self) -> bool:
+        return self.taken > 0
+
+    @property
+    def faults(self) -> list[Fault]:
+        """Like the next two, it leaves out the frames beyond the end, which were simulated when that was later."""
+        return [fault for elapsed, fault in self._faults.values() if elapsed <= self.conditions.reach]
+
+    @property
+    def failure(self) -> Fault | None:
+        """Why the whole world has stopped."""
+        if self.failed_on > self.conditions.reach:
+            return None
+        return next(filter(None, (report.failure for report in self._reports)), None)
+
+    @property
+    def troubles(self) -> dict[str, list[str]]:
+        """By the name of each kind, the owners of the bodies that were in it."""
+        modes = self.modes(max(min(self.reached, self.conditions.reach), self.history.first))
+        rows = {kind.name: np.flatnonzero(modes & TROUBLED << kind).tolist() for kind in engine.Trouble}
+        return {name: list(dict.fromkeys(self.rows.id_of(x).owner for x in own)) for name, own in rows.items() if own}
 
     @property
     def impacts(self) -> np.ndarray:
         """In order of time. Like events, they outlast the frames that `history` drops."""
-        if len(self._impacts) > 1:
-            self._impacts = [np.concatenate(self._impacts)]
-        return self._impacts[0]
-
-    def note_impacts(self, impacts: np.ndarray) -> None:
-        self._impacts += [impacts] * bool(len(impacts))
-
-    def note_fault(self, fault: Fault) -> Fault:
-        """Each verdict is given once, however many copies or frames it is for."""
-        if not any((each.owner, each.verdict) == (fault.owner, fault.verdict) for each in self.faults):
-            self.faults.append(fault)
-        return fault
+        (count, found), taken = self._impacts, self.taken
+        if count < taken:
+            found = np.concatenate([found, *(report.impacts for report in self._reports[count:taken])])
+            self._impacts = taken, found
+        return found
 
     def modes(self, frame: int) -> np.ndarray:
         return self.history.trace(frame).modes
@@ -118,7 +174,7 @@ class Recording:
         return paths.poses(self._legs_to(int(time) + 1, numbers, times), times, self.mass_offsets[rows])
 
     def matrices(self, time: float, rows: Selection) -> np.ndarray:
-        return _matrices(*self.poses(time, rows))
+        return paths.matrices(*self.poses(time, rows))
 
     def centers(self, time: float, rows: Selection) -> tuple[np.ndarray, np.ndarray]:
         """Like `poses`, but of the centres of mass."""
@@ -152,29 +208,6 @@ class Recording:
         times = paths.on_grain(np.where(is_bent & (times == starts), (starts + legs.end[:, 0]) / 2, times))
         return rows[times % 1 > 0], times[times % 1 > 0]
 
-    def turns(self, row: int, last: int) -> np.ndarray:
-        """About how many radians an object turns during each frame up to `last`. No frame may have been dropped."""
-        spin, points = frames.length(self.history.track(row)["angular_velocity"][: last + 1]), self._points(row, last)
-        fastest = np.maximum(spin[:-1], spin[1:])
-        np.maximum.at(fastest, points["time"].astype(np.int64), frames.length(points["state"]["angular_velocity"]))
-        turns: np.ndarray = fastest * self.conditions.duration(np.arange(last))
-        return turns
-
-    def corners(self, row: int, last: int) -> np.ndarray:
-        """The times up to `last` at which an object's path may have a corner. No frame may have been dropped."""
-        jolts = self._points(row, last)["time"]
-        kinks = paths.kinks(self._legs_of(row, np.append(np.arange(last), jolts)), self.mass_offsets[row])
-        return np.unique(paths.on_grain(np.append(jolts, kinks)))
-
-    def path(self, row: int, times: np.ndarray) -> np.ndarray:
-        """The rigid matrices of one object. No frame may have been dropped."""
-        states = self.history.track(row)[times.astype(np.int64)]
-        poses = _matrices(states["position"], states["rotation"])
-        if (between := times % 1 > 0).any():
-            legs = self._legs_of(row, times[between])
-            poses[between] = _matrices(*paths.poses(legs, times[between], self.mass_offsets[row]))
-        return poses
-
     def _centered(self, rows: Selection, positions: np.ndarray, rotations: np.ndarray) -> tuple[Any, Any]:
         return positions + frames.rotate(rotations, self.mass_offsets[rows]), rotations
 
@@ -182,20 +215,3 @@ class Recording:
         before, after = (self.history.frame(each).view(BYTES)[rows].view(STATE) for each in (frame - 1, frame))
         waypoints = Waypoints(self.history.trace(frame).waypoints)
         return waypoints.legs(rows, times, before, after, self.conditions.duration(frame - 1))
-
-    def _legs_of(self, row: int, times: np.ndarray) -> paths.Legs:
-        track, whole = self.history.track(row), times.astype(np.int64)
-        waypoints, rows = Waypoints(self._points(row, math.inf)), np.full(len(times), row)
-        return waypoints.legs(rows, times, track[whole], track[whole + 1], self.conditions.duration(whole))
-
-    def _points(self, row: int, before: float) -> np.ndarray:
-        if self._waypoints is None or self._waypoints[0] != self.reached:
-            traces = (self.history.trace(frame).waypoints for frame in range(self.reached + 1))
-            self._waypoints = self.reached, Waypoints.merged([each[each["row"] < self.rows.objects] for each in traces])
-        points = self._waypoints[1].of(row, row + 1)
-        earlier: np.ndarray = points[points["time"] < before]
-        return earlier
-
-
-def _matrices(positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
-    return frames.to_matrices(frames.to_axes(rotations), positions)

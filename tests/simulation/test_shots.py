@@ -1,12 +1,13 @@
 """Shots as values: their ids and rows, and when two of them agree."""
 
+import math
 from dataclasses import replace
 
 import pytest
 from pytest import approx
 from shots import CONDITIONS, bodies, cube, floor, shot
 
-from bsde_blender.shot.agreement import agree
+from bsde_blender.shot.difference import between
 from bsde_blender.shot.ids import Id
 from bsde_blender.shot.values import Explosion, Rows
 
@@ -29,8 +30,9 @@ def test_frames_and_seconds_convert_both_ways_through_slow_motion():
 
 def test_a_name_and_the_threads_are_no_part_of_a_shot():
     crate = cube("crate", (0, 0, 1))
-    assert shot(crate) == shot(replace(crate, name="Box"), conditions=replace(CONDITIONS, threads=8))
-    assert shot(crate) != shot(cube("crate", (0, 0, 2)))
+    renamed = shot(replace(crate, name="Box"), conditions=replace(CONDITIONS, threads=8))
+    assert between(shot(crate), renamed).agreement == math.inf
+    assert between(shot(crate), shot(cube("crate", (0, 0, 2)))).agreement < 0
 
 
 @pytest.mark.parametrize(
@@ -44,5 +46,4 @@ def test_a_name_and_the_threads_are_no_part_of_a_shot():
 )
 def test_shots_agree_only_before_the_frame_of_an_edit(edited):
     plain = shot(cube("crate", (0, 0, 1)))
-    assert agree(plain, edited, 15)
-    assert not agree(plain, edited, 21)
+    assert 15 <= between(plain, edited).agreement <= 20

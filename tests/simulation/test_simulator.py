@@ -10,7 +10,7 @@ from shots import FPS, G, bodies, cube, floor, places, shot, simulated
 from bsde_blender.shot.bodies import Cues
 from bsde_blender.shot.ids import Id
 from bsde_blender.shot.values import Gluing, Joint
-from bsde_blender.simulation.history import AWAKE
+from bsde_blender.simulation.frame import AWAKE
 
 SPOTS = [(0, 0, 3), (1, 0, 3), (4, 0, 3)]
 
@@ -69,17 +69,6 @@ def test_a_body_that_the_engine_refuses_is_named_and_the_rest_go_on():
     assert [fault.owner for fault in cache.faults] == ["bad", "rope"]
     assert "density" in cache.faults[0].cause
     assert places(cache, 12)[:, 2] == approx([5, 5 - G / 8], abs=1e-3)
-
-
-def test_a_later_key_keeps_the_frames_so_far_and_gives_what_a_fresh_start_gives():
-    def sliding(**keys):
-        return shot(floor(), cube("crate", (0, 0, 0.5), options={"velocity": (9, 0, 0)}, **keys))
-
-    cache, keyed = simulated(sliding(), 10), sliding(changes={20: {"friction": 0.0}})
-    assert cache.follow(keyed) and cache.recording.reached == 10
-    cache.simulate_to(40)
-    assert np.array_equal(places(cache, 40), places(simulated(keyed, 40), 40))
-    assert not cache.follow(sliding())
 
 
 def test_frames_that_were_dropped_come_back_the_same():

@@ -23,13 +23,19 @@ def acceleration_of(state: State, body: Body) -> Vec3:
 
 
 @kernel
+def set_bounds(state: State, body: Body, collider: Collider, low: Vec3, high: Vec3) -> None:
+    collider.low, collider.high = low, high
+    body.range_low, body.range_high = lower(body.range_low, low), upper(body.range_high, high)
+    collider.moved = body.rebounded = state.collision_pass
+
+
+@kernel
 def update_bounds(state: State, body: Body, collider: Collider) -> None:
     """Mark the collider as moved if its path through the rest of the step leaves its padded bounds."""
     geometry = collider.geometry
     if geometry.kind == PLANE:
         if collider.leaf == NONE:
-            collider.low, collider.high = splat(-HUGE), splat(HUGE)
-            collider.moved = body.rebounded = state.collision_pass
+            set_bounds(state, body, collider, splat(-HUGE), splat(HUGE))
         return
     time = body.time_left
     axes = axes_of(compose(body.rotation, geometry.rotation))
@@ -48,10 +54,8 @@ def update_bounds(state: State, body: Body, collider: Collider) -> None:
     fits = overlap(collider.low, collider.high, high, low)
     slack = length(collider.high - collider.low - (high - low))
     if collider.leaf == NONE or not fits or slack > MAX_SLACK * (BOUNDS_PADDING * body.size + length(travel)):
-        padding = splat(BOUNDS_PADDING * size)
-        collider.low = low - padding + lower(travel * (LOOK_AHEAD - 1.0), ZERO)
-        collider.high = high + padding + upper(travel * (LOOK_AHEAD - 1.0), ZERO)
-        collider.moved = body.rebounded = state.collision_pass
+        padding, onward = splat(BOUNDS_PADDING * size), travel * (LOOK_AHEAD - 1.0)
+        set_bounds(state, body, collider, low - padding + lower(onward, ZERO), high + padding + upper(onward, ZERO))
 
 
 @task
@@ -165,16 +169,24 @@ def is_crowded(state: State) -> bool:
 
 
 @kernel
+def new_pair(state: State) -> int:
+    if state.free_pairs.count == 0:
+        append(state.free_pairs, state.pairs.count)
+        push(state.pairs)
+    return pop(state.free_pairs)
+
+
+@kernel
 def add_pair(state: State, shape_a: int, shape_b: int) -> None:
     a, b = state.colliders[shape_a].body, state.colliders[shape_b].body
     if not is_movable(state.colliders[shape_a]) or (
         is_movable(state.colliders[shape_b]) and state.bodies[b].motion < state.bodies[a].motion
     ):
         shape_a, shape_b, a, b = shape_b, shape_a, b, a
-    if state.free_pairs.count == 0:
-        append(state.free_pairs, state.pairs.count)
-        push(state.pairs)
-    index = pop(state.free_pairs)
+    if state.charting:
+        meeting = push(state.meetings)
+        meeting.body_a, meeting.body_b = a, b
+    index = new_pair(state)
     pair = state.pairs[index]
     pair.shape_a, pair.shape_b, pair.axis, pair.touching, pair.clearance = shape_a, shape_b, ZERO, False, 0.0
     if state.colliders[shape_a].geometry.is_concave or state.colliders[shape_b].geometry.is_concave:

@@ -42,5 +42,18 @@ class DeformingMesh(TriangleMesh):
         refit_mesh(self.geometry, duration)
         return float(np.sqrt((velocities * velocities).sum(axis=1).max()))
 
+    def course(self) -> list[Any]:
+        """Copies of all that `set_course` changes."""
+        return [each.copy() for each in (self.vertices, *self._changing)]
+
+    def resume(self, course: list[Any]) -> None:
+        self.vertices, *earlier = course
+        for array, values in zip(self._changing, earlier, strict=True):
+            array[...] = values
+
+    @property
+    def _changing(self) -> list[Any]:
+        return [self.geometry, *(self._borrowed[name] for name in ("vertices", "velocities", "nodes"))]
+
     def scaled(self, factors: Any) -> "DeformingMesh":
         return DeformingMesh(self.vertices * factors, self.triangles)

@@ -30,6 +30,7 @@ from ..kernel.vectors import (
     unit,
 )
 from ..records.joints import AXES, JointEnd, JointState
+from ..records.order import sort_bodies
 from ..records.state import DYNAMIC, Body, State, holds, joined_body, root_of
 from ..tolerances import DEPENDENT
 
@@ -62,6 +63,7 @@ class Branch(Record):
 
 class Forest(Record):
     branches: Table[Branch]  # by body
+    ends: Table[I32]
     next_ends: Table[I32]  # for both ends of each joint
     order: Table[I32]  # bodies, from the roots outwards
 
@@ -118,24 +120,38 @@ def grow(state: State, forest: Forest, start: int) -> None:
 
 
 @kernel
+def list_ends(state: State, forest: Forest) -> None:
+    """Those of the joints in use that hold a moving body, in an order that no slot has a say in."""
+    for index in range(state.bodies.count):
+        if state.bodies[index].joints.count > 0:
+            append(forest.order, index)
+    sort_bodies(state, forest.order)
+    for index in forest.order:
+        for listed in state.bodies[index].joints:
+            if holds(state, listed) and body_at(state, listed) != NONE:
+                append(forest.ends, listed)
+    forest.order.count = 0
+
+
+@kernel
 def plant_forest(state: State, forest: Forest) -> None:
     resize(forest.branches, state.bodies.count)
     resize(forest.next_ends, 2 * state.joints.count)
     for branch in forest.branches:
         branch.joint, branch.first_end = UNSEEN, NONE
-    for listed in range(2 * state.joints.count):
-        own = body_at(state, listed) if is_in_use(state, listed >> 1) else NONE
-        if own != NONE:
-            branch = forest.branches[own]
-            forest.next_ends[listed], branch.first_end = branch.first_end, listed
-            branch.springs += has_spring(state.joints[listed >> 1])
-            branch.is_stale |= not state.joints[listed >> 1].is_weighed
-            if body_at(state, listed ^ 1) == NONE and branch.joint == UNSEEN:
-                reach(forest, own, listed >> 1, NONE)
+    list_ends(state, forest)
+    for listed in forest.ends:
+        own = body_at(state, listed)
+        branch = forest.branches[own]
+        forest.next_ends[listed], branch.first_end = branch.first_end, listed
+        branch.springs += has_spring(state.joints[listed >> 1])
+        branch.is_stale |= not state.joints[listed >> 1].is_weighed
+        if body_at(state, listed ^ 1) == NONE and branch.joint == UNSEEN:
+            reach(forest, own, listed >> 1, NONE)
     grow(state, forest, 0)
-    for index in range(forest.branches.count):
-        if forest.branches[index].joint == UNSEEN and forest.branches[index].first_end != NONE:
-            reach(forest, index, NONE, NONE)
+    for listed in forest.ends:
+        if forest.branches[body_at(state, listed)].joint == UNSEEN:
+            reach(forest, body_at(state, listed), NONE, NONE)
             grow(state, forest, forest.order.count - 1)
 
 

@@ -12,6 +12,7 @@ import platform
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -21,7 +22,7 @@ ENGINE = Path(__file__).parents[1]
 BACKEND = ENGINE / "kernel" / "backend"  # only a checkout has it
 DEBUG = BACKEND.is_dir() and os.environ.get("BSDE_DEBUG") == "1"
 BUILT = ENGINE / "kernel" / "built" / ("debug" if DEBUG else "")
-INDEX = "index.json"
+INDEX, PARTIAL = "index.json", ".partial"
 PLATFORMS = tuple(f"{system}-{chip}" for system in ("windows", "macos", "linux") for chip in ("x64", "arm64"))
 
 
@@ -55,16 +56,17 @@ def read_index(folder: Path) -> dict[str, Any]:
         return {}
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Or not at all, because other processes may be reading.
 
     It does not use `tempfile`, whose files are private: on Windows, one that an administrator's Blender had made could
     not be read by the same user's ordinary one.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{os.urandom(8).hex()}.partial")
+    partial = path.with_name(f"{os.urandom(8).hex()}{PARTIAL}")
     try:
-        partial.write_bytes(content)
+        with partial.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

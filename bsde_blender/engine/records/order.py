@@ -1,8 +1,9 @@
 """The order in which bodies and shapes are taken, which decides how every sum is rounded.
 
 A slot is used again after a removal, and a floor lists its neighbours in an order that distant ones disturb. Neither
-may reach a result. So each body and each shape has a rank: its serial number in the high half, and its slot in the low
-half. Any two keep their order of rank whatever else comes and goes.
+may reach a result. So each body and each shape has a rank: the body's serial number in the high half, and its own slot
+in the low half. Any two keep their order of rank whatever else comes and goes. The shapes of one body take their slots
+in rising order.
 """
 
 from ..kernel.layout import I32, Table
@@ -16,6 +17,12 @@ SLOT_MASK = 2**SLOT_BITS - 1
 
 def rank_of(serial: int, slot: int) -> int:
     return serial << SLOT_BITS | slot
+
+
+@kernel
+def rank_beside(rank: int, slot: int) -> int:
+    """That of a shape, given its body's."""
+    return rank >> SLOT_BITS << SLOT_BITS | slot
 
 
 @kernel

@@ -168,6 +168,9 @@ class Body(Record):
     strained_step: I32  # the last in which the steady stress of its cluster was found
     piece: I32  # of its cluster
 
+    range_low: Vec3f  # of all the bounds that it has had since they were last asked for
+    range_high: Vec3f
+
     recruited: I32  # the collision pass after which it was last made fresh
     rest_time: float
     troubles: I8  # a bit for each kind of Trouble that it was ever in
@@ -208,6 +211,13 @@ class Event(Record):
     impulse: float
 
 
+class Meeting(Record):
+    """Two bodies between which a pair was made."""
+
+    body_a: I32
+    body_b: I32
+
+
 class Worker(Record):
     """Scratch memory of one thread."""
 
@@ -234,6 +244,9 @@ class State(Record):
     watching: bool  # some body is or was watched
     events: Table[Event]
     tracing: bool  # waypoints and hits are noted
+    charting: bool  # meetings are noted
+    meetings: Table[Meeting]
+    is_interrupted: bool  # by another thread
     has_forces: bool  # there are or were fields, damping or following
     fields: Table[FieldState]
 

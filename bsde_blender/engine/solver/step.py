@@ -27,7 +27,7 @@ from .waking import make_active, recruit
 
 @entry
 def step(state: State, team: Team, duration: float) -> bool:
-    """False if it was given up because too many shapes overlap."""
+    """False if it was given up, because too many shapes overlap or it was interrupted."""
     state.team, state.stage_began = team, nanoseconds()
     form_clusters(state)
     if state.has_new_springs:
@@ -37,7 +37,7 @@ def step(state: State, team: Team, duration: float) -> bool:
         apply_forces(state)
     while state.active.count > 0:
         while state.fresh.count > 0:
-            if not update_pairs(state):
+            if state.is_interrupted or not update_pairs(state):
                 return abandon_step(state)
             charge(state, PAIRS)
             collide(state)

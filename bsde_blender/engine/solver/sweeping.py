@@ -33,6 +33,8 @@ def sweep_group(state: State, solver: Solver, is_mixed: bool) -> None:
     if is_mixed:
         load_joints_directly(state, solver)
     for substep in range(solver.substeps):
+        if state.is_interrupted:
+            break
         solver.elapsed = substep
         bounce(state, solver)
         over_bodies(solver, accelerate)

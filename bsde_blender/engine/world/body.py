@@ -9,6 +9,7 @@ from ..geometry.moving import colliding_form
 from ..geometry.records import NONE, SolidType
 from ..geometry.shapes import Shape, Sphere, TriangleMesh
 from ..kernel.vectors import NO_INERTIA, Symmetric, Vec3, inverse, length
+from ..records.order import rank_beside
 from ..records.state import DYNAMIC, STATIC, Motion
 from ..tolerances import MIN_SIZE
 from .storage import Storage
@@ -72,11 +73,11 @@ def write_colliders(storage: Storage, index: int, plans: list[ColliderPlan]) -> 
         slots.append(slot)
         slot = int(storage.colliders[slot]["next"])
     storage.collider_slots.free += reversed(slots)
-    slots, storage.shapes_in_use[index] = [storage.new_collider() for _ in plans], plans
+    slots, storage.shapes_in_use[index] = sorted(storage.new_collider() for _ in plans), plans
     for slot, following, (_, address, volume) in zip(slots, [*slots[1:], NONE], plans, strict=False):
         collider = storage.colliders[slot]
         collider["geometry"], collider["body"], collider["volume"] = address, index, volume
-        collider["rank"] = storage.next_rank(slot)
+        collider["rank"] = rank_beside(int(body["rank"]), slot)
         collider["next"], collider["leaf"], collider["is_alone"] = following, NONE, len(plans) == 1
     body["first_shape"] = slots[0] if slots else NONE
 

@@ -3,20 +3,22 @@
 import math
 
 from ..collision.pairs import leave_tree, remove_pairs
-from ..geometry.records import NONE
+from ..geometry.records import NONE, PLANE
 from ..kernel.layout import Record, Table
 from ..kernel.primitives import append, clear, load, local, release, resize, save
 from ..kernel.program import entry, kernel
 from ..kernel.vectors import (
+    HUGE,
     ZERO,
     Quat,
     Vec3,
     rotate,
+    splat,
 )
 from ..records.awake import mark_awake, wake
 from ..records.forces import FieldState
 from ..records.joints import AXES, JointEnd, JointState
-from ..records.order import SLOT_BITS
+from ..records.order import SLOT_BITS, rank_beside
 from ..records.solver import Hit, Waypoint
 from ..records.state import DYNAMIC, Body, Pair, State, far_end, joined_body
 
@@ -141,6 +143,26 @@ def disable(state: State, index: int) -> None:
 
 
 @entry
+def look_around(state: State, index: int) -> None:
+    """Wake a body, and have it look for pairs that it could not have before."""
+    shape = state.bodies[index].first_shape
+    while shape != NONE:
+        if state.colliders[shape].geometry.kind != PLANE:
+            state.colliders[shape].low, state.colliders[shape].high = splat(HUGE), splat(-HUGE)
+        shape = state.colliders[shape].next
+    wake(state, index)
+
+
+@entry
+def rank_bodies(state: State, indices: Table[int], serials: Table[int]) -> None:
+    for place in range(indices.count):
+        body = state.bodies[indices[place]]
+        body.rank, shape = serials[place] << SLOT_BITS | indices[place], body.first_shape
+        while shape != NONE:
+            state.colliders[shape].rank, shape = rank_beside(body.rank, shape), state.colliders[shape].next
+
+
+@entry
 def wake_all(state: State) -> None:
     for index in range(state.bodies.count):
         if state.bodies[index].present and state.bodies[index].motion == DYNAMIC:
@@ -207,12 +229,12 @@ def cast_bodies(state: State, like: int, launches: Table[Launch], shapes: Table[
             slot = shapes[used]
             state.colliders[slot] = state.colliders[model]
             collider = state.colliders[slot]
-            collider.body, collider.rank, collider.next = launch.body, serial << SLOT_BITS | slot, NONE
+            collider.body, collider.rank, collider.next = launch.body, rank_beside(body.rank, slot), NONE
             if last == NONE:
                 body.first_shape = slot
             else:
                 state.colliders[last].next = slot
-            model, last, used, serial = state.colliders[model].next, slot, used + 1, serial + 1
+            model, last, used = state.colliders[model].next, slot, used + 1
         if state.bodies[like].present:
             wake(state, launch.body)
 

@@ -17,3 +17,7 @@ class CrowdingError(ValueError):
     def __init__(self, solid: Solid | None, message: str) -> None:
         super().__init__(message)
         self.solid = solid
+
+
+class Interrupted(Exception):
+    """Another thread has cut the step short. The world is of no use until it is restored."""

@@ -28,7 +28,7 @@ class Touches:
         """Each event twice, once as either solid sees it, in order of time."""
         raw = items(storage.state["events"], Event).tolist()
         storage.state["events"]["count"] = 0
-        raw.sort(key=lambda event: (event[1], not event[0], solids[event[2]].id, solids[event[3]].id))
+        raw.sort(key=lambda event: (event[1], not event[0], solids[event[2]]._rank, solids[event[3]]._rank))
         impulses: Counter[tuple[int, int]] = Counter()
         for _, _, a, b, _, impulse in raw:
             impulses[min(a, b), max(a, b)] += impulse
@@ -37,7 +37,7 @@ class Touches:
             self.touching[pair] += 1 if begins else -1
             if self.touching[pair] == begins:
                 impulse = impulses.pop(pair, 0.0) if begins else 0.0
-                for own, other in sorted((pair, pair[::-1]), key=lambda ends: solids[ends[0]].id):
+                for own, other in sorted((pair, pair[::-1]), key=lambda ends: solids[ends[0]]._rank):
                     yield TouchEvent(begins, time, solids[own], solids[other], Vec3(*point.tolist()), impulse)
             if self.touching[pair] == 0:
                 del self.touching[pair]

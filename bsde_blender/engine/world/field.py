@@ -1,14 +1,20 @@
 """A force field, in the terms of Blender's."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from .. import checks
 from ..geometry.records import NONE
+from ..kernel.layout import dtype_of
 from ..kernel.vectors import IDENTITY, Z_AXIS, ZERO, rotate
 from ..records.forces import Falloff, FieldShape, FieldState, FieldType, Side
+from .edits import set_fields
 from .solid import Solid
+from .storage import Storage
 
 
 def _source(name: str, value: Any) -> Solid | None:
@@ -77,3 +83,8 @@ class Field:
             "source": self.source._rank if self.source and self.source._storage else NONE,
         }
         return tuple(values[name] for name in FieldState.__annotations__)
+
+
+def write_fields(storage: Storage, given: Sequence[Field]) -> None:
+    rows: Any = np.array([field.record() for field in given], dtype_of(FieldState))
+    set_fields(storage.state, rows)

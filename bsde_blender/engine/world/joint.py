@@ -223,9 +223,8 @@ class Joint(Configurable):
         changes["all_axes"] = axes_for(self.type, settings)
 
     def _apply(self, changes: dict[str, Any]) -> None:
-        record, settings = self._record, self._settings
-        settings |= changes
-        self._packed = None
+        record, settings = self._record, self._settings | changes  # A checkpoint may hold the old.
+        self._settings, self._packed = settings, None
         axes = settings["all_axes"]
         shift = self._shift
         for side, end in (("a", record["part"]), ("b", record["base"])):

@@ -41,6 +41,11 @@ class Values(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         return self.defaults.get(name)
 
+    def copy(self) -> "Values":
+        own = Values(self.defaults)
+        own.update(self)
+        return own
+
     def store(self, changes: dict[str, Any]) -> None:
         for name, value in changes.items():
             if value is self.defaults.get(name):

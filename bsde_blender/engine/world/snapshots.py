@@ -1,15 +1,13 @@
 """The whole state of a world as bytes, and back.
 
-The kernels' records are copied as they lie in memory, by the same walk over their layout that frees them. What Python
-knows of each solid, joint and shape is packed once and kept until it changes, so a snapshot of a large world costs
-little more than that copy. Equal values are stored once.
+What Python knows of each solid, joint and shape is packed once and kept until it changes, so a snapshot of a large
+world costs little more than a copy of its memory. Equal values are stored once.
 
 A script's `Solid` and `Joint` objects stay valid across a restore. Each has a serial number that, unlike its index and
 its id, is never given out again, whichever snapshot the world goes on from.
 """
 
 import json
-from collections import Counter, deque
 from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -19,32 +17,17 @@ import numpy as np
 
 from ..geometry.deforming import DeformingMesh
 from ..geometry.shapes import Shape
-from ..kernel.memory import allocate
-from ..records.solver import Hit, Waypoint
-from ..records.state import State
-from .edits import give_traces, load_state, release_state, save_state
-from .events import TouchEvent
+from . import images
 from .joint import Joint
 from .library import Library, read_values
 from .packing import Packed, pack, seal, shape_from, unpack, unseal
 from .prototypes import CALLED
-from .reports import traces
 from .settings import Values
 from .solid import Solid
 from .storage import Storage
 
 if TYPE_CHECKING:
     from .world import World
-
-# Fields of the state that hold nothing from one step to the next. They stay with the world.
-SCRATCH = (
-    *("team", "workers", "stage_began", "stage_times", "ranks", "island_nodes", "surveyed"),
-    *("members", "graph_edges", "islands", "island_order", "groups"),
-)
-WORLD_VALUES = (
-    *("gravity", "max_step", "min_step", "max_frame", "sleep", "tracing", "fields"),
-    *("real_time", "_carried", "stopped"),
-)
 
 
 class Snapshots:
@@ -64,11 +47,6 @@ class Snapshots:
         if not (self._library and self._library.holds(packs, self._shapes)):
             self._library = Library(packs, self._shapes)
         library = self._library
-        own = {name: getattr(world, name) for name in WORLD_VALUES} | {
-            "events": [list(each) for each in (world.events, world._collisions)],
-            "touching": np.array([(*pair, count) for pair, count in world._touches.touching.items()], np.int64),
-            "traces": [traces(storage, "waypoints", Waypoint), traces(storage, "hits", Hit)],
-        }
         handles = (*solids, *joints)
         contents = {
             "names": [str(each.name) for each in handles],
@@ -79,8 +57,14 @@ class Snapshots:
         columns = np.array(
             [[each._serial for each in handles], [each.index for each in handles], library.places], "<i8"
         )
-        parts = json.dumps(contents).encode(), columns.tobytes(), _memory_of(storage), library.listing, library.content
-        return seal([*parts, *pack(own, self._name_of).parts])
+        parts = (
+            json.dumps(contents).encode(),
+            columns.tobytes(),
+            images.memory_of(storage),
+            library.listing,
+            library.content,
+        )
+        return seal([*parts, *pack(images.general_of(world), self._name_of).parts])
 
     def restore(self, world: "World", snapshot: bytes) -> None:
         """Nothing changes until all has been read."""
@@ -120,7 +104,7 @@ class Snapshots:
         general = unpack(general_parts, shape_of, named)
         pointed = {address: shape_of(key) for address, key in addresses}
 
-        _load_memory(storage, memory, {old: shape.geometry.ctypes.data for old, shape in pointed.items()})
+        images.load_memory(storage, memory, {old: shape.geometry.ctypes.data for old, shape in pointed.items()})
         self._shapes = library.shapes if library else list({id(each): each for each in pointed.values()}.values())
         storage.restore_books(contents["books"])
         for each in present.values():
@@ -137,7 +121,7 @@ class Snapshots:
         for group, members in ((world._solids, solids), (world._joints, joints)):
             group.clear()
             group.update({each.index: each for each in members})
-        _restore_general(world, general)
+        images.restore_general(world, general)
 
     def _packs(self, storage: Storage, solids: Iterable[Solid]) -> list[Packed]:
         """Solids that were cast from one prototype, and have not changed since, are packed once."""
@@ -189,35 +173,6 @@ def _shapes_held(storage: Storage) -> dict[str, Shape]:
     return {packed.key: plan[0] for plans in held for plan in plans if (packed := vars(plan[0]).get("_packed"))}
 
 
-def _without_scratch(state: Any) -> Any:
-    image, blank = state.copy(), allocate(State)
-    for name in SCRATCH:
-        image[name] = blank[name]
-    return image
-
-
-def _memory_of(storage: Storage) -> memoryview:
-    image = _without_scratch(storage.state)
-    memory = np.empty(save_state(image, 0), np.uint8)
-    save_state(image, memory.ctypes.data)
-    return memory.data
-
-
-def _load_memory(storage: Storage, memory: memoryview, addresses: dict[int, int]) -> None:
-    """`addresses` says where each shape is that was at an address then. It is empty if none has moved."""
-    loaded, replaced = allocate(State), _without_scratch(storage.state)
-    load_state(loaded, np.frombuffer(memory, np.uint8).ctypes.data)
-    for name in SCRATCH:
-        loaded[name] = storage.state[name]
-    storage.state[...] = loaded
-    release_state(replaced)
-    storage.make_room()
-    if addresses:
-        then, now = np.array(sorted({0: 0, **addresses}.items()), np.int64).T
-        pointers = storage.colliders["geometry"]
-        pointers[:] = now[then.searchsorted(pointers, "right") - 1]  # That of a free collider is never followed.
-
-
 def _restore_solid(solid: Solid, stored: list[Any]) -> None:
     own, shapes = stored
     solid._settings, solid._packed = Values(Solid.DEFAULTS), None
@@ -228,12 +183,3 @@ def _restore_solid(solid: Solid, stored: list[Any]) -> None:
 def _restore_joint(joint: Joint, stored: list[Any]) -> None:
     joint.type, joint.solid_a, joint.solid_b, settings = stored
     joint._settings, joint._packed = dict(settings), None
-
-
-def _restore_general(world: "World", general: dict[str, Any]) -> None:
-    vars(world).update({name: general[name] for name in WORLD_VALUES})
-    events, collisions = ([TouchEvent(*each) for each in group] for group in general["events"])
-    world.events[:], world._collisions = events, deque(collisions)
-    world._touches.touching = Counter({(a, b): count for a, b, count in general["touching"].reshape(-1, 3).tolist()})
-    waypoints, hits = general["traces"]
-    give_traces(world._storage.state, waypoints, hits)

@@ -15,10 +15,10 @@ from ..geometry.records import SolidType
 from ..geometry.shapes import Shape
 from ..kernel.vectors import IDENTITY, ZERO, Quat, Symmetric, Vec3, cross, in_world, length, rotate
 from ..records.awake import wake
-from ..records.state import DYNAMIC, STATIC, Motion
+from ..records.state import DYNAMIC, SEMISTATIC, STATIC, Motion
 from . import body as records
 from . import prototypes
-from .edits import cast_bodies, disable, reweigh_joints
+from .edits import cast_bodies, disable, look_around, reweigh_joints
 from .readings import Readings
 from .settings import Configurable, Setting, SettingError, Values
 from .storage import Storage
@@ -152,7 +152,7 @@ class Solid(Configurable, Readings):
                 start.get("created", storage.time),
                 start.get("lifetime", math.inf),
             )
-            settings["active"] = storage.timetable.enter(self._rank, settings, storage.time)
+            settings["active"] = storage.timetable.enter(self.index, self.id, settings, storage.time)
         if settings["active"] and not settings["hidden"]:
             wake(storage.state, self.index)
 
@@ -162,7 +162,7 @@ class Solid(Configurable, Readings):
         plans = storage.shapes_in_use[self.index]
         indices, colliders = storage.take_slots(len(launches), len(launches) * len(plans))
         launches["body"] = indices
-        shapes: Any = np.array(colliders, np.int64)
+        shapes: Any = np.sort(np.array(colliders, np.int64))
         cast_bodies(storage.state, self.index, launches, shapes, storage.ranks)
         storage.shapes_in_use |= dict.fromkeys(indices, plans)
         made = []
@@ -173,7 +173,7 @@ class Solid(Configurable, Readings):
             made.append(solid)
         for solid in made if settings else ():
             solid._settings.update(settings)
-        storage.ranks += len(indices) + len(colliders)
+        storage.ranks += len(indices)
         storage.serials, storage.last_id = storage.serials + len(made), storage.last_id + len(made)
         return made
 
@@ -259,10 +259,13 @@ class Solid(Configurable, Readings):
             _positive("mass", properties.volume * settings["density"])
 
     def _apply(self, changes: dict[str, Any]) -> None:
-        storage, body, settings = self._memory, self._body, self._settings
-        self._packed, storage.changes = None, storage.changes + 1
+        storage, body, settings = self._memory, self._body, self._settings.copy()  # A checkpoint may hold the old.
+        self._settings, self._packed, storage.changes = settings, None, storage.changes + 1
+        if changes == {"motion": SEMISTATIC} and settings["motion"] == STATIC:
+            self._set_going()
+            return
         if changes.keys() & {"created", "lifetime"}:
-            changes["active"] = storage.timetable.enter(self._rank, settings.after(changes), storage.time)
+            changes["active"] = storage.timetable.enter(self.index, self.id, settings.after(changes), storage.time)
         if self.index in storage.glued and changes.keys() & REGROUPING:
             loosen(storage.state, self.index)
         if changes.keys() & DISPLACING:
@@ -291,6 +294,15 @@ class Solid(Configurable, Readings):
         self._write_motion(changes)
         if settings["active"] and not settings["hidden"]:
             wake(storage.state, self.index)
+
+    def _set_going(self) -> None:
+        """A static solid becomes semistatic and keeps its contacts, so that what stands on it feels no jolt."""
+        settings = self._settings
+        settings.store({"motion": SEMISTATIC})
+        records.write_material(self._body, settings)
+        self._write_motion({name: settings[name] for name in ("velocity", "angular_velocity")})
+        if self._body["present"]:
+            look_around(self._memory.state, self.index)
 
     def _write_motion(self, changes: dict[str, Any]) -> None:
         """A solid that physics does not move for now keeps its velocities in its settings."""

@@ -20,6 +20,7 @@ ORDERED = ("scripted", "unready", "deforming", "glues")  # the dicts that a snap
 
 BLANK = allocate(Body)
 BLANK["stepped"], BLANK["cluster"], BLANK["knocked"] = NONE, NONE, -HUGE
+BLANK["range_low"], BLANK["range_high"] = HUGE, -HUGE
 
 
 class Slots:
@@ -85,12 +86,9 @@ class Storage:
         if self.body_slots.count == len(self.bodies):
             self.make_room(bodies=len(self.bodies) + GROWTH)
         index = self.body_slots.take()
-        copy_body(self.state, like, index, self.next_rank(index))
-        return index
-
-    def next_rank(self, slot: int) -> int:
+        copy_body(self.state, like, index, rank_of(self.ranks, index))
         self.ranks += 1
-        return rank_of(self.ranks - 1, slot)
+        return index
 
     def next_id(self) -> int:
         self.last_id += 1
@@ -108,24 +106,21 @@ class Storage:
         return taken
 
     def books(self) -> dict[str, Any]:
-        """All that is kept here and not in the records, as JSON can hold it."""
+        """A copy of all that is kept here and not in the records, as JSON can hold it."""
         return {
-            "slots": [vars(each) for each in (self.body_slots, self.collider_slots, self.joint_slots)],
+            "slots": [(each.count, each.free[:]) for each in (self.body_slots, self.collider_slots, self.joint_slots)],
             "counts": (self.last_id, self.ranks, self.serials),
-            "timetable": vars(self.timetable),
+            "timetable": self.timetable.heap[:],
             "glued": list(self.glued),
             **{name: list(getattr(self, name).items()) for name in ORDERED},
         }
 
     def restore_books(self, books: dict[str, Any]) -> None:
         for slots, stored in zip((self.body_slots, self.collider_slots, self.joint_slots), books["slots"], strict=True):
-            vars(slots).update(stored)
+            slots.count, slots.free = stored[0], stored[1][:]
         self.last_id, self.ranks, serials = books["counts"]
         self.serials, self.changes, self.glued = max(self.serials, serials), self.changes + 1, set(books["glued"])
-        self.timetable.heap, self.timetable.entries = (
-            list(map(tuple, books["timetable"]["heap"])),
-            books["timetable"]["entries"],
-        )
+        self.timetable.heap = list(map(tuple, books["timetable"]))
         for name in ORDERED:
             setattr(self, name, dict(books[name]))
         self.prototypes.clear()  # A solid that is cast from one would not set the state's flags again.

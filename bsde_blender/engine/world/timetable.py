@@ -14,18 +14,16 @@ def is_due(settings: Mapping[str, Any], time: float) -> bool:
 
 class Timetable:
     def __init__(self) -> None:
-        self.heap: list[tuple[float, int, int]] = []  # time, order of entry, rank
-        self.entries = 0
+        self.heap: list[tuple[float, int, int]] = []  # a time, and the index and id of a solid
 
-    def enter(self, rank: int, settings: Mapping[str, Any], now: float) -> bool:
+    def enter(self, index: int, number: int, settings: Mapping[str, Any], now: float) -> bool:
         """Note when to look at a solid again, and return whether it is active now."""
         for time in (settings["created"], settings["created"] + settings["lifetime"]):
             if now + SIMULTANEOUS < time < math.inf:
-                heapq.heappush(self.heap, (time, self.entries, rank))
-                self.entries += 1
+                heapq.heappush(self.heap, (time, index, number))
         return is_due(settings, now)
 
-    def take(self, time: float) -> Iterator[int]:
-        """The ranks of the solids that may have changed by `time`. An entry can be out of date."""
+    def take(self, time: float) -> Iterator[tuple[int, int]]:
+        """The index and id of the solids that may have changed by `time`. An entry can be out of date."""
         while self.heap and self.heap[0][0] <= time + SIMULTANEOUS:
-            yield heapq.heappop(self.heap)[2]
+            yield heapq.heappop(self.heap)[1:]

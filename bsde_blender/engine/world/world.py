@@ -20,17 +20,15 @@ from ..kernel.crew import team_of, threads_for
 from ..kernel.layout import I32, dtype_of
 from ..kernel.memory import items
 from ..kernel.team import MAX_THREADS
-from ..records.forces import FieldState
-from ..records.order import slot_of
 from ..records.state import Motion, Stage, Trouble
 from ..solver.step import step
 from ..tolerances import REFERENCE_GRAVITY
 from .adding import add_alike
 from .driving import Pose, drive_bodies
-from .edits import disable, set_fields, wake_all, wake_joint
-from .errors import CallbackError, CrowdingError
+from .edits import disable, wake_all, wake_joint
+from .errors import CallbackError, CrowdingError, Interrupted
 from .events import Touches, TouchEvent
-from .field import Field
+from .field import Field, write_fields
 from .glue import Glue
 from .joint import Joint
 from .queries import ALL_LAYERS, Hits, Overlaps, Queries
@@ -68,7 +66,7 @@ class World:
         state = self._storage.state
         state["reference_gravity"] = REFERENCE_GRAVITY / checks.extent("unit", unit)
         self._has_broken, self._has_broken_joints = state["has_broken"], state["has_broken_joints"]
-        self._event_count = state["events"]["count"]
+        self._event_count, self._is_interrupted = state["events"]["count"], state["is_interrupted"]
         self._carried = 0.0
         self.real_time = 0.0  # s asked for
         self.events: list[TouchEvent] = []  # of all triggers, in order of time, until cleared
@@ -101,8 +99,7 @@ class World:
         if not isinstance(given, Sequence) or not all(isinstance(field, Field) for field in given):
             raise ValueError(f"fields must be a list of Field, not {given!r}")
         if tuple(given) != getattr(self, "fields", ()):
-            rows: Any = np.array([field.record() for field in given], dtype_of(FieldState))
-            set_fields(self._storage.state, rows)
+            write_fields(self._storage, given)
             wake_in_fields(self._storage.state)
         return tuple(given)
 
@@ -123,6 +120,9 @@ class World:
     def solids(self) -> list[Solid]:
         """In order of their index."""
         return [self._solids[index] for index in sorted(self._solids)]
+
+    def solids_at(self, indices: ArrayLike) -> list[Solid]:
+        return list(map(self._solids.__getitem__, self._indices(indices).tolist()))
 
     def add(self, shapes: Shape | Sequence[Shape], *, name: str = "", **settings: Any) -> Solid:
         """Add a solid made of one or more shapes. The settings are attributes of `Solid`; None means the default."""
@@ -264,6 +264,9 @@ class World:
             raise ValueError(f"{solid} is not in this world")
         solid._deform(vertices, checks.number("duration", duration, SHORTEST_STEP))
 
+    def has(self, item: Solid | Joint) -> bool:
+        return self._has(item, self._solids) or self._has(item, self._joints)
+
     @staticmethod
     def _has(item: Any, among: dict[int, Any]) -> bool:
         return isinstance(item, Solid | Joint) and among.get(item.index) is item
@@ -320,6 +323,8 @@ class World:
         storage.changes += 1
         with team_of(threads_for(storage.awake_bodies, self.threads)) as team:
             is_done = step(storage.state, team, duration)
+        if self._is_interrupted:
+            raise Interrupted
         if not is_done:
             solid, limit = self._solids.get(int(storage.state["crowded_body"])), int(storage.state["max_pairs"])
             raise CrowdingError(solid, f"too many solids lie inside each other around {solid}: over {limit:,} pairs")
@@ -330,9 +335,11 @@ class World:
         if self._event_count:
             self._collect_events()
         # Each solid appears and expires between the two steps nearest to its time.
-        for rank in storage.timetable.take(storage.time + 0.5 * duration):
-            if (solid := self._solids.get(slot_of(rank))) and solid._rank == rank:
-                solid._apply({"active": is_due(solid._settings, storage.time + 0.5 * duration)})
+        due = [
+            (self._solids.get(index), number) for index, number in storage.timetable.take(storage.time + duration / 2)
+        ]
+        for solid in sorted((own for own, number in due if own and own.id == number), key=lambda own: own._rank):
+            solid._apply({"active": is_due(solid._settings, storage.time + duration / 2)})
         while self._collisions:
             event = self._collisions.popleft()
             self._call(event.solid, "collide", event)

@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 
 from ...engine.geometry import frames
 from ...simulation import paths
+from ...simulation.tracks import Track, Tracks
 from ..data import curves, presence, span, transforms
 from ..data.helper_scene import helper_scene_of
 from ..simulation import Simulation
@@ -33,9 +34,11 @@ class Curve(NamedTuple):
 
 
 class Keyer:
-    def __init__(self, obj: Object, simulation: Simulation, placements: dict[int, Placement]) -> None:
+    def __init__(
+        self, obj: Object, simulation: Simulation, placements: dict[int, Placement], track: Track, tracks: Tracks
+    ) -> None:
         self._obj, self._simulation, self._placements = obj, simulation, placements
-        self._row = simulation.rows[obj.session_uid]
+        self._track, self._tracks = track, tracks
         self._reach = float(simulation.bodies[obj.session_uid].reach[0])
         self._placement = placements[obj.session_uid]
         self._rotation_path = transforms.rotation_path(obj)
@@ -55,10 +58,10 @@ class Keyer:
 
     def _sample(self, last: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Every whole frame, and times between them where the solid or one of its angles turns fast, or it bounces."""
-        parts = np.ceil(self._simulation.recording.turns(self._row, last) / LARGEST_TURN).clip(1, MOST_KEYS_PER_FRAME)
+        parts = np.ceil(self._track.turns() / LARGEST_TURN).clip(1, MOST_KEYS_PER_FRAME)
         numbers = np.concatenate([[0], np.cumsum(parts)])
         times = np.interp(np.arange(numbers[-1] + 1), numbers, np.arange(last + 1))
-        times = np.union1d(paths.on_grain(times), self._simulation.recording.corners(self._row, last))
+        times = np.union1d(paths.on_grain(times), self._track.corners())
         while True:
             channels = self._channels(times)
             # Near gimbal lock the angles race although the solid turns slowly.
@@ -71,7 +74,7 @@ class Keyer:
 
     def _channels(self, times: np.ndarray) -> dict[str, np.ndarray]:
         obj, values = self._obj, self._placement.values
-        poses = self._simulation.recording.path(self._row, times)
+        poses = self._track.matrices(times)
         unturned = frames.rigid_inverse(frames.rigid_part(self._placement.world)) @ self._placement.world
         local_poses = np.linalg.pinv(self._parent_space(times)) @ poses
         local = local_poses @ frames.matrices_at(unturned, times)
@@ -104,7 +107,7 @@ class Keyer:
         if parent_body is None or parent_body not in self._simulation.rows:
             return frames.matrices_at(space, times)
         on_parent_body = frames.rigid_inverse(frames.rigid_part(self._placements[parent_body].world)) @ space
-        parent_body_poses = self._simulation.recording.path(self._simulation.rows[parent_body], times)
+        parent_body_poses = next(self._tracks.of([self._simulation.rows[parent_body]])).matrices(times)
         return parent_body_poses @ frames.matrices_at(on_parent_body, times)
 
     def _delta_rotation(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 from ...engine import checks
 from ...engine.geometry import frames
 from ...shot import limits, prototypes
-from ...shot.bodies import Animation, Bodies, Emitter, Settings, course_of
+from ...shot.bodies import Animation, Bodies, Emitter, Settings
 from ...shot.meshes import Fitter, Form, Mesh, stretches
 from ...shot.values import Conditions
 from ..data import behaviours, dependencies, hosts, influences, nodes, points, solids, transforms
@@ -209,7 +209,6 @@ class _Reading:
             name=host.name,
             settings=settings,
             fingerprint=(fitted.keys, _digest(fitted, starts, emitter)),
-            course=emitter.until(None) if emitter else course_of(animations, None),
             prototypes=fitted.found,
             starts=starts,
             reach=fitted.reach,

@@ -58,7 +58,8 @@ class FieldReader:
                 problems.append(Problem(obj.session_uid, obj.name, cause, "acts from its origin"))
         self._sample(scene, [obj for obj in acting if not self._is_known(obj)])
         found: list[Field] = []
-        for obj in sorted(acting, key=lambda obj: obj.session_uid):
+        # By their settings first, since uids change when the file is opened again.
+        for obj in sorted(acting, key=lambda obj: (repr(self.known[obj.session_uid][1][0]), obj.session_uid)):
             (_, states), parent = self.known[obj.session_uid], _parent_body(obj)
             if all(np.isfinite([*state["position"], *state["rotation"]]).all() for state in states if state):
                 owner, source = directory.enter(obj, f"field {len(found)}"), parent or solids.whole_of(obj) or obj

@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 
 from ...engine import checks
 from ...engine.geometry import frames
-from ...shot.bodies import Animation, Bodies, course_of
+from ...shot.bodies import Animation, Bodies
 from ...shot.meshes import Fitter, Mesh, Part, stretches
 from ...shot.prototypes import Prototype
 from ...shot.rooms import refitted
@@ -195,7 +195,6 @@ class ObjectReader:
             name=obj.name,
             settings=[settings],
             fingerprint=(fitted.key, starts.tobytes()),
-            course=course_of(animations, None),
             prototypes=[Prototype(fitted.fit, 0, {})],
             starts=starts,
             reach=np.array([fitted.reach]),

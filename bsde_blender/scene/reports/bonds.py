@@ -33,8 +33,7 @@ def strength_to_stand(simulation: "Simulation | None", glue: Object) -> float:
 
     if not (simulation and (owner := _owner(simulation, glue))):
         return 0.0
-    simulator = Simulator(simulation.shot)  # of its own, so that asking cannot change the recording
-    finish(simulator.build())
+    simulator, _ = finish(Simulator.build(simulation.shot))  # of its own, so that asking cannot change the recording
     needed = SAFETY * simulator.weight_stress(owner) * simulation.shot.conditions.units.length**2
     digit = 10 ** math.floor(math.log10(max(needed, 1)))
     return math.ceil(needed / digit) * digit

@@ -27,6 +27,7 @@ def simulated_to(scene: Scene, frame: float) -> "Simulation | None":
             layer.update()  # Or what the reading touched would come back as an edit.
     if live.simulation:
         live.simulation.cache.simulate_to(live.simulation.time_of(frame))
+        live.simulation.cache.get_ready()
     return live.simulation
 
 
@@ -72,6 +73,7 @@ def state(scene: Scene, obj: Object, frame: float | None) -> "SolidState":
     if simulation is None:  # All is baked or still.
         with Live.undisturbed():
             simulation = finish(read(scene, [whole], SceneReader(), None))
+        simulation.cache.get_ready()
     bodies = simulation.bodies.get(whole.session_uid)
     if bodies is None or simulation.recording.left_out[simulation.rows_of(bodies)].all():
         raise ValueError(_why_absent(simulation, whole))
@@ -87,7 +89,6 @@ def copy_states(scene: Scene, host: Object, frame: float | None) -> "CopyStates"
     simulation = simulated_to(scene, frame)
     if host.session_uid not in simulation.copies:
         raise ValueError(_why_absent(simulation, host))
-    simulation.cache.get_ready()
     return copy_states(simulation, simulation.copies[host.session_uid], frame)
 
 

@@ -163,6 +163,8 @@ def _bake_scene(scene: Scene, objects: list[Object], all_hosts: list[Object], un
     while not live.refresh(scene, wait=False):
         yield 0.0
     simulation = live.simulation
+    while simulation and not simulation.cache.get_ready(time.perf_counter() + TIME_SLICE):
+        yield 0.0
     if not (simulation and simulation.moving):
         return Outcome(0, 0, list(map(str, live.problems)), [])
     made: dict[Object, Action] = {}
@@ -204,14 +206,15 @@ def _simulate(scene: Scene, simulation: "Simulation", trees: dict[Object, NodeTr
     conditions, cache, metres = simulation.shot.conditions, simulation.cache, scene.unit_settings.scale_length
     last = conditions.length
     cache.simulate_to(0)  # If the first frames have been dropped, this begins a new recording.
-    while not cache.get_ready(time.perf_counter() + TIME_SLICE / 2):
+    while not cache.get_ready(time.perf_counter() + TIME_SLICE):
         yield 0.0
     keyers = {
         uid: InstanceKeyer(bodies, cache.recording, simulation.rows_of(bodies), metres)
         for uid, bodies in simulation.copies.items()
     }
     for frame in range(last + 1):
-        while not cache.simulate_to(frame, time.perf_counter() + TIME_SLICE / 2, keep_all=bool(simulation.rows)):
+        cache.run_ahead(last)
+        while not cache.simulate_to(frame, time.perf_counter() + TIME_SLICE, keep_all=bool(simulation.rows)):
             yield SIMULATING_SHARE * frame / last
         if simulation.failure:
             raise BakeError(str(simulation.failure))
@@ -232,15 +235,19 @@ def _simulate(scene: Scene, simulation: "Simulation", trees: dict[Object, NodeTr
 def _make_actions(
     scene: Scene, simulation: "Simulation", objects: list[Object], made: dict[Object, Action]
 ) -> Iterator[float]:
+    from ...simulation.tracks import Tracks
     from ..bake.keys import Keyer
     from ..bake.placement import read_placements
 
     placements: dict[int, Any] = {}
     for _ in read_placements(scene, objects, placements):
         yield SIMULATING_SHARE
-    for done, obj in enumerate(objects):
+    tracks = Tracks(simulation.recording, simulation.shot.conditions.length) if objects else None
+    for done, (obj, track) in enumerate(
+        zip(objects, tracks.of([simulation.rows[x.session_uid] for x in objects]) if tracks else ())
+    ):
         made[obj] = curves.action_for(obj, f"{obj.name} Bake")
-        keyed = Keyer(obj, simulation, placements).curves(scene.unit_settings.scale_length)
+        keyed = Keyer(obj, simulation, placements, track, tracks).curves(scene.unit_settings.scale_length)
         actions.write(made[obj], keyed, actions.LINEAR, simulation.shot.conditions.first_frame)
         yield SIMULATING_SHARE + (1 - SIMULATING_SHARE) * done / len(objects)
 

@@ -12,7 +12,7 @@ from mathutils import Matrix, Quaternion
 from ...engine.geometry import frames
 from ...shot.ids import Id
 from ...shot.joint_types import AXES, KINDS, RADIAL
-from ...simulation.history import FREE
+from ...simulation.frame import FREE
 from ..data import curves, posing, presence, solids, span
 from ..read import joints
 from ..session.live import TIME_SLICE

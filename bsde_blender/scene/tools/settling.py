@@ -92,7 +92,7 @@ class Drop:
             kept = {name: lasting[name] for name in KEPT}
         fitted = self._fitter.fit(parts, pose[:3, :3], form)
         settings = Settings("DYNAMIC" if moves else "STATIC", moves, kept | own)
-        bodies = Bodies("", obj.name, [settings], (), None, [Prototype(fitted.fit, 0, {})], pose[None], np.zeros(1))
+        bodies = Bodies("", obj.name, [settings], (), [Prototype(fitted.fit, 0, {})], pose[None], np.zeros(1))
         bodies = replace(bodies, as_room=partial(refitted, self._fitter, parts, pose[:3, :3], form))
         if moves:
             self._dropped[obj] = bodies

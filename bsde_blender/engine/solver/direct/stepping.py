@@ -172,6 +172,8 @@ def step_directly(state: State, solver: Solver, island: Island) -> None:
     system = solver.system
     load_system(state, solver, 0.5)
     for substep in range(solver.substeps):
+        if state.is_interrupted and substep > 0:
+            break
         solver.elapsed = substep
         if solver.impacts.count > 0:
             bounce_directly(state, solver)
