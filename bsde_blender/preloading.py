@@ -19,7 +19,7 @@ def preload() -> None:
     for module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
         importlib.import_module(module.name)
     library.load()
-    library.release()
+    importlib.import_module(".simulation.shelf", __package__).release()
 
 
 def register() -> None:

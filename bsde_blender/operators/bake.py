@@ -8,8 +8,10 @@ from bpy.types import Context, Operator
 
 from ..scene.data import span
 from ..scene.session import handlers
+from ..scene.session.keeping import MEGABYTE
 from ..scene.session.live import Live
 from ..scene.tools import baking
+from ..simulation import folder
 from .jobs import Job
 from .solids import chosen
 
@@ -69,6 +71,30 @@ class BSDE_OT_clear_bake(Operator):
         return {"FINISHED"}
 
 
+class BSDE_OT_clear_disk(Operator):
+    """Delete all recordings in the folder beside this file, also those of other files. That costs only time"""
+
+    bl_idname = "bsde.clear_disk_cache"
+    bl_label = "Clear Disk Cache"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("The file has not been saved")
+        return bool(bpy.data.filepath)
+
+    def execute(self, context: Context) -> set:
+        for live in Live.scenes.values():
+            if live.simulation:
+                live.simulation.cache.clear_shelf()
+        try:
+            freed = folder.clear(folder.beside(bpy.data.filepath))
+        except OSError as error:
+            self.report({"ERROR"}, f"Cannot delete {error.filename!r}: {error.strerror}")
+            return {"CANCELLED"}
+        self.report({"INFO"}, f"Freed {freed / MEGABYTE:,.0f} MB")
+        return {"FINISHED"}
+
+
 class BSDE_OT_match_start(Operator):
     """Begin the simulation on the scene's Start"""
 
@@ -81,4 +107,4 @@ class BSDE_OT_match_start(Operator):
         return {"FINISHED"}
 
 
-CLASSES = (BSDE_OT_bake, BSDE_OT_match_start, BSDE_OT_clear_bake)
+CLASSES = (BSDE_OT_bake, BSDE_OT_match_start, BSDE_OT_clear_bake, BSDE_OT_clear_disk)

@@ -1,6 +1,5 @@
-"""Draw a sketch in the viewport, and simulate between redraws what it still lacks."""
+"""Draw a sketch in the viewport, and redraw it as the simulation brings what it lacks."""
 
-import time
 from collections.abc import Callable
 from typing import Any, cast
 from weakref import WeakKeyDictionary
@@ -11,10 +10,8 @@ from bpy.types import Context
 from mathutils import Matrix
 
 from ..scene.data import solids
-from ..scene.session import handlers
-from ..scene.session.live import TIME_SLICE, Live
+from ..scene.session.live import Live
 from ..scene.simulation import Simulation
-from ..simulation.cache import Cache
 from . import redraw
 from .sketch import Lines, Sketch
 
@@ -76,7 +73,7 @@ class Painter:
         return found
 
 
-_painters: "WeakKeyDictionary[Cache, Painter]" = WeakKeyDictionary()
+_painters: "WeakKeyDictionary[Simulation, Painter]" = WeakKeyDictionary()
 
 
 def draw(context: Context) -> None:
@@ -86,7 +83,7 @@ def draw(context: Context) -> None:
     others = others or tools.show_contacts or tools.show_sleeping
     if not (others or _edited_joint(context) or _launched(context, simulation)):
         return
-    if _is_behind(context) or _lack(context, simulation):
+    if _is_behind(context) or _lacks_frames(context, simulation):
         _schedule()
     if _is_there(context, simulation):
         _paint(context, _painter(simulation).batches(context, simulation))
@@ -99,11 +96,9 @@ def stop() -> None:
 
 
 def _painter(simulation: Simulation) -> Painter:
-    known = _painters.get(simulation.cache)
-    if known is None or known.sketch.shot != simulation.shot:
-        known = _painters[simulation.cache] = Painter(simulation)
-    known.sketch.shot = simulation.shot  # Comparing it with itself is free.
-    return known
+    if simulation not in _painters:
+        _painters[simulation] = Painter(simulation)
+    return _painters[simulation]
 
 
 def _shown(context: Context, simulation: Simulation) -> float:
@@ -135,34 +130,22 @@ def _launched(context: Context, simulation: Simulation) -> int:
     return obj.session_uid if any(obj.bsde.velocity) and obj.session_uid in simulation.rows and not is_playing else 0
 
 
-def _lack(context: Context, simulation: Simulation) -> Callable[[float], Any] | None:
-    """What must still be simulated, as a function of a deadline."""
-    cache, recording, end = simulation.cache, simulation.recording, _painter(simulation).sketch.path_end()
-    if context.scene.bsde_tools.show_bonds and simulation.shot.glues and not (recording.is_begun or recording.failure):
-        return cache.get_ready
-    has_room = not recording.history.first and recording.history.size < cache.budget
-    if _launched(context, simulation) and recording.reached < end and has_room:
-        return lambda deadline: cache.simulate_to(end, deadline, keep_all=True)
-    return None
+def _lacks_frames(context: Context, simulation: Simulation) -> bool:
+    """That are being simulated."""
+    recording, end = simulation.recording, _painter(simulation).sketch.path_end()
+    lacks_path = _launched(context, simulation) and recording.reached < end
+    return simulation.cache.is_busy and bool(lacks_path or not recording.is_begun)
 
 
 def _schedule() -> None:
     if not bpy.app.timers.is_registered(_catch_up):
-        bpy.app.timers.register(_catch_up)
+        bpy.app.timers.register(_catch_up, first_interval=POLL)
 
 
 def _catch_up() -> float | None:
-    live = Live.of(bpy.context.scene)
     if Live.busy or bpy.app.is_job_running("RENDER") or _is_behind(bpy.context):
         return POLL
-    if live.simulation and (work := _lack(bpy.context, live.simulation)):
-        reached = live.simulation.reached
-        work(time.perf_counter() + TIME_SLICE / 2)
-        if live.simulation.reached > reached:  # The path has grown.
-            redraw()
-        return 0.0
-    redraw()
-    handlers.redraw()  # The timeline shows how far the cache has grown.
+    redraw()  # which asks again if it must
     return None
 
 

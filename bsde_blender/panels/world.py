@@ -3,7 +3,8 @@
 from bpy.types import Context, Panel, Scene, UILayout
 
 from ..scene.data import span
-from ..scene.session.live import MEGABYTE, Live
+from ..scene.session.keeping import MEGABYTE
+from ..scene.session.live import Live
 from .widgets import draw_events, draw_note, draw_problem, draw_status, draw_with_unit, named_row, split_layout
 
 MOST_PROBLEMS_LISTED = 8
@@ -57,7 +58,7 @@ class BSDE_PT_bake(WorldPanel):
         row.operator("bsde.clear_bake")
         layout.prop(scene, "frame_end", text="End")
         if live.simulation:
-            (first, last), size = live.simulation.cached_frames, live.simulation.recording.history.size / MEGABYTE
+            (first, last), size = live.simulation.cached_frames, live.simulation.cache.size / MEGABYTE
             cached = f"frames {first} to {last} cached in {max(size, 1):,.0f} MB"
             draw_note(layout, context, f"{live.simulation.moving:,} moving; {cached}", "PLAY")
         if live.baked_count:
@@ -85,6 +86,8 @@ class BSDE_PT_steps(WorldPanel):
         for name in ("max_step", "min_step", "max_frame", "threads"):
             layout.prop(context.scene.bsde, name)
         draw_with_unit(layout, context.scene.bsde, "cache_limit", "MB")
+        draw_with_unit(layout, context.scene.bsde, "disk_limit", "MB")
+        named_row(layout, "").operator("bsde.clear_disk_cache")
         layout.prop(context.scene.bsde, "show_absent")
 
 

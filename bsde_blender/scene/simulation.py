@@ -9,14 +9,17 @@ from ..simulation.cache import Cache
 from ..simulation.frame import Fault
 from ..simulation.recording import Recording
 from .data import behaviours
+from .data.cast import Cast
 from .data.problem import Problem
 from .read import conditions
 from .read.reader import Reading, SceneReader
 
 
-def read(scene: Scene, objects: list[Object], reader: SceneReader, cache: Cache | None) -> Steps["Simulation"]:
+def read(
+    scene: Scene, cast: Cast, objects: list[Object], reader: SceneReader, cache: Cache | None
+) -> Steps["Simulation"]:
     """The cache of the shot before an edit keeps all that still holds."""
-    reading = yield from reader.read(scene, objects)
+    reading = yield from reader.read(scene, cast, objects)
     if cache:
         cache.follow(reading.shot)
     return Simulation(reading, cache or Cache(reading.shot), reader.signature)
@@ -48,13 +51,11 @@ class Simulation:
             if "data" in each.settings[0].options
         }
 
-    def is_current(self, scene: Scene) -> bool:
+    def is_current(self, scene: Scene, cast: Cast) -> bool:
         """Compare the inputs whose edits Blender does not report."""
-        if self._scripted:
-            objects = {obj.session_uid: obj for obj in scene.objects}
-            for uid, options in self._scripted.items():
-                if uid not in objects or behaviours.options_of(objects[uid]) != options:
-                    return False
+        for uid, options in self._scripted.items():
+            if uid not in cast.objects or behaviours.options_of(cast.objects[uid]) != options:
+                return False
         return self._behaviours == behaviours.registered and conditions.signature(scene) == self._signature
 
     @property

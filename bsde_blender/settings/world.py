@@ -102,12 +102,23 @@ class WorldSettings(PropertyGroup):
 
     cache_limit: IntProperty(
         name="Cache Limit",
-        description="Megabytes of memory for poses. Beyond this the earliest frames are dropped, and simulated again "
-        "when you go back to them",
+        description="Megabytes of memory for poses and checkpoints. Beyond this the earliest frames are dropped, and "
+        "simulated again when you go back to them",
         default=2048,
         min=1,
         max=2**20,
         soft_min=64,
+        soft_max=2**16,
+        options=set(),
+    )
+
+    disk_limit: IntProperty(
+        name="Disk Limit",
+        description="Megabytes for recordings in the folder bsde_cache beside the saved file, which spare simulating "
+        "when it is opened again. 0 neither writes nor reads any",
+        default=4096,
+        min=0,
+        max=2**24,
         soft_max=2**16,
         options=set(),
     )

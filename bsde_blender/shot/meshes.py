@@ -15,6 +15,7 @@ BALLAST = 1 / 3
 # A float32 matrix holds a scale to 23 bits, less what turning it cost. Dropping the rest lets turned copies share.
 STRETCH_BITS = 20
 FEWEST_SHARED = 200  # triangles; a smaller mesh is fitted anew as quickly as it is stretched
+SPARE_SHAPES = 4
 MOST_UNEVEN = 4.0  # between the scales of two axes; more would magnify what the fit has left out
 
 
@@ -84,8 +85,10 @@ class Fitter:
         self._earlier: dict[tuple[Any, ...], Fitted] = {}
         self._current: dict[tuple[Any, ...], Fitted] = {}
 
-    def begin_reading(self) -> None:
-        self._earlier, self._current = self._current, {}
+    def begin_reading(self, is_whole: bool = True) -> None:
+        """A reading of a few bodies cannot tell which shapes are still in use, so those go only once they pile up."""
+        if (is_whole and self._current) or len(self._current) > 2 * len(self._earlier) + SPARE_SHAPES:
+            self._earlier, self._current = self._current, {}
 
     def fit(self, parts: list[Part], axes: np.ndarray, form: Form) -> Fitted:
         """The shapes of a body that stands with these `axes` in the world."""

@@ -13,12 +13,14 @@ from ..engine.geometry.topology import winding_number
 from .bodies import Bodies, Settings
 from .meshes import Fitter, Form, Part
 from .prototypes import Prototype
+from .ties import GENEROUS
 
 SUNK = 0.3  # of its own width: how far a thing that stands on the floor of a room may reach through that
 TOUCHING = 0.005  # and how far through a wall, for the facets of a round one
 LEVEL = 0.9  # cosine; a floor or a ceiling
 SMALLER = 0.97  # of the volume
 MOST_ROOMS = 2_000  # of the instances of one object that are looked into
+MOST_FOLLOWED = 32  # changed tenants; after more, every mesh is looked into again
 MOST_TRIED = 32  # of the solids whose centres are in one mesh
 
 
@@ -26,20 +28,22 @@ class Tenants:
     """The dynamic bodies of some sets, by where they start. An emitter stands for its copies."""
 
     def __init__(self, sets: Iterable[Bodies]) -> None:
-        self._sets = [each for each in sets if len(each) and not (each.emitter and each.emitter.parent_body)]
+        sets = list(sets)
+        objects = [each for each in sets if not each.are_copies and _falls(each.settings[0])]
+        copies = [x for x in sets if x.are_copies and len(x) and not (x.emitter and x.emitter.parent_body)]
         rows = [
             np.flatnonzero(each.column(list(map(_falls, each.settings)), False))[: 1 if each.emitter else None]
-            for each in self._sets
+            for each in copies
         ]
-        self._poses = np.concatenate([np.empty((0, 4, 4)), *map(_starts, self._sets, rows)])
-        offsets = np.concatenate(
-            [np.empty((0, 3)), *(each.mass_offsets[own] for each, own in zip(self._sets, rows, strict=True))]
-        )
-        self._centers = self._poses[:, :3, 3] + frames.transform(self._poses[:, :3, :3], offsets)
-        self._set_of = np.repeat(np.arange(len(rows)), list(map(len, rows)))
-        self._index = np.concatenate([np.empty(0, np.int64), *rows])
-        self._order = np.argsort(self._centers[:, 0], kind="stable")
-        self._x = self._centers[self._order, 0]
+        self._sets = objects + copies
+        self._poses = np.concatenate([np.empty((0, 4, 4)), *(x.starts for x in objects), *map(_starts, copies, rows)])
+        offsets = np.array([each.prototypes[0].center for each in objects]).reshape(-1, 3)
+        offsets = np.concatenate([offsets, *(each.mass_offsets[own] for each, own in zip(copies, rows, strict=True))])
+        self.centers = self._poses[:, :3, 3] + frames.transform(self._poses[:, :3, :3], offsets)
+        self._set_of = np.repeat(np.arange(len(self._sets)), [1] * len(objects) + list(map(len, rows)))
+        self._index = np.concatenate([np.zeros(len(objects), np.int64), *rows])
+        self._order = np.argsort(self.centers[:, 0], kind="stable")
+        self._x = self.centers[self._order, 0]
 
     def housed(self, hosts: Bodies) -> Bodies:
         """The same, but hollow if they can be and one of them is a room."""
@@ -57,7 +61,7 @@ class Tenants:
             return False
         middle, back = start[0, 3] + frames.dot(start[0, :3], np.array(shape.center)), frames.rigid_inverse(start)
         near = self._order[slice(*np.searchsorted(self._x, (middle - shape.reach, middle + shape.reach)))]
-        centers = frames.transform(back[:3, :3], self._centers[near]) + back[:3, 3]
+        centers = frames.transform(back[:3, :3], self.centers[near]) + back[:3, 3]
         local = frames.transform(frames.to_axes(np.array(shape.rotation)).T, centers - shape.center)
         depths = (shape.geometry["half"] + shape.geometry["rounding"] - np.abs(local)).min(axis=1)
         for place in np.argsort(-depths, kind="stable")[: min((depths > -TOUCHING * shape.reach).sum(), MOST_TRIED)]:
@@ -67,6 +71,29 @@ class Tenants:
                 if _holds(shape, start[2, :3], tenants.fit_of(own).shapes, pose, centers[place]):
                     return True
         return False
+
+
+class Rooms:
+    """Remembers what it has made of each set, for as long as no tenant near that changes."""
+
+    def __init__(self) -> None:
+        self._housed: dict[Bodies, Bodies] = {}
+
+    def housed(self, sets: list[Bodies]) -> list[Bodies]:
+        known, changed = self._housed, self._housed.keys() ^ sets
+        doubtful = [each for each in sets if each.as_room]
+        if doubtful and len(changed) <= MOST_FOLLOWED and len(centers := Tenants(changed).centers) <= MOST_FOLLOWED:
+            objects = [each for each in doubtful if not each.are_copies]
+            origins = np.concatenate([np.empty((0, 4, 4)), *(each.starts for each in objects)])[:, None, :3, 3]
+            reach = GENEROUS * np.concatenate([np.empty(0), *(each.reach for each in objects)])
+            near = np.flatnonzero((frames.length(origins - centers) <= reach[:, None]).any(axis=1)).tolist()
+            copies = doubtful[len(objects) :] if len(centers) else []
+            doubtful = [*(objects[place] for place in near), *copies, *changed.intersection(doubtful)]
+        self._housed = {each: known.get(each, each) for each in sets}
+        if doubtful:
+            tenants = Tenants(sets)
+            self._housed |= {each: tenants.housed(each) for each in doubtful}
+        return list(self._housed.values())
 
 
 def refitted(fitter: Fitter, parts: list[Part], axes: np.ndarray, form: Form) -> dict[str, Any]:

@@ -15,13 +15,3 @@ def finish(steps: Generator[Any, None, Result]) -> Result:
             next(steps)
     except StopIteration as end:
         return end.value
-
-
-def portion(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
-    """The same steps, as a part of a longer job."""
-    try:
-        while True:
-            yield start + (end - start) * next(steps)
-    except StopIteration as stop:
-        result: Result = stop.value
-        return result

@@ -39,8 +39,8 @@ def pairs(shot: Shot) -> Iterator[tuple[str, str]]:
 
 def carriers(shot: Shot) -> set[str]:
     """The owners of the bodies that a field or an explosion goes with, and on which any body can thus depend."""
-    bodies = [*(each.parent_body for each in (*shot.fields, *shot.explosions)), *(each.source for each in shot.fields)]
-    return {body.owner for body in bodies if body}
+    bodies = [body for each in shot.fields for body in (each.parent_body, each.source)]
+    return {body.owner for body in (*bodies, *(each.parent_body for each in shot.explosions)) if body}
 
 
 def within_reach(shot: Shot, glue: Gluing) -> Gluing:

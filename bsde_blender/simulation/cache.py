@@ -3,11 +3,13 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from ..engine.world.errors import Interrupted
 from ..shot.difference import Difference, between
 from ..shot.values import Shot
+from . import folder
 from .checkpoints import thinned
 from .frame import Fault
 from .groups import with_blasts_placed
@@ -34,6 +36,7 @@ class Cache:
         self._wanted = 0  # frames, the first included
         self._needed = 0  # the earliest frame that must not be dropped
         self._ahead = 0  # frames that are wanted if there is room for them
+        self._holds = 0
         self._changed = threading.Condition()  # guards all of this, and what `_run` has recorded
         self._turn = threading.Lock()  # held by the thread that is at work on a run
         self._worker: threading.Thread | None = None
@@ -104,6 +107,25 @@ class Cache:
         """Begin no further frame until one is asked for."""
         with self._changed:
             self._wanted = self._ahead = 0
+
+    @contextmanager
+    def holding(self, goal: float) -> Iterator[float]:
+        """The time nearest to `goal` that the recording has. Meanwhile no frame is dropped."""
+        with self._changed:
+            self._holds += 1
+            elapsed = min(goal, self.recording.reached)
+        try:
+            yield elapsed
+        finally:
+            with self._changed:
+                self._holds -= 1
+
+    def shelve(self, shelf: Shelf | None, is_saved: bool) -> None:
+        """Say where recordings are kept, and whether the shot has just been saved or opened."""
+        with self._changed:
+            if shelf != self.shelf or (is_saved and shelf and not folder.stored(shelf.folder)):
+                self._run.shelved = 0
+            self.shelf, self.is_saved = shelf, self.is_saved or is_saved
 
     def store(self, wait: bool = False) -> None:
         """Put the frames on the shelf, if they belong there and it lacks them."""
@@ -214,7 +236,8 @@ class Cache:
             max(self.budget - history.size, LEAST_FOR_CHECKPOINTS * self.budget), MOST_FOR_CHECKPOINTS * self.budget
         )
         run.checkpoints = thinned(run.checkpoints, room)
-        history.trim(self.budget - (self.size - history.size), self._needed)
+        if not self._holds:
+            history.trim(self.budget - (self.size - history.size), self._needed)
 
 
 def _beginning(run: Run, shot: Shot, last: float) -> Recording:

@@ -91,10 +91,10 @@ def copies():
     call(bpy.ops.bsde.add_emitter, count=5)
     yield from until(lambda: len(places(cube("Emitter"))) == 5)
     yield from settled()
-    before, cache = places(cube("Emitter")), live().simulation.cache
+    before, cache = places(cube("Emitter")), live().simulation.recording
     yield from type_keys("A", alt=True)
     yield from type_keys("Z", ctrl=True)
-    assert live().simulation.cache is cache and (places(cube("Emitter")) == before).all()
+    assert live().simulation.recording is cache and (places(cube("Emitter")) == before).all()
     yield from type_keys("G", "X", "NUMPAD_2", "RET")
     assert np.allclose(places(cube("Emitter")), before + (2, 0, 0), atol=0.01)
     yield from type_keys("DEL")

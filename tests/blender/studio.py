@@ -19,6 +19,8 @@ def simulation():
     live = module("scene.session.live").Live.of(bpy.context.scene)
     bpy.context.view_layer.update()
     live.refresh(bpy.context.scene)
+    if live.simulation:
+        live.simulation.cache.get_ready()
     return live.simulation
 
 

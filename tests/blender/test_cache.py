@@ -56,16 +56,16 @@ def test_moving_the_camera_keeps_the_cache_of_a_shot_with_keyed_settings():
     bpy.ops.object.camera_add()
     studio.go_to(30)
     studio.key(bpy.context.scene.bsde, "time_scale", {1: 1, 49: 0.5})
-    cache = studio.simulation().cache
+    cache = studio.simulation().recording
     bpy.context.object.location.x = 5
     studio.go_to(31)
-    assert studio.simulation().cache is cache
+    assert studio.simulation().recording is cache
 
 
 def test_the_limit_and_the_number_of_threads_keep_the_cache(scene):
     cube()
     studio.go_to(30)
-    cache = studio.simulation().cache
+    cache = studio.simulation().recording
     scene.bsde.threads, scene.bsde.cache_limit = 1, 100
     studio.go_to(31)
-    assert studio.simulation().cache is cache and cache.shot.conditions.threads == 1
+    assert studio.simulation().recording is cache and cache.conditions.threads == 1

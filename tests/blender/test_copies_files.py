@@ -62,11 +62,11 @@ def test_any_frame_gives_the_same_poses_however_it_is_reached_also_after_saving(
 def test_edits_that_matter_give_a_new_result_and_others_keep_the_cache(kind):
     simulate(build(kind))
     brick = bpy.data.objects["Brick"]
-    before, cache = places(host(), 49), studio.simulation().cache
+    before, cache = places(host(), 49), studio.simulation().recording
     brick.name, brick.color = "Zed", (1, 0, 0, 1)
     brick.data.materials.append(bpy.data.materials.new("Red"))
     studio.cube((80, 0, 0)).bsde.enabled = False
-    assert (places(host(), 49) == before).all() and studio.simulation().cache is cache
+    assert (places(host(), 49) == before).all() and studio.simulation().recording is cache
     studio.cube((80, 0, 0))
     assert (places(host(), 49) == before).all()
     for vertex in brick.data.vertices:

@@ -108,8 +108,8 @@ def test_each_edit_of_a_field_gives_a_new_result(scene):
     assert position(speck, 25) == approx((2, 0, 0), abs=0.04)
     speck.bsde.field_weight = 0.5
     assert position(speck, 25) == approx((1, 0, 0), abs=0.02)
-    cache, source.name = studio.simulation().cache, "Gale"
-    assert studio.simulation().cache is cache
+    cache, source.name = studio.simulation().recording, "Gale"
+    assert studio.simulation().recording is cache
     bpy.data.objects.remove(source)
     assert position(speck, 25) == approx((0, 0, 0))
 

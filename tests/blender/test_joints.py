@@ -111,8 +111,8 @@ def test_moving_or_editing_a_joint_gives_a_new_result_and_renaming_does_not():
     assert position(bob, 49)[2] == approx(-2, abs=0.005)
     hook.location.z = 0.5
     assert position(bob, 49)[2] == approx(-1.5, abs=0.005)
-    cache, hook.name = studio.simulation().cache, "Another"
-    assert studio.simulation().cache is cache
+    cache, hook.name = studio.simulation().recording, "Another"
+    assert studio.simulation().recording is cache
     hook.bsde_joint.enabled = False
     assert position(bob, 25)[2] == approx(-1 - G / 2, abs=0.03)
 

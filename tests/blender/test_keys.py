@@ -152,9 +152,9 @@ def test_editing_a_key_of_gravity_gives_a_new_result_and_playing_does_not(scene)
     box = cube()
     switch(scene, "gravity", {1: (0, 0, 0), 25: (0, 0, -2)})
     assert position(box, 49)[2] == approx(-1, abs=0.01)
-    cache = studio.simulation().cache
+    cache = studio.simulation().recording
     film([box])
-    assert studio.simulation().cache is cache
+    assert studio.simulation().recording is cache
     studio.fcurves(scene)[2].keyframe_points[1].co.y = -4
     assert position(box, 49)[2] == approx(-2, abs=0.02)
     switch(scene, "use_gravity", {1: True, 37: False})

@@ -93,11 +93,11 @@ def test_bonds_go_with_their_pieces():
 def test_the_switches_change_nothing_without_a_window(scene):
     cube()
     go_to(20)
-    cache = studio.simulation().cache
+    cache = studio.simulation().recording
     for name in studio.module("panels.tools").OVERLAYS:
         setattr(scene.bsde_tools, f"show_{name}", True)
     go_to(21)
-    assert studio.simulation().cache is cache
+    assert studio.simulation().recording is cache
 
 
 def test_copies_are_outlined_where_they_are_shown(scene):

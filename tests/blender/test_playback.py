@@ -82,13 +82,13 @@ def test_edits_that_do_not_matter_keep_the_cache():
     bricks = pile()
     bricks[0].modifiers.new("Bevel", "BEVEL")
     studio.go_to(30)
-    cache = studio.simulation().cache
+    cache = studio.simulation().recording
     bricks[0].name = 'z"]\n名前'
     bricks[1].select_set(True)
     bricks[2].data.materials.append(bpy.data.materials.new("Paint"))
     studio.empty().location.x = 4
     studio.go_to(31)
-    assert studio.simulation().cache is cache
+    assert studio.simulation().recording is cache
 
 
 def test_a_modifier_gives_a_new_result_when_added_changed_and_switched_off():

@@ -134,10 +134,10 @@ def test_changing_the_end_keeps_the_cache_and_gives_the_poses_of_a_fresh_run(kin
     whole = film(heap(kind, 60))
     bricks, scene = heap(kind, 20), bpy.context.scene
     studio.go_to(20.5)
-    cache = studio.simulation().cache
+    cache = studio.simulation().recording
     for end in (45, 25, 60):
         scene.frame_end = end
-        assert (film(bricks) == whole[:end]).all() and studio.simulation().cache is cache
+        assert (film(bricks) == whole[:end]).all() and studio.simulation().recording is cache
 
 
 def test_an_edit_beyond_a_shortened_end_is_seen_when_the_end_is_raised_again(scene):

@@ -142,10 +142,10 @@ def test_changing_one_friction_value_rebuilds_no_shape():
     rocks = [make_solid(primitive("cone", (3 * sides, 0, 0), vertices=sides)) for sides in range(3, 7)]
     rocks[1].modifiers.new("Bevel", "BEVEL")
     for edited in (ground, *rocks):
-        before, cache = studio.simulation().bodies, studio.simulation().cache
+        before, cache = studio.simulation().bodies, studio.simulation().recording
         edited.bsde.friction = 0.2
         after = studio.simulation()
-        assert after.cache is not cache and after.bodies[edited.session_uid].settings[0].options["friction"] == approx(
-            0.2
-        )
+        assert after.recording is not cache and after.bodies[edited.session_uid].settings[0].options[
+            "friction"
+        ] == approx(0.2)
         assert all(after.bodies[uid].fit_of() is bodies.fit_of() for uid, bodies in before.items())

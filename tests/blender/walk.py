@@ -21,7 +21,7 @@ def build():
     scene = bpy.context.scene
     bpy.data.batch_remove(list(scene.objects))
     scene.frame_end = END
-    scene["lift"] = 0.0
+    scene["lift"], scene.bsde.disk_limit = 0.0, 0  # A fresh opening must simulate.
     props = bpy.data.collections.new("Props")
     scene.collection.children.link(props)
     ground = named(studio.make_solid(studio.primitive("plane", size=30), motion="STATIC", friction=1), "Ground")
@@ -272,7 +272,5 @@ def differences(seen, path):
         studio.go_to(frame)
         fresh = shown()
         found += [(frame, name) for name in poses.keys() ^ fresh.keys()]
-        found += [
-            (frame, name) for name in poses.keys() & fresh.keys() if np.abs(poses[name] - fresh[name]).max() > 1e-4
-        ]
+        found += [(frame, name) for name in poses.keys() & fresh.keys() if (poses[name] != fresh[name]).any()]
     return found

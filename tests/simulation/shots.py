@@ -24,7 +24,7 @@ def bodies(owner, places, shape=CUBE, motion="DYNAMIC", copies=False, options=()
         owner,
         owner,
         [Settings(motion, is_free, options, **settings)],
-        (starts.tobytes(), repr(shape)),
+        (starts.tobytes(), type(shape).__name__),
         [Prototype(Fit((shape,), shape.mass_properties if is_free else None), 0, {})],
         starts,
         np.ones(len(places)),

@@ -135,7 +135,12 @@ class Editor:
         self.explosions.append(Explosion(self._frame(), tuple(self._spot()), 4.0, 3.0, None))
 
     def blow(self):
-        wind = {"kind": "WIND", "strength": 3.0, "position": (0.0, 0.0, 0.0), "rotation": (0.6, 0.0, 0.0, 0.8)}
+        wind = {
+            "type": "WIND",
+            "strength": 3.0,
+            "position": (0.0, 0.0, 0.0),
+            "rotation": (0.6, 0.0, 0.0, 0.8),
+        }
         self.fields = [Field("field 0", (None,) * self._frame() + (wind,) * (LAST + 3), None, None)]
 
     def key_gravity(self):
@@ -171,9 +176,7 @@ def test_any_edits_give_the_bits_of_a_fresh_run(seed):
 def steps(monkeypatch):
     """The number of bodies on each frame that is simulated."""
     counts, advance = [], Simulator.advance
-    monkeypatch.setattr(
-        Simulator, "advance", lambda x, threads: counts.append(x.shot.rows.count) or advance(x, threads)
-    )
+    monkeypatch.setattr(Simulator, "advance", lambda x, n: counts.append(x.shot.rows.count) or advance(x, n))
     return counts
 
 
@@ -217,7 +220,7 @@ def test_a_heap_is_simulated_again_from_when_something_changed_reaches_it(steps,
 
 def test_checkpoints_count_against_the_budget(often):
     cache = simulated(shot(floor(), *heap()), 1)
-    cache.budget = 400_000
+    cache.budget = 1_500_000
     cache.simulate_to(99)
     assert cache.recording.history.size < cache.size <= cache.budget
 

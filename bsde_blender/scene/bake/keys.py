@@ -119,7 +119,7 @@ class Keyer:
 
 def visibility_curves(scene: Scene, vanished: Callable[[float], frozenset[int]]) -> dict[Object, list[Curve]]:
     """Keys that hide each object while it is absent, and whenever the artist hides it."""
-    timetable, times = presence.timetable(scene), np.array(span.frames(scene))
+    timetable, times = presence.timetable(scene, scene.objects), np.array(span.frames(scene))
     absent = [presence.absent(scene, timetable, frame, vanished(frame)) for frame in times.tolist()]
     ever = set().union(*absent)
     objects = [obj for obj in scene.objects if obj.session_uid in ever]

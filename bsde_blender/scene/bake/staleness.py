@@ -15,6 +15,7 @@ from typing import Any
 from bpy.types import ID, Collection, Mesh, Node, NodesModifier, NodeTree, Object, PropertyGroup, Scene
 
 from ..data import curves, display, hosts, influences, solids, span, transforms
+from ..data.cast import GROUPS
 from ..data.units import units_of
 from . import actions
 
@@ -23,7 +24,6 @@ SCENE_PATHS = {
     "Speed": ("bsde.time_scale",),
     "step length": ("bsde.max_step", "bsde.min_step", "bsde.max_frame"),
 }
-GROUPS = ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies")
 PLACING = ("rotation_mode", "parent", "parent_type", "parent_bone", "parent_vertices", *sorted(curves.TRANSFORM_PATHS))
 ANIMATED = (*PLACING, "bsde", "field.", "modifiers[", "constraints[", "pose.", '["')
 # Parts of a struct that are looked into. Other pointers lead back up, or to what Blender works out.

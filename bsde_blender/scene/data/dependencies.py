@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import bpy
-from bpy.types import ID, Action, DriverTarget, Scene
+from bpy.types import ID, DriverTarget, Scene
 
 from . import curves
 
@@ -24,22 +24,6 @@ class Uses:
             for user in users:
                 found[user].add(used)
         return found
-
-
-def animated_by(actions: list[Action]) -> set[int]:
-    """The uids of all that plays the actions, and of all that depends on that in turn.
-
-    Blender reports a new key as a change of the action alone, and leaves its users until the frame changes.
-    """
-    users = bpy.data.user_map() if actions else {}
-    found = {user for action in actions for user in users.get(action, ())}
-    waiting = list(found)
-    while waiting:
-        # A scene uses all its objects, but is not changed by them in any way that a driver could read.
-        fresh = [user for user in users.get(waiting.pop(), ()) if user not in found and not isinstance(user, Scene)]
-        found.update(fresh)
-        waiting += fresh
-    return {data.session_uid for data in found}
 
 
 def driver_targets(owners: Iterable[Any]) -> list[DriverTarget]:

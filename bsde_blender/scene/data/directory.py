@@ -1,5 +1,7 @@
 """Between a shot's ids, which outlast the session, and Blender's objects."""
 
+import copy
+
 from bpy.types import Object
 
 from ...shot.ids import Id
@@ -12,6 +14,11 @@ class Directory:
         self.uids: dict[str, int] = {}  # by owner
         self.names: dict[str, str] = {}
         self._solids = {obj.session_uid: self.enter(obj, owner_name(obj, "solid", obj.bsde.id)) for obj in solids}
+
+    def copy(self) -> "Directory":
+        own = copy.copy(self)
+        own.uids, own.names = self.uids.copy(), self.names.copy()
+        return own
 
     def enter(self, obj: Object, owner: str) -> str:
         self.uids[owner], self.names[owner] = obj.session_uid, obj.name

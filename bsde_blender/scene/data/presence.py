@@ -36,14 +36,14 @@ def lifespan(obj: Object, first_frame: int) -> tuple[float, float]:
 
 def followers(scene: Scene) -> list[Object]:
     """The objects whose visibility a bake has keyed or may key."""
-    timed = timetable(scene)
+    timed = timetable(scene, scene.objects)
     return [obj for obj in scene.objects if obj.session_uid in timed or (solids.is_baked(obj) and _leader(obj))]
 
 
-def timetable(scene: Scene) -> Timetable:
-    """The objects that playback may have to hide or show."""
+def timetable(scene: Scene, objects: Iterable[Object]) -> Timetable:
+    """Of those that playback may have to hide or show."""
     entries = {}
-    for obj in scene.objects:
+    for obj in objects:
         leader = _leader(obj)
         if leader and _is_timed(leader) and not (solids.is_baked(obj) or solids.is_baked(leader)):
             entries[obj.session_uid] = Entry(leader.session_uid, *lifespan(leader, span.first(scene)))
@@ -57,11 +57,10 @@ def absent(scene: Scene, entries: Timetable, frame: float, vanished: frozenset[i
     return {uid for uid, (solid, first, end) in entries.items() if solid in vanished or not first <= frame < end}
 
 
-def show(scene: Scene, absent_uids: set[int], entries: Timetable) -> None:
+def show(scene: Scene, objects: Iterable[Object], absent_uids: set[int]) -> None:
     hidden = (not scene.bsde.show_absent, True)
-    for obj in scene.objects:
-        if obj.session_uid in entries:
-            _conceal(obj, hidden if obj.session_uid in absent_uids else SHOWN)
+    for obj in objects:
+        _conceal(obj, hidden if obj.session_uid in absent_uids else SHOWN)
 
 
 def reveal(objects: Iterable[Object]) -> dict[int, tuple[bool, ...]]:

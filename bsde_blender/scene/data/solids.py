@@ -153,15 +153,15 @@ def _copy_groups(settings: PropertyGroup, reference: PropertyGroup) -> None:
             getattr(reference, each.identifier)  # Reading a group creates it.
 
 
-def in_order(scene: Scene) -> list[Object]:
-    objects = _by_id(scene, filter(is_solid, scene.objects), "bsde")
+def in_order(scene: Scene, candidates: Iterable[Object]) -> list[Object]:
+    objects = _by_id(scene, filter(is_solid, candidates), "bsde")
     if not objects:
         span.unpin(scene)
     return objects
 
 
-def joints_in_order(scene: Scene) -> list[Object]:
-    return _by_id(scene, filter(is_joint, scene.objects), "bsde_joint")
+def joints_in_order(scene: Scene, candidates: Iterable[Object]) -> list[Object]:
+    return _by_id(scene, filter(is_joint, candidates), "bsde_joint")
 
 
 def _by_id(scene: Scene, objects: Iterable[Object], group: str) -> list[Object]:

@@ -72,9 +72,10 @@ class BakedEdits:
             self._judge(scene, self._objects() + updated if has_new_keys else updated, has_new_keys)
         self.after_frame(scene)
 
-    def carry_all(self, scene: Scene, has_new_keys: bool) -> None:
-        """Also a script's edits that Blender has yet to report."""
-        self._judge(scene, bpy.data.objects, has_new_keys)
+    def carry_all(self, scene: Scene, has_new_keys: bool, edited: list[Object] | None = None) -> None:
+        """Also a script's edits that Blender has yet to report. Given the objects that those may be of, if known."""
+        is_open = edited is None or (self._seen and has_new_keys)
+        self._judge(scene, bpy.data.objects if is_open else edited, has_new_keys)
         self.carry_moves(scene)
 
     def carry_moves(self, scene: Scene) -> None:

@@ -11,7 +11,7 @@ Numbers alone cannot tell the last two apart. But Blender's transform system, wh
 however it is called, sets `ID.tag` on the objects that it moves, and assigning a property does not.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from itertools import chain
 from operator import matmul
@@ -82,9 +82,10 @@ class MidShot:
             _untag(layer)
             self._is_complete = True
 
-    def after_frame(self, objects: Iterable[Object], edited: bool) -> None:
-        uids = self._seen if edited else self._animated
-        self._remember([obj for obj in objects if obj.session_uid in uids] if uids else [])
+    def after_frame(self, updated: Iterable[Object], find: Callable[[set[int]], list[Object]]) -> None:
+        """`find` gives the objects that have some uids."""
+        self._remember([obj for obj in updated if obj.session_uid in self._seen] if self._seen else [])
+        self._remember(find(self._animated) if self._animated else [])
 
     def before_frame(self, scene: Scene, objects: Iterable[Object]) -> None:
         """For a script's edits that Blender has yet to report."""

@@ -35,7 +35,8 @@ def signature(scene: Scene) -> str:
     # Excluding a collection switches its fields off, and Blender reports no edit of them.
     enabled = [collection.session_uid for collection in influences.enabled_collections(scene)]
     steps = world.max_step, world.min_step, world.max_frame, world.threads
-    return repr((timing, keyable, steps, units_of(scene), enabled))
+    has_rival = bool(scene.rigidbody_world and scene.rigidbody_world.enabled)
+    return repr((timing, keyable, steps, units_of(scene), enabled, has_rival))
 
 
 def fault(scene: Scene) -> str | None:

@@ -88,11 +88,10 @@ class CopiesReader:
         self._known = {uid: each for uid, each in self._known.items() if uids.isdisjoint(each.inputs)}
 
     def read(
-        self, scene: Scene, objects: list[Object], conditions: Conditions, directory: Directory, room: int
+        self, scene: Scene, live: list[Object], conditions: Conditions, directory: Directory, room: int
     ) -> dict[int, CachedRead]:
-        """By uid, of the hosts among `objects`, as far as there is `room` for more solids."""
+        """By uid, of these hosts, as far as there is `room` for more solids."""
         earlier, self._known, self.problems, self.helpers = self._known, {}, [], set()
-        live = list(filter(hosts.is_live, objects))
         self._fitters = {host.session_uid: self._fitters.get(host.session_uid) or Fitter() for host in live}
         for host in live:
             uid, found, inputs = host.session_uid, earlier.get(host.session_uid), _plain_inputs(host)
@@ -110,10 +109,9 @@ class CopiesReader:
             except ValueError as error:
                 self.problems.append(Problem(uid, host.name, str(error)))
             else:
-                self._known[uid], room = (
-                    found._replace(bodies=replace(found.bodies, name=host.name)),
-                    room - len(found.bodies),
-                )
+                if found.bodies.name != host.name:
+                    found = found._replace(bodies=replace(found.bodies, name=host.name))
+                self._known[uid], room = found, room - len(found.bodies)
                 self.problems += [problem._replace(name=host.name) for problem in found.problems]
         return self._known
 

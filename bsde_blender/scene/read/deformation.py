@@ -1,6 +1,7 @@
 """Colliders and fluids that change their shape during the shot."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -84,33 +85,31 @@ class VertexCacheReader:
 
     def __init__(self) -> None:
         self.known: dict[int, VertexCache] = {}
+        self.wanted: set[int] = set()  # by the solids that were read last
 
     def read(
         self, scene: Scene, objects: list[Object], assembly: parts.Assembly, meshes: dict[int, Mesh]
-    ) -> list[Problem]:
-        """Fill in the later frames of those meshes of the solids that may deform, and drop all others."""
-        uses = dependencies.Uses()
-        colliders = [obj for obj in objects if not solids.is_simulated(obj)]
-        wanted = {
-            source.session_uid: source
-            for obj in colliders
-            for owner, source in assembly.sources(obj)
-            if source.type in solids.GEOMETRY_TYPES
-            if obj.bsde.deforming or (parts.solid_type(owner) in ("AUTO", "MESH") and may_deform(source, uses))
-        }
-        self.known = {uid: vertex_cache for uid, vertex_cache in self.known.items() if uid in wanted}
-        if unread := {obj: meshes[uid] for uid, obj in wanted.items() if uid not in self.known}:
+    ) -> dict[int, list[Problem]]:
+        """Fill in the later frames of those meshes of the solids that may deform. Problems go by the solid's uid."""
+        uses, wanted = dependencies.Uses(), defaultdict(list)
+        for obj in objects:
+            is_collider = not solids.is_simulated(obj)
+            for owner, source in assembly.sources(obj) if is_collider else ():
+                is_exact = parts.solid_type(owner) in ("AUTO", "MESH")
+                if source.type in solids.GEOMETRY_TYPES and (
+                    obj.bsde.deforming or (is_exact and may_deform(source, uses))
+                ):
+                    wanted[source].append(obj.session_uid)
+        self.wanted = {source.session_uid for source in wanted}
+        if unread := {obj: meshes[obj.session_uid] for obj in wanted if obj.session_uid not in self.known}:
             with helper_scene_of(scene, list(unread)) as helper:
-                self.known |= _read_vertex_caches(
-                    scene, helper, unread, sum(vertex_cache.size for vertex_cache in self.known.values())
-                )
-        return [
-            Problem(
-                uid, wanted[uid].name, vertex_cache.fault, "stops deforming" if vertex_cache.digests else FIRST_SHAPE
-            )
-            for uid, vertex_cache in self.known.items()
-            if vertex_cache.fault
-        ]
+                self.known |= _read_vertex_caches(scene, helper, unread, sum(x.size for x in self.known.values()))
+        problems = defaultdict(list)
+        for source, (first, *_) in wanted.items():
+            if (own := self.known[source.session_uid]).fault:
+                verdict = "stops deforming" if own.digests else FIRST_SHAPE
+                problems[first].append(Problem(source.session_uid, source.name, own.fault, verdict))
+        return problems
 
 
 def _read_vertex_caches(

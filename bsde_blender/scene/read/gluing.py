@@ -20,11 +20,11 @@ class Group(NamedTuple):
     pieces: list[tuple[Bodies, int]]  # each with its index there
 
 
-def of_scene(glues: list[Object], objects: list[Object], bodies: dict[int, Bodies]) -> list[Group]:
-    """A host that is a piece stands for all its instances."""
-    members, groups = glue.members(objects if glues else ()), []
-    for obj in glues:
-        own = [found for each in members[obj] if (found := bodies.get(each.session_uid)) and not found.emitter]
+def of_scene(pieces: dict[Object, list[int]], bodies: dict[int, Bodies]) -> list[Group]:
+    """Given the uids of each glue's pieces. A host that is a piece stands for all its instances."""
+    groups = []
+    for obj, uids in pieces.items():
+        own = [found for uid in uids if (found := bodies.get(uid)) and not found.emitter]
         indices = ((each, np.flatnonzero(each.moves).tolist() if each.are_copies else [0]) for each in own)
         groups.append(Group(obj, [(each, index) for each, chosen in indices for index in chosen]))
     return groups

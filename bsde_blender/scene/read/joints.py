@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object, PropertyGroup, Scene
@@ -29,6 +29,17 @@ StartOf = Callable[[Object], np.ndarray]
 SAME_PLACE = 1e-4  # Two copies belong to one instance if their originals were taken to them by matrices this alike.
 
 
+class Read(NamedTuple):
+    """Of one joint object. It holds while that and the bodies at its ends stay the same."""
+
+    owner: str
+    ends: dict[int, Bodies | None]  # by uid
+    joints: list[Joint]
+
+
+Known = dict[int, Read]  # by uid
+
+
 class JointReader:
     """Gives the joints that hold a dynamic body. Those that cannot work are added to `problems`."""
 
@@ -43,22 +54,32 @@ class JointReader:
         self._scene, self._bodies, self._directory = scene, bodies, directory
         self._schedules, self._problems, self._units = schedules, problems, units_of(scene)
 
-    def of_scene(self, objects: list[Object], start_of: StartOf) -> list[Joint]:
+    def of_scene(self, objects: list[Object], start_of: StartOf, known: Known) -> list[Joint]:
         """A host stands for its instance that is nearest to the joint."""
-        joints, in_scene = [], set(self._scene.objects) if objects else set()
+        joints, in_scene = [], cache(lambda: set(self._scene.objects))
         for obj in objects:
             with self._reporting(obj):
-                ends = _ends(obj.bsde_joint, in_scene, self._bodies)
-                if not any(end.bsde.hidden for end in ends):
-                    placement = _placement(obj, start_of)
-                    chosen: list[End] = []
-                    for end in ends:
-                        chosen.append(self._nearest(end, start_of(obj)[:3, 3], chosen))
-                    if solids.makes_copies(tied_end(obj) or obj):  # Its own origin is no part of the instance.
-                        placement["anchor_a"] = tuple(chosen[0][0].starts[chosen[0][1], :3, 3].tolist())
-                    owner = self._directory.enter(obj, owner_name(obj, "joint", obj.bsde_joint.id))
-                    joints += self._joint(obj, Id(owner), chosen, placement)
+                own = known.get(uid := obj.session_uid)
+                if not own or any(self._bodies.get(end) is not bodies for end, bodies in own.ends.items()):
+                    known.pop(uid, None)
+                    own = self._of_object(obj, _ends(obj.bsde_joint, in_scene(), self._bodies), start_of)
+                    if not obj.bsde_joint.end:  # whose edits are not followed here
+                        known[uid] = own
+                self._directory.enter(obj, own.owner)
+                joints += own.joints
         return joints
+
+    def _of_object(self, obj: Object, ends: list[Object], start_of: StartOf) -> Read:
+        owner, joints = owner_name(obj, "joint", obj.bsde_joint.id), []
+        if not any(end.bsde.hidden for end in ends):
+            placement = _placement(obj, start_of)
+            chosen: list[End] = []
+            for end in ends:
+                chosen.append(self._nearest(end, start_of(obj)[:3, 3], chosen))
+            if solids.makes_copies(tied_end(obj) or obj):  # Its own origin is no part of the instance.
+                placement["anchor_a"] = tuple(chosen[0][0].starts[chosen[0][1], :3, 3].tolist())
+            joints = self._joint(obj, Id(owner), chosen, placement)
+        return Read(owner, {end.session_uid: self._bodies.get(end.session_uid) for end in ends}, joints)
 
     def of_copies(self, objects: dict[Object, list[int]], instances: dict[int, Instances]) -> list[Joint]:
         """A joint that is instanced along with its solids, by some hosts, joins each copy of them."""

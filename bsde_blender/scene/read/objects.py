@@ -15,11 +15,12 @@ from ...shot.prototypes import Prototype
 from ...shot.rooms import refitted
 from ...shot.steps import STRIDE, Steps
 from ...shot.values import Conditions
-from ..data import solids, span, transforms
+from ..data import behaviours, solids, span, transforms
 from ..data.directory import Directory
 from ..data.helper_scene import helper_scene_of
 from ..data.problem import Problem
 from . import deformation, launches, meshes, options, parts, schedules, tracks, vetting
+from .lists import Lists
 from .tracks import Track
 
 MESH_SHARE = 0.2  # of a reading's progress
@@ -31,6 +32,14 @@ class Mount(NamedTuple):
     parent_body: int | None  # the uid of its nearest simulated ancestor
 
 
+class Read(NamedTuple):
+    """Of one object."""
+
+    bodies: Bodies | None
+    mount: Mount | None
+    problems: list[Problem]
+
+
 class ObjectReader:
     def __init__(self, keyed: schedules.ScheduleReader) -> None:
         self._keyed = keyed
@@ -38,47 +47,61 @@ class ObjectReader:
         self._vertex_caches = deformation.VertexCacheReader()
         self._tracks: dict[int, Track] = {}  # for objects that are not plain
         self._fitter = Fitter()
-        self._is_fitting = False  # still true after a reading that was dropped
+        self._read: dict[int, Read] = {}
+        self._tied: set[int] = set()  # those of them that the roles of other objects have a say in
+        self._composite: set[int] = set()  # and those whose parts any of `_involved` has a say in
+        self._involved: set[int] = set()
 
     @property
     def known(self) -> set[int]:
-        return {*self._meshes, *self._tracks}
+        return {*self._meshes, *self._tracks, *self._read}
 
     def forget(self, uids: Collection[int]) -> None:
         for uid in uids:
-            for known in (self._meshes, self._vertex_caches.known, self._tracks):
+            for known in (self._meshes, self._vertex_caches.known, self._tracks, self._read):
                 known.pop(uid, None)
+        for uid in () if self._involved.isdisjoint(uids) else self._composite:
+            self._read.pop(uid, None)
 
-    def assemble(self, scene: Scene, usable: list[Object]) -> list[Object]:
-        """The first step of a reading. Returns the children and stand-ins that give the solids their shapes."""
-        self._assembly = parts.Assembly(scene, usable)
-        return self._assembly.helpers
+    def recast(self, alike: set[int]) -> None:
+        """Given the objects whose roles are the same."""
+        self._read = {uid: self._read[uid] for uid in (self._read.keys() & alike) - self._tied}
+        self._tied, self._composite = set(), set()
 
     def read(
-        self,
-        scene: Scene,
-        usable: list[Object],
-        markers: list[Object],
-        conditions: Conditions,
-        directory: Directory,
-        problems: list[Problem],
+        self, scene: Scene, lists: Lists, conditions: Conditions, directory: Directory, problems: list[Problem]
     ) -> Steps[tuple[dict[int, Bodies], dict[int, Mount]]]:
-        """By uid. Afterwards `start_of` also knows the `markers`."""
-        assembly = self._assembly
-        del self._assembly  # which holds Blender data
-        plain = [transforms.is_plain(obj) for obj in usable]
-        unplain = [obj for obj, is_plain in zip(usable, plain, strict=True) if not is_plain]
-        placed = [obj for obj in (*assembly.helpers, *markers) if not transforms.is_plain(obj)]
-        yield from self._evaluate(scene, [*usable, *assembly.helpers], unplain, placed)
-        problems += self._vertex_caches.read(scene, usable, assembly, self._meshes)
-        keyed = self._keyed.read(scene, usable, "bsde", options.directed)
+        """By uid. Afterwards `start_of` also knows the markers of joints."""
+        unread = [obj for uid, obj in lists.usable.items() if uid not in self._read]
+        self._fitter.begin_reading(is_whole=not self._read)
+        yield from self._read_objects(scene, unread, lists, conditions, directory)
+        found = [(uid, self._read[uid]) for uid in lists.usable]
+        for obj in filter(behaviours.name_of, unread):  # Blender reports no edit of what a behaviour is given.
+            del self._read[obj.session_uid]
+        problems += [problem for _, own in found for problem in own.problems]
+        return {uid: x.bodies for uid, x in found if x.bodies is not None}, {
+            uid: x.mount for uid, x in found if x.mount
+        }
+
+    def _read_objects(
+        self, scene: Scene, objects: list[Object], lists: Lists, conditions: Conditions, directory: Directory
+    ) -> Steps[None]:
+        assembly, plain = lists.assembly, list(map(transforms.is_plain, objects))
+        assembly.begin_reading()
+        self._involved = assembly.involved
+        unplain = [obj for obj, is_plain in zip(objects, plain, strict=True) if not is_plain]
+        others = (obj for obj in (*assembly.helpers, *lists.markers) if obj.session_uid not in self._tracks)
+        placed = [obj for obj in others if not transforms.is_plain(obj)]
+        yield from self._evaluate(scene, [*objects, *assembly.helpers], unplain, placed)
+        faults = self._vertex_caches.read(scene, objects, assembly, self._meshes)
+        keyed = self._keyed.read(scene, objects, "bsde", options.directed)
 
         tracks = [
-            None if is_plain else self._tracks[obj.session_uid] for obj, is_plain in zip(usable, plain, strict=True)
+            None if is_plain else self._tracks[obj.session_uid] for obj, is_plain in zip(objects, plain, strict=True)
         ]
         firsts = [
             track.matrices[0] if track else transforms.plain_matrix(obj)
-            for obj, track in zip(usable, tracks, strict=True)
+            for obj, track in zip(objects, tracks, strict=True)
         ]
         starts = np.array(firsts, np.float64).reshape(-1, 4, 4)
         finite = np.isfinite(starts).all(axis=(1, 2))
@@ -87,28 +110,27 @@ class ObjectReader:
         stretch = stretches(poses[:, :3, :3], starts)
         sized = stretch.diagonal(axis1=1, axis2=2).all(axis=1)
 
-        found, mounts = {}, {}
-        if not self._is_fitting:
-            self._fitter.begin_reading()
-        self._is_fitting = True
-        for row, (obj, track) in enumerate(zip(usable, tracks, strict=True)):
+        for row, (obj, track) in enumerate(zip(objects, tracks, strict=True)):
             if not row % STRIDE:
-                yield MESH_SHARE + (1 - MESH_SHARE) * row / len(usable)
-            uid = obj.session_uid
+                yield MESH_SHARE + (1 - MESH_SHARE) * row / len(objects)
+            uid, bodies, mount = obj.session_uid, None, None
             try:
                 if not (finite[row] and sized[row]):
                     raise ValueError("its scale is zero" if finite[row] else "its transform is not finite")
                 own = Part(self._mesh(obj), stretch[row], parts.solid_type(obj))
                 pieces = assembly.parts(obj, own, poses[row], self._mesh, self.start_of)
-                found[uid] = self._bodies(obj, poses[row], pieces, track, keyed.get(uid), conditions, directory)
+                bodies = self._bodies(obj, poses[row], pieces, track, keyed.get(uid), conditions, directory)
             except ValueError as error:
-                problems.append(Problem(uid, obj.name, str(error) + vetting.hint(obj, self._mesh(obj))))
+                problems = [Problem(uid, obj.name, str(error) + vetting.hint(obj, self._mesh(obj)))]
             else:
-                problems += vetting.warnings(obj, track, directory)
-                if found[uid].settings[0].simulated and ((parent := vetting.parent_body_of(obj)) or track):
-                    mounts[uid] = Mount(parent.session_uid if parent else None)
-        self._is_fitting = False
-        return found, mounts
+                problems = list(vetting.warnings(obj, track, directory))
+                if bodies.settings[0].simulated and ((parent := vetting.parent_body_of(obj)) or track):
+                    mount = Mount(parent.session_uid if parent else None)
+            self._read[uid] = Read(bodies, mount, faults.get(uid, []) + problems)
+            if assembly.is_composite(obj):
+                self._composite.add(uid)
+            if track or obj.parent or obj.bsde.use_children or obj.bsde.collider or obj.bsde.wait_trigger:
+                self._tied.add(uid)
 
     def start_of(self, obj: Object) -> np.ndarray:
         """The world matrix on the first frame."""
@@ -118,7 +140,7 @@ class ObjectReader:
 
     def _mesh(self, obj: Object) -> Mesh:
         uid = obj.session_uid
-        if uid in self._vertex_caches.known:
+        if uid in self._vertex_caches.wanted:
             return self._meshes[uid]._replace(vertex_cache=self._vertex_caches.known[uid])
         return self._meshes[uid] if solids.has_geometry(obj) else meshes.of_marker(obj)
 

@@ -1,10 +1,11 @@
 """The meshes that make up a solid: its own or a stand-in's, and those of the children that it includes."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Object
 
 from ...engine.geometry import frames
 from ...shot.meshes import Mesh, Part, stretches
@@ -23,12 +24,12 @@ def solid_type(obj: Object) -> str:
 
 
 class Assembly:
-    def __init__(self, scene: Scene, objects: list[Object]) -> None:
+    def __init__(self, candidates: Iterable[Object], objects: list[Object]) -> None:
         self._children: dict[Object, list[Object]] = defaultdict(list)
         self._users: dict[Object, list[Object]] = defaultdict(list)  # of each stand-in
         self._fits: dict[Object, np.ndarray] = {}
         if wholes := {obj for obj in objects if obj.bsde.use_children}:
-            for obj in scene.objects:
+            for obj in candidates:
                 if (whole := solids.whole_of(obj)) in wholes and _has_shape(obj):
                     self._children[whole].append(obj)
         members = [child for children in self._children.values() for child in children]
@@ -37,12 +38,24 @@ class Assembly:
                 self._users[stand_in].append(obj)
         self.helpers = [*members, *self._users]
 
+    def begin_reading(self) -> None:
+        self._fits.clear()
+
     def sources(self, obj: Object) -> list[tuple[Object, Object]]:
         """For each part of a solid, the object that chooses its Shape and the one that has its mesh."""
         return [(each, _stand_in(each) or each) for each in (obj, *self._children.get(obj, ()))]
 
+    def is_composite(self, obj: Object) -> bool:
+        """Whether other objects have a say in a solid's parts."""
+        return bool(self.helpers) and bool(obj.bsde.use_children or _stand_in(obj))
+
+    @cached_property
+    def involved(self) -> set[int]:
+        """The uids of those objects. A stand-in lies as it does on the nearest of its users."""
+        return {obj.session_uid for obj in (*self.helpers, *(x for users in self._users.values() for x in users))}
+
     def parts(self, obj: Object, own: Part, pose: np.ndarray, mesh_of: MeshOf, start_of: StartOf) -> list[Part]:
-        if not self.helpers or not (obj.bsde.use_children or _stand_in(obj)):
+        if not self.is_composite(obj):
             return [own]
         children = [child for child in self._children[obj] if child not in self._users]
         placed = ((child, self._part(child, pose, mesh_of, start_of)) for child in children)

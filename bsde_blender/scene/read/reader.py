@@ -7,14 +7,16 @@ from bpy.types import Object, Scene
 
 from ...shot import limits
 from ...shot.bodies import Bodies
-from ...shot.rooms import Tenants
+from ...shot.rooms import Rooms
 from ...shot.steps import Steps
 from ...shot.values import Conditions, Shot
-from ..data import influences, solids, span
+from ..data import span
+from ..data.cast import Cast
 from ..data.directory import Directory
 from ..data.problem import Problem
 from . import conditions, fields, gluing, joints, options, schedules, vetting
 from .copies import CopiesReader, Instances
+from .lists import Lists
 from .objects import Mount, ObjectReader
 
 
@@ -32,12 +34,14 @@ class Reading(NamedTuple):
 
 
 class SceneReader:
-    """Reads one scene again and again, keeping what is costly to read until told that its object has changed."""
+    """Reads one scene again and again, keeping what it has read of each object until told that this has changed."""
 
     def __init__(self) -> None:
         self._schedules = schedules.ScheduleReader()
         self._objects, self._copies = ObjectReader(self._schedules), CopiesReader()
-        self._fields = fields.FieldReader()
+        self._fields, self._rooms = fields.FieldReader(), Rooms()
+        self._joints: joints.Known = {}
+        self._lists: Lists | None = None
         self._timing: tuple[Any, ...] = ()
         self._conditions: Conditions | None = None
         self._scene_uid = 0
@@ -49,60 +53,54 @@ class SceneReader:
         if self._scene_uid in uids:
             self._conditions = None
 
-    def read(self, scene: Scene, objects: list[Object]) -> Steps[Reading]:
-        """`objects` are the scene's solids in order. Drop it at any edit; what it has read by then is kept."""
-        world, directory = self._read_conditions(scene), Directory(objects)
-        joint_objects, others = solids.joints_in_order(scene), list(filter(influences.is_influence, scene.objects))
-        field_objects, glue_objects = (list(filter(kind, others)) for kind in (influences.is_field, influences.is_glue))
-        keyed = sum(schedules.is_keyed(obj, "bsde_joint") for obj in joint_objects)
-        keyed += sum(schedules.is_keyed(obj, "bsde_glue") for obj in others) + sum(
-            map(fields.is_animated, field_objects)
-        )
-        if refusal := vetting.refusal(scene, objects, keyed):
+    def read(self, scene: Scene, cast: Cast, objects: list[Object]) -> Steps[Reading]:
+        """`objects` are the cast's solids in order. Drop it at any edit; what it has read by then is kept."""
+        world, lists = self._take(scene, cast, objects)
+        directory, problems = lists.directory.copy(), lists.problems[:]
+        if refusal := vetting.refusal(scene, len(objects), lists.animated):
             return Reading(Shot(world), directory, [Problem(0, scene.name, refusal, "is not simulated")])
-        problems: list[Problem] = []
-        usable = vetting.usable(scene, objects, problems)
-        markers = [marker for obj in joint_objects for marker in (obj, joints.tied_end(obj)) if marker]
-        helpers = {obj.session_uid for obj in (*self._objects.assemble(scene, usable), *markers, *others)}
-        timing = span.frames(scene), scene.render.fps, scene.render.fps_base, world.units
-        present = {*(obj.session_uid for obj in objects), *helpers} if timing == self._timing else set()
-        self._forget_objects({*self._objects.known, *self._schedules.known, *self._fields.known} - present)
-        self._timing = timing
-
-        bodies, mounts = yield from self._objects.read(scene, usable, markers, world, directory, problems)
-        copies = self._copies.read(scene, objects, world, directory, limits.MOST_SOLIDS - len(bodies))
+        bodies, mounts = yield from self._objects.read(scene, lists, world, directory, problems)
+        copies = self._copies.read(scene, lists.hosts, world, directory, limits.MOST_SOLIDS - len(bodies))
         bodies |= {uid: each.bodies for uid, each in copies.items()}
         instances = {uid: each.instances for uid, each in copies.items()}
         problems += self._copies.problems
-        if any(each.as_room for each in bodies.values()):
-            tenants = Tenants(bodies.values())
-            bodies = {uid: tenants.housed(each) for uid, each in bodies.items()}
+        bodies = dict(zip(bodies, self._rooms.housed(list(bodies.values())), strict=True))
 
         inner_joints, inner_glues = self._copies.inner_objects()
-        keyed_joints = self._schedules.read(scene, [*joint_objects, *inner_joints], "bsde_joint", joints.lasting)
+        keyed_joints = self._schedules.read(scene, [*lists.joints, *inner_joints], "bsde_joint", joints.lasting)
         joining = joints.JointReader(scene, bodies, directory, keyed_joints, problems)
-        links = joining.of_scene(joint_objects, self._objects.start_of) + joining.of_copies(inner_joints, instances)
-        keyed_glues = self._schedules.read(scene, [*glue_objects, *inner_glues], "bsde_glue", options.glue)
-        groups = gluing.of_scene(glue_objects, objects, bodies) + gluing.of_copies(inner_glues, instances, bodies)
+        links = joining.of_scene(lists.joints, self._objects.start_of, self._joints)
+        links += joining.of_copies(inner_joints, instances)
+        keyed_glues = self._schedules.read(scene, [*lists.glues, *inner_glues], "bsde_glue", options.glue)
+        groups = gluing.of_scene(lists.pieces, bodies) + gluing.of_copies(inner_glues, instances, bodies)
         glues = gluing.read(groups, list(bodies.values()), directory, keyed_glues, world.units)
-        # A field that is meant for smoke or particles alone is no problem.
-        is_felt = bool(field_objects) and any(
-            obj.bsde.field_weight or solids.has_keyed(obj, "field_weight") for obj in objects if solids.can_fall(obj)
-        )
-        acting = self._fields.read(scene, field_objects if is_felt else [], directory, problems)
-        explosions = fields.read_explosions(scene, list(filter(influences.is_explosion, others)), directory, problems)
+        acting = self._fields.read(scene, lists.fields, directory, problems)
+        explosions = fields.read_explosions(scene, lists.explosions, directory, problems)
         shot = Shot(world, list(bodies.values()), links, glues, acting, explosions)
-        watched = self._copies.evaluated - helpers - bodies.keys()
-        return Reading(shot, directory, problems, bodies, mounts, instances, helpers | self._copies.helpers, watched)
+        helpers = lists.helpers | self._copies.helpers
+        watched = (self._copies.evaluated - lists.helpers).difference(bodies)
+        return Reading(shot, directory, problems, bodies, mounts, instances, helpers, watched)
+
+    def _take(self, scene: Scene, cast: Cast, objects: list[Object]) -> tuple[Conditions, Lists]:
+        """Forget what does not hold for these conditions and this cast."""
+        signature, self._scene_uid = conditions.signature(scene), scene.session_uid
+        if self._conditions is None or signature != self.signature:
+            self._conditions = conditions.read(scene)
+        earlier, timing = (
+            self._lists,
+            (span.frames(scene), scene.render.fps, scene.render.fps_base, self._conditions.units),
+        )
+        if not (earlier and earlier.cast is cast and signature == self.signature and timing == self._timing):
+            self._lists, self._joints = Lists(scene, cast, objects), {}
+            present = self._lists.uids if timing == self._timing else set()
+            self._forget_objects({*self._objects.known, *self._schedules.known, *self._fields.known} - present)
+            roles = earlier.cast.roles if earlier and signature == self.signature else {}
+            self._objects.recast({uid for uid, role in cast.roles.items() if roles.get(uid) == role})
+        self._timing, self.signature = timing, signature
+        return self._conditions, self._lists
 
     def _forget_objects(self, uids: Collection[int]) -> None:
         self._objects.forget(uids)
         for uid in uids:
-            self._schedules.known.pop(uid, None)
-            self._fields.known.pop(uid, None)
-
-    def _read_conditions(self, scene: Scene) -> Conditions:
-        signature, self._scene_uid = conditions.signature(scene), scene.session_uid
-        if self._conditions is None or signature != self.signature:
-            self._conditions, self.signature = conditions.read(scene), signature
-        return self._conditions
+            for known in (self._schedules.known, self._fields.known, self._joints):
+                known.pop(uid, None)

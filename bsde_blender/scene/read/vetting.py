@@ -11,7 +11,7 @@ from ...shot.meshes import Mesh
 from ..data import behaviours, solids, span, transforms
 from ..data.directory import Directory
 from ..data.problem import Problem
-from . import conditions, options, schedules
+from . import conditions, options
 from .tracks import Track
 
 NOTICEABLE_GROWTH = 0.02  # of a solid's size; shapes follow meshes no closer
@@ -66,15 +66,14 @@ def _simulated_target(obj: Object) -> Object | None:
     return next(filter(solids.is_simulated, chains), None)
 
 
-def refusal(scene: Scene, objects: list[Object], others: int) -> str | None:
-    """Why the scene as a whole cannot be simulated, with these solids and so many other animated objects."""
+def refusal(scene: Scene, count: int, animated: int) -> str | None:
+    """Why the scene as a whole cannot be simulated, with so many solids and so many animated objects."""
     if scene.bsde.format_version > solids.FORMAT_VERSION:
         return "it was saved by a newer BSDE Physics; update the add-on"
     if fault := conditions.fault(scene):
         return fault
-    if len(objects) > limits.MOST_SOLIDS:
-        return f"it has {len(objects):,} solids, and the limit is {limits.MOST_SOLIDS:,}"
-    animated = others + sum(schedules.is_keyed(obj, "bsde") or needs_track(obj) for obj in objects)
+    if count > limits.MOST_SOLIDS:
+        return f"it has {count:,} solids, and the limit is {limits.MOST_SOLIDS:,}"
     animated += conditions.is_keyed(scene)
     return limits.animation_excess(len(span.frames(scene)), animated) if animated else None
 

@@ -5,46 +5,55 @@ of updates, which leaves out four things that are made up for here: objects that
 users of an action whose keys have changed, cleared animation, and the scene's custom properties. It also leaves out
 whatever a script changes without telling Blender, so a bake, a render and an export `invalidate_all`.
 
-A wrong hint costs only a reading. The cache is dropped only if the shot that is read then differs.
+A wrong hint costs only a reading. Frames are simulated again only if the shot that is read then differs.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import bpy
-from bpy.types import Action, Depsgraph, Object, Scene
+from bpy.types import ID, Action, Depsgraph, Object, Scene
 
 from ..data import dependencies, influences, solids
+from ..data.cast import Cast
+from .consequences import Consequences
+from .edits import Edits
 
 
 class Changes:
     def __init__(self) -> None:
         self.uids: set[int] = set()  # of objects and the scene, until a reading takes them
+        self.unwatched: set[int] = set()  # the inputs whose edits Blender may not list
         self._inputs: set[int] = set()  # that the shot was read from
-        self._animated: set[int] = set()  # all data that had keys or drivers then
+        self._read: set[int] = set()  # the same without those that are only watched
+        self._animated: dict[int, Any] = {}  # all data that had keys or drivers then
         self._seen: set[int] = set()  # those that every view layer showed then
-        self._unwatched: set[int] = set()  # those whose edits Blender may not list
-        self._object_count = 0
         self._driving: tuple[list[str], list[str]] = [], []  # the paths and values of the scene's custom properties
+        self._consequences = Consequences({})
+        self._is_rewired = False  # What uses what may have changed since the last reading.
 
     def invalidate_all(self) -> None:
         self.uids |= self._inputs
+        self._animated, self._consequences = {}, Consequences({})
 
-    def begin_reading(self, scene: Scene, objects: list[Object]) -> None:
+    def begin_reading(self, objects: list[Object]) -> None:
         """So that an edit of these is seen also while they are being read."""
         self._inputs |= {obj.session_uid for obj in objects}
-        self._object_count = len(scene.objects)
 
-    def end_reading(self, scene: Scene, inputs: set[int], listed: set[int], timed: Iterable[int]) -> None:
-        """Blender lists the edits of `listed` wherever those are kept. Playback may hide the `timed` ones."""
-        self._seen = _in_every_layer(scene, inputs).difference(timed)
-        self._unwatched = inputs - self._seen - listed
-        self._animated = _animated(scene) if inputs else set()
-        if scene.animation_data and scene.animation_data.drivers:  # which can read any object
-            self._unwatched.add(scene.session_uid)
-        self._inputs = inputs | {scene.session_uid}
-        paths = dependencies.driving_properties(scene) if inputs else []
-        self._driving = paths, dependencies.values_of(scene, paths)
+    def end_reading(self, scene: Scene, cast: Cast, inputs: set[int], listed: set[int], is_recast: bool) -> None:
+        """Blender lists the edits of `listed` wherever those are kept."""
         self.uids.clear()
+        self._inputs = inputs | {scene.session_uid}
+        if is_recast or self._is_rewired or inputs != self._read:
+            self._read, self._seen = inputs, _in_every_layer(scene, inputs).difference(cast.timetable)
+            self._animated, self._consequences = _animated(scene) if inputs else {}, Consequences({})
+            self._consequences.note_rigs(inputs)
+            self._is_rewired = False
+            self._driving = dependencies.driving_properties(scene) if inputs else [], []
+        self.unwatched = inputs - self._seen - listed
+        if scene.animation_data and scene.animation_data.drivers:  # which can read any object
+            self.unwatched.add(scene.session_uid)
+        self._driving = self._driving[0], dependencies.values_of(scene, self._driving[0])
 
     def watch(self, uids: set[int]) -> None:
         """Until the next reading."""
@@ -54,34 +63,53 @@ class Changes:
         paths, values = self._driving
         return dependencies.values_of(scene, paths) != values
 
-    def has_lost_animation(self, scene: Scene) -> bool:
-        return bool(self._animated) and not self._animated <= _animated(scene)
+    def has_lost_animation(self) -> bool:
+        try:
+            return not all(owner.animation_data for owner in self._animated.values())
+        except ReferenceError:  # It was deleted.
+            return True
 
-    def note(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> bool:
-        """Returns whether the scene must be read again."""
-        if depsgraph.id_type_updated("SCENE"):  # which is how Blender reports that something was hidden or excluded
-            self._unwatched |= self._seen - _in_every_layer(scene, self._seen)
-        changed, actions = set(self._unwatched) if edited_data else set(), []
+    def note(self, scene: Scene, depsgraph: Depsgraph, edits: Edits) -> bool:
+        """Once Blender has evaluated the edits. Returns whether the scene must be read again."""
+        if edits.of_scene:
+            hidden = self._seen - _in_every_layer(scene, self._seen)
+            self._seen, self.unwatched = self._seen - hidden, self.unwatched | hidden
+        if not edits.are_any:
+            return False
+        if edits.may_recast:
+            self._consequences, self._is_rewired = Consequences(self._consequences.signatures), True
+        listed = {obj.session_uid: obj for obj in self._listed(depsgraph)}
+        changed = set(listed)
+        if (edited := edits.data(depsgraph)) is None:
+            keys = [update.id.original for update in depsgraph.updates if isinstance(update.id, Action)]
+            changed |= self._consequences.of(keys) & self._inputs if keys and self._inputs else set()
+        elif self._inputs and (edits.of_keys or not changed <= {data.session_uid for data in edited}):
+            reached = self._consequences.of(edited)
+            changed = {uid for uid, obj in listed.items() if uid in reached or _has_unseen_sources(obj)}
+            changed |= reached & self._inputs if edits.of_keys else set()
+        self.uids |= changed | self.unwatched
+        return bool(changed or self.unwatched) or edits.of_collections
+
+    def _listed(self, depsgraph: Depsgraph) -> Iterable[Object]:
         for update in depsgraph.updates:
             data = update.id.original
-            if isinstance(data, Action):
-                actions.append(data)
-            elif isinstance(data, Object) and (data.session_uid in self._inputs or _is_input(data)):
+            if isinstance(data, Object) and (data.session_uid in self._inputs or _is_input(data)):
                 is_shading = update.is_updated_shading and not (
                     update.is_updated_transform or update.is_updated_geometry
                 )
                 # Blender counts a change of animation as one of shading.
                 if not is_shading or data.animation_data or data.session_uid in self._animated:
-                    changed.add(data.session_uid)
-        if self._inputs:
-            changed |= dependencies.animated_by(actions) & self._inputs
-        self.uids |= changed
-        return bool(changed) or depsgraph.id_type_updated("COLLECTION") or len(scene.objects) != self._object_count
+                    yield data
 
 
 def _is_input(obj: Object) -> bool:
     is_part = solids.whole_of(obj) is not None
     return solids.is_solid(obj) or solids.is_joint(obj) or is_part or influences.is_influence(obj)
+
+
+def _has_unseen_sources(obj: Object) -> bool:
+    """Whether it may depend on data that it does not use by name: its family of metaballs, or the scene."""
+    return obj.type == "META" or bool(obj.rigid_body) or any(each.type == "NODES" for each in obj.modifiers)
 
 
 def _in_every_layer(scene: Scene, uids: set[int]) -> set[int]:
@@ -91,6 +119,6 @@ def _in_every_layer(scene: Scene, uids: set[int]) -> set[int]:
     return {obj.session_uid for obj in shown}
 
 
-def _animated(scene: Scene) -> set[int]:
+def _animated(scene: Scene) -> dict[int, ID]:
     owners = (*scene.objects, *bpy.data.shape_keys, *bpy.data.node_groups)
-    return {owner.session_uid for owner in owners if owner.animation_data}
+    return {owner.session_uid: owner for owner in owners if owner.animation_data}

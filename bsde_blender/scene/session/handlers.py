@@ -1,7 +1,7 @@
 """Blender's events, and the timer that finishes in the background what the interface would not wait for."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
@@ -14,17 +14,14 @@ from ..data import display, helper_scene, hosts, presence, solids, span, threads
 from ..editing import midshot
 from ..editing.mentions import script_mentions
 from . import passes
+from .edits import Edits, forget_graphs, note_evaluated
 from .live import Live
 
-# The kinds of data whose edits can change a shot. The scene's own settings are compared on every frame instead.
-SHOT_DATA: Any = (
-    *("OBJECT", "COLLECTION", "ACTION", "MESH", "CURVE", "META", "KEY", "NODETREE", "TEXTURE", "ARMATURE"),
-    *("LATTICE", "CACHEFILE", "CURVES", "POINTCLOUD"),
-)
 # Seconds between looks at a job that runs elsewhere.
 POLL = 0.1
+PROGRESS = 0.25
 
-_edited_before_frame: dict[int, bool] = {}
+_edits: dict[int, Edits] = {}  # that are being evaluated, by the uid of the scene
 _offsets_while_saving: dict[int, Matrix] = {}
 _concealed_while_saving: dict[int, tuple[bool, ...]] = {}
 _passes = passes.Passes()
@@ -41,12 +38,15 @@ def _lives(front: Scene) -> list[tuple[Scene, Live]]:
     return [(scene, Live.of(scene)) for scene in reversed(span.with_backgrounds(front))]
 
 
-def _has_edits(depsgraph: Depsgraph | None) -> bool:
-    return depsgraph is None or any(map(depsgraph.id_type_updated, SHOT_DATA))
-
-
 def _updated_objects(depsgraph: Depsgraph) -> Iterator[Object]:
     return (update.id.original for update in depsgraph.updates if isinstance(update.id, Object))
+
+
+def _expect(front: Scene, depsgraph: Depsgraph | None) -> tuple[Edits, list[Object] | None]:
+    """The edits that Blender is about to evaluate, and the objects that they may be of, or None for any."""
+    edits = _edits[front.session_uid] = Edits.pending(depsgraph)
+    found = [live.expect(edits) for _, live in _lives(front)]
+    return edits, None if None in found else [obj for own in found for obj in own]
 
 
 @persistent
@@ -55,37 +55,37 @@ def before_frame(front: Scene, *_: Any) -> None:
     if Live.busy:
         return
     depsgraph = watched_layer(front).depsgraph
-    edited = _edited_before_frame[front.session_uid] = _has_edits(depsgraph)
+    edits, edited = _expect(front, depsgraph)
     if threads.on_main_thread():
         with Live.undisturbed():
-            if edited:
-                Live.mid_shot.before_frame(front, front.objects)
-                Live.baked_edits.carry_all(front, depsgraph is None or depsgraph.id_type_updated("ACTION"))
+            if edits.are_any:
+                Live.mid_shot.before_frame(front, front.objects if edited is None else edited)
+                Live.baked_edits.carry_all(front, edits.of_keys, edited)
             Live.baked_edits.carry_moves(front)
     tidy()
     for scene, live in _lives(front):
-        live.note_relations(scene, depsgraph)
-        if edited or live.stale:
-            threads.write(scene, lambda scene=scene: display.keep_last(scene.objects))  # type: ignore[misc]
-        live.show_presence(scene, front.frame_current_final, edited or live.stale)  # Only what is visible is evaluated.
+        if edits.are_any or live.stale:
+            live.keep_playback_last(scene, edited)
+        live.show_presence(scene, front.frame_current_final)  # Only what is visible is evaluated.
         # Cloth takes its step when the frame is first evaluated, which is before `after_frame`.
-        if live.is_felt and depsgraph and not (edited or live.stale):
+        if live.is_felt and depsgraph and not (edits.are_any or live.stale):
             live.show(scene, front, depsgraph, wait=True)
 
 
 @persistent
 def after_frame(front: Scene, depsgraph: Depsgraph) -> None:
+    note_evaluated(depsgraph)
     if Live.busy:
         return
     if depsgraph != watched_layer(front).depsgraph:
         if depsgraph != depsgraph.view_layer.depsgraph:  # Otherwise it is another view layer of the same frame change.
             _show_elsewhere(front, depsgraph)
         return
-    edited = _edited_before_frame.pop(front.session_uid, True)
+    edits = _edits.pop(front.session_uid, Edits())
     Live.baked_edits.after_frame(front)
-    Live.mid_shot.after_frame(front.objects, edited)
-    for scene, live in _lives(front) if edited else ():
-        live.note_edits(scene, depsgraph, edited_data=True)
+    Live.mid_shot.after_frame(_updated_objects(depsgraph) if edits.are_any else (), _objects_by_uid(front))
+    for scene, live in _lives(front) if edits.are_any else ():
+        live.note_edits(scene, depsgraph, edits)
     if _passes.begins_in_viewport():
         check_whole(front)
     by_hand = not bpy.app.background and inspect.currentframe().f_back is None  # A script is further up the stack.
@@ -94,12 +94,21 @@ def after_frame(front: Scene, depsgraph: Depsgraph) -> None:
         schedule()
 
 
+def _objects_by_uid(scene: Scene) -> Callable[[set[int]], list[Object]]:
+    def find(uids: set[int]) -> list[Object]:
+        found = Live.of(scene).cast(scene).among(uids)
+        return found if len(found) == len(uids) else [obj for obj in scene.objects if obj.session_uid in uids]
+
+    return find
+
+
 def _watch_solids(scene: Scene) -> None:
     """While the objects are as Blender has evaluated them, and before playback gives them other offsets."""
     live = Live.of(scene)
     if scene.frame_current_final > span.first(scene):
-        Live.mid_shot.watch(scene.objects, watched_layer(scene), live.stale or live.has_new_solids)
-        live.has_new_solids = False
+        cast = live.cast(scene)
+        Live.mid_shot.watch(cast.objects.values(), watched_layer(scene), cast is not live.watched)
+        live.watched = cast
 
 
 def _show_elsewhere(front: Scene, depsgraph: Depsgraph) -> None:
@@ -118,7 +127,14 @@ def _show(front: Scene, depsgraph: Depsgraph, wait: bool) -> bool:
 
 
 @persistent
+def before_edit(front: Scene, *_: Any) -> None:
+    if not Live.busy and threads.on_main_thread():
+        _expect(front, watched_layer(front).depsgraph)
+
+
+@persistent
 def after_edit(front: Scene, depsgraph: Depsgraph) -> None:
+    note_evaluated(depsgraph)
     if Live.busy:
         return
     if depsgraph != depsgraph.view_layer.depsgraph:  # An exporter of a single frame
@@ -126,24 +142,31 @@ def after_edit(front: Scene, depsgraph: Depsgraph) -> None:
             check_whole(front)
             _show(front, depsgraph, wait=True)
         return
+    edits = _edits.pop(front.session_uid, None)
+    if edits is None or depsgraph != watched_layer(front).depsgraph:
+        edits = Edits.of_kinds(depsgraph)
+        for _, live in _lives(front):
+            live.expect(edits)
     for scene, live in _lives(front):
-        live.note_relations(scene, depsgraph)
-        live.note_edits(scene, depsgraph, _has_edits(depsgraph))
+        live.note_edits(scene, depsgraph, edits)
     updated = list(_updated_objects(depsgraph))
     with Live.undisturbed():
         Live.baked_edits.after_edit(front, updated, depsgraph.id_type_updated("ACTION"))
         Live.mid_shot.after_edit(front, watched_layer(front), updated)
     tidy()
-    if any(live.stale or live.simulation or live.has_timed_solids for _, live in _lives(front)):
+    if any(live.may_be_stale or live.simulation or live.has_timed_solids for _, live in _lives(front)):
         schedule()
     # An exporter of the current frame takes the viewport's poses without a word to us, and no timer runs in a script.
-    is_under_way = any(live.stale and front.frame_current_final > span.first(scene) for scene, live in _lives(front))
+    is_under_way = any(
+        live.may_be_stale and front.frame_current_final > span.first(scene) for scene, live in _lives(front)
+    )
     if is_under_way and front == bpy.context.scene and script_mentions("export"):
         show_current(wait=True)
 
 
 @persistent
 def after_undo(*_: Any) -> None:
+    forget_graphs()
     for live in Live.scenes.values():
         live.invalidate_all()
     scene = bpy.context.scene
@@ -188,8 +211,8 @@ def before_save(*_: Any) -> None:
     with Live.undisturbed():
         Live.baked_edits.carry_all(bpy.context.scene, has_new_keys=True)
     for scene in bpy.data.scenes:
-        solids.in_order(scene)  # Once the file is closed, a copy cannot be told from its original.
-        solids.joints_in_order(scene)
+        solids.in_order(scene, scene.objects)  # Once the file is closed, a copy cannot be told from its original.
+        solids.joints_in_order(scene, scene.objects)
     for obj in bpy.data.objects:
         solids.prepare_override(obj)
     for obj in [obj for obj in bpy.data.objects if obj.is_property_set("bsde_copies")]:
@@ -201,7 +224,16 @@ def before_save(*_: Any) -> None:
 
 
 @persistent
-def after_save(*_: Any) -> None:
+def after_save(path: str, *_: Any) -> None:
+    after_failed_save()
+    for scene in bpy.data.scenes:
+        if live := Live.scenes.get(scene.session_uid):
+            is_current = live.simulation and not live.stale
+            live.keeping.after_save(scene, live.simulation.cache if is_current else None, path)
+
+
+@persistent
+def after_failed_save(*_: Any) -> None:
     display.restore(bpy.data.objects, _offsets_while_saving)
     _offsets_while_saving.clear()
     display.keep_anchors(False)
@@ -212,6 +244,7 @@ def after_save(*_: Any) -> None:
 @persistent
 def before_load(*_: Any) -> None:
     Live.forget_file()
+    forget_graphs()
 
 
 @persistent
@@ -229,7 +262,7 @@ def adopt_file() -> None:
     for obj in filter(solids.is_baked, bpy.data.objects):
         actions.adopt(obj)
     for scene in [scene for scene in bpy.data.scenes if scene.is_property_set("bsde") and scene.bsde.format_version]:
-        is_baked = any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in solids.in_order(scene))
+        is_baked = any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in solids.in_order(scene, scene.objects))
         if is_baked and not scene.bsde.baked_inputs:
             staleness.note(scene)
             scene.bsde.last_baked_id = scene.bsde.last_id
@@ -252,9 +285,11 @@ def tidy() -> None:
 
 def show_current(wait: bool) -> bool:
     context, front = bpy.context, bpy.context.scene
+    if (depsgraph := context.view_layer.depsgraph) and not Live.busy:
+        _expect(front, depsgraph)
     for scene, live in _lives(front):
-        display.keep_last(scene.objects)
-        live.show_presence(scene, front.frame_current_final, live.stale)
+        live.keep_playback_last(scene, [])
+        live.show_presence(scene, front.frame_current_final)
     depsgraph = context.evaluated_depsgraph_get()
     _watch_solids(front)
     with Live.undisturbed():
@@ -279,7 +314,21 @@ def catch_up() -> float | None:
     modelling = bpy.context.mode not in ("OBJECT", "POSE") and Live.of(bpy.context.scene).stale
     done = modelling or show_current(wait=False)
     redraw()
+    if done and not bpy.app.timers.is_registered(follow_progress):
+        bpy.app.timers.register(follow_progress)
     return None if done else 0.0
+
+
+def follow_progress() -> float | None:
+    """A timer that shows the cache growing while the simulation runs ahead."""
+    is_busy = False
+    for _, live in _lives(bpy.context.scene):
+        if simulation := not live.stale and live.simulation:
+            is_busy |= simulation.cache.is_busy
+            if simulation.reached >= simulation.shot.conditions.length:
+                simulation.cache.store()
+    redraw()
+    return PROGRESS if is_busy else None
 
 
 def redraw() -> None:
@@ -298,6 +347,7 @@ def redraw() -> None:
 HANDLERS = (
     ("frame_change_pre", before_frame),
     ("frame_change_post", after_frame),
+    ("depsgraph_update_pre", before_edit),
     ("depsgraph_update_post", after_edit),
     ("render_init", before_render),
     ("render_complete", after_render),
@@ -306,7 +356,7 @@ HANDLERS = (
     ("redo_post", after_undo),
     ("save_pre", before_save),
     ("save_post", after_save),
-    ("save_post_fail", after_save),
+    ("save_post_fail", after_failed_save),
     ("load_pre", before_load),
     ("load_post", after_load),
 )
@@ -324,7 +374,7 @@ def register() -> None:
 def unregister() -> None:
     for event, handler in HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)
-    for timer in filter(bpy.app.timers.is_registered, (catch_up, adopt_file, threads.serve)):
+    for timer in filter(bpy.app.timers.is_registered, (catch_up, follow_progress, adopt_file, threads.serve)):
         bpy.app.timers.unregister(timer)
     display.reset(bpy.data.objects)
     display.keep_anchors(True)

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar
 
+import bpy
 from bpy.types import Depsgraph, Object, Scene
 
 from ...shot import limits
 from ..bake import staleness
 from ..data import display, hosts, presence, solids, span, threads
+from ..data.cast import Cast
 from ..data.problem import Problem
 from ..editing.baked import BakedEdits
 from ..editing.midshot import MidShot
@@ -21,6 +23,8 @@ from ..reports import events
 from ..show import relays
 from . import remarks
 from .changes import Changes
+from .edits import Edits
+from .keeping import MEGABYTE, Keeping
 
 if TYPE_CHECKING:
     from ...shot.steps import Steps
@@ -28,13 +32,13 @@ if TYPE_CHECKING:
     from ..show.writer import Writer
     from ..simulation import Simulation
 
-# Seconds that the interface gives to simulating before it draws and takes input again.
-TIME_SLICE = 0.1
-MEGABYTE = 2**20
+# Seconds that the interface gives to reading, or waits for frames, before it draws and takes input again.
+TIME_SLICE = 0.025
+LOOKAHEAD = 8  # frames that are simulated beyond the one that a script or a render has stepped to
 
 
 class Live:
-    """What is known about one scene. Only a reading under way holds Blender data, and any edit or undo drops it."""
+    """What is known about one scene. It holds Blender data in its cast and in a reading under way."""
 
     scenes: ClassVar[dict[int, "Live"]] = {}
     # Set while we ourselves change the file, when the handlers must keep out.
@@ -49,7 +53,7 @@ class Live:
         self.activity: tuple[str, float] | None = None  # a long job and how far it is
         self.stale = True
         self.baked_count = 0
-        self.has_new_solids = True  # since `mid_shot` last looked
+        self.watched: Cast | None = None  # the one that `mid_shot` has last looked at
         self.is_felt = False  # by Blender's own simulations
         self._changes = Changes()
         self._instancers: list[Problem] = []
@@ -60,7 +64,13 @@ class Live:
         self._writer: Writer | None = None  # None when something else may have written to the objects
         self._reading: Steps[Simulation] | None = None  # one that the interface would not wait for
         self._had_anchor = False
-        self._timetable: presence.Timetable = {}
+        self._cast: Cast | None = None
+        self._is_cast_doubtful = False
+        self._stocked: Cast | None = None  # the one whose objects have all been prepared and looked at
+        self._has_bodies = False
+        self._solid_uids: set[int] = set()
+        self._goal = 0.0  # of the last frame that was shown
+        self.keeping = Keeping()
 
     @property
     def problems(self) -> list[Problem]:
@@ -74,7 +84,7 @@ class Live:
         for scene in span.with_backgrounds(front):
             live = cls.of(scene)
             if live._unseen is None:
-                live._unseen = remarks.unseen(scene)
+                live._unseen = remarks.unseen(scene, live.cast(scene).objects.values())
             if live.simulation and (late := remarks.late_start(scene)):
                 found.append(late)
             else:
@@ -113,6 +123,8 @@ class Live:
 
     @classmethod
     def forget_file(cls) -> None:
+        for live in cls.scenes.values():
+            live.close()
         cls.scenes.clear()
         cls.mid_shot, cls.baked_edits, cls.last_shown = MidShot(), BakedEdits(), 0
         display.forget_offsets()
@@ -125,100 +137,166 @@ class Live:
         cls.mid_shot.forget()
         cls.baked_edits.watch(scene)
 
+    def close(self) -> None:
+        if self.simulation:
+            if not self.stale:
+                self.simulation.cache.store(wait=True)
+            self.simulation.cache.close(wait=True)
+
+    def cast(self, scene: Scene) -> Cast:
+        if self._cast is None or self._is_cast_doubtful or not self._cast.holds():
+            earlier, self._cast, self._is_cast_doubtful = self._cast, Cast(scene), False
+            if earlier and earlier.roles == self._cast.roles and not self.stale:
+                self._cast = earlier
+                earlier.note_helpers()
+            else:
+                self._mark_stale()
+        return self._cast
+
     def invalidate_all(self) -> None:
-        self.stale, self._reading = True, None
+        self._cast = None
+        self._mark_stale()
         self._changes.invalidate_all()
 
-    def note_relations(self, scene: Scene, depsgraph: Depsgraph | None) -> None:
-        """All that Blender reports of cleared animation is that the scene's graph must be built again."""
-        if depsgraph and depsgraph.id_type_updated("SCENE") and self._changes.has_lost_animation(scene):
+    def expect(self, edits: Edits) -> list[Object] | None:
+        """Before Blender evaluates them. Returns the objects that may have been edited, or None for any."""
+        if edits.of_scene and self._changes.has_lost_animation():  # That is all that Blender reports of it.
             self.invalidate_all()
+        if self._cast is None or edits.may_recast:
+            self._is_cast_doubtful = True
+            return None
+        if not edits.are_any:
+            return []
+        self._is_cast_doubtful |= not self._cast.holds()
+        edited = None if self._is_cast_doubtful else self._cast.among(edits.uids | self._changes.unwatched)
+        self._is_cast_doubtful |= edited is not None and not self._cast.holds(edited)
+        return edited
 
-    def note_edits(self, scene: Scene, depsgraph: Depsgraph, edited_data: bool) -> None:
+    def note_edits(self, scene: Scene, depsgraph: Depsgraph, edits: Edits) -> None:
         self._unseen = None
-        if self._changes.note(scene, depsgraph, edited_data):
-            self.stale, self._reading = True, None
+        if edits.are_any and self._cast and not self._is_cast_doubtful:
+            updated = (update.id.original for update in depsgraph.updates if isinstance(update.id, Object))
+            self._is_cast_doubtful = not self._cast.holds(x for x in updated if x.session_uid not in self._cast.objects)
+        if self._changes.note(scene, depsgraph, edits):
+            self._mark_stale()
+
+    @property
+    def may_be_stale(self) -> bool:
+        return self.stale or self._is_cast_doubtful
+
+    def keep_playback_last(self, scene: Scene, edited: list[Object] | None) -> None:
+        cast = self.cast(scene)
+        is_new = edited is None or cast is not self._stocked
+        objects = cast.objects.values() if is_new else [*edited, *cast.among(self._changes.uids)]
+        threads.write(scene, lambda: display.keep_last(objects))
 
     def refresh(self, scene: Scene, wait: bool = True) -> bool:
         """Bring `simulation` up to date. False if that takes long and we are not to `wait` for it."""
         if self._reading is None and self._changes.has_driving_changed(scene):
             self.invalidate_all()
+        cast = self.cast(scene)
         if self.simulation and not self.stale:  # Purge Unused Data removes the anchor.
-            self.stale = not self.simulation.is_current(scene) or (self._had_anchor and not display.has_anchor())
-        if self.stale and not threads.hand_to_main(lambda: self._renew(scene, wait)):
+            if not self.simulation.is_current(scene, cast) or (self._had_anchor and not display.has_anchor()):
+                self._stocked, self.stale = None, True
+        if self.stale and not threads.hand_to_main(lambda: self._renew(scene, cast, wait)):
             return False
         if self.simulation:
             self.simulation.cache.budget = scene.bsde.cache_limit * MEGABYTE
+            self.keeping.follow(scene, self.simulation.cache)
         return True
 
-    def _renew(self, scene: Scene, wait: bool) -> bool:
+    def _mark_stale(self) -> None:
+        self.stale, self._reading = True, None
+        if self.simulation:
+            self.simulation.cache.pause()
+
+    def _renew(self, scene: Scene, cast: Cast, wait: bool) -> bool:
         """Begin a reading or go on with one, and return whether it is done.
 
         A large scene takes seconds to read, so the interface reads it a slice at a time, with `_reading` holding the
         place. That generator holds Blender data, which an edit or an undo can free. So each of those drops it, and the
-        next call begins again. Little is lost, because the reader keeps the meshes and shapes that it has made.
+        next call begins again. Little is lost, because the reader keeps what it has read of each object.
 
-        The old simulation stays in place until the new one is complete, and hands on its cache if the shots agree. A
-        scene in which nothing needs simulating has no reading, so it never loads the engine.
+        The old simulation stays in place until the new one is complete, and hands on its cache. A scene in which
+        nothing needs simulating has no reading, so it never loads the engine.
         """
         if self._reading is None:
-            objects = solids.in_order(scene)
             with self.undisturbed():
-                for obj in scene.objects:
-                    hosts.prepare(obj)
-            self._changes.begin_reading(scene, objects)
-            has_bodies = any(solids.is_simulated(obj) or hosts.is_live(obj) for obj in objects)
-            if has_bodies or events.may_be_new(scene, objects):
-                self._reading = self._read(scene, objects)
-            else:
-                self.simulation = self._reader = None
-        if self._reading and not self._go_on_reading(math.inf if wait else time.perf_counter() + TIME_SLICE):
-            return False
-        self._take_stock(scene)
-        self.stale, self.has_new_solids = False, True
-        return True
+                self._begin_reading(scene, cast)
+        is_done = not self._reading or self._go_on_reading(math.inf if wait else time.perf_counter() + TIME_SLICE)
+        if is_done:
+            self._take_stock(scene, cast)
+            self.stale = False
+        cast.note_helpers()
+        return is_done
 
-    def _take_stock(self, scene: Scene) -> None:
-        simulation = self.simulation
+    def _begin_reading(self, scene: Scene, cast: Cast) -> None:
+        objects, is_recast = cast.solids, cast is not self._stocked
+        for obj in cast.hosts:
+            hosts.prepare(obj)
+        if is_recast:
+            self._changes.begin_reading(objects)
+            self._has_bodies = any(solids.is_simulated(obj) or hosts.is_live(obj) for obj in objects)
+            self._has_bodies = self._has_bodies or events.may_be_new(scene, objects)
+        if not self._has_bodies:
+            if self.simulation:
+                self.simulation.cache.close()
+            self.simulation = self._reader = None
+            return
+        from .. import simulation
+        from ..read.reader import SceneReader
+
+        changed, self._changes.uids = self._changes.uids, set()
+        self._reader = self._reader or SceneReader()
+        self._reader.forget(changed)
+        if self._writer:
+            self._writer.forget(changed)
+        if len(objects) <= limits.MOST_SOLIDS:  # Constraints for more would take minutes.
+            for obj in objects if is_recast else filter(solids.is_solid, cast.among(changed)):
+                solids.prepare(obj, scene)
+        cache = self.simulation.cache if self.simulation else None
+        self._reading = simulation.read(scene, cast, objects, self._reader, cache)
+
+    def _take_stock(self, scene: Scene, cast: Cast) -> None:
+        simulation, is_recast = self.simulation, cast is not self._stocked
         moving, helpers, listed = (
             (simulation.rows, simulation.reading.helpers, simulation.reading.watched)
             if simulation
             else ({}, set(), set())
         )
-        hosts.hide(scene.objects, simulation.copies if simulation else ())
-        felt = relays.felt_solids(scene) if moving else set()
-        self.is_felt = bool(felt)
-        relays.route(scene, felt)
-        self._writer = None
-        display.reset(obj for obj in scene.objects if obj.session_uid not in moving)
-        self._timetable, self._had_anchor = presence.timetable(scene), display.has_anchor()
-        inputs = {*(obj.session_uid for obj in scene.objects if solids.is_solid(obj)), *helpers}
-        self._changes.end_reading(scene, inputs, listed, self._timetable)
-        self.baked_count = sum(solids.is_baked(obj) or hosts.is_baked(obj) for obj in scene.objects)
-        self._instancers, self._unseen, self._since_bake = remarks.instancers(scene, moving), None, None
+        objects = cast.objects.values()
+        hosts.hide(cast.hosts, simulation.copies if simulation else ())
+        if is_recast or not moving:
+            felt = cast.felt if moving else set()
+            self.is_felt, self._writer = bool(felt), None
+            relays.route(objects, felt)
+            display.reset(obj for uid, obj in cast.objects.items() if uid not in moving)
+        if is_recast:
+            self._solid_uids = {obj.session_uid for obj in cast.solids}
+            self.baked_count = sum(solids.is_baked(obj) or hosts.is_baked(obj) for obj in objects)
+            self._instancers, self._stocked, self.watched = remarks.instancers(objects, moving), cast, None
+        self._changes.end_reading(scene, cast, self._solid_uids | helpers, listed, is_recast)
+        self._had_anchor, self._unseen, self._since_bake = display.has_anchor(), None, None
 
     def show(self, scene: Scene, front: Scene, depsgraph: Depsgraph, wait: bool) -> bool:
         """Pose the solids for the current frame of `front`, which is the scene or has it as a background.
 
         False if we did not `wait` and there is more to do.
         """
-        frame = front.frame_current_final
-        if (
-            wait
-            and self.simulation is None
-            and frame <= span.first(scene)
-            and not (any(map(hosts.is_host, scene.objects)) or relays.felt_solids(scene))
-        ):
-            # A script that only builds a scene need not wait for the engine.
-            threads.write(scene, lambda: display.reset(scene.objects))
-            return True
+        frame, deadline = front.frame_current_final, math.inf if wait else time.perf_counter() + TIME_SLICE
+        if wait and self.simulation is None and frame <= span.first(scene):
+            cast = self.cast(scene)
+            if not (any(map(hosts.is_host, cast.hosts)) or cast.felt):
+                # A script that only builds a scene need not wait for the engine.
+                threads.write(scene, lambda: display.reset(cast.objects.values()))
+                return True
         self.activity = None
         if not self.refresh(scene, wait):
             return False
         if not (simulation := self.simulation) or not simulation.moving:
             return True
         goal = simulation.time_of(frame)
-        exact = simulation.cache.simulate_to(goal, math.inf if wait else time.perf_counter() + TIME_SLICE)
+        exact = self._simulate(simulation, goal, deadline)
         self.activity = None if exact else ("Simulating", simulation.reached / goal)
         if Live.last_shown != front.session_uid:
             for live in Live.scenes.values():
@@ -226,8 +304,21 @@ class Live:
             Live.last_shown = front.session_uid
         from ..show.writer import Writer
 
-        writer = self._writer = self._writer or Writer(simulation)
-        threads.write(scene, lambda: writer.show(scene, depsgraph, min(goal, simulation.reached)))
+        writer = self._writer = self._writer or Writer(self._stocked)
+        with simulation.cache.holding(goal) as elapsed:
+            threads.write(scene, lambda: writer.show(scene, simulation, depsgraph, elapsed))
+        return exact
+
+    def _simulate(self, simulation: "Simulation", goal: float, deadline: float) -> bool:
+        cache, last = simulation.cache, simulation.shot.conditions.length
+        is_stepping, self._goal = 0 < goal - self._goal <= 1 < goal, goal
+        exact = cache.simulate_to(goal, deadline)
+        if not bpy.app.background:
+            cache.run_ahead(last)
+        elif is_stepping:
+            cache.run_ahead(min(goal + LOOKAHEAD, last))
+        if simulation.reached >= last:
+            cache.store()
         return exact
 
     def simulate_in_steps(self, scene: Scene) -> Iterator[float]:
@@ -235,33 +326,19 @@ class Live:
         while not self.refresh(scene, wait=False):
             yield 0.0
         last = span.last(scene) - span.first(scene)
-        while self.simulation and not self.simulation.cache.simulate_to(last, time.perf_counter() + TIME_SLICE / 2):
+        while self.simulation and not self.simulation.cache.simulate_to(last, time.perf_counter() + TIME_SLICE):
             yield self.simulation.reached / last
 
-    def show_presence(self, scene: Scene, frame: float, edited: bool = False) -> None:
+    def show_presence(self, scene: Scene, frame: float) -> None:
         """Hide the solids that are not there on a frame, and show the rest again."""
-        if edited:
-            self._timetable = presence.timetable(scene)
-        if self._timetable:
-            absent = presence.absent(
-                scene, self._timetable, frame, self.simulation.vanished(frame) if self.simulation else frozenset()
-            )
-            threads.write(scene, lambda: presence.show(scene, absent, self._timetable))
+        if timetable := (cast := self.cast(scene)).timetable:
+            vanished = self.simulation.vanished(frame) if self.simulation else frozenset()
+            absent = presence.absent(scene, timetable, frame, vanished)
+            threads.write(scene, lambda: presence.show(scene, cast.among(timetable), absent))
 
     @property
     def has_timed_solids(self) -> bool:
-        return bool(self._timetable)
-
-    def _read(self, scene: Scene, objects: list[Object]) -> "Steps[Simulation]":
-        from .. import simulation
-        from ..read.reader import SceneReader
-
-        self._reader = self._reader or SceneReader()
-        self._reader.forget(self._changes.uids)
-        self._changes.uids.clear()
-        for obj in objects if len(objects) <= limits.MOST_SOLIDS else ():  # Constraints for more would take minutes.
-            solids.prepare(obj, scene)
-        return simulation.read(scene, objects, self._reader, self.simulation.cache if self.simulation else None)
+        return bool(self._stocked and self._stocked.timetable)
 
     def _go_on_reading(self, deadline: float) -> bool:
         """Whether the reading is done."""

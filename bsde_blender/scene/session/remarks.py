@@ -1,6 +1,6 @@
 """What the artist should know of a scene, besides the problems of its simulation."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterable
 
 from bpy.types import Object, Scene
 
@@ -10,17 +10,17 @@ from ..data.problem import Problem
 MOST_NAMED = 3
 
 
-def instancers(scene: Scene, moving: Container[int]) -> list[Problem]:
+def instancers(objects: Iterable[Object], moving: Container[int]) -> list[Problem]:
     """Collection instances, whose solids cannot move."""
     cause = "its solids are in a collection instance; select it and use Object › BSDE › Simulate Instances"
-    return [Problem(obj.session_uid, obj.name, cause) for obj in scene.objects if _instances_solids(obj, moving)]
+    return [Problem(obj.session_uid, obj.name, cause) for obj in objects if _instances_solids(obj, moving)]
 
 
-def unseen(scene: Scene) -> list[Problem]:
+def unseen(scene: Scene, objects: Collection[Object]) -> list[Problem]:
     """Dynamic solids that push others though nothing of them is shown. A proxy with a child in sight is fine."""
-    hidden = [obj for obj in scene.objects if solids.is_solid(obj) and not _is_shown(scene, obj)]
+    hidden = [obj for obj in objects if solids.is_solid(obj) and not _is_shown(scene, obj)]
     hidden = [obj for obj in hidden if solids.is_simulated(obj) and solids.can_fall(obj)]
-    shown = (obj for obj in scene.objects if obj.parent and _is_shown(scene, obj)) if hidden else ()
+    shown = (obj for obj in objects if obj.parent and _is_shown(scene, obj)) if hidden else ()
     proxies = {above for obj in shown for above in transforms.ancestors(obj)}
     cause = "no view layer shows it; tick Sit Out if it should not push things"
     return [Problem(obj.session_uid, obj.name, cause, "takes part unseen") for obj in hidden if obj not in proxies]

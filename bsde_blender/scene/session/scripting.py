@@ -56,7 +56,7 @@ def problems(scene: Scene) -> list[str]:
 def home_of(obj: Object) -> Scene:
     """The current scene, or its Background Scene if the object is in that."""
     scenes = span.with_backgrounds(bpy.context.scene)
-    return next((scene for scene in scenes if scene in obj.users_scene), scenes[0])
+    return next((x for x in scenes if x in obj.users_scene), scenes[0]) if len(scenes) > 1 else scenes[0]
 
 
 def state(scene: Scene, obj: Object, frame: float | None) -> "SolidState":
@@ -64,15 +64,15 @@ def state(scene: Scene, obj: Object, frame: float | None) -> "SolidState":
     from ..reports.state import SolidState
     from ..simulation import read
 
-    if not (solids.is_solid(obj) and scene in obj.users_scene):
-        raise ValueError(f"{obj.name!r} is not a solid of the scene {scene.name!r}")
     frame = bpy.context.scene.frame_current_final if frame is None else frame
-    simulation, whole = simulated_to(scene, frame), solids.whole_of(obj) or obj
+    simulation, whole = simulated_to(scene, frame) if solids.is_solid(obj) else None, solids.whole_of(obj) or obj
+    if not (solids.is_solid(obj) and obj.session_uid in Live.of(scene).cast(scene).objects):
+        raise ValueError(f"{obj.name!r} is not a solid of the scene {scene.name!r}")
     if solids.makes_copies(whole):
         raise ValueError(f"{whole.name!r} stands for its copies; use bsde_copies.states()")
     if simulation is None:  # All is baked or still.
         with Live.undisturbed():
-            simulation = finish(read(scene, [whole], SceneReader(), None))
+            simulation = finish(read(scene, Live.of(scene).cast(scene), [whole], SceneReader(), None))
         simulation.cache.get_ready()
     bodies = simulation.bodies.get(whole.session_uid)
     if bodies is None or simulation.recording.left_out[simulation.rows_of(bodies)].all():

@@ -1,5 +1,7 @@
 """Show a recording on the objects that are solids themselves."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils import Matrix
@@ -12,16 +14,27 @@ from ..simulation import Simulation
 class ObjectWriter:
     """Remembers each object's offset, so that nothing is written twice."""
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._uids, self._rows = list(simulation.rows), np.array(list(simulation.rows.values()), np.int64)
-        starts = [simulation.bodies[uid].starts[0] for uid in self._uids]
-        self._start_inverses = frames.rigid_inverse(np.array(starts).reshape(-1, 4, 4))
-        places = {uid: place for place, uid in enumerate(self._uids)}
+    def __init__(self) -> None:
+        self._of: dict[int, int] | None = None  # the `rows` of the simulation that the following are for
+        self._places: dict[int, int] = {}  # by uid
+        self._shown = np.empty((0, 4, 4))
+
+    def forget(self, uids: Iterable[int]) -> None:
+        self._shown[[self._places[uid] for uid in uids if uid in self._places]] = np.nan
+
+    def _take(self, simulation: Simulation, objects: dict[int, Object]) -> None:
+        self._of = rows = simulation.rows
+        self._uids, self._rows = list(rows), np.array(list(rows.values()), np.int64)
+        if self._uids != list(self._places):
+            display.reset(objects[uid] for uid in self._places.keys() - rows.keys())
+            self._places, self._shown = {uid: n for n, uid in enumerate(rows)}, np.full((len(rows), 4, 4), np.nan)
+        self._start_inverses, places = frames.rigid_inverse(simulation.shot.rows.starts[self._rows]), self._places
         mounts = simulation.reading.mounts.items()
         self._mounted = {places[uid]: places.get(mount.parent_body or 0) for uid, mount in mounts if uid in places}
-        self._shown = np.full((len(self._uids), 4, 4), np.nan)
 
     def show(self, simulation: Simulation, objects: dict[int, Object], depsgraph: Depsgraph, elapsed: float) -> None:
+        if simulation.rows is not self._of:
+            self._take(simulation, objects)
         if elapsed > 0 and self._uids:
             poses = simulation.recording.matrices(elapsed, self._rows)
             offsets = poses @ self._start_inverses

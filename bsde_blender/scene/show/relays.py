@@ -4,26 +4,20 @@ Any write to an object makes Blender forget where its Collision modifier last sa
 frame at no speed, and pass through. Such a solid follows an empty of its own instead, and that gets the offset.
 """
 
+from collections.abc import Iterable
+
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Object
 
-from ..data import display, solids, transforms
-
-FEELING = ("COLLISION", "FLUID", "DYNAMIC_PAINT")
+from ..data import display
 
 
-def felt_solids(scene: Scene) -> set[Object]:
-    """The simulated ones that have such a modifier, or carry a child that has."""
-    felt = (obj for obj in scene.objects if obj.modifiers and any(each.type in FEELING for each in obj.modifiers))
-    return {each for obj in felt for each in (obj, *transforms.ancestors(obj)) if solids.is_simulated(each)}
-
-
-def route(scene: Scene, felt: set[Object]) -> None:
-    """Give each of these a relay of its own, and no other object one."""
+def route(objects: Iterable[Object], felt: set[Object]) -> None:
+    """Give each that is felt a relay of its own, and no other one."""
     if not (felt or display.has_relays()):
         return
     taken, changed = set(), False
-    for obj in sorted(filter(display.is_attached, scene.objects), key=lambda obj: obj.session_uid):
+    for obj in sorted(filter(display.is_attached, objects), key=lambda obj: obj.session_uid):
         relay, constraint = display.relay_of(obj), obj.constraints[display.CONSTRAINT]
         if (relay is None or relay in taken) if obj in felt else relay is not None:
             offset, changed = display.offset_of(obj), True

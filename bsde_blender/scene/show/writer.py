@@ -1,7 +1,10 @@
 """Show one moment of a recording on everything in a scene that takes its poses."""
 
+from collections.abc import Iterable
+
 from bpy.types import Depsgraph, Scene
 
+from ..data.cast import Cast
 from ..reports import impact_points
 from ..simulation import Simulation
 from .instances import InstanceWriter
@@ -9,13 +12,17 @@ from .objects import ObjectWriter
 
 
 class Writer:
-    """For one reading."""
+    """For one cast, and for as long as nothing else writes to it."""
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation, self._objects, self._instances = simulation, ObjectWriter(simulation), InstanceWriter()
+    def __init__(self, cast: Cast) -> None:
+        self._cast, self._objects, self._instances = cast, ObjectWriter(), InstanceWriter()
 
-    def show(self, scene: Scene, depsgraph: Depsgraph, elapsed: float) -> None:
-        objects = {obj.session_uid: obj for obj in scene.objects}
-        self._objects.show(self._simulation, objects, depsgraph, elapsed)
-        self._instances.show(self._simulation, objects, elapsed)
-        impact_points.follow(scene, self._simulation)
+    def forget(self, uids: Iterable[int]) -> None:
+        """What these objects show."""
+        self._objects.forget(uids)
+        self._instances = InstanceWriter()
+
+    def show(self, scene: Scene, simulation: Simulation, depsgraph: Depsgraph, elapsed: float) -> None:
+        self._objects.show(simulation, self._cast.objects, depsgraph, elapsed)
+        self._instances.show(simulation, self._cast.objects, elapsed)
+        impact_points.follow(scene, simulation)

@@ -139,7 +139,7 @@ def _left_linked(scene: Scene) -> list[str]:
 
 def _to_bake(scene: Scene) -> tuple[list[Object], list[Object]]:
     """The objects that get keys, and the hosts."""
-    objects = [obj for obj in solids.in_order(scene) if solids.is_simulated(obj) or solids.is_baked(obj)]
+    objects = [obj for obj in solids.in_order(scene, scene.objects) if solids.is_simulated(obj) or solids.is_baked(obj)]
     objects = list(dict.fromkeys(objects + presence.followers(scene)))
     all_hosts = [obj for obj in scene.objects if hosts.is_live(obj) or (hosts.is_baked(obj) and hosts.is_host(obj))]
     _check(objects + all_hosts)
@@ -172,7 +172,7 @@ def _bake_scene(scene: Scene, objects: list[Object], all_hosts: list[Object], un
     yield from _simulate(scene, simulation, trees)
     yield from _make_actions(scene, simulation, [obj for obj in objects if obj.session_uid in simulation.rows], made)
     _key_presence(scene, simulation, made)
-    notes = [str(note) for note in (*remarks.unseen(scene), *simulation.troubles)]
+    notes = [str(note) for note in (*remarks.unseen(scene, list(scene.objects)), *simulation.troubles)]
     outcome = Outcome(simulation.moving, 0, list(map(str, live.problems)), notes)
     _store_reports(scene, simulation)
     for host, tree in trees.items():

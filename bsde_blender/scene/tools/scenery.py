@@ -48,8 +48,8 @@ def visible_things(scene: Scene, depsgraph: Depsgraph, viewport: Any) -> dict[Ob
     def is_visible(obj: Object) -> bool:
         return obj.visible_get(view_layer=depsgraph.view_layer, viewport=viewport)
 
-    own = list(filter(takes_part, solids.in_order(scene)))
-    assembly = parts.Assembly(scene, own)
+    own = list(filter(takes_part, solids.in_order(scene, scene.objects)))
+    assembly = parts.Assembly(scene.objects, own)
     things: dict[Object, list[Thing]] = defaultdict(list)
     known: dict[int, Mesh] = {}
     skipped = {*own, *assembly.helpers}
