@@ -13,7 +13,7 @@ from .simulator import Simulator, Standing
 
 # So many are kept, evenly spread over the work. Going on from one then repeats at most a twentieth of it or so.
 MOST_CHECKPOINTS = 32
-MOST_PATCHES = 8  # on one; each takes time to apply
+MOST_PATCHES = 24  # on one; each takes time to apply
 
 
 class Saved(NamedTuple):

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.geometry import frames
+from ..engine.kernel.layout import dtype_of
+from ..engine.motion.legs import Jolt, Motion
 from ..engine.world.vicinity import RANGE
 from ..shot.ids import Id
 from ..shot.values import Rows
 
-STATE = np.dtype([("position", "f8", 3), ("rotation", "f4", 4), ("velocity", "f4", 3), ("angular_velocity", "f4", 3)])
+STATE, WAYPOINT = dtype_of(Motion), dtype_of(Jolt)
 # numpy copies records field by field, and plain bytes several times faster.
 BYTES = np.dtype((np.void, STATE.itemsize))
-WAYPOINT = np.dtype([("row", "i8"), ("time", "f8"), ("state", STATE)])
 CONTACT = np.dtype([("rows", "i4", 2), ("point", "f4", 3), ("normal", "i1", 3), ("force", "f4")])
 MEETING = np.dtype([("rows", "i4", 2)])
 NEW_RANGE = np.dtype([("row", "i4"), ("range", RANGE)])

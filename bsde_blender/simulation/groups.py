@@ -16,7 +16,9 @@ from ..shot.difference import Difference
 from ..shot.values import Shot
 from .recording import Recording
 
-LARGEST_SHARE = 0.5  # of the moving bodies; the world of a larger group costs nearly as much as the whole
+MOST_COST = 0.5  # of simulating all bodies again, for which a checkpoint spares building the world
+ADDING = 1e-4  # s, about, to put one body into a world
+FEW = 16  # bodies, whose world is built in no time
 BLAST_MARGIN = 1e-3  # of its radius and of a body's reach, for the rounding of what was recorded
 
 
@@ -48,6 +50,8 @@ class Groups:
         self._weights = np.zeros(len(numbers), np.int64)
         self._weights[[numbers[owner] for owner in shots[1].rows.owners]] = shots[1].rows.lengths
         self._weights *= self._is_mover
+        count, seconds = int(self._weights.sum()), recording.timings.total()
+        self._most = MOST_COST * max(count * seconds / (seconds + ADDING * count + ADDING), min(count, 2 * FEW))
         self._alike_until = np.full(len(numbers), np.inf)
         self._alike_until[[numbers[owner] for owner in difference.owners]] = list(difference.owners.values())
         self._is_carrier = np.zeros(len(numbers), bool)
@@ -96,4 +100,4 @@ class Groups:
         """Every body depends on one that carries a field."""
         if members.any() and (self._is_carrier & (self._is_mover | members)).any():
             return False
-        return bool(self._weights[members].sum() <= LARGEST_SHARE * self._weights.sum())
+        return bool(self._weights[members].sum() <= self._most)

@@ -26,7 +26,7 @@ from .frame import (
     differing,
     in_order,
 )
-from .paths import Waypoints
+from .paths import merged
 from .population import ABSENT, Population
 
 MOST_CONTACTS = 5000  # that are recorded on one frame, the strongest first; more would be a haze in the viewport
@@ -55,7 +55,7 @@ class Observer:
         else:
             modes = self._read_modes()
             contacts = self._contacts(np.flatnonzero((modes | self.modes) & AWAKE))
-            waypoints = Waypoints.merged([*births, self._waypoints(elapsed, began)]).points
+            waypoints = merged([*births, self._waypoints(elapsed, began)])
             meetings = self._population.rows_of(vicinity.take_meetings(self._world)).astype(np.int32)
             trace = Trace(modes, waypoints, contacts, meetings.reshape(-1).view(MEETING), self._new_ranges())
             states = self._states = self._population.read_states(self._rows)

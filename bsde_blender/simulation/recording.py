@@ -32,7 +32,6 @@ from .frame import (
     starting_states,
 )
 from .history import History
-from .paths import Waypoints
 
 Selection = slice | np.ndarray  # of rows
 
@@ -169,9 +168,7 @@ class Recording:
         if time == int(time):
             states = self.history.frame(int(time))[rows]
             return states["position"], states["rotation"]
-        numbers = np.arange(self.rows.count)[rows]
-        times = np.full(len(numbers), time)
-        return paths.poses(self._legs_to(int(time) + 1, numbers, times), times, self.mass_offsets[rows])
+        return self._way_to(int(time) + 1, np.arange(self.rows.count)[rows]).poses(time)
 
     def matrices(self, time: float, rows: Selection) -> np.ndarray:
         return paths.matrices(*self.poses(time, rows))
@@ -184,8 +181,7 @@ class Recording:
         """Like `centers`, each at its own time from the frame before `frame` up to that."""
         positions, rotations = self.poses(frame, rows)
         if (early := times < frame).any():
-            legs = self._legs_to(frame, rows[early], times[early])
-            positions[early], rotations[early] = paths.poses(legs, times[early], self.mass_offsets[rows[early]])
+            positions[early], rotations[early] = self._way_to(frame, rows[early]).poses(times[early])
         return self._centered(rows, positions, rotations)
 
     def turns_to(self, frame: int) -> np.ndarray:
@@ -199,19 +195,14 @@ class Recording:
         points = self.history.trace(frame).waypoints
         points = points[np.isin(points["row"], rows) & (points["time"] < frame)]
         rows, starts = np.concatenate([rows, points["row"]]), np.append(np.full(len(rows), frame - 1), points["time"])
-        legs = self._legs_to(frame, rows, starts)
-        times = paths.kinks(legs, self.mass_offsets[rows])
-        # A jolt near the middle of a leg looks like a steady force, but bends the path far more than gravity could.
         gravity = self.conditions.gravity
-        falling = math.hypot(*gravity[min(frame, len(gravity) - 1)]) * legs.seconds[:, 0]
-        is_bent = frames.length(legs.after["velocity"] - legs.before["velocity"]) > 2 * falling
-        times = paths.on_grain(np.where(is_bent & (times == starts), (starts + legs.end[:, 0]) / 2, times))
+        times = self._way_to(frame, rows).bends(starts, math.hypot(*gravity[min(frame, len(gravity) - 1)]))
         return rows[times % 1 > 0], times[times % 1 > 0]
 
     def _centered(self, rows: Selection, positions: np.ndarray, rotations: np.ndarray) -> tuple[Any, Any]:
         return positions + frames.rotate(rotations, self.mass_offsets[rows]), rotations
 
-    def _legs_to(self, frame: int, rows: np.ndarray, times: np.ndarray) -> paths.Legs:
+    def _way_to(self, frame: int, rows: np.ndarray) -> paths.Way:
         before, after = (self.history.frame(each).view(BYTES)[rows].view(STATE) for each in (frame - 1, frame))
-        waypoints = Waypoints(self.history.trace(frame).waypoints)
-        return waypoints.legs(rows, times, before, after, self.conditions.duration(frame - 1))
+        waypoints, duration = self.history.trace(frame).waypoints, float(self.conditions.duration(frame - 1))
+        return paths.Way(rows, self.mass_offsets[rows], before, after, waypoints, duration)

@@ -18,6 +18,7 @@ Work = Generator[Frame | None, None, None]  # frames, which the recording may ha
 
 CHECKPOINT_SHARE = 0.03  # of the time, at most, goes to taking checkpoints
 CHECKPOINT_SPACING = 0.02  # of the work so far, at least, lies between two
+FEW_PATCHES = 3
 MOST_WASTE = 0.5  # of a whole run: what may be simulated of groups that then turn out to need more members
 
 
@@ -120,7 +121,8 @@ class Run:
         else:
             (simulator, frame), work = (yield from _pausing(Simulator.build(self.shot))), 0.0
         self.checkpoints = [] if self.shot.is_scripted else self.checkpoints
-        self._stepping, due = simulator, work + (time.perf_counter() - began) if start else 0.0
+        is_quick = start and len(start.patches) <= FEW_PATCHES  # to resume from, and so not worth taking anew
+        self._stepping, due = simulator, work + (time.perf_counter() - began) if is_quick else 0.0
         while True:
             if work >= due and not (simulator.failure or self.shot.is_scripted):
                 began = time.perf_counter()

@@ -8,7 +8,7 @@ from ..engine.world import vicinity
 from ..shot import ties
 from ..shot.values import Shot
 from .frame import BYTES, STATE, Event, Frame, Report, Trace, by_time, in_order
-from .paths import Waypoints
+from .paths import merged
 
 
 class Splice:
@@ -40,7 +40,7 @@ class Splice:
         states = self._column(old.states.view(BYTES), new.states.view(BYTES)).view(STATE)
         waypoints, *others = map(self._records, old.trace[1:], new.trace[1:])
         if len(new.trace.waypoints):
-            waypoints = Waypoints.merged([waypoints]).points
+            waypoints = merged([waypoints])
         trace = Trace(self._column(old.trace.modes, new.trace.modes), waypoints, *others)
         return Frame(new.elapsed, states, trace, self._report(old.report, new.report))
 

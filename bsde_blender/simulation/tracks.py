@@ -1,60 +1,57 @@
 """The whole course of single bodies, from a recording that has dropped no frame. Times are frames since the first."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from ..engine.geometry import frames
+from ..engine.kernel.layout import dtype_of
+from ..engine.motion.courses import MOST_PARTS, Course, choose_times, follow_course
 from . import paths
-from .paths import Waypoints
 from .recording import Recording
 
 BATCH = 2**19  # states that are gathered at once
 
 
 class Track:
-    def __init__(self, recording: Recording, row: int, states: np.ndarray, waypoints: np.ndarray) -> None:
-        self._row, self._states, self._waypoints = row, states, Waypoints(waypoints)
-        self._mass_offset, self._duration = recording.mass_offsets[row], recording.conditions.duration
-        self._last = len(states) - 1
-        self._jolts = waypoints[waypoints["time"] < self._last]
+    def __init__(self, course: Any, states: np.ndarray, durations: np.ndarray, waypoints: np.ndarray) -> None:
+        self._course: Any = course, states, durations, waypoints
 
-    def turns(self) -> np.ndarray:
-        """About how many radians it turns during each frame."""
-        spin, jolts = frames.length(self._states["angular_velocity"]), self._jolts
-        fastest = np.maximum(spin[:-1], spin[1:])
-        np.maximum.at(fastest, jolts["time"].astype(np.int64), frames.length(jolts["state"]["angular_velocity"]))
-        turns: np.ndarray = fastest * self._duration(np.arange(self._last))
-        return turns
+    def times(self, skips_rests: bool) -> np.ndarray:
+        """Whole frames, and times between them where it bounces or turns fast."""
+        course, states, durations, waypoints = self._course
+        course["skips_rests"], room = skips_rests, 2 * (len(states) + len(waypoints) + 2 * MOST_PARTS)
+        times: Any = np.empty(room)
+        while (count := choose_times(course, states, durations, waypoints, times)) < 0:
+            times = np.empty(4 * len(times))
+        return np.asarray(times[:count])
 
-    def corners(self) -> np.ndarray:
-        """The times at which its path may have one."""
-        jolts = self._jolts["time"]
-        kinks = paths.kinks(self._legs(np.append(np.arange(self._last), jolts)), self._mass_offset)
-        return np.unique(paths.on_grain(np.append(jolts, kinks)))
+    def poses(self, times: Any) -> np.ndarray:
+        poses: Any = np.empty(len(times), paths.POSE)
+        course, states, durations, waypoints = self._course
+        follow_course(course, states, durations, waypoints, times, poses)
+        return np.asarray(poses)
 
     def matrices(self, times: np.ndarray) -> np.ndarray:
-        states = self._states[times.astype(np.int64)]
-        poses = paths.matrices(states["position"], states["rotation"])
-        if (between := times % 1 > 0).any():
-            poses[between] = paths.matrices(*paths.poses(self._legs(times[between]), times[between], self._mass_offset))
-        return poses
-
-    def _legs(self, times: np.ndarray) -> paths.Legs:
-        whole, rows = times.astype(np.int64), np.full(len(times), self._row)
-        return self._waypoints.legs(rows, times, self._states[whole], self._states[whole + 1], self._duration(whole))
+        poses = self.poses(times)
+        return paths.matrices(poses["position"], poses["rotation"])
 
 
 class Tracks:
     """Of the objects, up to a frame."""
 
     def __init__(self, recording: Recording, last: int) -> None:
-        self._recording, self._last = recording, last
+        self._recording, self._last, objects = recording, last, recording.rows.objects
         each_frame = (recording.history.trace(frame).waypoints for frame in range(last + 1))
-        self._waypoints = Waypoints.merged([each[each["row"] < recording.rows.objects] for each in each_frame])
+        self._waypoints = paths.merged([each[: each["row"].searchsorted(objects)] for each in each_frame])
+        self._firsts = self._waypoints["row"].searchsorted(np.arange(objects + 1)).tolist()
+        self._durations = recording.conditions.duration(np.arange(last))
 
     def of(self, rows: list[int]) -> Iterator[Track]:
         step = max(BATCH // (self._last + 1), 1)
         for some in (rows[first : first + step] for first in range(0, len(rows), step)):
-            for row, states in zip(some, self._recording.history.tracks(np.array(some), self._last), strict=True):
-                yield Track(self._recording, row, states, self._waypoints.of(row, row + 1))
+            courses = np.zeros(len(some), dtype_of(Course))
+            courses["row"], courses["mass_offset"] = some, self._recording.mass_offsets[some]
+            for place, states in enumerate(self._recording.history.tracks(np.array(some), self._last)):
+                waypoints = self._waypoints[self._firsts[some[place]] : self._firsts[some[place] + 1]]
+                yield Track(courses[place : place + 1], states, self._durations, waypoints)

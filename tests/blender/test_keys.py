@@ -111,7 +111,8 @@ def test_curves_are_read_as_blender_evaluates_them_in_a_strip():
     push_down(box), push_down(joint)
     for obj in (box, joint):
         obj.update_tag()
-    assert studio.simulation().shot is not direct and studio.simulation().shot == direct
+    stripped = studio.simulation().shot
+    assert stripped is not direct and studio.module("shot.difference").between(direct, stripped).agreement == math.inf
     assert direct.bodies[0].settings[0].changes and direct.joints[0].changes
 
 

@@ -2,9 +2,9 @@
 
 import hashlib
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.types import Action, FCurve, Object
@@ -17,7 +17,18 @@ DIGEST = "bsde_digest"  # of those curves as we wrote them, which tells whether 
 # Set where the first frame may no longer be the start that the solid's record holds.
 MOVED = "bsde_moved"
 MARKS = (BAKED_PATHS, FIRST_FRAME, DIGEST, MOVED)
-CONSTANT, LINEAR = 0, 1  # Keyframe.interpolation, as foreach_set takes it
+CONSTANT, LINEAR, BEZIER = range(3)  # Keyframe.interpolation, as foreach_set takes it
+POINTS = "co", "handle_left", "handle_right"
+
+
+class Curve(NamedTuple):
+    """Each array is float32, with the frame and the value of each key. Without handles it goes in steps."""
+
+    path: str
+    component: int
+    keys: Any
+    lefts: Any = None
+    rights: Any = None
 
 
 def is_playing(obj: Object) -> bool:
@@ -48,7 +59,7 @@ def digest(obj: Object) -> str:
 
 def is_edited(obj: Object) -> bool:
     """Whether the artist has changed the baked curves."""
-    return bool(paths(obj)) and obj.animation_data.action.get(DIGEST, digest(obj)) != digest(obj)
+    return bool(paths(obj)) and obj.animation_data.action.get(DIGEST) not in (None, digest(obj))
 
 
 def may_have_moved(obj: Object) -> bool:
@@ -65,33 +76,37 @@ def is_on_keys(obj: Object, frame: float) -> bool:
     return all(getattr(obj, curve.data_path)[curve.array_index] == curve.evaluate(frame) for curve in own)
 
 
-def is_bent(curve: FCurve) -> bool:
+def _is_bent(curve: FCurve) -> bool:
     return bool(curve.modifiers) or not {CONSTANT, LINEAR}.issuperset(_interpolations(curve))
 
 
 def adopt(obj: Object) -> None:
-    """For a bake of release 0.2 or earlier, which has no digest. Curves that a bake never writes show an edit."""
+    """For a bake of release 0.2 or earlier, which has no digest. Curves that those never wrote show an edit."""
     action = obj.animation_data.action if paths(obj) else None
     if action and action.get(DIGEST) is None and not action.library:
-        action[DIGEST], action[MOVED] = "" if any(map(is_bent, curves_of(obj))) else digest(obj), True
+        action[DIGEST], action[MOVED] = "" if any(map(_is_bent, curves_of(obj))) else digest(obj), True
 
 
-def write(action: Action, keyed: Any, interpolation: int, first: int) -> None:
-    """`keyed` gives the path, component and points of each curve."""
-    channels, baked = curves.channels_of(action), set(action.get(BAKED_PATHS, "").split())
-    for path, component, points in keyed:
-        baked.add(path)
-        write_curve(channels, path, component, points, interpolation)
+def write(action: Action, keyed: list[Curve], first: int) -> None:
+    channels, earlier = curves.channels_of(action), action.get(BAKED_PATHS, "").split()
+    write_curves(channels, keyed)
+    baked = {*earlier, *(each.path for each in keyed)}
     action[BAKED_PATHS], action[FIRST_FRAME] = " ".join(sorted(baked)), first
-    action[DIGEST] = _digest([curve for curve in channels.fcurves if curve.data_path in baked])
+    if earlier:
+        action[DIGEST] = _digest([curve for curve in channels.fcurves if curve.data_path in baked])
+    else:  # Reading the keys back would take as long as writing them.
+        action[DIGEST] = _hashed(_fresh_contents(each) for each in sorted(keyed, key=lambda each: each[:2]))
 
 
-def write_curve(channels: Any, path: str, component: int, points: Any, interpolation: int) -> None:
-    curve = curves.replace(channels, path, component)
-    curve.keyframe_points.add(len(points))
-    curve.keyframe_points.foreach_set("co", points.astype("f4").ravel())
-    curve.keyframe_points.foreach_set("interpolation", [interpolation] * len(points))
-    curve.update()
+def write_curves(channels: Any, keyed: Iterable[Curve]) -> None:
+    for path, component, *points in keyed:
+        keys, count = curves.replace(channels, path, component).keyframe_points, len(points[0]) // 2
+        keys.add(count)  # as Bézier keys
+        zeros = array("i", bytes(4 * count))  # which is CONSTANT, and a free handle
+        for name in ("interpolation",) if points[1] is None else ("handle_left_type", "handle_right_type"):
+            keys.foreach_set(name, zeros)
+        for name, values in zip(POINTS, points, strict=True):
+            keys.foreach_set(name, points[0] if values is None else values)
 
 
 def replace_path(obj: Object, old: str, new: str) -> None:
@@ -128,12 +143,27 @@ def _interpolations(curve: FCurve) -> array:
 
 
 def _digest(own: list[FCurve]) -> str:
-    """A curve that is bent is never ours, so its handles count only to tell one edit from the next."""
+    return _hashed(map(_contents, sorted(own, key=lambda curve: (curve.data_path, curve.array_index))))
+
+
+def _contents(curve: FCurve) -> list[Any]:
+    kinds = _interpolations(curve)
+    found: list[Any] = [f"{curve.data_path} {curve.array_index} {curve.mute} {curve.extrapolation}".encode()]
+    for name in POINTS if BEZIER in kinds else POINTS[:1]:
+        found.append(points := array("f", bytes(8 * len(kinds))))
+        curve.keyframe_points.foreach_get(name, points)
+    is_eased = curve.modifiers or max(kinds, default=BEZIER) > BEZIER
+    return [*found, kinds, repr(curves.describe(curve)).encode() if is_eased else b""]
+
+
+def _fresh_contents(own: Curve) -> list[Any]:
+    """The same of a curve that has just been written."""
+    points, kind = (own[2:3], CONSTANT) if own.lefts is None else (own[2:], BEZIER)
+    return [f"{own.path} {own.component} False CONSTANT".encode(), *points, array("i", [kind]) * (len(own.keys) // 2)]
+
+
+def _hashed(contents: Iterable[list[Any]]) -> str:
     total = hashlib.blake2b(digest_size=12)
-    for curve in sorted(own, key=lambda curve: (curve.data_path, curve.array_index)):
-        kinds = _interpolations(curve)
-        total.update(f"{curve.data_path} {curve.array_index} {curve.mute} {curve.extrapolation}".encode())
-        total.update(curves.outline(curve)[0].tobytes() + kinds.tobytes())
-        if curve.modifiers or max(kinds, default=LINEAR) > LINEAR:
-            total.update(repr(curves.describe(curve)).encode())
+    for part in (part for each in contents for part in each):
+        total.update(part)
     return total.hexdigest()

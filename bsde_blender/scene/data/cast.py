@@ -26,10 +26,13 @@ class Cast:
         for obj, role in roles:
             self.objects[obj.session_uid], self.roles[obj.session_uid] = obj, role
 
-    def holds(self, edited: Iterable[Object] = ()) -> bool:
+    @property
+    def is_outdated(self) -> bool:
+        """By what shows without looking at any object. Blender counts them one by one."""
+        return len(bpy.data.objects) != self._size or span.first(self._scene) != self._first
+
+    def holds(self, edited: Iterable[Object]) -> bool:
         """As far as these objects can tell."""
-        if len(bpy.data.objects) != self._size or span.first(self._scene) != self._first:
-            return False
         return all(self.roles.get(obj.session_uid) == (role_of(obj) if _is_concerned(obj) else None) for obj in edited)
 
     def among(self, uids: Iterable[int]) -> list[Object]:

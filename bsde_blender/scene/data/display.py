@@ -51,6 +51,17 @@ def attach(obj: Object) -> None:
         stack.move(stack.find(CONSTRAINT), len(stack) - 1)
 
 
+def attach_all(objects: Iterable[Object]) -> None:
+    """To those that lack it. Naming a constraint makes Blender look at the whole file, and copying one does not."""
+    model = None
+    for obj in objects:
+        if not any(map(is_ours, obj.constraints)):
+            if model:
+                obj.constraints.copy(model)
+            attach(obj)
+            model = obj.constraints[CONSTRAINT]
+
+
 def keep_last(objects: Iterable[Object]) -> None:
     """Move playback after any constraint that the artist has added since."""
     for obj in objects:

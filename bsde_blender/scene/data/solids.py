@@ -103,8 +103,11 @@ def set_motion(settings: PropertyGroup, motion: str) -> None:
 
 def add(objects: Iterable[Object], motion: str) -> None:
     # Blender lists a selection in no fixed order; a session_uid follows the order of creation.
-    for obj in sorted(objects, key=lambda obj: obj.session_uid):
+    objects = sorted(objects, key=lambda obj: obj.session_uid)
+    for obj in objects:
         set_motion(obj.bsde, motion)
+    display.attach_all(objects if motion == "DYNAMIC" else ())  # Enabling takes it off any that are not simulated.
+    for obj in objects:
         obj.bsde.enabled = True
 
 

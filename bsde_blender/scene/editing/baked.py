@@ -6,7 +6,7 @@ move waits for the frame to change, since the artist may be about to key it and 
 """
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -33,7 +33,7 @@ class Seen(NamedTuple):
     moved_on: float | None = None  # the frame on which `local` is a move that has yet to be carried
 
     @classmethod
-    def of(cls, obj: Object) -> "Seen":
+    def of(cls, obj: Object, is_fresh: bool = False) -> "Seen":
         local, parent = LocalTransform.of(obj), obj.parent
         parentage = obj.parent_type, obj.parent_bone, tuple(cast(Any, obj.parent_vertices))
         inverse = None if "matrix_parent_inverse" in actions.paths(obj) else local.parent_inverse
@@ -41,7 +41,8 @@ class Seen(NamedTuple):
             transforms.plain_matrix(parent).copy() if transforms.is_plain(parent) else _geometry(parent)
         )
         space = local.parent, parentage, inverse, above
-        return cls(local, transforms.Deltas.of(obj), parentage, space, _geometry(obj), actions.digest(obj))
+        digest = obj.bsde.bake.digest if is_fresh else actions.digest(obj)
+        return cls(local, transforms.Deltas.of(obj), parentage, space, _geometry(obj), digest)
 
 
 class BakedEdits:
@@ -53,9 +54,11 @@ class BakedEdits:
         self._journal = Journal()
         self._repairs = Repairs(lambda obj: (LocalTransform.of(obj), actions.digest(obj)))
 
-    def watch(self, scene: Scene) -> None:
-        """Take all baked solids as they are now."""
-        self._seen = {obj.session_uid: Seen.of(obj) for obj in bpy.data.objects if actions.is_playing(obj)}
+    def watch(self, scene: Scene, fresh: Container[Object] = ()) -> None:
+        """Take all baked solids as they are now. The `fresh` ones have just been given their keys."""
+        self._seen = {
+            obj.session_uid: Seen.of(obj, obj in fresh) for obj in bpy.data.objects if actions.is_playing(obj)
+        }
         self.after_frame(scene)
 
     def after_frame(self, scene: Scene) -> None:

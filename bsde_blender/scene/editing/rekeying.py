@@ -1,5 +1,6 @@
 """Rewrite the keys of a bake after an edit of its solid."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import bpy
@@ -7,7 +8,8 @@ import numpy as np
 from bpy.types import FCurve, Object, Scene
 
 from ...engine.geometry import frames
-from ..bake import actions, angles
+from ...engine.motion.courses import APART
+from ..bake import actions, fitting
 from ..data import curves, span, transforms
 from ..data.helper_scene import helper_scene_of
 from .local_transform import LocalTransform
@@ -15,7 +17,7 @@ from .local_transform import LocalTransform
 if TYPE_CHECKING:
     from .baked import Seen
 
-POINTS = ("co", "handle_left", "handle_right")
+CLOSER = 0.2  # times the tolerances of a bake, since each rewriting adds its own error
 
 
 def move(obj: Object, frame: float, local: LocalTransform) -> None:
@@ -28,7 +30,7 @@ def move(obj: Object, frame: float, local: LocalTransform) -> None:
         times = _times(obj, (path,))
         turn = np.array((local.turn @ transforms.quaternion(keyed, local.mode).inverted()).to_matrix())
         values = _values(obj, path, times, local.rotation)
-        _write(obj, path, times, angles.channels(turn @ _axes(values, local.mode), local.mode, values[0]))
+        _write(obj, times, None, turn @ _axes(values, local.mode), local.mode, values[0].tolist())
 
 
 def reframe(scene: Scene, obj: Object, before: "Seen", frame: float, now: "Seen") -> None:
@@ -38,8 +40,6 @@ def reframe(scene: Scene, obj: Object, before: "Seen", frame: float, now: "Seen"
     is_adopted = (before.local.parent, before.parentage) != (now.local.parent, now.parentage)
     parents_move = is_adopted and not all(map(transforms.is_plain, filter(None, (parent, obj.parent))))
     times = _times(obj, ("location", old_path))
-    if parents_move:
-        times = np.union1d(times, np.arange(np.ceil(times[0]), times[-1]))
     bases, was = _bases(obj, before, times), _bases(obj, before, np.array([frame]))[0]
     # Blender keeps the three numbers when it changes the order of Euler angles, which nobody means as a turn.
     is_reordered = old_path == path and before.local.mode != now.local.mode
@@ -54,8 +54,7 @@ def reframe(scene: Scene, obj: Object, before: "Seen", frame: float, now: "Seen"
     signs = np.sign(np.multiply(now.local.scale, now.deltas.scale))
     axes = np.array(now.deltas.turn.to_matrix()).T @ frames.axes_of(bases[:, :3, :3] * signs)
     actions.replace_path(obj, old_path, path)
-    _write(obj, "location", times, bases[:, :3, 3] - now.deltas.location)
-    _write(obj, path, times, angles.channels(axes, now.local.mode, np.array(now.local.rotation)))
+    _write(obj, times, bases[:, :3, 3] - now.deltas.location, axes, now.local.mode, now.local.rotation)
     if is_reordered:
         setattr(obj, path, _values(obj, path, np.array([frame]), now.local.rotation)[0].tolist())
 
@@ -105,10 +104,12 @@ def _points(curve: FCurve, name: str) -> np.ndarray:
 
 
 def _times(obj: Object, paths: tuple[str, ...]) -> np.ndarray:
-    """Of all keys, and of each frame where the artist has bent the curves between them."""
+    """Of all keys and frames, `with_middles`."""
     own = _curves(obj, *paths)
-    times = np.unique(np.concatenate([[actions.first_frame(obj)], *(_points(curve, "co")[:, 0] for curve in own)]))
-    return np.union1d(times, np.arange(np.ceil(times[0]), times[-1])) if any(map(actions.is_bent, own)) else times
+    keyed = np.unique(np.concatenate([[actions.first_frame(obj)], *(_points(curve, "co")[:, 0] for curve in own)]))
+    between = keyed[np.abs(keyed - np.rint(keyed)) >= APART]
+    between = between[np.diff(between, prepend=-np.inf) >= APART]
+    return fitting.with_middles(np.union1d(between, np.arange(np.rint(keyed[0]), np.rint(keyed[-1]) + 1)))
 
 
 def _values(obj: Object, path: str, times: np.ndarray, unkeyed: tuple[float, ...]) -> np.ndarray:
@@ -123,12 +124,21 @@ def _axes(values: np.ndarray, mode: str) -> np.ndarray:
 
 
 def _change_values(curve: FCurve, factor: float, shift: float) -> None:
-    for name in POINTS:
+    for name in actions.POINTS:
         curve.keyframe_points.foreach_set(name, (_points(curve, name) * (1, factor) + (0, shift)).astype("f4").ravel())
     curve.update()
 
 
-def _write(obj: Object, path: str, times: np.ndarray, values: np.ndarray) -> None:
-    channels = curves.channels_of(obj.animation_data.action)
-    for component, column in enumerate(values.T):
-        actions.write_curve(channels, path, component, np.stack([times, column], axis=1), actions.LINEAR)
+def _write(
+    obj: Object, times: np.ndarray, origins: np.ndarray | None, axes: np.ndarray, mode: str, near: Sequence[float]
+) -> None:
+    """Without `origins`, only the rotation."""
+    poses = fitting.poses_of(np.zeros((len(times), 3)) if origins is None else origins, axes)
+    rows, _ = fitting.to_channels(poses, fitting.Mounting(), mode, near)
+    reach, metres = obj.dimensions.length or 1.0, bpy.context.scene.unit_settings.scale_length
+    allowed = CLOSER * min(fitting.PRECISION / metres, fitting.PRECISION_SHARE * reach)
+    magnification = max(map(abs, obj.parent.matrix_world.to_scale()[:])) or 1.0 if obj.parent else 1.0
+    for_location, for_rotation = fitting.tolerances(allowed, reach, magnification)
+    columns = {} if origins is None else {"location": (range(3), for_location)}
+    columns[transforms.path_of(mode)] = range(3, 3 + len(near)), for_rotation
+    actions.write_curves(curves.channels_of(obj.animation_data.action), fitting.curves(times, rows, columns))

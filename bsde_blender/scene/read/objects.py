@@ -1,7 +1,7 @@
 """Read the bodies of the objects that are solids themselves."""
 
 from collections.abc import Collection
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,19 @@ class ObjectReader:
                 known.pop(uid, None)
         for uid in () if self._involved.isdisjoint(uids) else self._composite:
             self._read.pop(uid, None)
+
+    def reshaped(self, objects: list[Object]) -> set[int]:
+        """The uids of those that may not be as they were read, if nothing but meshes has been edited."""
+        digest_of = cache(lambda data: meshes.read(data).digest)
+
+        def holds(obj: Object) -> bool:
+            if obj.type not in solids.GEOMETRY_TYPES:
+                return transforms.is_plain(obj) and not solids.makes_copies(obj)
+            known = self._meshes.get(obj.session_uid)
+            is_plain = obj.session_uid not in self._tracks and meshes.is_plain(obj)
+            return known is not None and is_plain and digest_of(obj.data) == known.digest
+
+        return {obj.session_uid for obj in objects if not holds(obj)}
 
     def recast(self, alike: set[int]) -> None:
         """Given the objects whose roles are the same."""

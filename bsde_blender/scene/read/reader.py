@@ -53,6 +53,10 @@ class SceneReader:
         if self._scene_uid in uids:
             self._conditions = None
 
+    def reshaped(self, cast: Cast, uids: set[int]) -> set[int]:
+        """Those that may not be as they were read, if nothing but meshes has been edited."""
+        return self._objects.reshaped(cast.among(uids)) | (uids - cast.objects.keys())
+
     def read(self, scene: Scene, cast: Cast, objects: list[Object]) -> Steps[Reading]:
         """`objects` are the cast's solids in order. Drop it at any edit; what it has read by then is kept."""
         world, lists = self._take(scene, cast, objects)

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
-from bpy.types import ID, Action, Depsgraph, Object, Scene
+from bpy.types import ID, Action, Depsgraph, Mesh, Object, Scene
 
 from ..data import dependencies, influences, solids
 from ..data.cast import Cast
@@ -23,6 +23,8 @@ from .edits import Edits
 class Changes:
     def __init__(self) -> None:
         self.uids: set[int] = set()  # of objects and the scene, until a reading takes them
+        # Those that only a mesh may have changed. Blender takes an edit of a setting for one of the object's mesh too.
+        self.doubted: set[int] = set()
         self.unwatched: set[int] = set()  # the inputs whose edits Blender may not list
         self._inputs: set[int] = set()  # that the shot was read from
         self._read: set[int] = set()  # the same without those that are only watched
@@ -42,7 +44,7 @@ class Changes:
 
     def end_reading(self, scene: Scene, cast: Cast, inputs: set[int], listed: set[int], is_recast: bool) -> None:
         """Blender lists the edits of `listed` wherever those are kept."""
-        self.uids.clear()
+        self.uids, self.doubted = set(), set()
         self._inputs = inputs | {scene.session_uid}
         if is_recast or self._is_rewired or inputs != self._read:
             self._read, self._seen = inputs, _in_every_layer(scene, inputs).difference(cast.timetable)
@@ -78,17 +80,31 @@ class Changes:
             return False
         if edits.may_recast:
             self._consequences, self._is_rewired = Consequences(self._consequences.signatures), True
-        listed = {obj.session_uid: obj for obj in self._listed(depsgraph)}
+        listed, doubted = {obj.session_uid: obj for obj in self._listed(depsgraph)}, set[int]()
         changed = set(listed)
         if (edited := edits.data(depsgraph)) is None:
             keys = [update.id.original for update in depsgraph.updates if isinstance(update.id, Action)]
             changed |= self._consequences.of(keys) & self._inputs if keys and self._inputs else set()
         elif self._inputs and (edits.of_keys or not changed <= {data.session_uid for data in edited}):
-            reached = self._consequences.of(edited)
+            reached, doubted = self._reached(edited)
             changed = {uid for uid, obj in listed.items() if uid in reached or _has_unseen_sources(obj)}
             changed |= reached & self._inputs if edits.of_keys else set()
         self.uids |= changed | self.unwatched
-        return bool(changed or self.unwatched) or edits.of_collections
+        self.doubted |= doubted
+        return bool(changed or doubted or self.unwatched) or edits.of_collections
+
+    def foresee(self, edited: list[ID]) -> None:
+        """In place of `note`, for edits of objects and meshes that leave the cast as it is."""
+        reached, doubted = self._reached(edited)
+        self.uids |= reached & self._inputs | self.unwatched
+        self.doubted |= doubted
+
+    def _reached(self, edited: list[ID]) -> tuple[set[int], set[int]]:
+        """All that these may have changed, and the inputs that only their meshes may have."""
+        reached = self._consequences.of(data for data in edited if not isinstance(data, Mesh))
+        return reached, (
+            self._consequences.of(data for data in edited if isinstance(data, Mesh)) & self._inputs
+        ) - reached
 
     def _listed(self, depsgraph: Depsgraph) -> Iterable[Object]:
         for update in depsgraph.updates:

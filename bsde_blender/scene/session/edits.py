@@ -26,7 +26,7 @@ class Edits(NamedTuple):
     of_keys: bool = True
     of_scene: bool = True  # which is also how Blender reports hiding, selecting, and any change of what uses what
     of_collections: bool = True
-    uids: frozenset[int] = frozenset()  # of the data, unless they `may_recast`
+    originals: tuple[ID, ...] = ()  # of the copies, unless the edits `may_recast`
 
     @classmethod
     def pending(cls, depsgraph: Depsgraph | None) -> "Edits":
@@ -40,7 +40,7 @@ class Edits(NamedTuple):
         edits = edits._replace(copies={update.id.as_pointer() for update in depsgraph.updates} or None)
         if edits.may_recast:
             return edits
-        return edits._replace(uids=frozenset(update.id.original.session_uid for update in depsgraph.updates))
+        return edits._replace(originals=tuple(update.id.original for update in depsgraph.updates))
 
     @classmethod
     def of_kinds(cls, depsgraph: Depsgraph) -> "Edits":

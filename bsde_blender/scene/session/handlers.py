@@ -1,7 +1,8 @@
 """Blender's events, and the timer that finishes in the background what the interface would not wait for."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 import bpy
@@ -22,6 +23,7 @@ POLL = 0.1
 PROGRESS = 0.25
 
 _edits: dict[int, Edits] = {}  # that are being evaluated, by the uid of the scene
+_shown_early: set[int] = set()  # the uids of scenes whose frame has its poses already
 _offsets_while_saving: dict[int, Matrix] = {}
 _concealed_while_saving: dict[int, tuple[bool, ...]] = {}
 _passes = passes.Passes()
@@ -38,8 +40,11 @@ def _lives(front: Scene) -> list[tuple[Scene, Live]]:
     return [(scene, Live.of(scene)) for scene in reversed(span.with_backgrounds(front))]
 
 
-def _updated_objects(depsgraph: Depsgraph) -> Iterator[Object]:
-    return (update.id.original for update in depsgraph.updates if isinstance(update.id, Object))
+def _moved_objects(depsgraph: Depsgraph, edits: Edits) -> list[Object]:
+    """By the edits, with those that were edited in other ways. That leaves out the many that may share their mesh."""
+    own = [data for data in edits.originals if isinstance(data, Object)]
+    updates: Any = (each for each in (depsgraph.updates if edits.are_any else ()) if isinstance(each.id, Object))
+    return own + [each.id.original for each in updates if each.is_updated_transform or not edits.originals]
 
 
 def _expect(front: Scene, depsgraph: Depsgraph | None) -> tuple[Edits, list[Object] | None]:
@@ -54,15 +59,18 @@ def before_frame(front: Scene, *_: Any) -> None:
     # After the frame is evaluated, a script's edit could not be told from what animation has moved.
     if Live.busy:
         return
-    depsgraph = watched_layer(front).depsgraph
+    # Edits are left over if the last frame went to the depsgraph of a render or an exporter.
+    depsgraph, is_own_pass = watched_layer(front).depsgraph, front.session_uid not in _edits
     edits, edited = _expect(front, depsgraph)
+    _shown_early.discard(front.session_uid)
     if threads.on_main_thread():
         with Live.undisturbed():
             if edits.are_any:
                 Live.mid_shot.before_frame(front, front.objects if edited is None else edited)
                 Live.baked_edits.carry_all(front, edits.of_keys, edited)
             Live.baked_edits.carry_moves(front)
-    tidy()
+    if edits.may_recast:
+        tidy()
     for scene, live in _lives(front):
         if edits.are_any or live.stale:
             live.keep_playback_last(scene, edited)
@@ -70,6 +78,17 @@ def before_frame(front: Scene, *_: Any) -> None:
         # Cloth takes its step when the frame is first evaluated, which is before `after_frame`.
         if live.is_felt and depsgraph and not (edits.are_any or live.stale):
             live.show(scene, front, depsgraph, wait=True)
+    is_alone = len(front.view_layers) == 1 and not (front.background_set or _passes.is_rendering)
+    if is_own_pass and is_alone and threads.on_main_thread() and Live.of(front).can_show_early(edits):
+        Live.of(front).foresee(edits)
+        if _show(front, depsgraph, _must_wait(inspect.currentframe())):
+            _shown_early.add(front.session_uid)
+        _edits[front.session_uid] = edits._replace(are_any=False)
+
+
+def _must_wait(handler: FrameType) -> bool:
+    """The artist's own scrubbing and playing do not. A script would be further up the stack."""
+    return bpy.app.background or handler.f_back is not None or bool(passes.viewport_render())
 
 
 @persistent
@@ -83,14 +102,14 @@ def after_frame(front: Scene, depsgraph: Depsgraph) -> None:
         return
     edits = _edits.pop(front.session_uid, Edits())
     Live.baked_edits.after_frame(front)
-    Live.mid_shot.after_frame(_updated_objects(depsgraph) if edits.are_any else (), _objects_by_uid(front))
+    Live.mid_shot.after_frame(_moved_objects(depsgraph, edits), _objects_by_uid(front))
     for scene, live in _lives(front) if edits.are_any else ():
         live.note_edits(scene, depsgraph, edits)
     if _passes.begins_in_viewport():
         check_whole(front)
-    by_hand = not bpy.app.background and inspect.currentframe().f_back is None  # A script is further up the stack.
     _watch_solids(front)
-    if not _show(front, depsgraph, wait=not by_hand or bool(passes.viewport_render())):
+    is_shown = front.session_uid in _shown_early and not Live.of(front).stale
+    if not (is_shown or _show(front, depsgraph, _must_wait(inspect.currentframe()))):
         schedule()
 
 
@@ -149,10 +168,10 @@ def after_edit(front: Scene, depsgraph: Depsgraph) -> None:
             live.expect(edits)
     for scene, live in _lives(front):
         live.note_edits(scene, depsgraph, edits)
-    updated = list(_updated_objects(depsgraph))
+    updated = [update.id.original for update in depsgraph.updates if isinstance(update.id, Object)]
     with Live.undisturbed():
         Live.baked_edits.after_edit(front, updated, depsgraph.id_type_updated("ACTION"))
-        Live.mid_shot.after_edit(front, watched_layer(front), updated)
+        Live.mid_shot.after_edit(front, watched_layer(front), _moved_objects(depsgraph, edits))
     tidy()
     if any(live.may_be_stale or live.simulation or live.has_timed_solids for _, live in _lives(front)):
         schedule()
@@ -167,6 +186,7 @@ def after_edit(front: Scene, depsgraph: Depsgraph) -> None:
 @persistent
 def after_undo(*_: Any) -> None:
     forget_graphs()
+    _edits.clear()
     for live in Live.scenes.values():
         live.invalidate_all()
     scene = bpy.context.scene
@@ -244,6 +264,7 @@ def after_failed_save(*_: Any) -> None:
 @persistent
 def before_load(*_: Any) -> None:
     Live.forget_file()
+    _edits.clear()
     forget_graphs()
 
 
@@ -285,9 +306,8 @@ def tidy() -> None:
 
 def show_current(wait: bool) -> bool:
     context, front = bpy.context, bpy.context.scene
-    if (depsgraph := context.view_layer.depsgraph) and not Live.busy:
-        _expect(front, depsgraph)
     for scene, live in _lives(front):
+        live.expect(Edits.pending(context.view_layer.depsgraph))
         live.keep_playback_last(scene, [])
         live.show_presence(scene, front.frame_current_final)
     depsgraph = context.evaluated_depsgraph_get()

@@ -5,12 +5,12 @@ This module is loaded when the add-on is enabled, so it imports the heavy ones o
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar
 
 import bpy
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Depsgraph, Mesh, Object, Scene
 
 from ...shot import limits
 from ..bake import staleness
@@ -130,12 +130,12 @@ class Live:
         display.forget_offsets()
 
     @classmethod
-    def start_over(cls, scene: Scene) -> None:
+    def start_over(cls, scene: Scene, baked: Container[Object] = ()) -> None:
         """After a tool of ours has changed objects. They must be read again, and not taken for the artist's edits."""
         for live in cls.scenes.values():
             live.invalidate_all()
         cls.mid_shot.forget()
-        cls.baked_edits.watch(scene)
+        cls.baked_edits.watch(scene, baked)
 
     def close(self) -> None:
         if self.simulation:
@@ -144,7 +144,7 @@ class Live:
             self.simulation.cache.close(wait=True)
 
     def cast(self, scene: Scene) -> Cast:
-        if self._cast is None or self._is_cast_doubtful or not self._cast.holds():
+        if self._cast is None or self._is_cast_doubtful:
             earlier, self._cast, self._is_cast_doubtful = self._cast, Cast(scene), False
             if earlier and earlier.roles == self._cast.roles and not self.stale:
                 self._cast = earlier
@@ -162,21 +162,30 @@ class Live:
         """Before Blender evaluates them. Returns the objects that may have been edited, or None for any."""
         if edits.of_scene and self._changes.has_lost_animation():  # That is all that Blender reports of it.
             self.invalidate_all()
-        if self._cast is None or edits.may_recast:
-            self._is_cast_doubtful = True
-            return None
-        if not edits.are_any:
-            return []
-        self._is_cast_doubtful |= not self._cast.holds()
-        edited = None if self._is_cast_doubtful else self._cast.among(edits.uids | self._changes.unwatched)
-        self._is_cast_doubtful |= edited is not None and not self._cast.holds(edited)
+        self._is_cast_doubtful |= self._cast is None or edits.may_recast or self._cast.is_outdated
+        if self._is_cast_doubtful or not edits.are_any:
+            return None if edits.are_any else []
+        edited = [data for data in edits.originals if isinstance(data, Object)] + self._cast.among(
+            self._changes.unwatched
+        )
+        self._is_cast_doubtful = not self._cast.holds(edited)
         return edited
+
+    def can_show_early(self, edits: Edits) -> bool:
+        """Whether the poses can be written before the frame is evaluated, which spares Blender a second pass."""
+        if self.may_be_stale or not self.simulation or self.simulation.reading.mounts or self.watched is not self._cast:
+            return False
+        own = (isinstance(x, Mesh) or x.session_uid in self._cast.objects for x in edits.originals)
+        return not edits.are_any or (all(own) and not (self._changes.unwatched or self.simulation.copies))
+
+    def foresee(self, edits: Edits) -> None:
+        """In place of `note_edits`, if it `can_show_early`."""
+        if edits.are_any:
+            self._changes.foresee(list(edits.originals))
+            self._mark_stale()
 
     def note_edits(self, scene: Scene, depsgraph: Depsgraph, edits: Edits) -> None:
         self._unseen = None
-        if edits.are_any and self._cast and not self._is_cast_doubtful:
-            updated = (update.id.original for update in depsgraph.updates if isinstance(update.id, Object))
-            self._is_cast_doubtful = not self._cast.holds(x for x in updated if x.session_uid not in self._cast.objects)
         if self._changes.note(scene, depsgraph, edits):
             self._mark_stale()
 
@@ -206,7 +215,7 @@ class Live:
         return True
 
     def _mark_stale(self) -> None:
-        self.stale, self._reading = True, None
+        self.stale, self._reading, self._goal = True, None, math.nan
         if self.simulation:
             self.simulation.cache.pause()
 
@@ -220,6 +229,7 @@ class Live:
         The old simulation stays in place until the new one is complete, and hands on its cache. A scene in which
         nothing needs simulating has no reading, so it never loads the engine.
         """
+        is_recast = cast is not self._stocked
         if self._reading is None:
             with self.undisturbed():
                 self._begin_reading(scene, cast)
@@ -227,7 +237,8 @@ class Live:
         if is_done:
             self._take_stock(scene, cast)
             self.stale = False
-        cast.note_helpers()
+        if is_recast or cast.hosts:
+            cast.note_helpers()
         return is_done
 
     def _begin_reading(self, scene: Scene, cast: Cast) -> None:
@@ -246,12 +257,14 @@ class Live:
         from .. import simulation
         from ..read.reader import SceneReader
 
-        changed, self._changes.uids = self._changes.uids, set()
         self._reader = self._reader or SceneReader()
+        changed = self._changes.uids | self._reader.reshaped(cast, self._changes.doubted)
+        self._changes.uids, self._changes.doubted = set(), set()
         self._reader.forget(changed)
         if self._writer:
             self._writer.forget(changed)
         if len(objects) <= limits.MOST_SOLIDS:  # Constraints for more would take minutes.
+            display.attach_all(filter(solids.is_simulated, objects if is_recast else ()))
             for obj in objects if is_recast else filter(solids.is_solid, cast.among(changed)):
                 solids.prepare(obj, scene)
         cache = self.simulation.cache if self.simulation else None
@@ -297,7 +310,7 @@ class Live:
             return True
         goal = simulation.time_of(frame)
         exact = self._simulate(simulation, goal, deadline)
-        self.activity = None if exact else ("Simulating", simulation.reached / goal)
+        self.activity = None if exact else ("Simulating", simulation.reached / max(goal, 1))
         if Live.last_shown != front.session_uid:
             for live in Live.scenes.values():
                 live._writer = None
@@ -313,6 +326,8 @@ class Live:
         cache, last = simulation.cache, simulation.shot.conditions.length
         is_stepping, self._goal = 0 < goal - self._goal <= 1 < goal, goal
         exact = cache.simulate_to(goal, deadline)
+        if any(each.emitter for each in simulation.copies.values()):  # Its first copies come with the first frame.
+            exact = exact and cache.get_ready(deadline)
         if not bpy.app.background:
             cache.run_ahead(last)
         elif is_stepping:

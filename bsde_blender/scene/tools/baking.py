@@ -94,14 +94,15 @@ def bake_in_steps(scene: Scene) -> Generator[float, None, Outcome]:
             problems += _left_linked(scene)
         except BaseException:
             rollback.restore()
-            raise
-        finally:
             Live.start_over(scene)
+            raise
         unbaked.discard()
         hosts.remove_unused()
         display.remove_unused_anchors()
         for obj in filter(actions.paths, objects):
             obj.animation_data.action.name = f"{obj.name} Bake"
+        bpy.context.view_layer.update()  # Or the new keys would come back as edits.
+        Live.start_over(scene, set(objects))
     return Outcome(moving, len(span.frames(scene)), problems, notes)
 
 
@@ -120,6 +121,7 @@ def clear(scene: Scene, objects: Iterable[Object]) -> tuple[int, list[str]]:
         unbaked.take_off(scene, baked)
         notes = unbaked.keep_edited()
         unbaked.discard()
+        display.attach_all(filter(solids.is_simulated, baked))
         for obj in baked:
             solids.prepare(obj, scene)
         for each in span.with_backgrounds(scene):
@@ -235,20 +237,18 @@ def _simulate(scene: Scene, simulation: "Simulation", trees: dict[Object, NodeTr
 def _make_actions(
     scene: Scene, simulation: "Simulation", objects: list[Object], made: dict[Object, Action]
 ) -> Iterator[float]:
-    from ...simulation.tracks import Tracks
     from ..bake.keys import Keyer
     from ..bake.placement import read_placements
 
+    if not objects:  # For copies alone the cache need not hold all frames.
+        return
     placements: dict[int, Any] = {}
     for _ in read_placements(scene, objects, placements):
         yield SIMULATING_SHARE
-    tracks = Tracks(simulation.recording, simulation.shot.conditions.length) if objects else None
-    for done, (obj, track) in enumerate(
-        zip(objects, tracks.of([simulation.rows[x.session_uid] for x in objects]) if tracks else ())
-    ):
+    keyer = Keyer(simulation, placements, scene.unit_settings.scale_length)
+    for done, (obj, keyed) in enumerate(zip(objects, keyer.curves(objects), strict=True)):
         made[obj] = curves.action_for(obj, f"{obj.name} Bake")
-        keyed = Keyer(obj, simulation, placements, track, tracks).curves(scene.unit_settings.scale_length)
-        actions.write(made[obj], keyed, actions.LINEAR, simulation.shot.conditions.first_frame)
+        actions.write(made[obj], keyed, simulation.shot.conditions.first_frame)
         yield SIMULATING_SHARE + (1 - SIMULATING_SHARE) * done / len(objects)
 
 
@@ -258,4 +258,4 @@ def _key_presence(scene: Scene, simulation: "Simulation", made: dict[Object, Act
     for obj, keyed in visibility_curves(scene, simulation.vanished).items():
         if obj not in made:
             made[obj] = curves.action_for(obj, f"{obj.name} Bake")
-        actions.write(made[obj], keyed, actions.CONSTANT, span.first(scene))
+        actions.write(made[obj], keyed, span.first(scene))
