@@ -15,7 +15,7 @@ SEEDS = int(os.environ.get("BSDE_WALKS", 12))
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_random_walk_shows_what_a_fresh_opening_does(seed, tmp_path):
-    walk.build()
+    walk.build(has_copies=seed % 3 == 0)
     artist, stops = walk.Artist(seed), []
     for step in range(40):
         artist.act()

@@ -16,7 +16,7 @@ def named(obj, name):
     return obj
 
 
-def build():
+def build(has_copies=True):
     """Everything that moves runs into the crates or acts on them, so that an unseen edit shows."""
     scene = bpy.context.scene
     bpy.data.batch_remove(list(scene.objects))
@@ -41,7 +41,11 @@ def build():
     paddles[2].vertex_groups.new(name="Bone").add(range(8), 1, "REPLACE")
     bpy.ops.object.effector_add(type="WIND", rotation=(1.5, 0, 0))
     wind = named(bpy.context.object, "Wind")
-    named(scatter.emitter(named(scatter.original(size=0.3), "Pebble"), (0, 1.3, 2), count=3, frame_end=9), "Spout")
+    pebble = named(scatter.original(size=0.3), "Pebble")
+    if has_copies:
+        named(scatter.emitter(pebble, (0, 1.3, 2), count=3, frame_end=9), "Spout")
+    for number in range(8):  # A heap that most edits cannot reach
+        named(cube((9 + number / 9, 9, 0.6 + 1.1 * number), angular_velocity=(0, 1, 0)), f"Rubble {number}")
     named(studio.joint("ROPE", bpy.data.objects["Crate 2"], location=(2.5, 1.3, 3)), "Rope")
     for obj in (wind, paddles[0]):
         scene.collection.objects.unlink(obj)
@@ -116,7 +120,7 @@ class Artist:
             bpy.ops.transform.rotate(value=self._number(), orient_axis="Z")
 
     def type_location(self):
-        self._pick("Crate", "Paddle", "Handle").location.x += self._number()
+        self._pick("Crate", "Paddle", "Handle", "Rubble 7").location.x += self._number()
 
     def key_location(self):
         obj = self._pick("Paddle", "Handle", "Spout", "Rig")

@@ -16,7 +16,10 @@ TIMES = np.arange(0, 100.5, 0.5)
 
 def fitted(values):
     """The keys' times, and the curve at all samples."""
-    wanted, points = np.array([(0, 1, TOLERANCE, 0)], dtype_of(Series)), np.empty((3, len(TIMES) + 1), np.float32)
+    wanted, points = (
+        np.array([(0, 1, TOLERANCE, np.inf, 0)], dtype_of(Series)),
+        np.empty((3, len(TIMES) + 1), np.float32),
+    )
     fit_keys(wanted, TIMES, values, points.ravel())
     keys, lefts, rights = points[:, : 2 * wanted["keys"][0]].reshape(3, -1, 2).astype(float)
     assert rights[:-1, 0] == approx(keys[:-1, 0] + np.diff(keys[:, 0]) / 3)

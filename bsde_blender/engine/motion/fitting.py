@@ -12,6 +12,7 @@ from ..kernel.program import entry, kernel
 # Times the tolerance, between whole frames, where only motion blur looks. A falling body leaves a straight line from
 # frame to frame by 2 mm, so this is still far closer than keys on each frame would be.
 BETWEEN_FRAMES = 4.0
+S_BEND = 3**0.5 / 18  # the most that a twist of 1 swings out between three samples, none of which shows it
 
 
 class Series(Record):
@@ -20,6 +21,7 @@ class Series(Record):
     column: int
     width: int
     tolerance: float
+    most_slack: float  # that a straight line may add to it
     keys: int  # how many it has been given
 
 
@@ -40,7 +42,7 @@ def allowed_at(series: Series, times: Table[float], values: Table[float], place:
     if place % 2 == 0:
         return series.tolerance if times[place] == int(times[place]) else BETWEEN_FRAMES * series.tolerance
     straight = 0.5 * (value_at(series, values, place - 1) + value_at(series, values, place + 1))
-    return BETWEEN_FRAMES * series.tolerance + abs(value_at(series, values, place) - straight)
+    return BETWEEN_FRAMES * series.tolerance + min(abs(value_at(series, values, place) - straight), series.most_slack)
 
 
 @kernel
@@ -60,7 +62,9 @@ def fit_cubic(series: Series, times: Table[float], values: Table[float], start: 
     for place in range(start + 1, end):
         s = (times[place] - times[start]) * per_time
         fitted = first + rise * s + s * (1.0 - s) * (cubic.bulge + cubic.twist * (2.0 * s - 1.0))
-        if abs(fitted - value_at(series, values, place)) > allowed_at(series, times, values, place):
+        share = (times[place + 1] - times[place - 1]) * per_time * (place % 2)
+        unseen = S_BEND * abs(cubic.twist) * share * share * share
+        if max(abs(fitted - value_at(series, values, place)), unseen) > allowed_at(series, times, values, place):
             return False
     return True
 

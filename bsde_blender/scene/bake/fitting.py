@@ -15,6 +15,8 @@ from .actions import Curve
 
 # Keys miss no vertex by more than this many metres, nor by more than this share of a small solid's size.
 PRECISION, PRECISION_SHARE = 1e-4, 1e-3
+# Radians between frames. Near gimbal lock two angles make up for each other, which they stop doing if each errs alone.
+ANGLE_SLACK = 0.005
 MODES = {"QUATERNION": channels.QUATERNION, "AXIS_ANGLE": channels.AXIS_ANGLE}
 MOUNTING, CHANNELS, SERIES = map(dtype_of, (channels.Mounting, channels.Channels, Series))
 UNTURNED = (0.0, 0.0, 0.0, 1.0)
@@ -62,8 +64,9 @@ def tolerances(allowed: float, reach: float, magnification: float) -> tuple[floa
 def curves(times: Any, rows: np.ndarray, columns: dict[str, tuple[range, float]]) -> list[Curve]:
     """The rows are the values at the scene's frames `with_middles`. Each path has some columns, and a tolerance."""
     names = [(path, component) for path, (own, _) in columns.items() for component in range(len(own))]
+    slacks = {path: ANGLE_SLACK if path.startswith("rotation") else math.inf for path in columns}
     wanted: Any = np.array(
-        [(x, rows.shape[1], tolerance, 0) for own, tolerance in columns.values() for x in own], SERIES
+        [(x, rows.shape[1], limit, slacks[path], 0) for path, (own, limit) in columns.items() for x in own], SERIES
     )
     values: Any = np.ascontiguousarray(rows).ravel()
     points: Any = np.empty((len(names), 3, len(times) + 1), np.float32)

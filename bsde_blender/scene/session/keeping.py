@@ -22,7 +22,7 @@ class Keeping:
 
     def after_save(self, scene: Scene, cache: "Cache | None", path: str) -> None:
         """Given the cache if that is up to date. The path is not the open file's if a copy was saved."""
-        self._is_as_saved = True
+        self._is_as_saved = cache is None
         if cache:
             _shelve(scene, cache, path, is_saved=True)
             cache.store(wait=bpy.app.background)  # A script may hand the file to a farm at once.

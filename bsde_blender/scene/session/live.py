@@ -175,6 +175,8 @@ class Live:
         """Whether the poses can be written before the frame is evaluated, which spares Blender a second pass."""
         if self.may_be_stale or not self.simulation or self.simulation.reading.mounts or self.watched is not self._cast:
             return False
+        if edits.may_recast:
+            return False
         own = (isinstance(x, Mesh) or x.session_uid in self._cast.objects for x in edits.originals)
         return not edits.are_any or (all(own) and not (self._changes.unwatched or self.simulation.copies))
 
