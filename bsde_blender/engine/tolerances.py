@@ -18,6 +18,8 @@ PRECISION = 1e-6  # of a distance between two shapes
 BOUNDS_PADDING = 0.1  # a shape moves this far before the tree has to hear of it
 SLOW_TRAVEL = 0.1  # a pair that moves less in a step is not traced along its path
 SAFE_TRAVEL = 0.45  # how far an impact may send a body before it is collided again: its centre passes no wall
+UNSEEN_OVERLAP = 0.04  # how far an impact may drive a body into one with which it has no contact yet
+PASSED_ON = 0.7  # the share of an impact's speed that is expected at the next body, as after a glancing blow
 SAFE_FALL = 0.12  # likewise for time, in units of √(size / g): a small body rocks and rolls faster
 SAFE_BOBBING = 0.25  # the same for a body afloat
 LURCH = 0.05  # how far a motor that has just changed its speed may move a body before it is collided again
@@ -39,6 +41,7 @@ MAX_SUBSTEPS = 32  # between two collision passes; rounding errors of the warm s
 SUBSTEP_TURN = 0.25  # radians
 MAX_TURN = 1.0  # radians in a substep; reached only where MINSTEP forbids the rate that the spin asks for
 TUMBLE_PRECISION = 1e-13  # the square of what is left of the error of a spin, which is stored in float32
+UNSWAYED_TURN = 1e-3  # radians in a substep; a body that is held and turns less has no gyroscopic torque to speak of
 BLOWN_UP = 1e9  # m/s, three times the speed of light
 PINNING = 8.0  # a body this many times heavier holds down the one under it
 
@@ -193,6 +196,7 @@ CREEPING_SPEED = 0.01  # surfaces that slide more slowly have no ratio of slidin
 LOAD_MARGIN = 2.0  # a load may waver by this factor without the spring's depth being called excess
 
 # Bounces
+HEAP = 100  # bodies in an island; among so many, BOUNCE_SPEED is that of the rebound, which is all that shows
 LEAST_BOUNCES = 8  # that one manifold may make in one substep; a body caught between two others could bounce for ever
 MAX_BOUNCES = 300  # more than that, which is enough for a ratio of masses of 10,000
 EARLY = 1.01  # so that rounding never lets the contact solver meet an impact first

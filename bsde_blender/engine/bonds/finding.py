@@ -97,7 +97,8 @@ def try_bond(state: State, shape_a: int, shape_b: int, gap: float, found: Table[
     size = a.size if a.motion < b.motion else b.size if b.motion < a.motion else min(a.size, b.size)
     query.size = max(gap if gap >= 0.0 else BOND_GAP * size, 1e-4 * size) / MARGIN
     query.horizon = query.speed = query.time = query.lead = query.sunk_depth = query.candidates.count = 0
-    query.fall = query.normal = query.sunk = ZERO
+    query.fall = query.normal = query.sunk = query.common_travel = ZERO
+    query.stray = 0.0
     sense_candidates(query, state.workers[1].stack)
     is_near = False
     for candidate in query.candidates:

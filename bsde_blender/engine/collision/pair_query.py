@@ -4,11 +4,11 @@ from ..geometry.records import CYLINDER, MESH
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import clear, local
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import ZERO, Quat, Vec3, across, axes_of, clamp, compose, length, squared
+from ..kernel.vectors import ZERO, Quat, Vec3, across, axes_of, clamp, compose, length, shortened, squared
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..records.state import DYNAMIC, SEMISTATIC, Body, Collider, Pair, State
-from ..tolerances import LIKELY_ROUND, MARGIN, PRECISION, SAFE_TRAVEL, TOUCH_DISTANCE
+from ..tolerances import LEAST_DEFLECTION, LIKELY_ROUND, MARGIN, PRECISION, SAFE_TRAVEL, TOUCH_DISTANCE
 from .concave import has_concave, refine_hulls
 from .convex import cap_of, kind_of, place, spun
 from .pairs import acceleration_of
@@ -96,6 +96,19 @@ def note_sinking(query: PairQuery, pair: Pair, body: Body) -> None:
                     query.sunk, query.sunk_place, query.sunk_depth = manifold.normal, manifold.place, depth
 
 
+@kernel
+def common_travel(query: PairQuery, b: Body) -> Vec3:
+    if b.motion != DYNAMIC:
+        return ZERO
+    slower = query.a.velocity if squared(query.a.velocity) < squared(query.b.velocity) else query.b.velocity
+    return shortened(slower * query.horizon, SAFE_TRAVEL / LEAST_DEFLECTION * query.size)
+
+
+@kernel
+def stray_of(a: Body, b: Body, size: float, horizon: float) -> float:
+    return min(max(a.alarm, b.alarm) * horizon * LIKELY_ROUND, SAFE_TRAVEL * size)
+
+
 @entry
 def aim_query(state: State, query: PairQuery, pair: Pair, horizon: float) -> None:
     """Make ready a query whose two shapes are loaded."""
@@ -110,6 +123,8 @@ def aim_query(state: State, query: PairQuery, pair: Pair, horizon: float) -> Non
     query.a.swing = length(query.a.spin) * min(a.lever, within_reach + b.reach)
     query.b.swing = length(query.b.spin) * min(b.lever, within_reach + a.reach)
     query.speed = passing + query.a.swing + query.b.swing
+    query.common_travel = common_travel(query, b)
+    query.stray = stray_of(a, b, query.size, horizon)
     note_sinking(query, pair, a)
     query.time = query.lead = lead_of(query, pair, a)
     place(query.a, query.time)

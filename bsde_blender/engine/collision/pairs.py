@@ -189,6 +189,7 @@ def add_pair(state: State, shape_a: int, shape_b: int) -> None:
     index = new_pair(state)
     pair = state.pairs[index]
     pair.shape_a, pair.shape_b, pair.axis, pair.touching, pair.clearance = shape_a, shape_b, ZERO, False, 0.0
+    pair.nearest.count = 0
     if state.colliders[shape_a].geometry.is_concave or state.colliders[shape_b].geometry.is_concave:
         resize(state.pasts, max(state.pasts.count, index + 1))
         clear(state.pasts[index])

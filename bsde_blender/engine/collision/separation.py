@@ -7,7 +7,7 @@ So one method serves both cases, and an overlap is undone the way that it came a
 
 from typing import Annotated
 
-from ..geometry.records import BOX, CAPSULE, CYLINDER, HULL, PLANE, SPHERE
+from ..geometry.records import BOX, CAPSULE, CYLINDER, HULL, PLANE, SPHERE, TRIANGLE
 from ..kernel.layout import Array, Record
 from ..kernel.primitives import local
 from ..kernel.program import entry, kernel
@@ -37,6 +37,7 @@ from ..tolerances import (
     STAND_OFF,
     TOUCH_DISTANCE,
     TRAVEL_PRECISION,
+    UNSEEN_OVERLAP,
 )
 from .convex import support
 
@@ -108,9 +109,27 @@ def extend(simplex: Simplex, query: PairQuery, direction: Vec3) -> float:
 
 
 @kernel
+def recall(simplex: Simplex, query: PairQuery) -> None:
+    """Shapes that have hardly moved are then done in an iteration or two."""
+    simplex.count = query.nearest.count
+    for index in range(simplex.count):
+        simplex.on_a[index] = query.a.origin + query.a.axes @ query.nearest.on_a[index]
+        simplex.points[index] = simplex.on_a[index] - query.b.origin - query.b.axes @ query.nearest.on_b[index]
+
+
+@kernel
+def remember(simplex: Simplex, query: PairQuery) -> None:
+    query.nearest.count = min(simplex.count, 3)
+    for index in range(query.nearest.count):
+        query.nearest.on_a[index] = into(query.a.axes, simplex.on_a[index] - query.a.origin)
+        query.nearest.on_b[index] = into(query.b.axes, simplex.on_a[index] - simplex.points[index] - query.b.origin)
+
+
+@kernel
 def margin(query: PairQuery, normal: Vec3) -> float:
-    """The gap that counts as near, allowing for either body to fall on the other."""
-    return MARGIN * query.size + abs(dot(query.fall, normal))
+    """The gap that counts as near, allowing for either body to fall on the other, be stopped, or be struck."""
+    unforeseen = max(abs(dot(query.common_travel, normal)), query.stray) - (UNSEEN_OVERLAP - MARGIN) * query.size
+    return max(MARGIN * query.size, unforeseen) + abs(dot(query.fall, normal))
 
 
 @kernel
@@ -137,9 +156,13 @@ def descend(query: PairQuery) -> None:
     least = extend(simplex, query, best)
     simplex.count, simplex.weights[0] = 1, 1.0
     stand_off = max(least + STAND_OFF * query.size, 0.0)
+    is_recalled = not query.keeps_nearest or query.nearest.count == 0
     for _ in range(MAX_GJK_ITERATIONS):
         if gap_at_end(query, best, -least - rounding) > margin(query, best):
             break
+        if not is_recalled:
+            is_recalled = True
+            recall(simplex, query)
         way = reduce(simplex, aim * stand_off)
         if squared(way) < tolerance * tolerance:
             break
@@ -163,6 +186,8 @@ def descend(query: PairQuery) -> None:
     witness = best * query.a.rounding
     for index in range(simplex.count):
         witness += simplex.on_a[index] * simplex.weights[index]
+    if query.keeps_nearest and is_recalled:
+        remember(simplex, query)
     query.normal, query.separation, query.witness = best, -least - rounding, witness
 
 
@@ -194,6 +219,11 @@ def separate_directly(query: PairQuery) -> bool:
         return True
     if a.kind == SPHERE and b.kind == BOX:
         return join_cores(query, a.origin, nearest_in_box(b, a.origin))
+    if a.kind == SPHERE and b.kind == TRIANGLE:
+        center = into(b.axes, a.origin - b.origin)
+        share = nearest_on_triangle(b.corners[0] - center, b.corners[1] - center, b.corners[2] - center)
+        on_b = b.corners[0] * share.x + b.corners[1] * share.y + b.corners[2] * share.z
+        return join_cores(query, a.origin, b.origin + b.axes @ on_b)
     if a.kind == BOX and b.kind == SPHERE:
         return join_cores(query, nearest_in_box(a, b.origin), b.origin)
     if a.rounding > 0.0 and b.rounding > 0.0:

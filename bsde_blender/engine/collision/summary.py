@@ -13,6 +13,7 @@ from ..tolerances import (
     FLAT_LEAN,
     FOLLOWED_PHASE,
     LEAST_DEFLECTION,
+    MARGIN,
     MAX_ROCKING_ARM,
     REUSE_DISTANCE,
     SAFE_FALL,
@@ -149,11 +150,12 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
         manifold.yield_a, manifold.yield_b = not b.nonsolid, not a.nonsolid
         result.points = max(result.points, manifold.count)
         downward = dot(manifold.normal, state.gravity)
+        drop = HUGE if b.motion != DYNAMIC or a.held or b.held else MARGIN * query.size  # unless they fall together
         for index in range(manifold.count):
             point = manifold.points[index]
             sliding = a.velocity + cross(a.spin, point.arm) - b.velocity - cross(b.spin, point.arm + manifold.offset)
             closing = dot(sliding - manifold.drift, manifold.normal)
-            gain = 2.0 * abs(downward) * max(point.separation, 0.0)  # of the speed squared, in falling the gap
+            gain = 2.0 * abs(downward) * clamp(point.separation, 0.0, drop)  # of the speed squared, in falling the gap
             hits = closing * abs(closing) + gain > state.bounce_pull * query.size
             result.hits, result.bouncy = (
                 result.hits | hits,

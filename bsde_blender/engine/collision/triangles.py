@@ -4,7 +4,22 @@ from ..geometry.records import NONE, SPHERE, TRIANGLE, Triangle
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import entry, formula, kernel
-from ..kernel.vectors import ZERO, Mat3, Vec3, absolute, across, cross, dot, into, length, splat, squared, unit
+from ..kernel.vectors import (
+    ZERO,
+    Mat3,
+    Vec3,
+    absolute,
+    across,
+    cross,
+    dot,
+    into,
+    length,
+    lower,
+    splat,
+    squared,
+    unit,
+    upper,
+)
 from ..records.collision import PairQuery, Placed
 from ..tolerances import LEAN, MARGIN, PRECISION, SAME_SURFACE, TOUCH_DISTANCE
 from .convex import signed, support
@@ -19,6 +34,13 @@ def path_meets_box(center: Vec3, travel: Vec3, half: Vec3) -> bool:
     faces = (c.x <= half.x + t.x) & (c.y <= half.y + t.y) & (c.z <= half.z + t.z)
     x, y, z = half.y * t.z + half.z * t.y, half.x * t.z + half.z * t.x, half.x * t.y + half.y * t.x
     return faces & (turn.x <= x) & (turn.y <= y) & (turn.z <= z)
+
+
+@kernel
+def path_meets_bounds(triangle: Placed, center: Vec3, travel: Vec3, half: Vec3) -> bool:
+    a, b, c = triangle.corners[0], triangle.corners[1], triangle.corners[2]
+    low, high = lower(lower(a, b), c), upper(upper(a, b), c)
+    return path_meets_box(center - (low + high) * 0.5, travel, half + (high - low) * 0.5)
 
 
 @kernel
@@ -200,7 +222,7 @@ def collide_mesh(query: PairQuery, stack: Table[I32]) -> None:
     half = (
         (high - low) * 0.5
         + absolute(into(b.axes, query.fall))
-        + splat(a.rounding + MARGIN * query.size + swing + query.sunk_depth)
+        + splat(a.rounding + max(MARGIN * query.size, query.stray) + swing + query.sunk_depth)
     )
     rigid_speed = fastest = query.speed
     append(stack, 0)
@@ -215,6 +237,8 @@ def collide_mesh(query: PairQuery, stack: Table[I32]) -> None:
                     triangle, found = mesh.triangles[index], query.candidates.count
                     for side in range(3):
                         b.corners[side] = corner_at(b, triangle.corners[side])
+                    if mesh.velocities.count == 0 and not path_meets_bounds(b, center, travel, half):
+                        continue
                     if mesh.velocities.count > 0:
                         move_with_triangle(query, triangle, rigid_speed)
                     collide_triangle(query, triangle)

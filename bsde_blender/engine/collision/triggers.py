@@ -46,7 +46,8 @@ def first_meeting(state: State, pair: Pair, time: float, way: float, horizon: fl
     retrace(state, query.a, pair.shape_a, time, way)
     retrace(state, query.b, pair.shape_b, time, way)
     aim_query(state, query, pair, horizon)
-    query.fall = query.normal = ZERO
+    query.fall = query.normal = query.common_travel = ZERO
+    query.stray = 0.0
     sense_candidates(query, state.workers[0].stack)
     first = HUGE
     for candidate in query.candidates:

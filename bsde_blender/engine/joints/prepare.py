@@ -9,10 +9,12 @@ from ..kernel.primitives import clear, lane
 from ..kernel.program import kernel, task
 from ..kernel.vectors import ZERO, Quat, Vec3, compose, length, rotate, sqrt
 from ..records.joints import AXES, UNLIMITED, AxisLanes, AxisState, EndLanes, JointBatch, JointEnd, Wrench
-from ..records.solver import Link, Solver
+from ..records.lanes import read
+from ..records.solver import KINDS, PLAIN_BALL, Link, Solver
 from ..records.state import DYNAMIC, State, joined_body, joint_span, world_of
 from ..tolerances import CLOSING_SPEED
 from .axes import measure_joints
+from .balls import measure_balls
 from .springs import braking_of, spring_of
 
 
@@ -69,6 +71,8 @@ def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None
     c.closing_rate = CLOSING_SPEED * sqrt(state.reference_gravity / span)
     c.break_impulse, c.break_moment = joint.break_force * substep, joint.break_torque * substep
     c.borne = Wrench(joint.force * substep, joint.torque * substep)
+    if batch.are_balls:
+        return
     batch.swivels |= joint.swivel
     batch.breakable |= min(joint.break_force, joint.break_torque) < math.inf
     for index in range(AXES):
@@ -83,12 +87,22 @@ def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None
 @task
 def prepare_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
-        batch = solver.joint_batches[index]
-        clear(batch)
+        batch, first = solver.joint_batches[index], solver.joints.links[solver.joints.slots[index * LANES]]
+        c, are_balls = batch.lanes, first.bucket % KINDS == KINDS - PLAIN_BALL
+        if are_balls:  # They leave most of the batch untouched.
+            for end in (c.part, c.base):
+                clear(end)
+            clear(c.ball)
+        else:
+            clear(batch)
+        batch.are_balls = are_balls
         for each in range(LANES):
             if solver.joints.slots[index * LANES + each] != NONE:
                 load_joint(solver, solver.joints.links[solver.joints.slots[index * LANES + each]], batch, each)
-        measure_joints(solver, batch)
+        if are_balls:
+            measure_balls(solver, c, read(solver.rows, c.base.row, c.part.row))
+        else:
+            measure_joints(solver, batch)
 
 
 @task
@@ -102,8 +116,10 @@ def store_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
             joint.force, joint.torque = c.borne.linear * c.rate, c.borne.angular * c.rate
             if not (c.intact > 0.0 and length(joint.force) + length(joint.torque) < math.inf):
                 joint.broken = world_of(solver).has_broken_joints = True
-            for which in range(AXES):
+            for which in range(3 if batch.are_balls else AXES):
                 axis, lanes = joint.axes[which], c.axes[which]
-                if axis.locked or axis.limited or axis.sprung or axis.max_force > 0.0:
+                if batch.are_balls:
+                    axis.position = lanes.position
+                elif axis.locked or axis.limited or axis.sprung or axis.max_force > 0.0:
                     axis.position, axis.limit_force = lanes.position, lanes.hold * c.rate * axis.limited
                     axis.spring_force, axis.motor_force = lanes.spring * c.rate, lanes.motor * c.rate

@@ -1,14 +1,15 @@
 """The joint solver, a batch of lanes at a time. In `Motions`, A is the base and B the part."""
 
-from ..kernel.program import entry, kernel, task
+from ..kernel.program import entry, inlined, kernel, task
 from ..kernel.vectors import TINY, clamp, cross, dot, length, maximum, minimum, reciprocal, select, sqrt
 from ..records.joints import AXES, AxisLanes, JointBatch, JointLanes, Wrench
 from ..records.lanes import BIAS_RATE, IMPULSE_SCALE, Motions, read, write
 from ..records.solver import Solver
 from .axes import correction, measure_joints
+from .balls import relax_balls, spring_balls, warm_start_balls
 
 
-@kernel
+@inlined
 def push_axis(c: JointLanes, axis: AxisLanes, m: Motions, impulse: float) -> Motions:
     linear, part_spin, base_spin = axis.linear * impulse, axis.response_part * impulse, axis.response_base * impulse
     c.impulse, c.moment = c.impulse + linear, c.moment + axis.angular_part * impulse
@@ -137,17 +138,26 @@ def warm_start_joints(solver: Solver, worker: int, start: int, stop: int) -> Non
     for index in range(start, stop):
         batch = solver.joint_batches[index]
         base, part = batch.lanes.base.row, batch.lanes.part.row
-        write(solver.rows, base, part, repeat_load(batch, read(solver.rows, base, part), True))
+        if batch.are_balls:
+            warm_start_balls(solver, batch.lanes)
+        else:
+            write(solver.rows, base, part, repeat_load(batch, read(solver.rows, base, part), True))
 
 
 @task
 def push_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
-        sweep_joints(solver, solver.joint_batches[index], True)
+        if solver.joint_batches[index].are_balls:
+            spring_balls(solver, solver.joint_batches[index].lanes)
+        else:
+            sweep_joints(solver, solver.joint_batches[index], True)
 
 
 @task
 def relax_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
-        measure_joints(solver, solver.joint_batches[index])
-        sweep_joints(solver, solver.joint_batches[index], False)
+        if solver.joint_batches[index].are_balls:
+            relax_balls(solver, solver.joint_batches[index].lanes)
+        else:
+            measure_joints(solver, solver.joint_batches[index])
+            sweep_joints(solver, solver.joint_batches[index], False)

@@ -3,6 +3,7 @@
 formula  Straight-line arithmetic on numbers and vectors, scalar or wide. It is traced straight to LLVM, so it costs
          almost no compile time, and it also runs as plain Python on floats.
 kernel   Anything with branches, loops or records. numba compiles it into each entry that calls it.
+inlined  A kernel that is never called, however large: for hot code whose vectors must stay in registers.
 entry    A kernel that is compiled once, for its annotated types. Python and other kernels can call it.
 task     An entry that threads share out, as `task(context, worker, start, stop)`.
 """
@@ -38,6 +39,11 @@ def _marker(role: str) -> Callable[[Function], Function]:
 formula = _marker("formula")
 kernel = _marker("kernel")
 primitive = _marker("primitive")
+
+
+def inlined(function: Function) -> Function:
+    function.__dict__["is_inlined"] = True
+    return kernel(function)
 
 
 class Entry:

@@ -65,6 +65,14 @@ class Candidate(Record):
     taken: bool
 
 
+class Nearest(Record):
+    """The points of two convex cores that last spanned their nearest features, each in the axes of its shape."""
+
+    count: I32
+    on_a: Annotated[Array[Vec3], 3]
+    on_b: Annotated[Array[Vec3], 3]
+
+
 class PairQuery(Record):
     """One pair of shapes under examination."""
 
@@ -74,6 +82,8 @@ class PairQuery(Record):
     horizon: float  # s to look ahead
     likely_span: float  # s that the round will hardly go beyond
     fall: Vec3  # how far gravity could bring them together in that time
+    common_travel: Vec3  # how far both move in a round, and so how far one runs on if the other is stopped
+    stray: float  # how far impacts nearby may take either off its path in a round
     speed: float  # a bound on how fast their surfaces move past each other
     drift: Vec3  # the part of B's velocity that comes from deforming
     shelter: Vec3  # the normal of another surface that A keeps to, or zero
@@ -88,6 +98,8 @@ class PairQuery(Record):
     normal: Vec3  # from A to B
     separation: float
     witness: Vec3  # A's nearest point to B
+    nearest: Nearest
+    keeps_nearest: bool  # while the shapes are the pair's own, and not parts of a mesh
     side: int  # 1 if B's face lies more squarely to the normal, −1 if A's does
     breadth: float  # of that face, where a round hull needs to know
 

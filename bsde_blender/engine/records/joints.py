@@ -111,6 +111,17 @@ class Wrench(NamedTuple):
     angular: Vec3  # about the anchor
 
 
+class BallLanes(WideRecord):
+    """In place of the axes; see balls.py."""
+
+    of_part: Symmetric  # inverse inertias in world axes
+    of_base: Symmetric
+    mass: Symmetric
+    bias: Vec3
+    apart: Vec3
+    impulse: Vec3  # on the part, in this substep
+
+
 class JointLanes(WideRecord):
     part: EndLanes
     base: EndLanes
@@ -127,6 +138,7 @@ class JointLanes(WideRecord):
     moment: Vec3  # about the part's centre of mass
     lever: Vec3  # the part's anchor from the base's centre of mass
     borne: Wrench  # in the substep before
+    ball: BallLanes
     axes: Annotated[Array[AxisLanes], AXES]
 
 
@@ -140,5 +152,6 @@ class JointBatch(Record):
     extras: I32  # limits, springs or motors
     swivels: bool
     breakable: bool
+    are_balls: bool
     padding: int
     lanes: JointLanes

@@ -104,6 +104,7 @@ class IslandNode(Record):
     safe_time: F32
     collision_rate: F32
     spin: F32
+    alarm: F32
     inverse_mass: F32
     tries: I8
     supported: bool
@@ -135,6 +136,8 @@ class GraphEdge(Record):
 
 
 FIXED, DRIVEN = -1, -2
+KINDS = MAX_POINTS  # within a colour, constraints are sorted into this many kinds, so that a batch wastes few lanes
+PLAIN_BALL = 1  # in place of the points of a joint, which say what kind it is
 CONTACT, PART, BASE = 0, 1, 2
 SWEEPS, MIXED, DIRECT = 0, 1, 2  # in a mixed round, joints are solved directly and contacts are swept
 
@@ -216,6 +219,7 @@ class SolverBody(Record):
     held: bool  # by one in the last substep
     tumbles: bool
     dragged: bool
+    is_in_heap: bool
     is_undone: bool
     substep: float
     lead: float  # s by which a semistatic body is ahead of its stored pose
@@ -378,6 +382,7 @@ class Solver(Record):
     joint_batches: Table[JointBatch]
     system: System
     impacts: Table[Ref[Manifold]]  # those that may bounce
+    is_due: Table[bool]  # for each of them
     queue: Table[Ref[Manifold]]
     contenders: Table[Contender]
     impact: Impact

@@ -10,7 +10,7 @@ from ..kernel.program import kernel
 from ..kernel.team import Team
 from ..kernel.vectors import HUGE, Quat, Symmetric, Vec3, Vec3f, length
 from .bonds import GlueState
-from .collision import PairQuery, Tree
+from .collision import Nearest, PairQuery, Tree
 from .concave import Past
 from .fluids import Immersion
 from .forces import Drag, FieldState, Goal
@@ -80,6 +80,7 @@ class Pair(Record):
     shape_b: I32
     axis: Vec3f  # the last direction of greatest separation, from A to B; zero at first
     manifolds: Table[Manifold]
+    nearest: Nearest
     clearance: F32  # m that the two may overlap by
     touching: bool  # kept only for watched bodies
     point: Vec3f  # where that began
@@ -92,6 +93,7 @@ class Body(Record):
     speed: float  # a bound on the speed of any point of the surface
     time_left: float  # s of this step still to simulate; 0 for a body that is not active
     ccd_horizon: float  # s that its pairs are traced ahead, at most; so also its longest round
+    alarm: F32  # m/s by which impacts on it or near it may soon change its velocity
     edges: Table[Edge]
     rank: int  # see order.py
     motion: I32

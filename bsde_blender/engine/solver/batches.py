@@ -15,7 +15,8 @@ from ..records.solver import (
     DIRECT,
     DRIVEN,
     FIXED,
-    MAX_POINTS,
+    KINDS,
+    PLAIN_BALL,
     SWEEPS,
     Colors,
     GraphEdge,
@@ -29,7 +30,6 @@ from ..records.solver import (
 from ..records.state import Body, State
 
 BIT_COLORS = 62
-KINDS = MAX_POINTS  # within a colour, constraints are sorted into this many kinds, so that a batch wastes few lanes
 
 
 @kernel
@@ -112,11 +112,11 @@ def lay_out_island(state: State, solver: Solver, index: int) -> None:
 
 
 @kernel
-def fill_slots(schedule: SweepOrder, regions: int) -> int:
+def fill_slots(schedule: SweepOrder, regions: int, are_joints: bool) -> int:
     """A counting sort by colour, region and kind. Returns the number of batches."""
     slot = 0
     for bucket in range(schedule.buckets.count):
-        if bucket % KINDS == 0:
+        if bucket % KINDS == 0 or (are_joints and bucket % KINDS == KINDS - PLAIN_BALL):
             slot = (slot + LANES - 1) // LANES * LANES
         if bucket % (KINDS * regions) == 0:
             append(schedule.colors, slot // LANES)
@@ -164,9 +164,9 @@ def lay_out(state: State, solver: Solver, group: Group, regions: int) -> None:
 def fill_batches(solver: Solver, method: int) -> None:
     """With the constraints that are to be swept."""
     solver.contacts.slots.count = solver.joints.slots.count = 0
-    resize(solver.batches, fill_slots(solver.contacts, solver.regions) if method != DIRECT else 0)
+    resize(solver.batches, fill_slots(solver.contacts, solver.regions, False) if method != DIRECT else 0)
     allot_points(solver)
-    resize(solver.joint_batches, fill_slots(solver.joints, solver.regions) if method == SWEEPS else 0)
+    resize(solver.joint_batches, fill_slots(solver.joints, solver.regions, True) if method == SWEEPS else 0)
     if solver.joint_batches.count > 0:
         resize(solver.attitudes, solver.origins.count)
         solver.attitudes[0].rotation = IDENTITY

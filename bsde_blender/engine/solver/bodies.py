@@ -27,7 +27,7 @@ from ..kernel.vectors import (
 from ..records.forces import Drag
 from ..records.solver import Solver, SolverBody
 from ..records.state import DYNAMIC, SEMISTATIC, world_of
-from ..tolerances import BLOWN_UP, CCD_ROUNDS, MAX_TURN, SLEEP_SPEED, TUMBLE_PRECISION
+from ..tolerances import BLOWN_UP, CCD_ROUNDS, HEAP, MAX_TURN, SLEEP_SPEED, TUMBLE_PRECISION, UNSWAYED_TURN
 
 
 @task
@@ -42,6 +42,8 @@ def load_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
             origin.body,
             state.islands[origin.island].substep,
         )
+        island = state.islands[origin.island]
+        solver_body.is_in_heap = body.motion == DYNAMIC and island.stop - island.start > HEAP
         row.velocity, row.spin, row.shift, row.turn = body.velocity + origin.drift, body.spin + origin.twirl, ZERO, ZERO
         solver_body.pushed, solver_body.held, solver_body.tumbles, solver_body.rotation = (
             False,
@@ -145,7 +147,7 @@ def advance(solver: Solver, worker: int, start: int, stop: int) -> None:
             solver_body.free_spin += spin - row.spin
             row.spin = spin
         row.turn += spin * h
-        if solver_body.tumbles:
+        if solver_body.tumbles and not (solver_body.held and squared(spin) * h * h < UNSWAYED_TURN * UNSWAYED_TURN):
             impulse = row.spin - solver_body.free_spin
             solver_body.rotation, row.spin = tumbled(solver_body, solver_body.rotation, spin)
             solver_body.free_spin = row.spin - impulse
@@ -194,7 +196,7 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         body.velocity_change += velocity - body.velocity
         body.spin_change += row.spin - body.spin
         body.last_span, body.mean_velocity, body.mean_spin = time, shift / time, row.turn / time
-        body.position += shift
+        body.position, body.alarm = body.position + shift, state.island_nodes[body.island_node].alarm
         body.rotation, body.velocity, body.spin, body.held = solver_body.rotation, velocity, row.spin, solver_body.held
         body.odometer += length(shift) + turn * body.lever
         body.speed = length(velocity) + length(row.spin) * body.lever

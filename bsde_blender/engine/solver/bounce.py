@@ -10,8 +10,8 @@ import math
 
 from ..collision.convex import spun
 from ..geometry.records import NONE
-from ..kernel.primitives import append, push
-from ..kernel.program import entry, kernel
+from ..kernel.primitives import append, prefetch, push, resize
+from ..kernel.program import entry, kernel, task
 from ..kernel.spatial import ZERO6, Vec6
 from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, in_world, reciprocal, sqrt
 from ..records.impacts import Side
@@ -19,6 +19,7 @@ from ..records.solver import ContactPoint, Manifold, Solver, SolverBody
 from ..records.state import State, world_of
 from ..tolerances import EARLY, LEAST_BOUNCES, MAX_BOUNCES, TOUCH_DISTANCE
 from .rebound import rebound
+from .stages import IMPACT_BLOCK, run
 
 
 @kernel
@@ -38,15 +39,14 @@ def gap_and_closing(solver: Solver, manifold: Manifold, point: ContactPoint) -> 
 @kernel
 def time_of_impact(state: State, solver: Solver, manifold: Manifold) -> float:
     """When in this substep the first point hits hard enough to bounce; HUGE if none does."""
-    pull = dot(
-        falling(solver.solver_bodies[manifold.row_a]) - falling(solver.solver_bodies[manifold.row_b]), manifold.normal
-    )
-    h, first = solver.solver_bodies[manifold.row_a].substep, HUGE
+    a, b = solver.solver_bodies[manifold.row_a], solver.solver_bodies[manifold.row_b]
+    pull, h, first = dot(falling(a) - falling(b), manifold.normal), a.substep, HUGE
+    shown = manifold.elastic * manifold.elastic if b.is_in_heap else 1.0
     for index in range(manifold.count):
         gap, closing = gap_and_closing(solver, manifold, manifold.points[index])
         if closing > 0.0 and gap <= (closing + max(pull, 0.0) * h) * h * EARLY:
             speed_squared = closing * closing + 2.0 * pull * gap
-            if speed_squared > state.bounce_pull * manifold.size:
+            if speed_squared * shown > state.bounce_pull * manifold.size:
                 first = min(first, 2.0 * gap / (closing + sqrt(speed_squared)))
     return first
 
@@ -208,14 +208,26 @@ def settle_impact(state: State, solver: Solver, time: float) -> None:
             pass_on(state, solver, side, time)
 
 
-@entry
-def bounce(state: State, solver: Solver) -> None:
-    solver.queue.count = 0
-    for manifold in solver.impacts:
+@task
+def screen_impacts(solver: Solver, worker: int, start: int, stop: int) -> None:
+    """Mark those that will hit in this substep. They are few, and the rest of the stage takes one thread."""
+    for index in range(start, stop):
+        manifold = solver.impacts[index]
+        prefetch(solver.impacts[min(index + 4, stop - 1)])
         is_pinched = manifold.watched and is_spent(solver, manifold)  # and stays so for the round
         manifold.watched, manifold.bounces = True, manifold.bounces * is_pinched
-        if manifold.strikes:
-            watch(solver, manifold)
+        is_free = manifold.strikes and not is_spent(solver, manifold)
+        solver.is_due[index] = is_free and time_of_impact(world_of(solver), solver, manifold) < HUGE
+
+
+@entry
+def bounce(state: State, solver: Solver) -> None:
+    solver.queue.count, listed = 0, solver.impacts.count
+    resize(solver.is_due, listed)
+    run(solver, screen_impacts, 0, listed, IMPACT_BLOCK)
+    for index in range(listed):
+        if solver.is_due[index]:
+            watch(solver, solver.impacts[index])
     while solver.queue.count > 0:
         list_contenders(state, solver)
         for index in range(solver.contenders.count):

@@ -1,7 +1,7 @@
 """A collision pass: every pair of a fresh body that has moved enough to need it, and the fluids around that body."""
 
 from ..collision.narrow import smooth_seams, update_edge
-from ..collision.pair_query import ccd_horizon_of
+from ..collision.pair_query import ccd_horizon_of, stray_of
 from ..collision.pairs import acceleration_of
 from ..fluids.immersion import immerse
 from ..kernel.primitives import address, prefetch, prefetch_head
@@ -43,6 +43,7 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
         for edge in body.edges:
             if edge.leads and edge.touch.due < body.odometer + state.bodies[edge.other].odometer:
                 prefetch(state.pairs[edge.pair])
+                prefetch(state.bodies[edge.other].edges[edge.mirror])
         for edge in body.edges:
             other = state.bodies[edge.other]
             if not edge.leads and other.collided == state.collision_pass:
@@ -51,7 +52,9 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
             time_left = max(body.time_left, other.time_left) if is_dynamic else body.time_left
             horizon = min(time_left, ccd_horizon_of(body, other))
             travel = body.speed * horizon + other.speed * (horizon if is_dynamic else state.duration)
-            if body.odometer + other.odometer + travel + (fall if edge.touch.patches == 0 else 0.0) > edge.touch.due:
+            if edge.touch.patches == 0:
+                travel += fall + stray_of(body, other, body.size, horizon)
+            if body.odometer + other.odometer + travel > edge.touch.due:
                 update_edge(state, state.workers[worker], body, edge, time_left)
                 has_changed |= not is_dynamic
             if edge.touch.in_fluid:

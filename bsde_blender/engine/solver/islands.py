@@ -4,14 +4,15 @@ All threads first survey the active bodies, so that the flood, which only one ca
 """
 
 from ..geometry.records import NONE
+from ..joints.balls import is_plain_ball
 from ..joints.springs import least_rate
 from ..kernel.primitives import address, atomic_add, atomic_store, clear, prefetch, push, resize
 from ..kernel.program import entry, kernel, task
 from ..kernel.team import share
 from ..kernel.vectors import HUGE, length, sqrt
-from ..records.solver import CONTACT, DRIVEN, FIXED, PART, GraphEdge, Island, IslandNode, StepControl
+from ..records.solver import CONTACT, DRIVEN, FIXED, PART, PLAIN_BALL, GraphEdge, Island, IslandNode, StepControl
 from ..records.state import DYNAMIC, Body, State, far_end, holds, joined_body, prefetch_edges
-from ..tolerances import LURCH, SAFE_BOBBING, SAFE_TRAVEL, SUBSTEPS_PER_PASS
+from ..tolerances import LURCH, PASSED_ON, SAFE_BOBBING, SAFE_TRAVEL, SUBSTEPS_PER_PASS
 from .waking import move_pieces, put_to_sleep, stays_dormant
 
 
@@ -49,6 +50,9 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
             graph_edge.pair, graph_edge.patches = edge.pair, touch.patches * edge.leads
             graph_edge.points, graph_edge.end, graph_edge.bouncy = touch.points, CONTACT, touch.bouncy
             island_node.is_hit |= touch.hits and graph_edge.other >= 0
+            other = state.bodies[edge.other]
+            threat = length(body.velocity - other.velocity) if touch.hits else other.alarm
+            island_node.alarm = max(island_node.alarm, PASSED_ON * threat)
             island_node.contacts += graph_edge.patches
             hurry(island_node, touch.safe_time, touch.collision_rate)
     for listed in body.joints:
@@ -62,8 +66,9 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
                 PART + (listed & 1),
                 listed & 1 == 0 or graph_edge.other < 0,
             )
-            graph_edge.points, graph_edge.bouncy = 1 + joint.axes[3].locked + joint.axes[5].locked + joint.swivel, False
+            graph_edge.points, graph_edge.bouncy = PLAIN_BALL, False
             if graph_edge.patches > 0:
+                graph_edge.points += 0 if is_plain_ball(joint) else 1 + joint.axes[3].locked + joint.axes[5].locked
                 island_node.joints += 1
                 hurry(island_node, HUGE, least_rate(state, joint) / SUBSTEPS_PER_PASS)
             if joint.lurch_step == state.steps and joint.lurch > 0.0 and body.edges.count > 0:

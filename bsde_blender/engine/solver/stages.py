@@ -7,7 +7,7 @@ from ..kernel.team import share
 from ..records.solver import Solver, SweepOrder
 from ..records.state import world_of
 
-BODY_BLOCK, BATCH_BLOCK = 128, 16
+BODY_BLOCK, BATCH_BLOCK, IMPACT_BLOCK = 128, 16, 128
 
 
 @kernel

@@ -102,7 +102,9 @@ def tally_joints(solver: Solver, worker: int, start: int, stop: int) -> None:
         c, per_span = batch.lanes, reciprocal(batch.lanes.span)
         gap = per_span * 0.0
         for which in range(AXES):
-            if batch.active >> which & 1:
+            if batch.are_balls:
+                gap = maximum(gap, abs(c.axes[min(which, 2)].position) * per_span)
+            elif batch.active >> which & 1:
                 axis = c.axes[which]
                 beyond = maximum(
                     axis.lower - axis.position, axis.position - select(axis.locked > 0.0, axis.lower, axis.upper)

@@ -112,7 +112,7 @@ def put_to_sleep(state: State, island: Island) -> None:
     for position in range(island.start, island.stop):
         body = state.bodies[state.members[position].body]
         body.awake, body.velocity, body.spin, body.speed, body.ccd_horizon = False, ZERO, ZERO, 0.0, HUGE
-        body.time_left, body.tries, body.is_undone, body.control.retakes = 0.0, 0, False, 0
+        body.time_left, body.tries, body.is_undone, body.control.retakes, body.alarm = 0.0, 0, False, 0, 0.0
 
 
 @kernel

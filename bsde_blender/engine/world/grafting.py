@@ -47,7 +47,7 @@ def copy_pair(target: State, source: State, twins: Table[Twin], index: int) -> i
     pair, original = target.pairs[made], source.pairs[index]
     pair.shape_a = twin_shape(target, source, twins, original.shape_a)
     pair.shape_b = twin_shape(target, source, twins, original.shape_b)
-    pair.axis, pair.clearance = original.axis, original.clearance
+    pair.axis, pair.clearance, pair.nearest = original.axis, original.clearance, original.nearest
     pair.touching, pair.point = original.touching, original.point
     for manifold in original.manifolds:
         append(pair.manifolds, manifold)

@@ -86,6 +86,8 @@ def _lower(function: FunctionType, arguments: tuple[Any, ...], result: Any = Non
     for helper in dict.fromkeys(compiled.library._linking_libraries):
         module.link_in(helper._get_module_for_linking(), preserve=True)
     symbol = compiled.fndesc.mangled_name
+    if getattr(function, "is_inlined", False):
+        module.get_function(symbol).add_function_attribute("alwaysinline")
     _modules[symbol], _names[symbol] = module, name_of(function)
     return symbol, compiled.signature.return_type
 
