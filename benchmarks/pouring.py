@@ -22,9 +22,9 @@ DIAMETER, COUNT, FRAMES = 0.012, 3000, 48
 HALF_WIDTH, WALL = 0.09, 0.01
 
 
-def filled_world(elastic: float, threads: int) -> World:
+def filled_world(elastic: float, threads: int, seed: int = 0) -> World:
     """The balls start in a loose column, whose top is 0.6 m up."""
-    world, chance, still = World(threads=threads), np.random.default_rng(0), {"motion": Motion.STATIC}
+    world, chance, still = World(threads=threads), np.random.default_rng(seed), {"motion": Motion.STATIC}
     still |= {"elastic": 1.0, "friction": 1.0}
     world.add(Box((1, 1, WALL)), position=(0, 0, -WALL), **still)
     for axis in (0, 1):
@@ -80,9 +80,8 @@ def main() -> None:
     print("| | Threads | Without bounce | With | Ratio | Overlap without | With |\n|---|---|---|---|---|---|---|")
     for name, figures in (("Now", measure()), ("0.2.0", measure_release())):
         for threads, (dull, first), (lively, second) in zip((1, 2), figures[::2], figures[1::2], strict=True):
-            print(
-                f"| {name} | {threads} | {dull:.1f} s | {lively:.1f} s | {lively / dull:.2f} | {first:.1%} | {second:.1%} |"
-            )
+            times = f"{dull:.1f} s | {lively:.1f} s | {lively / dull:.2f}"
+            print(f"| {name} | {threads} | {times} | {first:.1%} | {second:.1%} |")
 
 
 if __name__ == "__main__":

@@ -73,6 +73,7 @@ MOST_REFINEMENT = 4.0  # of the direct solver's rate at once, since a large erro
 MAX_RETAKES = 4
 KEEP_RATE = 0.7  # while this share of a rate is needed it falls slowly, since each change of stiffness stirs a stack
 RATE_DECAY = 0.98  # in a round. It must fall, as bodies that are wedged overlap alike at any rate.
+EASING_STEPS = 15.0  # in which the rate of a heap changes by a factor of e, unless more is needed at once
 RATE_SWINGS = 3.0  # of the whole island, over which a mechanism without friction forgets the rate that it needed
 HELD_RATE = 0.4  # and it keeps its rate until that has fallen to this share
 TROUBLE = 0.005  # an error that cannot be made smaller is reported from here on
@@ -134,6 +135,16 @@ CRUMBLING_SPEED = 0.5  # by a fast motion, though never by its weight
 SLEEP_SPEED = 0.003
 SLEEP_TIME = 3.0  # in units of √(radius / g), the time that a body needs to begin toppling
 
+# The inside of a heap; see solver/burial.py
+LARGE_HEAP = 1000  # bodies; a smaller one soon sleeps as a whole
+GRAIN_TRAVEL = 3.0  # what has come so far was poured or has fallen, and was not built
+GRAIN_MASSES = 8.0  # grains differ by no more, which is twice the width
+GRAIN_DRIFT, GRAIN_TIME = 0.1, 2.0  # a grain is restless until it has kept so near a spot for so long, in √(size / g)
+GRAIN_SPEED = 0.2  # and whenever it is this fast, which it is after falling 2% of its size
+FREE_COVER = 2  # contacts from the nearest restless body, up to which a grain is dug out
+BURYING_COVER = 3
+NO_COVER = -100  # which reaches through any heap
+
 # Broad phase
 LOOK_AHEAD = 2.0  # steps of travel that padded bounds allow for, so that a steady mover is refitted every other step
 REINSERTION = 10  # a leaf looks for a better place in the tree on one move in so many
@@ -158,6 +169,7 @@ SAME_NORMAL = 0.999  # cosine, 2.6°; points whose normals are this alike share 
 SUCCESSOR = 0.9  # cosine; a new manifold this near in direction takes over an old one's forces
 MANY_PATCHES = 8  # beyond this many, each further manifold gathers normals from a wider cone
 LEAST_DEFLECTION = 0.6  # sliding surfaces must not pass each other in a round either
+LONGEST_TRAVEL = SAFE_TRAVEL / LEAST_DEFLECTION  # of two that touch, in a round
 CCD_ROUNDS = 3.0  # rounds that a body's pairs are traced ahead, so that its next round can be longer than its last
 
 # Concave meshes

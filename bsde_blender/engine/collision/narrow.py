@@ -56,17 +56,14 @@ def move_as_one(state: State, a: Body, b: Body) -> bool:
 @kernel
 def meet_convex(state: State, worker: Worker, pair: Pair) -> None:
     query = worker.query
-    query.keeps_nearest = query.b.kind != MESH and query.a.rounding * query.b.rounding == 0.0
-    if query.keeps_nearest:
-        query.nearest = pair.nearest
+    query.memory, query.has_memory = pair.memory, True
     find_candidates(query, worker.stack)
     is_fixed = state.bodies[state.colliders[pair.shape_b].body].motion != DYNAMIC
     if query.lead > 0.0 and is_fixed and has_left_face(query, pair):
         query.lead, query.candidates.count, query.normal, query.b.kind = 0.0, 0, pair.axis, kind_of(query.b.geometry)
         move_to(query, 0.0)
         find_candidates(query, worker.stack)
-    if query.keeps_nearest:
-        pair.nearest, query.keeps_nearest = query.nearest, False
+    query.has_memory = False
     if kind_of(query.b.geometry) != MESH:
         pair.axis = query.normal if query.time == query.lead or query.candidates.count > 0 else ZERO
 

@@ -8,7 +8,7 @@ from ..kernel.vectors import ZERO, Quat, Vec3, across, axes_of, clamp, compose, 
 from ..records.collision import PairQuery, Placed
 from ..records.concave import Past
 from ..records.state import DYNAMIC, SEMISTATIC, Body, Collider, Pair, State
-from ..tolerances import LEAST_DEFLECTION, LIKELY_ROUND, MARGIN, PRECISION, SAFE_TRAVEL, TOUCH_DISTANCE
+from ..tolerances import LIKELY_ROUND, LONGEST_TRAVEL, MARGIN, PRECISION, SAFE_TRAVEL, TOUCH_DISTANCE
 from .concave import has_concave, refine_hulls
 from .convex import cap_of, kind_of, place, spun
 from .pairs import acceleration_of
@@ -101,12 +101,13 @@ def common_travel(query: PairQuery, b: Body) -> Vec3:
     if b.motion != DYNAMIC:
         return ZERO
     slower = query.a.velocity if squared(query.a.velocity) < squared(query.b.velocity) else query.b.velocity
-    return shortened(slower * query.horizon, SAFE_TRAVEL / LEAST_DEFLECTION * query.size)
+    return shortened(slower * query.horizon, LONGEST_TRAVEL * query.size)
 
 
 @kernel
 def stray_of(a: Body, b: Body, size: float, horizon: float) -> float:
-    return min(max(a.alarm, b.alarm) * horizon * LIKELY_ROUND, SAFE_TRAVEL * size)
+    """Collision foresees only steady motion. So around an impact, pairs get contacts from further apart."""
+    return min(max(a.alarm, b.alarm) * min(horizon, LIKELY_ROUND * ccd_horizon_of(a, b)), LONGEST_TRAVEL * size)
 
 
 @entry

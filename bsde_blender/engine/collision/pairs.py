@@ -10,7 +10,14 @@ from ..kernel.team import share
 from ..kernel.vectors import HUGE, ZERO, Vec3, absolute, axes_of, compose, length, lower, rotate, splat, unit, upper
 from ..records.order import slot_of
 from ..records.state import DYNAMIC, STATIC, Body, Collider, Pair, State, Worker
-from ..tolerances import BOUNDS_PADDING, FLUID_DEPTH, LOOK_AHEAD, MARGIN, MAX_SLACK, REINSERTION
+from ..tolerances import (
+    BOUNDS_PADDING,
+    FLUID_DEPTH,
+    LOOK_AHEAD,
+    MARGIN,
+    MAX_SLACK,
+    REINSERTION,
+)
 from .convex import kind_of
 from .tree import find_leaves, insert_leaf, move_leaf, overlap, remove_leaf
 
@@ -189,7 +196,7 @@ def add_pair(state: State, shape_a: int, shape_b: int) -> None:
     index = new_pair(state)
     pair = state.pairs[index]
     pair.shape_a, pair.shape_b, pair.axis, pair.touching, pair.clearance = shape_a, shape_b, ZERO, False, 0.0
-    pair.nearest.count = 0
+    pair.memory.count, pair.memory.low = 0, splat(HUGE)
     if state.colliders[shape_a].geometry.is_concave or state.colliders[shape_b].geometry.is_concave:
         resize(state.pasts, max(state.pasts.count, index + 1))
         clear(state.pasts[index])
@@ -225,7 +232,7 @@ def remove_pair(state: State, body: Body, index: int) -> None:
     if state.pairs[edge.pair].touching:
         elapsed = state.duration - body.time_left if body.time_left > 0.0 else 0.0
         record_event(state, state.pairs[edge.pair], elapsed, state.pairs[edge.pair].point, 0.0)
-    release(state.pairs[edge.pair].manifolds)
+    release(state.pairs[edge.pair])
     append(state.free_pairs, edge.pair)
     drop_edge(state, state.bodies[edge.other], edge.mirror)
     drop_edge(state, body, index)

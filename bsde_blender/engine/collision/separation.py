@@ -111,18 +111,18 @@ def extend(simplex: Simplex, query: PairQuery, direction: Vec3) -> float:
 @kernel
 def recall(simplex: Simplex, query: PairQuery) -> None:
     """Shapes that have hardly moved are then done in an iteration or two."""
-    simplex.count = query.nearest.count
+    simplex.count = query.memory.count
     for index in range(simplex.count):
-        simplex.on_a[index] = query.a.origin + query.a.axes @ query.nearest.on_a[index]
-        simplex.points[index] = simplex.on_a[index] - query.b.origin - query.b.axes @ query.nearest.on_b[index]
+        simplex.on_a[index] = query.a.origin + query.a.axes @ query.memory.on_a[index]
+        simplex.points[index] = simplex.on_a[index] - query.b.origin - query.b.axes @ query.memory.on_b[index]
 
 
 @kernel
 def remember(simplex: Simplex, query: PairQuery) -> None:
-    query.nearest.count = min(simplex.count, 3)
-    for index in range(query.nearest.count):
-        query.nearest.on_a[index] = into(query.a.axes, simplex.on_a[index] - query.a.origin)
-        query.nearest.on_b[index] = into(query.b.axes, simplex.on_a[index] - simplex.points[index] - query.b.origin)
+    query.memory.count = min(simplex.count, 3)
+    for index in range(query.memory.count):
+        query.memory.on_a[index] = into(query.a.axes, simplex.on_a[index] - query.a.origin)
+        query.memory.on_b[index] = into(query.b.axes, simplex.on_a[index] - simplex.points[index] - query.b.origin)
 
 
 @kernel
@@ -156,7 +156,8 @@ def descend(query: PairQuery) -> None:
     least = extend(simplex, query, best)
     simplex.count, simplex.weights[0] = 1, 1.0
     stand_off = max(least + STAND_OFF * query.size, 0.0)
-    is_recalled = not query.keeps_nearest or query.nearest.count == 0
+    remembers = query.has_memory and query.b.kind != TRIANGLE
+    is_recalled = not remembers or query.memory.count == 0
     for _ in range(MAX_GJK_ITERATIONS):
         if gap_at_end(query, best, -least - rounding) > margin(query, best):
             break
@@ -186,7 +187,7 @@ def descend(query: PairQuery) -> None:
     witness = best * query.a.rounding
     for index in range(simplex.count):
         witness += simplex.on_a[index] * simplex.weights[index]
-    if query.keeps_nearest and is_recalled:
+    if remembers and is_recalled:
         remember(simplex, query)
     query.normal, query.separation, query.witness = best, -least - rounding, witness
 

@@ -1,6 +1,6 @@
 """A convex shape against a triangle mesh. Edges inside a smooth or hollow surface must never trip a body."""
 
-from ..geometry.records import NONE, SPHERE, TRIANGLE, Triangle
+from ..geometry.records import NONE, SPHERE, TRIANGLE, Geometry, MeshNode, Triangle
 from ..kernel.layout import I32, Table
 from ..kernel.primitives import append, pop
 from ..kernel.program import entry, formula, kernel
@@ -21,10 +21,11 @@ from ..kernel.vectors import (
     upper,
 )
 from ..records.collision import PairQuery, Placed
-from ..tolerances import LEAN, MARGIN, PRECISION, SAME_SURFACE, TOUCH_DISTANCE
+from ..tolerances import BOUNDS_PADDING, LEAN, MARGIN, PRECISION, SAME_SURFACE, TOUCH_DISTANCE
 from .convex import signed, support
 from .patch import approach, is_sheltered, move_to, offer, touch, touch_features, touch_sheltered
 from .separation import gap_at_end, margin, nearest_on_triangle
+from .tree import overlap
 
 
 @formula
@@ -210,6 +211,40 @@ def extremes(shape: Placed, axes: Mat3, sign: float) -> Vec3:
     return Vec3(dot(x, axes.x), dot(y, axes.y), dot(z, axes.z))
 
 
+@kernel
+def path_meets_node(node: MeshNode, center: Vec3, travel: Vec3, half: Vec3) -> bool:
+    return path_meets_box(center - (node.low + node.high) * 0.5, travel, half + (node.high - node.low) * 0.5)
+
+
+@entry
+def list_leaves(mesh: Geometry, center: Vec3, travel: Vec3, half: Vec3, stack: Table[I32], leaves: Table[I32]) -> None:
+    leaves.count = 0
+    append(stack, 0)
+    while stack.count > 0:
+        index = pop(stack)
+        node = mesh.nodes[index]
+        if path_meets_node(node, center, travel, half):
+            if node.count > 0:
+                append(leaves, index)
+            else:
+                append(stack, node.first)
+                append(stack, node.first + 1)
+
+
+@kernel
+def leaves_near(query: PairQuery, center: Vec3, travel: Vec3, half: Vec3, stack: Table[I32]) -> Table[I32]:
+    """At least those that the path meets, in the tree's order. A slow body keeps its list, which changes no result."""
+    mesh, padding, swept = query.b.geometry, BOUNDS_PADDING * query.size, half + absolute(travel)
+    if not query.has_memory or mesh.velocities.count > 0 or length(travel) > padding:
+        list_leaves(mesh, center, travel, half, stack, query.leaves)
+        return query.leaves
+    memory = query.memory
+    if not overlap(memory.low, memory.high, center + swept, center - swept):
+        memory.low, memory.high = center - swept - splat(padding), center + swept + splat(padding)
+        list_leaves(mesh, center, ZERO, swept + splat(2.0 * padding), stack, memory.leaves)
+    return memory.leaves
+
+
 @entry
 def collide_mesh(query: PairQuery, stack: Table[I32]) -> None:
     a, b = query.a, query.b
@@ -225,22 +260,17 @@ def collide_mesh(query: PairQuery, stack: Table[I32]) -> None:
         + splat(a.rounding + max(MARGIN * query.size, query.stray) + swing + query.sunk_depth)
     )
     rigid_speed = fastest = query.speed
-    append(stack, 0)
-    while stack.count > 0:
-        node = mesh.nodes[pop(stack)]
-        if path_meets_box(center - (node.low + node.high) * 0.5, travel, half + (node.high - node.low) * 0.5):
-            if node.count == 0:
-                append(stack, node.first)
-                append(stack, node.first + 1)
-            else:
-                for index in range(node.first, node.first + node.count):
-                    triangle, found = mesh.triangles[index], query.candidates.count
-                    for side in range(3):
-                        b.corners[side] = corner_at(b, triangle.corners[side])
-                    if mesh.velocities.count == 0 and not path_meets_bounds(b, center, travel, half):
-                        continue
-                    if mesh.velocities.count > 0:
-                        move_with_triangle(query, triangle, rigid_speed)
-                    collide_triangle(query, triangle)
-                    fastest = max(fastest, query.speed * (query.candidates.count > found))
+    for leaf in leaves_near(query, center, travel, half, stack):
+        node = mesh.nodes[leaf]
+        if path_meets_node(node, center, travel, half):
+            for index in range(node.first, node.first + node.count):
+                triangle, found = mesh.triangles[index], query.candidates.count
+                for side in range(3):
+                    b.corners[side] = corner_at(b, triangle.corners[side])
+                if mesh.velocities.count > 0:
+                    move_with_triangle(query, triangle, rigid_speed)
+                elif not path_meets_bounds(b, center, travel, half):
+                    continue
+                collide_triangle(query, triangle)
+                fastest = max(fastest, query.speed * (query.candidates.count > found))
     b.velocity, query.drift, query.speed = b.velocity - query.drift, ZERO, fastest

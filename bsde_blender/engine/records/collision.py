@@ -65,12 +65,15 @@ class Candidate(Record):
     taken: bool
 
 
-class Nearest(Record):
-    """The points of two convex cores that last spanned their nearest features, each in the axes of its shape."""
+class PairMemory(Record):
+    """Where the last search ended, from which the next is quick."""
 
-    count: I32
+    count: I32  # of the points that spanned the nearest features of two convex cores, each in the axes of its shape
     on_a: Annotated[Array[Vec3], 3]
     on_b: Annotated[Array[Vec3], 3]
+    leaves: Table[I32]  # of a mesh: all that meet a box in its axes
+    low: Vec3
+    high: Vec3
 
 
 class PairQuery(Record):
@@ -98,8 +101,9 @@ class PairQuery(Record):
     normal: Vec3  # from A to B
     separation: float
     witness: Vec3  # A's nearest point to B
-    nearest: Nearest
-    keeps_nearest: bool  # while the shapes are the pair's own, and not parts of a mesh
+    memory: Ref[PairMemory]
+    has_memory: bool  # only while a pair's own shapes are met, for its contacts
+    leaves: Table[I32]
     side: int  # 1 if B's face lies more squarely to the normal, −1 if A's does
     breadth: float  # of that face, where a round hull needs to know
 

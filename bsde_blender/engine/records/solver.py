@@ -107,6 +107,8 @@ class IslandNode(Record):
     alarm: F32
     inverse_mass: F32
     tries: I8
+    cover: I8
+    lies_on_buried: bool
     supported: bool
     driven: bool
     dormant: bool
@@ -151,6 +153,7 @@ class Island(Record):
     joints: int
     supported: bool  # by something that physics does not move
     driven: bool  # by a moving semistatic body
+    lies_on_buried: bool
     dormant: int  # members
     clusters: int
     tries: int  # at this round before

@@ -10,7 +10,7 @@ from ..kernel.program import kernel
 from ..kernel.team import Team
 from ..kernel.vectors import HUGE, Quat, Symmetric, Vec3, Vec3f, length
 from .bonds import GlueState
-from .collision import Nearest, PairQuery, Tree
+from .collision import PairMemory, PairQuery, Tree
 from .concave import Past
 from .fluids import Immersion
 from .forces import Drag, FieldState, Goal
@@ -80,10 +80,10 @@ class Pair(Record):
     shape_b: I32
     axis: Vec3f  # the last direction of greatest separation, from A to B; zero at first
     manifolds: Table[Manifold]
-    nearest: Nearest
     clearance: F32  # m that the two may overlap by
     touching: bool  # kept only for watched bodies
     point: Vec3f  # where that began
+    memory: PairMemory
 
 
 class Body(Record):
@@ -94,6 +94,9 @@ class Body(Record):
     time_left: float  # s of this step still to simulate; 0 for a body that is not active
     ccd_horizon: float  # s that its pairs are traced ahead, at most; so also its longest round
     alarm: F32  # m/s by which impacts on it or near it may soon change its velocity
+    cover: I8  # see burial.py
+    is_buried: bool
+    recruits: bool  # it touches one that keeps another time
     edges: Table[Edge]
     rank: int  # see order.py
     motion: I32
@@ -175,6 +178,8 @@ class Body(Record):
 
     recruited: I32  # the collision pass after which it was last made fresh
     rest_time: float
+    spot: Vec3  # near which it has stayed
+    time_on_spot: float
     troubles: I8  # a bit for each kind of Trouble that it was ever in
     is_solid: bool  # neither a free slot nor the stand-in of a cluster
     present: bool  # neither hidden nor removed

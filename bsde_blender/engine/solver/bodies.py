@@ -28,6 +28,7 @@ from ..records.forces import Drag
 from ..records.solver import Solver, SolverBody
 from ..records.state import DYNAMIC, SEMISTATIC, world_of
 from ..tolerances import BLOWN_UP, CCD_ROUNDS, HEAP, MAX_TURN, SLEEP_SPEED, TUMBLE_PRECISION, UNSWAYED_TURN
+from .burial import note_drift
 
 
 @task
@@ -202,3 +203,4 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         body.speed = length(velocity) + length(row.spin) * body.lever
         is_still = length(shift) + turn * body.reach <= SLEEP_SPEED * sqrt(gravity * body.size) * time
         body.rest_time = body.rest_time + time if is_still else 0.0
+        note_drift(body, state.island_nodes[body.island_node].cover, gravity, time)

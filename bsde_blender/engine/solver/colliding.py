@@ -20,6 +20,7 @@ from ..records.state import (
     prefetch_edges,
     prefetch_neighbours,
 )
+from .burial import digs_out, take_lead
 
 
 @kernel
@@ -28,7 +29,7 @@ def find_buoyancy(state: State, worker: Worker, body: Body, edge: Edge) -> None:
     if edge.leads:
         immerse(state, worker, body, state.pairs[edge.pair])
     else:
-        state.recruiting = True
+        body.recruits = True
 
 
 @task
@@ -36,14 +37,21 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
     for index in range(start, stop):
         body = state.bodies[state.fresh[index]]
         fall = length(acceleration_of(state, body)) * 0.5 * body.time_left * body.time_left
-        fixed_touches, has_changed = 0, False
+        fixed_touches, has_changed, body.recruits = 0, False, False
         prefetch_head(state.bodies[state.fresh[min(index + 4, state.fresh.count - 1)]])
         prefetch_edges(state.bodies[state.fresh[min(index + 2, state.fresh.count - 1)]])
         prefetch_neighbours(state, state.bodies[state.fresh[min(index + 1, state.fresh.count - 1)]])
         for edge in body.edges:
             if edge.leads and edge.touch.due < body.odometer + state.bodies[edge.other].odometer:
-                prefetch(state.pairs[edge.pair])
+                prefetch_head(state.pairs[edge.pair])
                 prefetch(state.bodies[edge.other].edges[edge.mirror])
+        for edge in body.edges:
+            if (
+                edge.leads
+                and edge.touch.patches > 0
+                and edge.touch.due < body.odometer + state.bodies[edge.other].odometer
+            ):
+                prefetch(state.pairs[edge.pair].manifolds[0])
         for edge in body.edges:
             other = state.bodies[edge.other]
             if not edge.leads and other.collided == state.collision_pass:
@@ -61,12 +69,17 @@ def collide_bodies(state: State, worker: int, start: int, stop: int) -> None:
                 find_buoyancy(state, state.workers[worker], body, edge)
             if edge.touch.patches > 0:
                 fixed_touches += not is_dynamic
-                if is_dynamic and other.time_left != body.time_left:
-                    state.recruiting = True
+                if other.is_buried and not digs_out(state, body, edge):
+                    if not edge.leads:
+                        take_lead(state, edge)
+                elif is_dynamic and other.time_left != body.time_left:
+                    body.recruits = True
         for listed in body.joints:
             other = joined_body(state, far_end(state, listed))
             if holds(state, listed) and other.motion == DYNAMIC and other.time_left != body.time_left:
-                state.recruiting = True
+                body.recruits = True
+        if body.recruits:
+            state.recruiting = True
         if fixed_touches > 1 and has_changed:
             smooth_seams(state, state.workers[worker], body)
 

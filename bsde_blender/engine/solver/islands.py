@@ -12,7 +12,8 @@ from ..kernel.team import share
 from ..kernel.vectors import HUGE, length, sqrt
 from ..records.solver import CONTACT, DRIVEN, FIXED, PART, PLAIN_BALL, GraphEdge, Island, IslandNode, StepControl
 from ..records.state import DYNAMIC, Body, State, far_end, holds, joined_body, prefetch_edges
-from ..tolerances import LURCH, PASSED_ON, SAFE_BOBBING, SAFE_TRAVEL, SUBSTEPS_PER_PASS
+from ..tolerances import BURYING_COVER, LURCH, PASSED_ON, SAFE_BOBBING, SAFE_TRAVEL, SUBSTEPS_PER_PASS
+from .burial import cover_from
 from .waking import move_pieces, put_to_sleep, stays_dormant
 
 
@@ -53,6 +54,8 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
             other = state.bodies[edge.other]
             threat = length(body.velocity - other.velocity) if touch.hits else other.alarm
             island_node.alarm = max(island_node.alarm, PASSED_ON * threat)
+            island_node.cover = min(island_node.cover, cover_from(other, body))
+            island_node.lies_on_buried |= other.is_buried
             island_node.contacts += graph_edge.patches
             hurry(island_node, touch.safe_time, touch.collision_rate)
     for listed in body.joints:
@@ -106,7 +109,7 @@ def survey(state: State, island_node: IslandNode, body: Body) -> None:
         body.dormant,
         body.tries,
     )
-    island_node.is_cluster = body.cluster != NONE
+    island_node.is_cluster, island_node.cover = body.cluster != NONE, BURYING_COVER
     if not island_node.is_cluster:
         add_graph_edges(state, island_node, body)
         return
@@ -193,6 +196,7 @@ def flood(state: State, seed: int) -> Island:
         island.lightest = max(island.lightest, island_node.inverse_mass)
         island.heaviest = min(island.heaviest, island_node.inverse_mass or HUGE)
         island.is_hit |= island_node.is_hit
+        island.lies_on_buried |= island_node.lies_on_buried
         island.restless += island_node.control.restless_until > state.steps
         island.wishes += island_node.control.wants_direct
         island.spin, island.tries = max(island.spin, island_node.spin), max(island.tries, island_node.tries)

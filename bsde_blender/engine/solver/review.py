@@ -14,17 +14,19 @@ A round that needed much more than it got is taken again. What cannot be helped 
 import math
 
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import reciprocal, sqrt
+from ..kernel.vectors import clamp, reciprocal, sqrt
 from ..records.direct import System
 from ..records.solver import DIRECT, SWEEPS, Island, Solver
 from ..records.state import STRAINED, State
 from ..tolerances import (
     COSTLY_SWEEPS,
+    EASING_STEPS,
     ENERGY_DEFECT,
     FEW_BODIES,
     HARD_FACTORINGS,
     HARD_ROUNDS,
     HARD_WORK,
+    HEAP,
     HEAP_DENT,
     HEAP_SQUEEZE,
     HELD_RATE,
@@ -87,6 +89,15 @@ def is_dense(state: State, island: Island) -> bool:
 
 
 @kernel
+def eased(state: State, island: Island, needed: float, mean: float) -> float:
+    """The next rate of a heap, whose springs sag or stiffen with it. A sudden change would set all of it moving."""
+    rate, change = island.control.sweep_rate, 1.0 + island.substep * island.substeps / (EASING_STEPS * state.duration)
+    may_stiffen = not (tumbles(island) or island.is_hit or island.lies_on_buried)
+    for_rest = sqrt(mean / MEAN_SQUEEZE) / island.substep if may_stiffen else 0.0
+    return max(needed, clamp(for_rest, rate / change, rate * change))
+
+
+@kernel
 def review_calm(state: State, system: System, island: Island) -> bool:
     """Returns whether the island is calm. One that was hard to factor is not tried again for a while."""
     control = island.control
@@ -95,7 +106,7 @@ def review_calm(state: State, system: System, island: Island) -> bool:
     control.hard_rounds = (control.hard_rounds + 1) * is_hard
     if control.hard_rounds >= HARD_ROUNDS:
         control.restless_until = state.steps + REFUSAL_STEPS
-    elif tumbles(island) or is_dense(state, island):
+    elif tumbles(island) or is_dense(state, island) or island.lies_on_buried:
         control.restless_until = max(control.restless_until * (not is_calm(island)), state.steps + 2)
     elif is_calm(island):
         control.restless_until = 0
@@ -108,12 +119,16 @@ def review_sweeps(state: State, island: Island, stays_calm: bool) -> float:
     tally, control, members = island.tally, island.control, members_of(island)
     least, most = MIN_SUBSTEPS / state.duration, most_substeps(state) / state.duration
     measured_at = least if island.method == DIRECT else 1.0 / island.substep
-    mean = SQUEEZE_UNIT * tally.squares / max(tally.squeeze, 1)
-    worst = max(mean / (TUMBLING_SQUEEZE if tumbles(island) else MEAN_SQUEEZE), tally.gap / NET_STRETCH)
-    worst = max(worst, tally.lasting / HEAP_SQUEEZE, tally.deepest / HEAP_DENT)
+    is_wedged = island.lies_on_buried and members <= HEAP  # and so overlaps alike at any rate
+    mean = 0.0 if is_wedged else SQUEEZE_UNIT * tally.squares / max(tally.squeeze, 1)
+    is_heap = island.lies_on_buried or (members > HEAP and island.joints == 0 and is_dense(state, island))
+    worst = max(mean / (TUMBLING_SQUEEZE if tumbles(island) or is_heap else MEAN_SQUEEZE), tally.gap / NET_STRETCH)
+    worst = max(worst, 0.0 if is_wedged else tally.lasting / HEAP_SQUEEZE, tally.deepest / HEAP_DENT)
     for_heap = max(measured_at * sqrt(worst), tally.whip)
     needed = max(for_heap, measured_at * sqrt(tally.deepest / MAX_SQUEEZE)) if stays_calm else for_heap
-    control.sweep_rate = min(kept(control.sweep_rate, for_heap), most)
+    control.sweep_rate = min(
+        eased(state, island, for_heap, mean) if is_heap else kept(control.sweep_rate, for_heap), most
+    )
     control.calm_rate = min(kept(control.calm_rate, needed), most)
 
     control.wants_direct = tally.is_keyed
@@ -126,7 +141,8 @@ def review_sweeps(state: State, island: Island, stays_calm: bool) -> float:
         levels = min(tally.burden / state.reference_gravity, members) * (2.0 if island.method == DIRECT else 1.0)
         sways = min(mean * (measured_at / least) ** 2, MEAN_SQUEEZE) * levels * levels > LARGE_SWAY
         control.wants_direct |= sways or needed > LARGE_COSTLY_SWEEPS * least
-    is_uneven = island.lightest > UNEVEN_MASSES * island.heaviest or members <= SMALL_ISLAND
+    control.wants_direct &= not island.lies_on_buried
+    is_uneven = island.lightest > UNEVEN_MASSES * island.heaviest or (members <= SMALL_ISLAND and not is_heap)
     control.needs_direct = for_heap > (COSTLY_SWEEPS * least if is_uneven else HOPELESS_SWEEPS * most)
     return needed
 

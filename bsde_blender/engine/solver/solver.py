@@ -11,6 +11,7 @@ from ..records.state import State
 from ..tolerances import REFUSAL_STEPS
 from .batches import fill_batches, lay_out
 from .bodies import load_bodies, store_bodies
+from .burial import bury
 from .direct.contacts import store_contacts_directly
 from .direct.joints import store_joints_directly
 from .direct.loading import plan_system
@@ -84,6 +85,7 @@ def store_group(state: State, solver: Solver, group: Group) -> None:
     over_bodies(solver, store_bodies)
     for place in range(group.start, group.stop):
         sleep_if_still(state, state.islands[state.island_order[place]])
+        bury(state, state.islands[state.island_order[place]])
         move_pieces(state, state.islands[state.island_order[place]])
     if state.tracing:
         end_trace(state, solver)

@@ -9,12 +9,13 @@ from ..collision.pairs import acceleration_of
 from ..geometry.records import NONE
 from ..kernel.primitives import append
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, length, sqrt
-from ..records.awake import mark_awake
+from ..kernel.vectors import ZERO, length, sqrt
+from ..records.awake import fall_asleep, mark_awake
 from ..records.order import sort_bodies
 from ..records.solver import Island
 from ..records.state import DYNAMIC, State, far_end, holds
 from ..tolerances import SLEEP_TIME
+from .burial import cover_from, digs_out
 
 
 @kernel
@@ -51,6 +52,11 @@ def recruit_neighbours(state: State, index: int) -> None:
     body = state.bodies[index]
     for edge in body.edges:
         if edge.touch.patches > 0 or edge.touch.in_fluid:
+            other = state.bodies[edge.other]
+            if other.is_buried and not digs_out(state, body, edge):
+                continue
+            if other.is_buried:
+                other.is_buried, other.cover = False, cover_from(body, other)
             activate(state, edge.other, body.time_left)
             if state.bodies[edge.other].motion == DYNAMIC:
                 activate(state, index, state.bodies[edge.other].time_left)
@@ -83,8 +89,9 @@ def recruit(state: State) -> None:
     collided = state.fresh.count
     if state.recruiting:
         state.recruiting = False
-        for index in state.fresh:
-            recruit_neighbours(state, index)
+        for index in state.fresh:  # which grows meanwhile
+            if state.bodies[index].recruits or state.bodies[index].recruited == state.collision_pass:
+                recruit_neighbours(state, index)
     if state.glue.clusters.count > 0:
         for index in state.fresh:
             rally(state, index)
@@ -110,9 +117,7 @@ def move_pieces(state: State, island: Island) -> None:
 @kernel
 def put_to_sleep(state: State, island: Island) -> None:
     for position in range(island.start, island.stop):
-        body = state.bodies[state.members[position].body]
-        body.awake, body.velocity, body.spin, body.speed, body.ccd_horizon = False, ZERO, ZERO, 0.0, HUGE
-        body.time_left, body.tries, body.is_undone, body.control.retakes, body.alarm = 0.0, 0, False, 0, 0.0
+        fall_asleep(state.bodies[state.members[position].body])
 
 
 @kernel

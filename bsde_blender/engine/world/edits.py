@@ -133,7 +133,7 @@ def disable(state: State, index: int) -> None:
     remove_pairs(state, index)
     for listed in body.joints:
         nudge(state, far_end(state, listed))
-    body.present = body.awake = body.held = False
+    body.present = body.awake = body.held = body.is_buried = False
     body.tries, body.is_undone, body.pull, body.push = 0, False, ZERO, ZERO
     clear(body.control)
     shape = body.first_shape

@@ -15,6 +15,7 @@ from ..geometry.records import NONE
 from ..kernel.layout import Record, Table, dtype_of
 from ..kernel.primitives import append, resize
 from ..kernel.program import entry, kernel
+from ..kernel.vectors import HUGE, splat
 from ..records.awake import mark_awake
 from ..records.state import State
 from . import body as records
@@ -47,7 +48,10 @@ def copy_pair(target: State, source: State, twins: Table[Twin], index: int) -> i
     pair, original = target.pairs[made], source.pairs[index]
     pair.shape_a = twin_shape(target, source, twins, original.shape_a)
     pair.shape_b = twin_shape(target, source, twins, original.shape_b)
-    pair.axis, pair.clearance, pair.nearest = original.axis, original.clearance, original.nearest
+    pair.axis, pair.clearance = original.axis, original.clearance
+    pair.memory.count, pair.memory.low = original.memory.count, splat(HUGE)
+    for place in range(original.memory.count):
+        pair.memory.on_a[place], pair.memory.on_b[place] = original.memory.on_a[place], original.memory.on_b[place]
     pair.touching, pair.point = original.touching, original.point
     for manifold in original.manifolds:
         append(pair.manifolds, manifold)
