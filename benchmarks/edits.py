@@ -20,8 +20,10 @@ def go_to(frame):
 
 
 def heap():
-    """2,000 boxes that are still tumbling on frame 100, and ten more far away."""
-    floor, pieces, few = empty_file(100), boxes(2000, grid=7), boxes(10, corner=(80, 80, 1), grid=2)
+    """2,000 boxes of 10 cm, of which the last land on frame 90 or so, and ten more far away."""
+    floor, pieces, few = empty_file(100), boxes(2000, grid=5, size=0.1), boxes(10, corner=(80, 80, 1), grid=2)
+    for number, piece in enumerate(pieces):
+        piece.location.z += 55 * (number // 25 / 80) ** 2
     make_solids(floor, pieces + few)
     first = seconds(go_to, 100)
 

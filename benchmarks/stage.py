@@ -18,15 +18,15 @@ def empty_file(frames):
     return bpy.context.object
 
 
-def boxes(count, corner=(0, 0, 1), grid=GRID):
-    """Half-metre cubes in layers, turned at random, which just clear each other."""
+def boxes(count, corner=(0, 0, 1), grid=GRID, size=SIZE):
+    """Cubes in layers, turned at random, which just clear each other."""
     mesh, points = bpy.data.meshes.new("Box"), bmesh.new()
-    bmesh.ops.create_cube(points, size=SIZE)
+    bmesh.ops.create_cube(points, size=size)
     points.to_mesh(mesh)
     chance, made, first = random.Random(0), [], len(bpy.data.objects)
     for number in range(count):
         box = bpy.data.objects.new(f"Box {first + number:06}", mesh)
-        box.location = Vector(corner) + 1.8 * SIZE * Vector((number % grid, number // grid % grid, number // grid**2))
+        box.location = Vector(corner) + 1.8 * size * Vector((number % grid, number // grid % grid, number // grid**2))
         box.rotation_euler = Quaternion([chance.gauss(0, 1) for _ in range(4)]).normalized().to_euler()
         bpy.context.scene.collection.objects.link(box)
         made.append(box)

@@ -136,13 +136,14 @@ SLEEP_SPEED = 0.003
 SLEEP_TIME = 3.0  # in units of √(radius / g), the time that a body needs to begin toppling
 
 # The inside of a heap; see solver/burial.py
-LARGE_HEAP = 1000  # bodies; a smaller one soon sleeps as a whole
+LARGE_HEAP = 300  # bodies; a smaller one soon sleeps as a whole
 GRAIN_TRAVEL = 3.0  # what has come so far was poured or has fallen, and was not built
 GRAIN_MASSES = 8.0  # grains differ by no more, which is twice the width
 GRAIN_DRIFT, GRAIN_TIME = 0.1, 2.0  # a grain is restless until it has kept so near a spot for so long, in √(size / g)
 GRAIN_SPEED = 0.2  # and whenever it is this fast, which it is after falling 2% of its size
 FREE_COVER = 2  # contacts from the nearest restless body, up to which a grain is dug out
 BURYING_COVER = 3
+BURYING_SPEED = 0.02  # the most at which a grain with another above it is stopped
 NO_COVER = -100  # which reaches through any heap
 
 # Broad phase

@@ -12,12 +12,13 @@ or a far heavier body takes away all cover.
 
 from ..geometry.records import NONE
 from ..kernel.program import kernel
-from ..kernel.vectors import sqrt, squared
+from ..kernel.vectors import dot, length, sqrt, squared
 from ..records.awake import fall_asleep
 from ..records.solver import Island
 from ..records.state import DYNAMIC, Body, Edge, State
 from ..tolerances import (
     BURYING_COVER,
+    BURYING_SPEED,
     FREE_COVER,
     GRAIN_DRIFT,
     GRAIN_MASSES,
@@ -26,6 +27,7 @@ from ..tolerances import (
     GRAIN_TRAVEL,
     LARGE_HEAP,
     NO_COVER,
+    SLEEP_TIME,
 )
 
 
@@ -79,6 +81,20 @@ def note_drift(body: Body, cover: int, gravity: float, time: float) -> None:
 
 
 @kernel
+def can_stop_unseen(state: State, body: Body) -> bool:
+    """One in the open must be as still as any that sleeps, since it may be about to tip. Others may yet creep."""
+    gravity = length(state.gravity)
+    if body.rest_time * sqrt(gravity) >= SLEEP_TIME * sqrt(body.reach):
+        return True
+    for edge in body.edges:
+        other = state.bodies[edge.other]
+        is_above = dot(body.position - other.position, state.gravity) > 0.5 * body.size * gravity
+        if edge.touch.patches > 0 and other.motion == DYNAMIC and is_above:
+            return body.speed < BURYING_SPEED * sqrt(gravity * body.size)
+    return False
+
+
+@kernel
 def bury(state: State, island: Island) -> None:
     is_heap = island.stop - island.start >= LARGE_HEAP or island.lies_on_buried
     if not (state.sleep and is_heap and island.supported) or island.driven or island.joints + island.clusters > 0:
@@ -87,6 +103,7 @@ def bury(state: State, island: Island) -> None:
         body = state.bodies[state.members[position].body]
         if body.time_left > 0.0 or not body.awake:
             return
-        if body.cover >= BURYING_COVER and body.odometer > GRAIN_TRAVEL * body.size and not body.is_wet:
+        is_grain = body.odometer > GRAIN_TRAVEL * body.size and not body.is_wet
+        if body.cover >= BURYING_COVER and is_grain and can_stop_unseen(state, body):
             fall_asleep(body)
             body.is_buried = True

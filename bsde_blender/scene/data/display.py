@@ -93,6 +93,16 @@ def set_offset(obj: Object, offset: Matrix) -> None:
         constraint.inverse_matrix = _last_offsets[obj.session_uid] = offset
 
 
+def set_offsets(objects: dict[int, Object], uids: list[int], numbers: list[float], has_relays: bool) -> None:
+    """`set_offset` for thousands, on every frame. Each matrix is sixteen of the numbers, by rows."""
+    rows = zip(*[iter(numbers)] * 4, strict=True)
+    offsets = list(map(Matrix, zip(*[rows] * 4, strict=True)))
+    _last_offsets.update(zip(uids, offsets, strict=True))
+    for uid, offset in zip(uids, offsets, strict=True):
+        if constraint := _holder(objects[uid]) if has_relays else objects[uid].constraints.get(CONSTRAINT):
+            constraint.inverse_matrix = offset
+
+
 def _holder(obj: Object) -> Constraint | None:
     """Of the object's offset."""
     constraint: Constraint | None = obj.constraints.get(CONSTRAINT)

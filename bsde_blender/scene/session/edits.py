@@ -27,6 +27,7 @@ class Edits(NamedTuple):
     of_scene: bool = True  # which is also how Blender reports hiding, selecting, and any change of what uses what
     of_collections: bool = True
     originals: tuple[ID, ...] = ()  # of the copies, unless the edits `may_recast`
+    is_noted: bool = False  # The scene has been read again for them already.
 
     @classmethod
     def pending(cls, depsgraph: Depsgraph | None) -> "Edits":
@@ -37,10 +38,9 @@ class Edits(NamedTuple):
             return edits._replace(copies=set())
         if earlier is None or (edits.of_scene and not earlier <= _uncopied_uids()):
             return edits
-        edits = edits._replace(copies={update.id.as_pointer() for update in depsgraph.updates} or None)
-        if edits.may_recast:
-            return edits
-        return edits._replace(originals=tuple(update.id.original for update in depsgraph.updates))
+        copies = [update.id for update in depsgraph.updates]  # Blender looks through all its data for each listing.
+        edits = edits._replace(copies={each.as_pointer() for each in copies} or None)
+        return edits if edits.may_recast else edits._replace(originals=tuple(each.original for each in copies))
 
     @classmethod
     def of_kinds(cls, depsgraph: Depsgraph) -> "Edits":
@@ -52,6 +52,8 @@ class Edits(NamedTuple):
         """Once they have been evaluated. None if it is not known which."""
         if self.copies is None or self.of_collections:
             return None
+        if self.originals:
+            return list(self.originals)
         found = [update.id.original for update in depsgraph.updates if update.id.as_pointer() in self.copies]
         return found if len(found) == len(self.copies) else None
 

@@ -1,6 +1,7 @@
 """Blender's events, and the timer that finishes in the background what the interface would not wait for."""
 
 import inspect
+import time
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -41,10 +42,15 @@ def _lives(front: Scene) -> list[tuple[Scene, Live]]:
 
 
 def _moved_objects(depsgraph: Depsgraph, edits: Edits) -> list[Object]:
-    """By the edits, with those that were edited in other ways. That leaves out the many that may share their mesh."""
-    own = [data for data in edits.originals if isinstance(data, Object)]
-    updates: Any = (each for each in (depsgraph.updates if edits.are_any else ()) if isinstance(each.id, Object))
-    return own + [each.id.original for each in updates if each.is_updated_transform or not edits.originals]
+    """With those that were edited in other ways, but without the many that may share a mesh with those."""
+    updated = _updated_objects(depsgraph) if edits.are_any else []
+    edited = set(edits.data(depsgraph) or updated) if updated else set()
+    return [obj for obj in updated if obj.parent or obj in edited]
+
+
+def _updated_objects(depsgraph: Depsgraph) -> list[Object]:
+    originals = (update.id.original for update in depsgraph.updates)
+    return [data for data in originals if isinstance(data, Object)]
 
 
 def _expect(front: Scene, depsgraph: Depsgraph | None) -> tuple[Edits, list[Object] | None]:
@@ -83,7 +89,7 @@ def before_frame(front: Scene, *_: Any) -> None:
         Live.of(front).foresee(edits)
         if _show(front, depsgraph, _must_wait(inspect.currentframe())):
             _shown_early.add(front.session_uid)
-        _edits[front.session_uid] = edits._replace(are_any=False)
+        _edits[front.session_uid] = edits._replace(is_noted=True)
 
 
 def _must_wait(handler: FrameType) -> bool:
@@ -103,7 +109,7 @@ def after_frame(front: Scene, depsgraph: Depsgraph) -> None:
     edits = _edits.pop(front.session_uid, Edits())
     Live.baked_edits.after_frame(front)
     Live.mid_shot.after_frame(_moved_objects(depsgraph, edits), _objects_by_uid(front))
-    for scene, live in _lives(front) if edits.are_any else ():
+    for scene, live in _lives(front) if edits.are_any and not edits.is_noted else ():
         live.note_edits(scene, depsgraph, edits)
     if _passes.begins_in_viewport():
         check_whole(front)
@@ -168,7 +174,7 @@ def after_edit(front: Scene, depsgraph: Depsgraph) -> None:
             live.expect(edits)
     for scene, live in _lives(front):
         live.note_edits(scene, depsgraph, edits)
-    updated = [update.id.original for update in depsgraph.updates if isinstance(update.id, Object)]
+    updated = _updated_objects(depsgraph)
     with Live.undisturbed():
         Live.baked_edits.after_edit(front, updated, depsgraph.id_type_updated("ACTION"))
         Live.mid_shot.after_edit(front, watched_layer(front), _moved_objects(depsgraph, edits))
@@ -332,11 +338,13 @@ def catch_up() -> float | None:
     helper_scene.sweep()
     # Reading the scene after every stroke would slow modelling; leaving the mode is an edit that brings us back.
     modelling = bpy.context.mode not in ("OBJECT", "POSE") and Live.of(bpy.context.scene).stale
+    began = time.perf_counter()
     done = modelling or show_current(wait=False)
     redraw()
     if done and not bpy.app.timers.is_registered(follow_progress):
         bpy.app.timers.register(follow_progress)
-    return None if done else 0.0
+    # The thread that simulates needs no help, and posing many solids on its way would leave no time for input.
+    return None if done else 0.0 if Live.of(scene).stale else 2 * (time.perf_counter() - began)
 
 
 def follow_progress() -> float | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from bpy.types import Depsgraph, Object
-from mathutils import Matrix
 
 from ...engine.geometry import frames
 from ..data import display
@@ -14,7 +13,8 @@ from ..simulation import Simulation
 class ObjectWriter:
     """Remembers each object's offset, so that nothing is written twice."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_relays: bool) -> None:
+        self._has_relays = has_relays
         self._of: dict[int, int] | None = None  # the `rows` of the simulation that the following are for
         self._places: dict[int, int] = {}  # by uid
         self._shown = np.empty((0, 4, 4))
@@ -43,8 +43,8 @@ class ObjectWriter:
         else:
             offsets = np.tile(np.eye(4), (len(self._uids), 1, 1))
         changed = np.flatnonzero((offsets != self._shown).any(axis=(1, 2)))
-        for place, offset in zip(changed.tolist(), offsets[changed].tolist(), strict=True):
-            display.set_offset(objects[self._uids[place]], Matrix(offset))
+        uids = [self._uids[place] for place in changed.tolist()]
+        display.set_offsets(objects, uids, offsets[changed].ravel().tolist(), self._has_relays)
         self._shown = offsets
 
     def _allow_for_movement(

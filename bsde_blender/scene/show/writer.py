@@ -15,7 +15,7 @@ class Writer:
     """For one cast, and for as long as nothing else writes to it."""
 
     def __init__(self, cast: Cast) -> None:
-        self._cast, self._objects, self._instances = cast, ObjectWriter(), InstanceWriter()
+        self._cast, self._objects, self._instances = cast, ObjectWriter(bool(cast.felt)), InstanceWriter()
 
     def forget(self, uids: Iterable[int]) -> None:
         """What these objects show."""
