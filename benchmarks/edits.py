@@ -28,7 +28,7 @@ def heap():
     first = seconds(go_to, 100)
 
     def key_late():
-        for frame, force in ((89, 0), (90, 5000)):
+        for frame, force in ((90, 0), (91, 50)):
             pieces[0].bsde.force = (0, 0, force)
             pieces[0].keyframe_insert("bsde.force", frame=frame)
         go_to(100)

@@ -21,6 +21,7 @@ Entries = Iterator[tuple[int, Any]]  # frames since the first, and plain values
 
 # The step to a frame looks at the animation of the frame after that, to ease changes of speed.
 FORESIGHT = 1
+UNFORESEEN = FORESIGHT + 1  # A keyed option acts only after its frame, so it stands that much later in a timeline.
 
 
 def agreement(a: Iterable[tuple[int, Any]], b: Iterable[tuple[int, Any]]) -> float:
@@ -64,12 +65,14 @@ def of_explosions(explosions: Iterable[Explosion]) -> Entries:
 
 def of_joint(joint: Joint) -> Entries:
     yield 0, (joint.id, joint.type, joint.bodies, joint.options)
-    yield from ((elapsed, (joint.id, change)) for elapsed, change in joint.changes.items())
+    yield from ((elapsed + UNFORESEEN, (joint.id, change)) for elapsed, change in joint.changes.items())
 
 
 def of_glue(glue: Gluing) -> Entries:
     yield 0, (glue.owner, glue.bodies, glue.options)
-    yield from ((elapsed, (glue.owner, glue.bodies[:1], change)) for elapsed, change in glue.changes.items())
+    yield from (
+        (elapsed + UNFORESEEN, (glue.owner, glue.bodies[:1], change)) for elapsed, change in glue.changes.items()
+    )
 
 
 def of_bodies(bodies: Bodies, conditions: Conditions) -> Entries:
@@ -93,7 +96,7 @@ def _of_bodies(bodies: Bodies, conditions: Conditions) -> Entries:
 
 def _of_settings(own: Settings) -> Entries:
     yield 0, (own.simulated and own.motion, own.options, own.first, own.lifetime)
-    yield from own.changes.items()
+    yield from ((elapsed + UNFORESEEN, change) for elapsed, change in own.changes.items())
     if cues := own.cues:
         yield from ((frame, motion) for frame, motion in cues.motions.items() if frame or motion != "DYNAMIC")
         if cues.wait != "NONE":

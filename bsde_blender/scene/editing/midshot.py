@@ -18,7 +18,7 @@ from operator import matmul
 from typing import NamedTuple
 
 import bpy
-from bpy.types import Object, Scene, ViewLayer
+from bpy.types import ID, Object, Scene, ViewLayer
 from mathutils import Matrix
 
 from ..data import curves, display, solids, span, transforms
@@ -82,10 +82,11 @@ class MidShot:
             _untag(layer)
             self._is_complete = True
 
-    def after_frame(self, updated: Iterable[Object], find: Callable[[set[int]], list[Object]]) -> None:
+    def after_frame(self, edited: Iterable[ID], find: Callable[[set[int]], list[Object]]) -> None:
         """`find` gives the objects that have some uids."""
-        self._remember([obj for obj in updated if obj.session_uid in self._seen] if self._seen else [])
-        self._remember(find(self._animated) if self._animated else [])
+        own = {data.session_uid for data in edited}
+        moved = {uid for uid, seen in self._seen.items() if not own.isdisjoint(seen.chain)} if own else set()
+        self._remember(find(uids) if (uids := moved | self._animated) else [])
 
     def before_frame(self, scene: Scene, objects: Iterable[Object]) -> None:
         """For a script's edits that Blender has yet to report."""

@@ -52,7 +52,7 @@ class Edits(NamedTuple):
         """Once they have been evaluated. None if it is not known which."""
         if self.copies is None or self.of_collections:
             return None
-        if self.originals:
+        if self.originals or not self.copies:
             return list(self.originals)
         found = [update.id.original for update in depsgraph.updates if update.id.as_pointer() in self.copies]
         return found if len(found) == len(self.copies) else None

@@ -108,7 +108,8 @@ def after_frame(front: Scene, depsgraph: Depsgraph) -> None:
         return
     edits = _edits.pop(front.session_uid, Edits())
     Live.baked_edits.after_frame(front)
-    Live.mid_shot.after_frame(_moved_objects(depsgraph, edits), _objects_by_uid(front))
+    edited = edits.data(depsgraph)
+    Live.mid_shot.after_frame(_updated_objects(depsgraph) if edited is None else edited, _objects_by_uid(front))
     for scene, live in _lives(front) if edits.are_any and not edits.is_noted else ():
         live.note_edits(scene, depsgraph, edits)
     if _passes.begins_in_viewport():
