@@ -18,7 +18,7 @@ from devtools.routes import ROUTES
 
 ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = (
     ("rapier", "laws", "concave", "scaling", "calls", "pouring"),
-    ("first_run", "builtin", "edits", "copies", "accuracy"),
+    ("first_run", "builtin", "edits", "copies", "sweets", "accuracy"),
 )
 
 
