@@ -11,6 +11,4 @@ scene, began = bpy.context.scene, (time.process_time(), time.perf_counter())
 scene.frame_set(scene.frame_end)
 processor, clock = time.process_time() - began[0], time.perf_counter() - began[1]
 there = len(scene.objects["Spout"].bsde_copies.states().number)
-print(
-    f"\n{there:,} sweets, {scene.frame_end} frames: {processor / 60:.1f} processor minutes, {clock:.0f} s by the clock"
-)
+print(f"\n{there:,} sweets, {scene.frame_end} frames: {processor:.0f} processor seconds, {clock:.0f} by the clock")

@@ -11,7 +11,7 @@ from ..shot.difference import Difference, between
 from ..shot.values import Shot
 from . import folder
 from .checkpoints import thinned
-from .frame import Fault
+from .frame import Fault, Frame
 from .groups import with_blasts_placed
 from .recording import Recording
 from .run import Run
@@ -40,6 +40,7 @@ class Cache:
         self._changed = threading.Condition()  # guards all of this, and what `_run` has recorded
         self._turn = threading.Lock()  # held by the thread that is at work on a run
         self._worker: threading.Thread | None = None
+        self._working: threading.Thread | None = None  # the one whose turn it is
         self._writer: threading.Thread | None = None
         self._error: Exception | None = None  # for the next thread that waits
 
@@ -50,7 +51,7 @@ class Cache:
     @property
     def size(self) -> int:
         """In bytes."""
-        return self.recording.history.size + sum(each.size for each in self._run.checkpoints)
+        return self._run.size
 
     @property
     def is_busy(self) -> bool:
@@ -177,6 +178,8 @@ class Cache:
         self._wanted = self._ahead = 0
 
     def _wait(self, is_done: Callable[[], bool], deadline: float) -> bool:
+        if self._working is threading.current_thread() and not is_done():
+            raise RuntimeError("a behaviour cannot ask for a frame that has yet to be simulated")
         while self.shot.is_scripted and not is_done() and self._work_once():
             if time.perf_counter() > deadline:
                 return is_done()
@@ -214,21 +217,26 @@ class Cache:
                 run = self._run
                 if run.shot.is_scripted and threading.current_thread() is self._worker:
                     return True
-                run.shelf, run.threads = self.shelf, self.shot.conditions.threads
+                run.shelf, run.threads, run.budget = self.shelf, self.shot.conditions.threads, self.budget
             try:
-                frame = next(run.work)
+                self._working = threading.current_thread()
+                self._take(run, next(run.work))
             except Interrupted:
-                return True
-            except Exception as error:
+                pass
+            except Exception as error:  # It may have left the recording half changed.
                 with self._changed:
-                    self._error, self._run = error, Run(self.shot, self.recording)
+                    self._error, self._run = error, Run(self.shot, Recording(self.shot))
                 return False
-            with self._changed:
-                if frame and frame.elapsed == run.recording.taken:
-                    run.recording.take(frame)
-                    self._trim()
-                    self._changed.notify_all()
+            finally:
+                self._working = None
         return True
+
+    def _take(self, run: Run, frame: Frame | None) -> None:
+        with self._changed:
+            if frame and frame.elapsed == run.recording.taken:
+                run.recording.take(frame)
+                self._trim()
+                self._changed.notify_all()
 
     def _trim(self) -> None:
         run, history = self._run, self.recording.history

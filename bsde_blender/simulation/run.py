@@ -1,5 +1,6 @@
 """The cheapest way to the frames of a shot: from disk, from the run before the edit, or by simulating."""
 
+import math
 import time
 from collections.abc import Generator
 
@@ -32,10 +33,15 @@ class Run:
         self.checkpoints: list[Checkpoint] = []  # by frame; the list is replaced, and never changed
         self.shelf: Shelf | None = None
         self.shelved = 0  # frames that are known to be there
-        self.threads = shot.conditions.threads
+        self.threads, self.budget = shot.conditions.threads, math.inf
         self._stepping: Simulator | None = None
         self._latest: tuple[Simulator, Frame, float] | None = None  # if it is between two frames, with its work
         self.work = self._frames()
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self.recording.history.size + sum(each.size for each in self.checkpoints)
 
     def interrupt(self) -> None:
         """From any thread. Its work then raises `Interrupted`."""
@@ -79,7 +85,9 @@ class Run:
         """Simulate only the group that the edit has touched, for as long as it keeps away from most others."""
         old, waste = run.recording, 0.0
         last = int(min(old.taken - 1, old.failed_on - 1, difference.world, self.shot.conditions.reach))
-        if last < self.recording.taken or old.history.first or self.shot.is_scripted or run.shot.is_scripted:
+        is_usable = not (old.history.first or self.shot.is_scripted or run.shot.is_scripted) and old.failed_on > 1
+        # The old recording is held until the new one is whole.
+        if last < self.recording.taken or not is_usable or 2 * run.size > self.budget:
             return
         groups = Groups(old, (run.shot, self.shot), difference, last)
         while waste <= MOST_WASTE * last:

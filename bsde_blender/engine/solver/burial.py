@@ -6,8 +6,8 @@ it as scenery would. A body's cover is the number of contacts between it and the
 shrinks, it digs out its buried neighbours, so whatever moves always has a few layers of free bodies around it.
 
 That is sound for loose grains, whose motion is local. It is not for a structure, which can tip as a whole, nor near
-anything that can move a whole heap. So only bodies that have travelled are buried, and a joint, glue, a moving collider
-or a far heavier body takes away all cover.
+anything that can move a whole heap. So only bodies that have travelled are buried, and a joint, glue, a fluid, a moving
+collider or a far heavier body takes away all cover.
 """
 
 from ..geometry.records import NONE
@@ -35,7 +35,8 @@ from ..tolerances import (
 def can_move_heap(body: Body, grain: Body) -> bool:
     if body.motion != DYNAMIC:
         return body.speed > 0.0 or body.slides
-    return body.joints.count > 0 or body.cluster != NONE or grain.inverse_mass > GRAIN_MASSES * body.inverse_mass
+    is_tied = body.joints.count > 0 or body.cluster != NONE
+    return is_tied or body.is_wet or grain.inverse_mass > GRAIN_MASSES * body.inverse_mass
 
 
 @kernel

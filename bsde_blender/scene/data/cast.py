@@ -35,6 +35,9 @@ class Cast:
         """As far as these objects can tell."""
         return all(self.roles.get(obj.session_uid) == (role_of(obj) if _is_concerned(obj) else None) for obj in edited)
 
+    def is_like(self, other: "Cast") -> bool:
+        return (self._first, self.roles) == (other._first, other.roles)
+
     def among(self, uids: Iterable[int]) -> list[Object]:
         return [self.objects[uid] for uid in uids if uid in self.objects]
 

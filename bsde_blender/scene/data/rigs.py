@@ -18,7 +18,7 @@ from . import curves
 
 BONE_PATH = re.compile(r'bones\["((?:[^"\\]|\\.)*)"\]')
 KEY_COLUMNS = {"co": 2, "handle_left": 2, "handle_right": 2, "amplitude": 1, "back": 1, "period": 1}
-UNHEEDED = ("matrix", "select", "hide", "active", "show_", "lock_", "custom_shape", "dimensions", "rna_type")
+UNHEEDED = ("matrix", "select", "hide", "active", "show_", "custom_shape", "dimensions", "rna_type")
 PLACING = ("rotation_mode", "parent", "parent_type", "parent_bone", "parent_vertices", *sorted(curves.TRANSFORM_PATHS))
 RESTING = "matrix_local", "length"
 

@@ -51,6 +51,7 @@ class ObjectReader:
         self._tied: set[int] = set()  # those of them that the roles of other objects have a say in
         self._composite: set[int] = set()  # and those whose parts any of `_involved` has a say in
         self._involved: set[int] = set()
+        self._scripted: set[int] = set()
 
     @property
     def known(self) -> set[int]:
@@ -85,12 +86,12 @@ class ObjectReader:
         self, scene: Scene, lists: Lists, conditions: Conditions, directory: Directory, problems: list[Problem]
     ) -> Steps[tuple[dict[int, Bodies], dict[int, Mount]]]:
         """By uid. Afterwards `start_of` also knows the markers of joints."""
+        while self._scripted:  # Blender reports no edit of what a behaviour is given.
+            self._read.pop(self._scripted.pop(), None)
         unread = [obj for uid, obj in lists.usable.items() if uid not in self._read]
         self._fitter.begin_reading(is_whole=not self._read)
         yield from self._read_objects(scene, unread, lists, conditions, directory)
         found = [(uid, self._read[uid]) for uid in lists.usable]
-        for obj in filter(behaviours.name_of, unread):  # Blender reports no edit of what a behaviour is given.
-            del self._read[obj.session_uid]
         problems += [problem for _, own in found for problem in own.problems]
         return {uid: x.bodies for uid, x in found if x.bodies is not None}, {
             uid: x.mount for uid, x in found if x.mount
@@ -140,6 +141,8 @@ class ObjectReader:
                 if bodies.settings[0].simulated and ((parent := vetting.parent_body_of(obj)) or track):
                     mount = Mount(parent.session_uid if parent else None)
             self._read[uid] = Read(bodies, mount, faults.get(uid, []) + problems)
+            if behaviours.name_of(obj):
+                self._scripted.add(uid)
             if assembly.is_composite(obj):
                 self._composite.add(uid)
             if track or obj.parent or obj.bsde.use_children or obj.bsde.collider or obj.bsde.wait_trigger:

@@ -16,7 +16,7 @@ from bpy.types import ID, Action, Depsgraph, Mesh, Object, Scene
 
 from ..data import dependencies, influences, solids
 from ..data.cast import Cast
-from .consequences import Consequences
+from .consequences import Consequences, is_rig
 from .edits import Edits
 
 
@@ -85,7 +85,9 @@ class Changes:
         if (edited := edits.data(depsgraph)) is None:
             keys = [update.id.original for update in depsgraph.updates if isinstance(update.id, Action)]
             changed |= self._consequences.of(keys) & self._inputs if keys and self._inputs else set()
-        elif self._inputs and (edits.of_keys or not changed <= {data.session_uid for data in edited}):
+        elif self._inputs and (
+            edits.of_keys or any(map(is_rig, edited)) or not changed <= {data.session_uid for data in edited}
+        ):
             reached, doubted = self._reached(edited)
             changed = {uid for uid, obj in listed.items() if uid in reached or _has_unseen_sources(obj)}
             changed |= reached & self._inputs if edits.of_keys else set()

@@ -38,8 +38,8 @@ class Consequences:
                 changed += [user for user in self._users[data] if user.id_type != "SCENE"]
                 continue
             users = self._users[data] if isinstance(data, Action | Armature) else [data]
-            posed |= set(filter(_is_rig, users))
-            changed += [user for user in users if not _is_rig(user)]
+            posed |= set(filter(is_rig, users))
+            changed += [user for user in users if not is_rig(user)]
         for obj in posed:
             rig = Rig(obj)
             for user in self._users[obj]:
@@ -63,14 +63,14 @@ class Consequences:
     @cached_property
     def _users(self) -> dict[ID, set[ID]]:
         users: dict[ID, set[ID]] = defaultdict(set, bpy.data.user_map())
-        for obj in filter(_is_rig, bpy.data.objects if bpy.data.armatures else ()):
+        for obj in filter(is_rig, bpy.data.objects if bpy.data.armatures else ()):
             users[obj] = {user for user in users[obj] if user != obj and user.id_type not in ("SCENE", "ARMATURE")}
         return users
 
     @property
     def _rigs(self) -> list[Object]:
-        return [user for data in bpy.data.armatures for user in self._users[data] if _is_rig(user)]
+        return [user for data in bpy.data.armatures for user in self._users[data] if is_rig(user)]
 
 
-def _is_rig(data: ID) -> TypeGuard[Object]:
+def is_rig(data: ID) -> TypeGuard[Object]:
     return isinstance(data, Object) and data.pose is not None

@@ -147,7 +147,9 @@ def _show_elsewhere(front: Scene, depsgraph: Depsgraph) -> None:
 def _show(front: Scene, depsgraph: Depsgraph, wait: bool) -> bool:
     done = True
     for scene, live in _lives(front):
-        done &= live.show(scene, front, depsgraph, wait)
+        while not (is_shown := live.show(scene, front, depsgraph, wait)) and wait:
+            pass  # An edit on another thread has cut the wait short.
+        done &= is_shown
         live.show_presence(scene, front.frame_current_final)  # A behaviour may have hidden its solid.
     return done
 

@@ -146,7 +146,7 @@ class Live:
     def cast(self, scene: Scene) -> Cast:
         if self._cast is None or self._is_cast_doubtful:
             earlier, self._cast, self._is_cast_doubtful = self._cast, Cast(scene), False
-            if earlier and earlier.roles == self._cast.roles and not self.stale:
+            if earlier and earlier.is_like(self._cast) and not self.stale:
                 self._cast = earlier
                 earlier.note_helpers()
             else:
