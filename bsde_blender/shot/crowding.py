@@ -38,6 +38,6 @@ def _centers(objects: list[Bodies]) -> np.ndarray:
 def _layers(settings: Settings) -> int:
     """None are set for a body that does not push its like from the start."""
     own = settings.options
-    if settings.motion != "DYNAMIC" or settings.cues or settings.first > 0 or own["nonsolid"] or own.get("dormant"):
+    if settings.motion != "DYNAMIC" or settings.cues or settings.first > 0 or own.get("nonsolid") or own.get("dormant"):
         return 0
     return int(own.get("layers", 1)) if own["collides"] and own["physical"] else 0

@@ -29,12 +29,37 @@ def pairs(shot: Shot) -> Iterator[tuple[str, str]]:
         if own := next((owner for owner in owners if owner in shot.movers), None):
             yield from ((firsts.setdefault(glue.owner, own), owner) for owner in owners)
     yield from ((owner, awaited.owner) for owner, awaited in shot.awaited)
-    copies = shot.bodies[shot.rows.objects :]
+    copies, boxes = shot.bodies[shot.rows.objects :], nozzles(shot)
+    for bodies in [each for each in copies if each.emitter]:
+        assert bodies.emitter
+        yield from ((bodies.owner, x.owner) for x in copies if _may_block_unseen(x, boxes[bodies.owner], boxes))
+        if bodies.emitter.parent_body:
+            yield bodies.owner, bodies.emitter.parent_body.owner
+
+
+def nozzles(shot: Shot) -> dict[str, np.ndarray]:
+    """An emitter keeps clear of all copies. For each, the corners of a box outside which none is in its way."""
+    copies, found = shot.bodies[shot.rows.objects :], {}
+    padding = GENEROUS * 2 * max((each.reach.max(initial=0) for each in copies), default=0.0)
     for bodies in copies:
-        if bodies.emitter:  # It keeps clear of all other copies.
-            yield from ((bodies.owner, each.owner) for each in copies)
-            if bodies.emitter.parent_body:
-                yield bodies.owner, bodies.emitter.parent_body.owner
+        if emitter := bodies.emitter:
+            half = frames.transform(np.abs(emitter.matrices[:, :3, :3]), np.abs(emitter.corners).max(axis=(0, 1)))
+            half, centers = half + (math.inf if emitter.parent_body else padding), emitter.matrices[:, :3, 3]
+            found[bodies.owner] = np.array([(centers - half).min(axis=0), (centers + half).max(axis=0)])
+    return found
+
+
+def meet(box: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
+    met: np.ndarray = ((lows <= box[1]) & (highs >= box[0])).all(axis=-1)
+    return met
+
+
+def _may_block_unseen(copies: Bodies, box: np.ndarray, boxes: dict[str, np.ndarray]) -> bool:
+    """That is, before a recording has their bounds there, or without its ever having them."""
+    if copies.animations or any(not own.options.get("collides", True) or own.changes for own in copies.settings):
+        return True
+    places = boxes[copies.owner] if copies.emitter else [copies.starts[:, :3, 3]] * 2
+    return bool(meet(box, *places).any())
 
 
 def carriers(shot: Shot) -> set[str]:

@@ -35,7 +35,7 @@ def digests(shot: Shot) -> list[str]:
     """For each frame that the shot has, a digest of all that it depends on."""
     given: dict[int, list[bytes]] = defaultdict(list)
     for bodies in shot.bodies:
-        times = list(_times(bodies, shot.conditions))
+        times = any(own.is_timed for own in bodies.settings) and shot.conditions.durations
         if bodies.hashed.get("times") != times:
             bodies.hashed.update(frames=_hashed(of_bodies(bodies, shot.conditions)), times=times)
         for frame, digest in bodies.hashed["frames"].items():
@@ -80,8 +80,9 @@ def of_bodies(bodies: Bodies, conditions: Conditions) -> Entries:
 
 
 def _of_bodies(bodies: Bodies, conditions: Conditions) -> Entries:
-    yield 0, (bodies.are_copies, bodies.fingerprint, sorted(bodies.triggers.items()), list(_times(bodies, conditions)))
+    yield 0, (bodies.are_copies, bodies.fingerprint, sorted(bodies.triggers.items()))
     for number, settings in enumerate(bodies.settings):
+        yield from ((frame, (number, value)) for frame, value in _of_life(bodies, settings, conditions))
         yield from ((frame, (number, value)) for frame, value in _of_settings(settings))
     for index, animation in bodies.animations.items():
         settings = bodies.settings_of(index)
@@ -95,7 +96,7 @@ def _of_bodies(bodies: Bodies, conditions: Conditions) -> Entries:
 
 
 def _of_settings(own: Settings) -> Entries:
-    yield 0, (own.simulated and own.motion, own.options, own.first, own.lifetime)
+    yield 0, (own.simulated and own.motion, own.options)
     yield from ((elapsed + UNFORESEEN, change) for elapsed, change in own.changes.items())
     if cues := own.cues:
         yield from ((frame, motion) for frame, motion in cues.motions.items() if frame or motion != "DYNAMIC")
@@ -103,13 +104,15 @@ def _of_settings(own: Settings) -> Entries:
             yield from ((0, (cues.wait, cues.trigger)), (cues.release, "release"))
 
 
-def _times(bodies: Bodies, conditions: Conditions) -> Iterator[Any]:
-    """The engine is told in advance when a body appears and expires, in seconds."""
-    for own in bodies.settings:
-        if own.is_timed and bodies.emitter:
-            yield conditions.durations
-        elif own.is_timed:
-            yield [conditions.time_at(own.first + later) for later in (0, own.lifetime)]
+def _of_life(bodies: Bodies, own: Settings, conditions: Conditions) -> Entries:
+    """The engine is told in advance when a body appears and expires. A world that is resumed is told anew."""
+    if bodies.emitter or "data" in own.options:
+        yield 0, (own.first, own.lifetime, own.is_timed and conditions.durations)
+        return
+    yield 0, own.first > 0
+    for name, frame in (("appears", max(own.first, 0)), ("expires", own.first + own.lifetime)):
+        if frame < math.inf and (frame > 0 or name == "expires"):
+            yield max(int(frame), 0), (name, frame, conditions.time_at(frame))
 
 
 def _first_heeded(own: Settings) -> float:
@@ -134,8 +137,10 @@ def _of_animation(animation: Animation, is_simulated: bool) -> Entries:
 
 
 def _of_field(field: Field) -> Entries:
-    yield 0, (field.owner, field.parent_body, field.source)
-    yield from _changes(field.owner, field.states)
+    """One that is off is as good as none."""
+    for frame, change in _changes(field.owner, field.states):
+        if frame or field.states[0]:
+            yield frame, (change, field.parent_body, field.source)
 
 
 def _changes(name: Any, series: Sequence[Any]) -> Entries:

@@ -80,7 +80,8 @@ class Cache:
             self.is_saved &= difference.agreement >= min(reach, run.shot.conditions.reach)
             if difference.agreement < reach or reach > run.shot.conditions.reach:
                 self._begin(shot, difference)
-            self.shot, self.recording.conditions = shot, shot.conditions
+            self.shot = shot
+            self.recording.go_on_with(shot)
 
     def get_ready(self, deadline: float = math.inf) -> bool:
         """Whether the first frame is final, and what the engine refuses is known, after waiting until `deadline`."""
@@ -94,6 +95,7 @@ class Cache:
             self._needed = 0 if keep_all else max(int(goal) - 1, 0)  # Motion blur and accelerations look one back.
             if self._needed < self.recording.history.first:  # The same shot gives the same poses again.
                 self._begin(self._run.shot, Difference(math.inf, {}, []), self._needed)
+                self.recording.go_on_with(self.shot)
             self._wanted = math.ceil(goal) + 1 if goal else 0
             self._trim()
         return self._wait(lambda: self.recording.reached >= goal, deadline)

@@ -99,6 +99,24 @@ def planned_lives(rows: Rows) -> np.ndarray:
     return lives
 
 
+class Plan(NamedTuple):
+    """The lives that the shot alone decides. Frames may come from a shot that differs in those which end later."""
+
+    rows: np.ndarray
+    lives: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Plan":
+        is_open = rows.column(lambda each: "data" in each.options, False) | rows.spread(
+            [bool(x.emitter) for x in rows.sets]
+        ).astype(bool)
+        return cls(np.flatnonzero(~is_open), planned_lives(rows)[~is_open])
+
+    def impose(self, lives: np.ndarray) -> None:
+        for name in ("born", "gone"):
+            lives[name][self.rows] = self.lives[name]
+
+
 def differing(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The places at which two arrays of records have other bytes."""
     kind = np.dtype((np.void, a.dtype.itemsize))

@@ -14,9 +14,10 @@ from ..engine.world.vicinity import groups_of
 from ..shot import ties, timelines
 from ..shot.difference import Difference
 from ..shot.values import Shot
+from .frame import AWAKE, Trace
 from .recording import Recording
 
-MOST_COST = 0.5  # of simulating all bodies again, for which a checkpoint spares building the world
+MOST_COST = 0.5  # of going on with all bodies from a checkpoint
 ADDING = 1e-4  # s, about, to put one body into a world
 FEW = 16  # bodies, whose world is built in no time
 BLAST_MARGIN = 1e-3  # of its radius and of a body's reach, for the rounding of what was recorded
@@ -42,7 +43,10 @@ def with_blasts_placed(difference: Difference, recording: Recording) -> Differen
 class Groups:
     """By what a recording holds up to a frame, and by the ties of its shot and of the edited one."""
 
-    def __init__(self, recording: Recording, shots: tuple[Shot, Shot], difference: Difference, last: int) -> None:
+    def __init__(
+        self, recording: Recording, shots: tuple[Shot, Shot], difference: Difference, last: int, unsaved: float
+    ) -> None:
+        """`unsaved` is the share of the work that comes after the last checkpoint which still holds."""
         self._owners = list(dict.fromkeys(shots[0].rows.owners + shots[1].rows.owners))
         self._numbers = numbers = {owner: number for number, owner in enumerate(self._owners)}
         self.movers = shots[0].movers | shots[1].movers
@@ -50,8 +54,10 @@ class Groups:
         self._weights = np.zeros(len(numbers), np.int64)
         self._weights[[numbers[owner] for owner in shots[1].rows.owners]] = shots[1].rows.lengths
         self._weights *= self._is_mover
-        count, seconds = int(self._weights.sum()), recording.timings.total()
-        self._most = MOST_COST * max(count * seconds / (seconds + ADDING * count + ADDING), min(count, 2 * FEW))
+        seconds = recording.timings.total()
+        self._costs = ADDING * self._weights
+        self._costs[: len(shots[0].bodies)] += seconds * _shares_of_work(recording, shots[0], last)
+        self._allowed = MOST_COST * seconds * unsaved
         self._alike_until = np.full(len(numbers), np.inf)
         self._alike_until[[numbers[owner] for owner in difference.owners]] = list(difference.owners.values())
         self._is_carrier = np.zeros(len(numbers), bool)
@@ -61,7 +67,9 @@ class Groups:
             (numbers[a], numbers[b]) for shot in shots for a, b in ties.pairs(shot) if a in numbers and b in numbers
         ]
         sets = shots[0].rows.spread(np.arange(len(shots[0].bodies), dtype=np.int32))
-        met = [sets[recording.history.trace(frame).meetings["rows"]] for frame in range(last + 1)]
+        boxes = [(numbers[owner], box) for shot in shots for owner, box in ties.nozzles(shot).items()]
+        traces = map(recording.history.trace, range(last + 1))
+        met = [_meetings(trace, sets, shots[0].rows.objects, boxes) for trace in traces]
         links = np.concatenate([np.array(tied, np.int32).reshape(-1, 2), *met])
         times = np.repeat(np.arange(-1, last + 1, dtype=np.int32), [len(tied), *map(len, met)])
         matters = (self._is_mover | (self._alike_until < np.inf))[links].all(axis=1)
@@ -100,4 +108,32 @@ class Groups:
         """Every body depends on one that carries a field."""
         if members.any() and (self._is_carrier & (self._is_mover | members)).any():
             return False
-        return bool(self._weights[members].sum() <= self._most)
+        count, cost = self._weights[members].sum(), self._costs[members].sum()
+        is_few = count <= min(FEW, MOST_COST * self._weights.sum()) and cost - ADDING * count <= self._allowed
+        return bool(is_few or cost <= self._allowed)
+
+
+def copies_in(box: np.ndarray, ranges: np.ndarray, objects: int) -> np.ndarray:
+    """Their rows, given some of a trace's ranges and the number of objects."""
+    is_near = ties.meet(box, ranges["range"]["low"], ranges["range"]["high"])
+    rows: np.ndarray = ranges["row"][is_near & (ranges["row"] >= objects)]
+    return rows
+
+
+def _meetings(trace: Trace, sets: np.ndarray, objects: int, nozzles: list[tuple[int, np.ndarray]]) -> np.ndarray:
+    """Of sets, with those of copies that have come near an emitter."""
+    found, ranges = [sets[trace.meetings["rows"]]], trace.ranges
+    for number, box in nozzles:
+        near = np.unique(sets[copies_in(box, ranges, objects)])
+        found.append(np.column_stack([near, np.full_like(near, number)]))
+    return np.concatenate(found)
+
+
+def _shares_of_work(recording: Recording, shot: Shot, last: int) -> np.ndarray:
+    """Of each set, by how long its bodies are awake."""
+    awake = np.zeros(shot.rows.count)
+    for frame in range(1, last + 1):
+        awake += recording.modes(frame) & AWAKE
+    sets = shot.rows.spread(np.arange(len(shot.bodies)))
+    shares: np.ndarray = np.bincount(sets, awake, len(shot.bodies)) / max(awake.sum(), 1)
+    return shares

@@ -10,11 +10,12 @@ import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
+from ..engine.world.checkpoints import retime
 from ..engine.world.grafting import put_in_order
 from ..shot.bodies import Bodies
 from ..shot.ids import Id
 from ..shot.values import Rows, Shot
-from .frame import BYTES, STATE, Fault, planned_lives, starting_states
+from .frame import BYTES, STATE, Fault, Plan, planned_lives, starting_states
 
 ABSENT = -1  # in place of the engine's index of a body
 
@@ -62,6 +63,8 @@ class Population:
         self.solids = dict(zip(added.tolist(), world.solids_at(self.indices[added]), strict=True))  # by row
         self._rows = np.zeros(0, np.int64)  # by index
         self._enrol(added)
+        if len(added):
+            self._retime()
         is_due = ~self.lives["left_out"] & (self.lives["born"] < math.inf)
         self.queue = deque(np.flatnonzero(is_due & (self.indices == ABSENT)).tolist())
         self._awaited = {awaited for _, awaited in shot.awaited}
@@ -150,6 +153,22 @@ class Population:
             self._rows[indices] = rows
             put_in_order(self.world, indices, rows)
 
+    def _times_of(self, row: int) -> tuple[float, float]:
+        """When it is created and how long it lasts, in seconds."""
+        (bodies, index), time_at = self.rows.locate(row), self._conditions.time_at
+        created = self.world.world_time if bodies.emitter else time_at(bodies.settings_of(index).first)
+        return created, max(time_at(self.lives["gone"][row]) - created, 0.0)
+
+    def _retime(self) -> None:
+        """For a world that comes from a shot in which bodies were to appear or expire at other times."""
+        was_timed = (self.lives["born"] > 0) | (self.lives["gone"] < math.inf)
+        plan = Plan.of(self.rows)
+        plan.impose(self.lives)
+        is_timed = was_timed | (self.lives["born"] > 0) | (self.lives["gone"] < math.inf)
+        for row in plan.rows[is_timed[plan.rows]].tolist():
+            if (solid := self.solids.get(row)) and (solid.created, solid.lifetime) != self._times_of(row):
+                retime(solid, *self._times_of(row))
+
     def _note_keys(self, bodies: Bodies, number: int, elapsed: int) -> None:
         settings = bodies.settings[number]
         changes, before = settings.changes[elapsed], self._keyed.get((bodies.owner, number), settings.options)
@@ -157,7 +176,7 @@ class Population:
 
     def _options(self, row: int, bodies: Bodies, index: int) -> dict[str, Any]:
         number = bodies.prototypes[bodies.prototype[index]].settings
-        settings, time_at = bodies.settings[number], self._conditions.time_at
+        settings = bodies.settings[number]
         position, rotation, velocity, spin = self.states[row].tolist()
         options = self._keyed.get((bodies.owner, number), settings.options) | {"position": position.tolist()}
         if bodies.emitter:
@@ -165,7 +184,6 @@ class Population:
         else:
             options["rotation"] = self._rotations[row].tolist()  # to more digits than a state holds
         if settings.is_timed:
-            created = self.world.world_time if bodies.emitter else time_at(settings.first)
-            options |= {"created": created, "lifetime": max(time_at(self.lives["gone"][row]) - created, 0.0)}
+            options["created"], options["lifetime"] = self._times_of(row)
         is_awaited = Id(bodies.owner) in self._awaited or bodies.id_of(index) in self._awaited
         return options | {"trigger": True} if is_awaited else options

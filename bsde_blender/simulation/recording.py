@@ -26,6 +26,7 @@ from .frame import (
     Event,
     Fault,
     Frame,
+    Plan,
     Report,
     Trace,
     planned_lives,
@@ -45,6 +46,7 @@ class Recording:
         self.scripted = np.flatnonzero(is_scripted)
         self.history = History()
         self.history.append(starting_states(self.rows), Trace(np.full(self.rows.count, PRESENT, np.uint8)))
+        self._plan = Plan.of(self.rows)
         self._begin(planned_lives(self.rows))
 
     def _begin(self, lives: np.ndarray) -> None:
@@ -67,6 +69,13 @@ class Recording:
         history.append(frame.states, frame.trace)
         self.history, self.taken = history, self.taken + 1
 
+    def go_on_with(self, shot: Shot) -> None:
+        """One that agrees on all its frames."""
+        self.conditions = shot.conditions
+        if shot.rows is not self.rows:
+            self._plan = Plan.of(shot.rows)
+            self._plan.impose(self._lives)
+
     def frame(self, elapsed: int) -> Frame:
         return Frame(elapsed, self.history.frame(elapsed), self.history.trace(elapsed), self._reports[elapsed])
 
@@ -85,6 +94,8 @@ class Recording:
         """Lists and dicts are replaced or appended to, so that a reader never finds them half changed."""
         elapsed = len(self._reports)
         self._lives[report.lives["row"]] = report.lives
+        if not elapsed:
+            self._plan.impose(self._lives)
         self.events += report.events
         if not elapsed:
             self.bonds, self.sags = {owner: own.copy() for owner, own in report.bonds.items()}, report.sags

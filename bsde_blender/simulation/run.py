@@ -89,7 +89,8 @@ class Run:
         # The old recording is held until the new one is whole.
         if last < self.recording.taken or not is_usable or 2 * run.size > self.budget:
             return
-        groups = Groups(old, (run.shot, self.shot), difference, last)
+        saved, whole = (max((x.work for x in own.checkpoints), default=0.0) for own in (self, run))
+        groups = Groups(old, (run.shot, self.shot), difference, last, 1 - saved / whole if whole else 1.0)
         while waste <= MOST_WASTE * last:
             group, until = groups.largest(last)
             if until < self.recording.taken:

@@ -8,6 +8,7 @@ from ..engine.world import vicinity
 from ..shot import ties
 from ..shot.values import Shot
 from .frame import BYTES, STATE, Event, Frame, Report, Trace, by_time, in_order
+from .groups import copies_in
 from .paths import merged
 
 
@@ -22,6 +23,7 @@ class Splice:
         self._old_places, self._new_places = earlier.rows.places_in(shot.rows), self.part.rows.places_in(shot.rows)
         self._is_other, self._is_member = earlier.rows.among(self._others), self.part.rows.among(group)
         self._other_rows, self._member_rows = np.flatnonzero(self._is_other), np.flatnonzero(self._is_member)
+        self._nozzles = {owner: box for owner, box in ties.nozzles(shot).items() if owner in self._others}
         self._old_ranges = np.full(earlier.rows.count, vicinity.NOWHERE)
         self._new_ranges = np.full(self.part.rows.count, vicinity.NOWHERE)
 
@@ -34,7 +36,11 @@ class Splice:
         partners = vicinity.first_overlaps(self._new_ranges[self._member_rows], self._old_ranges[self._other_rows])
         members, others = self._member_rows[partners[partners >= 0]], self._other_rows[partners >= 0]
         pairs = zip(members.tolist(), others.tolist(), strict=True)
-        return {(self.part.rows.id_of(a).owner, self._earlier.id_of(b).owner) for a, b in pairs}
+        found, rows = {(self.part.rows.id_of(a).owner, self._earlier.id_of(b).owner) for a, b in pairs}, self.part.rows
+        for owner, box in self._nozzles.items():
+            near = copies_in(box, new.trace.ranges, rows.objects)
+            found |= {(rows.id_of(row).owner, owner) for row in near[self._is_member[near]].tolist()}
+        return found
 
     def frame(self, old: Frame, new: Frame) -> Frame:
         states = self._column(old.states.view(BYTES), new.states.view(BYTES)).view(STATE)

@@ -43,6 +43,12 @@ def tools():
     check_start((3, 0, 0))
     yield from type_keys("G", "Y", "NUMPAD_5", "ESC")
     check_start((3, 0, 0))
+    for sign in ((), ("MINUS",)):  # while it plays
+        call(bpy.ops.screen.animation_play)
+        yield from type_keys("G", "Z", "NUMPAD_1", *sign, "RET")
+        call(bpy.ops.screen.animation_cancel, restore_frame=True)
+        yield from settled()
+        check_start((3, 0, 0 if sign else 1))
     cube().location.x = 4  # as typed into the sidebar
     yield from settled()
     check_start((4, 0, 0))
@@ -72,6 +78,8 @@ def waiting():
     yield from until(lambda: live().activity and live().activity[1] > 0)
     yield from press("LEFT_ARROW", shift=True)  # Blender takes input long before it has caught up.
     assert scene.frame_current == 1 and 1 < live().simulation.cached_frames[1] < scene.frame_end
+    reached = live().simulation.reached
+    yield from until(lambda: live().simulation.reached > reached + 100)  # It runs ahead while nobody asks.
 
     call(bpy.ops.bsde.mark_events)
     yield from until(lambda: live().activity and "Finding events" in live().activity[0])

@@ -1,6 +1,7 @@
 """An edit costs only what it can change: little is read again, and a saved shot comes back from disk."""
 
 import bpy
+import numpy as np
 import pytest
 import studio
 from pytest import approx
@@ -105,6 +106,24 @@ def by_driver(rig, pad):
     return "Dial"
 
 
+def by_second_rig(rig, pad):
+    follower = rigged()
+    studio.configure(follower.pose.bones["Lower"].constraints.new("COPY_LOCATION"), target=rig, subtarget="Hand")
+    by_parent(follower, pad)
+    pad.location.y = -1
+    return "Hand"
+
+
+def by_shape_key(rig, pad):
+    pad.shape_key_add()
+    for point in (swell := pad.shape_key_add()).data:
+        point.co.z += 1
+    driver = swell.driver_add("value").driver
+    studio.configure(driver.variables.new().targets[0], id=rig, data_path='pose.bones["Dial"].location[2]')
+    driver.type = "SUM"
+    return "Dial"
+
+
 def by_empty(rig, pad):
     pad.parent = studio.empty()
     pad.location = 0, 0, 0
@@ -112,7 +131,9 @@ def by_empty(rig, pad):
 
 
 @pytest.mark.parametrize("pause", [False, True])
-@pytest.mark.parametrize("tie", [by_parent, by_skin, by_inverse_kinematics, by_constraint, by_driver, by_empty])
+@pytest.mark.parametrize(
+    "tie", [by_parent, by_skin, by_inverse_kinematics, by_constraint, by_driver, by_second_rig, by_shape_key, by_empty]
+)
 def test_a_collider_is_read_again_for_just_the_bones_that_move_it(read, tie, pause):
     rig, pad, crate = rigged(), cube((2, 0, 1), motion="SEMISTATIC"), cube((2, 0, 2.1))
     used = tie(rig, pad)
@@ -192,3 +213,24 @@ def test_clear_removes_the_recordings_and_a_limit_of_zero_writes_none(tmp_path, 
     go_to(49)
     studio.reopen(tmp_path / "shot.blend")
     assert not recordings(tmp_path)
+
+
+def test_a_lifetime_counts_from_a_first_frame_that_has_been_moved(scene):
+    crate = cube(use_lifetime=True, lifetime=20)
+    go_to(25)
+    assert crate.hide_render
+    scene.bsde.frame_start = 13
+    go_to(26)
+    assert not crate.hide_render
+
+
+def test_clearing_the_animation_of_a_lattice_is_seen():
+    lift, crate = cube(motion="SEMISTATIC"), cube((0, 0, 1))
+    bpy.ops.object.add(type="LATTICE", radius=2)
+    lattice = lift.modifiers.new("Cage", "LATTICE").object = bpy.context.object
+    for point in lattice.data.points:
+        key(point, "co_deform", {25: np.add(point.co, (0, 0, 0.5)), 1: point.co[:]})
+    assert position(crate, 49)[2] > 1.5
+    go_to(1)
+    lattice.data.animation_data_clear()
+    assert position(crate, 49)[2] == approx(1, abs=0.01)

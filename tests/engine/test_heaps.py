@@ -103,3 +103,10 @@ def test_it_has_the_same_bits_on_any_threads(half_buried):
         trickle(world, 8)
         ends.append(world.states().position.tobytes())
     assert ends[0] == ends[1]
+
+
+def test_all_of_it_floats_up_in_a_fluid_that_comes_later(heap):
+    world, _, balls = heap
+    world.add(Box((1, 1, 0.1)), position=(0, 0, 0.1), fluid=True, density=13_000, motion=Motion.STATIC)
+    world.step(0.5)
+    assert states(world, balls).position[:, 2].min() > 1.5 * WIDTH

@@ -10,7 +10,7 @@ import pytest
 from shots import CONDITIONS, assert_same, bodies, cube, floor, shot, simulated
 
 from bsde_blender import engine
-from bsde_blender.shot.bodies import Animation, Cues
+from bsde_blender.shot.bodies import Animation, Cues, Emitter
 from bsde_blender.shot.ids import Id
 from bsde_blender.shot.values import Explosion, Field, Gluing, Joint
 from bsde_blender.simulation.cache import Cache
@@ -45,6 +45,8 @@ class Editor:
         for _ in range(18):
             self.add()
         self.join()
+        self.emit()
+        self.emit()
         self.add_paddle()
 
     @property
@@ -113,6 +115,20 @@ class Editor:
 
     def time_life(self):
         self._set(self._pick(), first=self._frame() // 2, lifetime=self._frame())
+
+    def time_end(self):
+        self._set(self._pick(), lifetime=self._frame())
+
+    def emit(self):
+        name, matrix = self.random.choice(["spout", "tap"]), np.eye(4)[None].copy()
+        matrix[0, :3, 3], launch = (
+            self._spot() + (0, 0, 2),
+            np.array([[self.random.uniform(-12, 12), 0, 0, 0.9, 0, 1, 0]]),
+        )
+        own = bodies(name, [(0, 0, 0)] * 6, engine.Sphere(0.2), copies=True)
+        emitter = Emitter(np.linspace(0, 30, 6), 1, "BALL", np.full((1, 3, 3), 0.3), matrix, launch, None, True)
+        own = replace(own, emitter=emitter, reach=0.2 * own.reach)
+        self.copies = sorted([own, *(each for each in self.copies if each.owner != name)], key=lambda each: each.owner)
 
     def join(self):
         a, b = self._pick(), self._pick()
@@ -204,6 +220,16 @@ def test_a_late_key_in_a_heap_goes_on_from_a_checkpoint(steps, often):
     assert 4 <= len(steps) <= 8
 
 
+@pytest.mark.parametrize("edit", ["expiry", "wind"])
+def test_what_is_set_to_begin_late_goes_on_from_a_checkpoint(steps, often, edit):
+    (first, *rest), wind = heap(), {"type": "WIND", "strength": 9.0}
+    expiring = replace(first, settings=[first.settings[0]._replace(lifetime=LAST - 4)]) if edit == "expiry" else first
+    fields = [Field("field 0", (None,) * (LAST - 4) + (wind,) * 9, None, None)] * (edit == "wind")
+    after = shot(floor(), expiring, *rest, conditions=SHORT, fields=fields)
+    edited(shot(floor(), first, *rest, conditions=SHORT), after, steps)
+    assert 4 <= len(steps) <= 8
+
+
 def test_a_heap_is_not_simulated_again_for_what_stays_away_from_it(steps):
     edited(*(shot(floor(), *heap(), cube("far", (30, 0, z)), conditions=SHORT) for z in (2, 3)), steps)
     assert set(steps) == {2}
@@ -255,3 +281,30 @@ def test_a_behaviour_is_called_by_whoever_waits_and_starts_afresh_after_an_edit(
         cache.simulate_to(30)
         assert_same(cache, simulated(keyed, 30), 30)
     assert callers == {threading.current_thread()}
+
+
+def test_a_behaviour_that_asks_for_a_later_frame_is_named():
+    asking = cube("seer", (0, 0, 5), options={"think": lambda *_: cache.simulate_to(9), "data": {}})
+    cache = Cache(shot(asking))
+    assert cache.simulate_to(3)
+    assert "has yet to be simulated" in cache.recording.failure.cause
+
+
+def test_a_shot_that_was_too_crowded_to_build_passes_nothing_on():
+    glued = [cube(name, (x, 9, 3)) for name, x in (("a", 0), ("b", 1))]
+    links = {"glues": [Gluing("glue", (Id("a"), Id("b")), {"strength": 1e3}, {})], "conditions": SHORT}
+    rest = floor(), *glued, *(cube(f"far {n}", (3 * n, 20, 1)) for n in range(9))
+    cache = simulated(shot(*rest, bodies("jam", [(0, 0, 1)] * 3000, copies=True), **links), 3)
+    assert cache.recording.failure
+    cache.follow(mended := shot(*rest, **links))
+    assert cache.simulate_to(LAST)
+    assert_same(cache, simulated(mended, LAST), LAST)
+
+
+def test_an_error_on_the_worker_reaches_whoever_waits_and_the_next_try_works(monkeypatch):
+    cache = Cache(plain := shot(floor(), *heap(3)))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("bsde_blender.simulation.recording.Recording._note", lambda *_: 1 / 0)
+        cache.simulate_to(5)
+    assert cache.simulate_to(5)
+    assert_same(cache, simulated(plain, 5), 5)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..geometry.deforming import DeformingMesh
 from . import images
+from .solid import Solid
 from .world import World
 
 BYTES_PER_HANDLE = 200  # in the lists below
@@ -47,6 +48,15 @@ class Checkpoint:
         world._joints = self._joints.copy()
         images.restore_general(world, self._general)
         return world
+
+
+def retime(solid: Solid, created: float, lifetime: float) -> None:
+    """As if it had been added with these times, which must differ from its own only in what is still to come."""
+    storage = solid._memory
+    solid._settings, solid._packed = solid._settings.copy(), None
+    solid._settings.store({"created": created, "lifetime": lifetime})
+    storage.timetable.strike(solid.index)
+    storage.timetable.enter(solid.index, solid.id, solid._settings, storage.time + float(storage.state["duration"]) / 2)
 
 
 def interrupt(world: World) -> None:

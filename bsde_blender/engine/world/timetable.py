@@ -23,6 +23,9 @@ class Timetable:
                 heapq.heappush(self.heap, (time, index, number))
         return is_due(settings, now)
 
+    def strike(self, index: int) -> None:
+        self.heap[:] = sorted(entry for entry in self.heap if entry[1] != index)
+
     def take(self, time: float) -> Iterator[tuple[int, int]]:
         """The index and id of the solids that may have changed by `time`. An entry can be out of date."""
         while self.heap and self.heap[0][0] <= time + SIMULTANEOUS:

@@ -44,7 +44,7 @@ class Rig:
     def signature(self, user: ID) -> Any:
         """It differs whenever the user may move or deform differently."""
         needed: dict[str | None, None] = {}
-        waiting = [None, *self._bones_for(user)] if isinstance(user, Object) else [None, *self._bones.keys()]
+        waiting = [None, *self._bones_for(user)]
         while waiting:
             if (name := waiting.pop()) not in needed and (name is None or name in self._bones):
                 needed[name] = None
@@ -55,6 +55,12 @@ class Rig:
 
     def _bones_for(self, user: Any) -> Iterator[str | None]:
         rig = self._obj
+        if not isinstance(user, Object):  # Shape keys and armatures can only read it through drivers.
+            is_driven = user.id_type in ("KEY", "ARMATURE")
+            yield from self._read_by((), curves.affecting(user)) if is_driven else self._bones.keys()
+            return
+        for bone in user.pose.bones if user.pose else ():
+            yield from self._read_by(bone.constraints, ())
         if user.parent == rig and user.parent_type != "OBJECT":
             yield from [user.parent_bone] if user.parent_type == "BONE" else self._bones.keys()
         for modifier in user.modifiers:
@@ -85,7 +91,8 @@ class Rig:
             if not driver.is_simple_expression and driver.type == "SCRIPTED":  # Python can reach any bone.
                 yield from self._bones.keys()
             for target in (target for variable in driver.variables for target in variable.targets):
-                yield from (target.bone_target, _bone_in(target.data_path))
+                is_numbered = "bones[" in target.data_path and not _bone_in(target.data_path)
+                yield from self._bones.keys() if is_numbered else (target.bone_target, _bone_in(target.data_path))
 
     def _describe(self, name: str | None) -> str:
         rig: Any = self._obj

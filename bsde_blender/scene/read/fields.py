@@ -1,5 +1,6 @@
 """Read Blender's force fields, and explosions."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -23,6 +24,7 @@ OWN_SETTINGS = {
     "DRAG": ("linear_drag", "quadratic_drag"),
     "HARMONIC": ("harmonic_damping", "rest_length"),
 }
+BY_STRENGTH = "FORCE", "WIND", "TURBULENCE"  # These do nothing without a strength, a flow or noise.
 COMMON_SETTINGS = (
     *("strength", "flow", "noise", "seed"),
     *("falloff_type", "falloff_power", "radial_falloff", "z_direction"),
@@ -58,8 +60,8 @@ class FieldReader:
                 problems.append(Problem(obj.session_uid, obj.name, cause, "acts from its origin"))
         self._sample(scene, [obj for obj in acting if not self._is_known(obj)])
         found: list[Field] = []
-        # By their settings first, since uids change when the file is opened again.
-        for obj in sorted(acting, key=lambda obj: (repr(self.known[obj.session_uid][1][0]), obj.session_uid)):
+        # By their settings, since uids change when the file is opened again. One that begins late renumbers no other.
+        for obj in sorted(acting, key=lambda obj: (_onset(self.known[obj.session_uid][1]), obj.session_uid)):
             (_, states), parent = self.known[obj.session_uid], _parent_body(obj)
             if all(np.isfinite([*state["position"], *state["rotation"]]).all() for state in states if state):
                 owner, source = directory.enter(obj, f"field {len(found)}"), parent or solids.whole_of(obj) or obj
@@ -84,6 +86,10 @@ class FieldReader:
         for obj, own in states.items():
             own = own[:1] if all(state == own[0] for state in own) else own
             self.known[obj.session_uid] = _uid(_parent_body(obj)), tuple(own)
+
+
+def _onset(states: tuple[dict[str, Any] | None, ...]) -> tuple[float, str]:
+    return next(((frame, repr(state)) for frame, state in enumerate(states) if state), (math.inf, ""))
 
 
 def is_animated(obj: Object) -> bool:
@@ -152,6 +158,8 @@ def _state(obj: Object, seen: Object, depsgraph: Depsgraph | None) -> dict[str, 
     field: FieldSettings = seen.field
     is_disabled = seen.hide_viewport and influences.has_keyed_visibility(obj)
     if is_disabled or field.type not in OWN_SETTINGS or not field.apply_to_location:
+        return None
+    if field.type in BY_STRENGTH and not (field.strength or field.flow or field.noise):
         return None
     pose, _ = _placement(obj, depsgraph)
     names = (

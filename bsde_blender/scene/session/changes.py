@@ -19,6 +19,18 @@ from ..data.cast import Cast
 from .consequences import Consequences, is_rig
 from .edits import Edits
 
+ANIMATED = (
+    "shape_keys",
+    "node_groups",
+    "meshes",
+    "curves",
+    "lattices",
+    "armatures",
+    "metaballs",
+    "textures",
+    "cache_files",
+)
+
 
 class Changes:
     def __init__(self) -> None:
@@ -138,5 +150,5 @@ def _in_every_layer(scene: Scene, uids: set[int]) -> set[int]:
 
 
 def _animated(scene: Scene) -> dict[int, ID]:
-    owners = (*scene.objects, *bpy.data.shape_keys, *bpy.data.node_groups)
+    owners = (*scene.objects, *(data for kind in ANIMATED for data in getattr(bpy.data, kind)))
     return {owner.session_uid: owner for owner in owners if owner.animation_data}

@@ -64,7 +64,7 @@ class Consequences:
     def _users(self) -> dict[ID, set[ID]]:
         users: dict[ID, set[ID]] = defaultdict(set, bpy.data.user_map())
         for obj in filter(is_rig, bpy.data.objects if bpy.data.armatures else ()):
-            users[obj] = {user for user in users[obj] if user != obj and user.id_type not in ("SCENE", "ARMATURE")}
+            users[obj] = {user for user in users[obj] if user not in (obj, obj.data) and user.id_type != "SCENE"}
         return users
 
     @property

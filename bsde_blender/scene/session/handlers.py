@@ -69,6 +69,8 @@ def before_frame(front: Scene, *_: Any) -> None:
     depsgraph, is_own_pass = watched_layer(front).depsgraph, front.session_uid not in _edits
     edits, edited = _expect(front, depsgraph)
     _shown_early.discard(front.session_uid)
+    if threads.on_main_thread() and Live.mid_shot.is_holding(watched_layer(front)):
+        return
     if threads.on_main_thread():
         with Live.undisturbed():
             if edits.are_any:
@@ -108,10 +110,14 @@ def after_frame(front: Scene, depsgraph: Depsgraph) -> None:
         return
     edits = _edits.pop(front.session_uid, Edits())
     Live.baked_edits.after_frame(front)
-    edited = edits.data(depsgraph)
-    Live.mid_shot.after_frame(_updated_objects(depsgraph) if edited is None else edited, _objects_by_uid(front))
     for scene, live in _lives(front) if edits.are_any and not edits.is_noted else ():
         live.note_edits(scene, depsgraph, edits)
+    if Live.mid_shot.is_holding(watched_layer(front)):
+        Live.mid_shot.after_edit(front, watched_layer(front), _moved_objects(depsgraph, edits))
+        schedule()
+        return
+    edited = edits.data(depsgraph)
+    Live.mid_shot.after_frame(_updated_objects(depsgraph) if edited is None else edited, _objects_by_uid(front))
     if _passes.begins_in_viewport():
         check_whole(front)
     _watch_solids(front)
