@@ -40,4 +40,4 @@ def _layers(settings: Settings) -> int:
     own = settings.options
     if settings.motion != "DYNAMIC" or settings.cues or settings.first > 0 or own.get("nonsolid") or own.get("dormant"):
         return 0
-    return int(own.get("layers", 1)) if own["collides"] and own["physical"] else 0
+    return int(own.get("layers", 1)) if own.get("collides", True) and own.get("physical", True) else 0

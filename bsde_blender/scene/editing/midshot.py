@@ -83,7 +83,7 @@ class MidShot:
             self._is_complete = True
 
     def is_holding(self, layer: ViewLayer) -> bool:
-        """Whether a solid is being dragged, or has just been let go. Playback must leave it as it was when that began."""
+        """Whether a solid is being dragged, or has just been let go. Playback must leave it as it was then."""
         seen = (self._seen.get(obj.session_uid) for obj in (_selected(layer) if self._dragged or is_dragging() else ()))
         return any(before and (before.solid_id or before.played() != display.IDENTITY) for before in seen)
 

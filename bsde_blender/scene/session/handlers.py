@@ -9,14 +9,13 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
-from mathutils import Matrix
 
-from ..bake import actions, staleness
-from ..data import display, helper_scene, hosts, presence, solids, span, threads
+from ..data import display, helper_scene, hosts, presence, span, threads
 from ..editing import midshot
 from ..editing.mentions import script_mentions
 from . import passes
 from .edits import Edits, forget_graphs, note_evaluated
+from .files import adopt_file, after_failed_save, after_save, before_save
 from .live import Live
 
 # Seconds between looks at a job that runs elsewhere.
@@ -25,8 +24,6 @@ PROGRESS = 0.25
 
 _edits: dict[int, Edits] = {}  # that are being evaluated, by the uid of the scene
 _shown_early: set[int] = set()  # the uids of scenes whose frame has its poses already
-_offsets_while_saving: dict[int, Matrix] = {}
-_concealed_while_saving: dict[int, tuple[bool, ...]] = {}
 _passes = passes.Passes()
 _object_count = 0
 _status_drawn: Any = None
@@ -240,43 +237,6 @@ def after_render(*_: Any) -> None:
 
 
 @persistent
-def before_save(*_: Any) -> None:
-    """The file holds the start poses, so it opens properly without the add-on."""
-    helper_scene.sweep()
-    with Live.undisturbed():
-        Live.baked_edits.carry_all(bpy.context.scene, has_new_keys=True)
-    for scene in bpy.data.scenes:
-        solids.in_order(scene, scene.objects)  # Once the file is closed, a copy cannot be told from its original.
-        solids.joints_in_order(scene, scene.objects)
-    for obj in bpy.data.objects:
-        solids.prepare_override(obj)
-    for obj in [obj for obj in bpy.data.objects if obj.is_property_set("bsde_copies")]:
-        hosts.prepare(obj)  # A duplicate gets helper data of its own.
-    hosts.remove_unused()
-    display.keep_anchors(True)
-    _concealed_while_saving.update(presence.reveal(bpy.data.objects))
-    _offsets_while_saving.update(display.reset(bpy.data.objects))
-
-
-@persistent
-def after_save(path: str, *_: Any) -> None:
-    after_failed_save()
-    for scene in bpy.data.scenes:
-        if live := Live.scenes.get(scene.session_uid):
-            is_current = live.simulation and not live.stale
-            live.keeping.after_save(scene, live.simulation.cache if is_current else None, path)
-
-
-@persistent
-def after_failed_save(*_: Any) -> None:
-    display.restore(bpy.data.objects, _offsets_while_saving)
-    _offsets_while_saving.clear()
-    display.keep_anchors(False)
-    presence.restore(bpy.data.objects, _concealed_while_saving)
-    _concealed_while_saving.clear()
-
-
-@persistent
 def before_load(*_: Any) -> None:
     Live.forget_file()
     _edits.clear()
@@ -291,20 +251,6 @@ def after_load(*_: Any) -> None:
     if bpy.app.background:
         show_current(wait=True)
     schedule()
-
-
-def adopt_file() -> None:
-    """Give a file of release 0.2 or earlier what later ones store. This precedes a command line's change of range."""
-    for obj in filter(solids.is_baked, bpy.data.objects):
-        actions.adopt(obj)
-    for scene in [scene for scene in bpy.data.scenes if scene.is_property_set("bsde") and scene.bsde.format_version]:
-        is_baked = any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in solids.in_order(scene, scene.objects))
-        if is_baked and not scene.bsde.baked_inputs:
-            staleness.note(scene)
-            scene.bsde.last_baked_id = scene.bsde.last_id
-        if scene.bsde.format_version < solids.FORMAT_VERSION and not scene.library:
-            scene.bsde.format_version = solids.FORMAT_VERSION
-    Live.baked_edits.watch(bpy.context.scene)
 
 
 def tidy() -> None:
