@@ -53,7 +53,7 @@ def digs_out(state: State, body: Body, edge: Edge) -> bool:
     pair = state.pairs[edge.pair]
     is_concave = state.colliders[pair.shape_a].geometry.is_concave or state.colliders[pair.shape_b].geometry.is_concave
     is_near = cover_from(body, state.bodies[edge.other]) <= FREE_COVER
-    return is_near or edge.touch.hits or is_concave or body.motion != DYNAMIC
+    return is_near or is_concave or body.motion != DYNAMIC
 
 
 @kernel
