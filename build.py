@@ -13,6 +13,7 @@ from pathlib import Path
 from bsde_blender.engine.kernel.library import BACKEND, PLATFORMS, write_whole
 from devtools.host import ROOT, compile_engine
 from devtools.repository import write_repository
+from devtools.wheels import wheels_for
 
 PACKAGE = ROOT / "bsde_blender"
 
@@ -24,8 +25,12 @@ def contents(platforms: list[str]) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         compile_engine(*platforms, "--output", scratch)
         files |= {f"engine/kernel/built/{built.name}": built.read_bytes() for built in Path(scratch).iterdir()}
-    manifest = f"platforms = {json.dumps(platforms)}\n".encode() + (ROOT / "blender_manifest.toml").read_bytes()
-    return files | {"blender_manifest.toml": manifest, "LICENSE": (ROOT / "LICENSE").read_bytes()}
+    wheels = {f"wheels/{name}": wheel for platform in platforms for name, wheel in wheels_for(platform).items()}
+    manifest = (
+        f"platforms = {json.dumps(platforms)}\nwheels = {json.dumps([f'./{name}' for name in wheels])}\n".encode()
+    )
+    manifest += (ROOT / "blender_manifest.toml").read_bytes()
+    return files | wheels | {"blender_manifest.toml": manifest, "LICENSE": (ROOT / "LICENSE").read_bytes()}
 
 
 def build(platform: str | None, output: Path) -> Path:

@@ -6,9 +6,9 @@ from types import ModuleType
 def _parts() -> tuple[ModuleType, ...]:
     from . import cli, operators, overlays, panels, preloading, props
     from .scene.session import handlers
-    from .settings import copies, glue, joint, tools, world
+    from .settings import copies, fracture, glue, joint, tools, world
 
-    return (props, joint, glue, copies, world, tools, operators, panels, overlays, handlers, cli, preloading)
+    return (props, joint, glue, copies, fracture, world, tools, operators, panels, overlays, handlers, cli, preloading)
 
 
 def register() -> None:

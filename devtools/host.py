@@ -56,7 +56,7 @@ def environment(folder: Path, python: str, packages: list[str]) -> Path:
 
 def project_python(*groups: str) -> Path:
     # Python 3.11 is the oldest that a supported Blender has.
-    return environment(ROOT / ".venv", find_python("3.11") or sys.executable, requirements(*groups))
+    return environment(ROOT / ".venv", find_python("3.11") or sys.executable, requirements("carried", *groups))
 
 
 def compile_engine(*arguments: str | Path) -> None:

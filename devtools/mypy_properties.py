@@ -8,7 +8,7 @@ from mypy.types import AnyType, TypeOfAny
 
 # The properties that the add-on registers, and those whose type follows from the type of their owner.
 UNTYPED = {
-    "bpy.types.Object": ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies", "data"),
+    "bpy.types.Object": ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies", "bsde_fracture", "data"),
     "bpy.types.Scene": ("bsde", "bsde_tools", "cycles"),
     "bpy.types.ID": ("animation_data",),
 }

@@ -24,6 +24,7 @@ def write_repository(archive: Path) -> None:
     """Beside the zip, write the `index.json` that Blender reads, and a page with a link to install from."""
     with zipfile.ZipFile(archive) as opened:
         about = tomllib.loads(opened.read("blender_manifest.toml").decode())
+    del about["wheels"]
     content = archive.read_bytes()
     listed = about | {
         "archive_url": f"./{archive.name}",

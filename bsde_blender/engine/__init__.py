@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .bonds.materials import Material
     from .geometry.deforming import DeformingMesh
     from .geometry.mass import MassProperties
     from .geometry.records import SolidType
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from .world.errors import CallbackError, CrowdingError
     from .world.events import TouchEvent
     from .world.field import Field
-    from .world.glue import Glue
+    from .world.glue import Faces, Glue
     from .world.joint import Joint
     from .world.reports import Contacts, States
     from .world.settings import SettingError
@@ -30,12 +31,14 @@ __all__ = [
     "CrowdingError",
     "Cylinder",
     "DeformingMesh",
+    "Faces",
     "Field",
     "Glue",
     "Hull",
     "Joint",
     "JointType",
     "MassProperties",
+    "Material",
     "Motion",
     "Trouble",
     "Plane",

@@ -127,9 +127,11 @@ SPOKE_COSINE = 0.8  # a rim's lowest point that would jump further in a substep 
 SERVO_RATE = 0.5  # the share of the way to its target that a servo asks for in a substep
 
 # A piece that is knocked out of glue would jam between rigid neighbours, where a real one loses its corners.
-CLEARANCE = 0.2  # so it may be driven this far into them
+CLEARANCE = 0.5  # so it may be driven this far into them
 CRUMBLING_TIME = 1.5  # for this long, in units of √(size / g)
-CRUMBLING_SPEED = 0.5  # by a fast motion, though never by its weight
+BURSTING_TIME = 0.3  # at first by anything, since its weight moves it only by 4% in that time
+CRUMBLING_SPEED = 0.5  # and then only by a fast motion
+RUBBLE_CONTACTS = 48  # an island of broken pieces that has more is a heap, and is never factored
 
 # Sleep
 SLEEP_SPEED = 0.003
@@ -249,29 +251,28 @@ ADDED_MASS = 0.5  # of the displaced fluid moves with the body, as for a ball
 WAVE_DAMPING = 0.25  # ratio to critical: a bobbing body loses its energy to the waves that it makes
 LEVEL_WAVES = 0.3  # the square root of how much of that is left for moving level and turning about the vertical
 
-# Glue. These give cracks that look right. Apart from GRIP they were chosen by trial, and come from no material data.
+# Glue. What depends on the material is in bonds/materials.py.
 BOND_GAP = 0.05  # of the smaller piece: what counts as touching, unless a gap is given
 SLIVER = 0.02  # of the size: a narrower patch is a line or a point
 BOND_SPOT = 0.15  # of the size: the half width of the dab of glue that such a contact gets
 SAME_PATCH = 0.9  # cosine; contact points that face alike belong to one bond
 MOST_BONDS = 100  # for each shape; a wall has 3
 TORN = 0.25  # of the size: a bond whose two sides have been moved this far apart is broken
-GRIP = 0.7  # pressure adds this share of itself to the strength against shear (Mohr and Coulomb)
-STRESS_WORK = 150_000  # bonds times iterations in one solve, so that a large cluster spreads its work over steps
-LEAST_STRESS_ITERATIONS = 30  # whatever the size, so that each solve makes headway
-MOST_STRESS_ITERATIONS = 2000  # whatever the size, for a small cluster that does not converge
-WEIGHING_SOLVES = 20  # at most, each going on from the last, to find the stress of weight at once
-WEIGHING_TOLERANCE = 1e-3  # of the load
-IMPACT_TIME = 0.02  # in units of √(size / g): 2 ms for a brick, about the time that stone takes to rebound from stone
-SWAYING = 50.0  # times that, over which the whole cluster takes up a blow
+BULK_FILLING, BAR_FILLING = 0.6, 0.85  # see `beam_axis`: irregular cells have 0.45, bricks 0.5 and a bar 1
+SHORTEST_BOND = 0.25  # of the way between two pieces' centres, for those that lap each other
+FOOTING_SCATTER = 1.5  # the most by which the stress in one bond of a footing passes what a plane section would have
+HERTZ = 1.4  # a ball's impulse over its greatest force is this times (radius / c) (c / v)^(1/5), with c that of sound
+CONTACT_SPREAD = 1.0  # of that radius: where its pressure has faded. Half of it lies within Hertz's circle of contact.
 MAX_CRACKINGS = 16  # times that one round is taken again because a blow has freed pieces
-CRUSHING = 2.0  # a blow of this many times the strength of all its bonds frees a piece, whatever its direction
-FIRST_TO_GO = 0.5  # bonds within this share of the worst stress break together; the rest may be relieved by that
-BLOW_REACH = 4.0  # pieces that the stress of a blow gets through in its short time
+CRACK_PASSES = 8  # times that the stress at a running crack is found anew, before the world moves on
+FIRST_TO_GO = 0.5  # bonds within this share of the worst stress break together, and in each further pass more
+TEARING = 2.0  # a ductile bond with this many times the stress at the rim of a crushed zone has no time to yield
+MOST_STRESS_ITERATIONS = 400  # in one solve; a building of 2,000 pieces needs about 100
 CONVERGENCE_STEPS = 120  # steps that a cluster is kept awake for its stress to converge
-TAP = 0.5  # of the weakest bond's strength: a lighter change of load waits for the next step to be looked at
-STRESS_TOLERANCE = 1e-3  # of the load, for a cluster that is near to breaking
-SUDDEN_TOLERANCE = 0.1  # the same for a blow, whose size is itself only an estimate
+STRESS_TOLERANCE = 3e-3  # of the load, for a cluster that is near to its first crack
+CLOSE_CALL = 1.5  # which it is within this factor
+ROUGH_TOLERANCE = 0.05  # the same otherwise
+BLOW_TOLERANCE = 0.005  # and for a blow, whose stress can be hundreds of times the strength
 CREEPING = 1e-3  # times √(g · size); a contact that closes more slowly is a steady load, not a blow
 
 # Queries

@@ -13,12 +13,8 @@ from .solids import chosen
 def _pieces(context: Context) -> list[Object]:
     found = (solids.whole_of(obj) or obj for obj in chosen(context))
     pieces = {obj for obj in found if solids.is_solid(obj) or obj.type in solids.GEOMETRY_TYPES}
-    usable = (obj for obj in pieces if not (solids.is_solid(obj) and obj.bsde.fluid) and not _emits(obj))
+    usable = (obj for obj in pieces if not (solids.is_solid(obj) and obj.bsde.fluid) and not hosts.is_emitter(obj))
     return sorted(usable, key=lambda obj: obj.session_uid)
-
-
-def _emits(obj: Object) -> bool:
-    return solids.makes_copies(obj) and obj.bsde_copies.mode == "EMITTER"
 
 
 def _sets_off(obj: Object) -> bool:

@@ -1,4 +1,4 @@
-"""Impacts as points, and as a CSV file."""
+"""Impacts as points, as debris, and as a CSV file."""
 
 from collections.abc import Generator
 from pathlib import Path
@@ -56,6 +56,24 @@ class BSDE_OT_impact_points(ImpactsJob):
         self.report({"INFO"}, f"{obj.name!r} has {_counted(len(obj.data.vertices))}")
 
 
+class BSDE_OT_add_debris(ImpactsJob):
+    """Throw chips and dust from impacts and opening cracks, with geometry nodes that you can edit"""
+
+    bl_idname = "bsde.add_debris"
+    bl_label = "Add Debris"
+    bl_options = {"REGISTER", "UNDO"}
+
+    def finish(self, context: Context, simulation: "Simulation | None") -> None:
+        from ..scene.tools import debris
+
+        obj = debris.add(context.scene, simulation, context.collection)
+        context.view_layer.update()
+        if obj.name in context.view_layer.objects:
+            select_only(context, [obj])
+        hint = "" if simulation else "; a bake keeps no cracks, so clear it to get theirs"
+        self.report({"INFO"}, f"{obj.name!r} comes from {len(obj.data.vertices):,} places{hint}")
+
+
 class BSDE_OT_export_impacts(ImpactsJob, ExportHelper):
     """Save the time, place, strength and names of each impact in a CSV file, for sound design"""
 
@@ -95,4 +113,4 @@ def _counted(impacts: int) -> str:
     return f"{impacts:,} impact{'s' * (impacts != 1)}"
 
 
-CLASSES = (BSDE_OT_impact_points, BSDE_OT_export_impacts)
+CLASSES = (BSDE_OT_impact_points, BSDE_OT_add_debris, BSDE_OT_export_impacts)

@@ -1,9 +1,13 @@
 import bpy
 
-from . import copies, directing, glue, joint, menus, solid, timeline, tools, world
+from . import copies, directing, fracture, glue, joint, menus, solid, timeline, tools, world
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    [each for module in (solid, directing, copies, joint, glue, world, tools, menus) for each in module.CLASSES]
+    [
+        each
+        for module in (solid, directing, copies, joint, glue, fracture, world, tools, menus)
+        for each in module.CLASSES
+    ]
 )
 
 

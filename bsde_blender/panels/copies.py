@@ -15,7 +15,8 @@ class BSDE_PT_copies(PhysicsPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         obj = context.object
-        return obj is not None and obj.type in hosts.TYPES and solids.is_solid(obj) and not solids.whole_of(obj)
+        is_solid = obj is not None and obj.type in hosts.TYPES and solids.is_solid(obj)
+        return is_solid and not (solids.whole_of(obj) or hosts.has_shards(obj))
 
     def draw_header(self, context: Context) -> None:
         self.layout.prop(context.object.bsde_copies, "enabled", text="")
@@ -38,7 +39,7 @@ class BSDE_PT_emitter(PhysicsPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         obj = context.object
-        return obj is not None and hosts.is_host(obj) and obj.bsde_copies.mode == "EMITTER"
+        return obj is not None and hosts.is_host(obj) and hosts.is_emitter(obj)
 
     def draw(self, context: Context) -> None:
         layout, obj = split_layout(self), context.object

@@ -20,6 +20,10 @@ class BSDE_MT_object(Menu):
         layout.operator_menu_enum("bsde.connect", "type")
         layout.operator("bsde.glue")
         layout.operator("bsde.unglue")
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator_menu_enum("bsde.fracture", "material")
+        layout.operator("bsde.add_debris")
+        layout.operator_context = "EXEC_REGION_WIN"
         layout.separator()
         layout.operator("bsde.simulate_instances")
         layout.operator("bsde.add_emitter")

@@ -19,7 +19,7 @@ FRAMES = {"min": -1048574, "max": 1048574}
 SHARE = {"subtype": "FACTOR", "min": 0.0, "max": 1.0}
 
 
-def _edited(settings: Any, context: Context) -> None:
+def host_edited(settings: Any, context: Context) -> None:
     obj = settings.id_data
     if settings.enabled and not obj.bsde.enabled and not settings.made_solid:
         settings.made_solid = obj.bsde.enabled = True
@@ -35,7 +35,7 @@ def _edited(settings: Any, context: Context) -> None:
 def _flow_edited(settings: Any, context: Context) -> None:
     if sizing.is_fitted(settings.id_data):
         sizing.fit(settings.id_data, context.scene)
-    _edited(settings, context)
+    host_edited(settings, context)
 
 
 def _flow(name: str, description: str, **details: Any) -> dict[str, Any]:
@@ -44,11 +44,11 @@ def _flow(name: str, description: str, **details: Any) -> dict[str, Any]:
 
 
 def _setting(name: str, description: str, **details: Any) -> dict[str, Any]:
-    return setting(name, description, update=_edited, **details)
+    return setting(name, description, update=host_edited, **details)
 
 
 def _keyable(name: str, description: str, **details: Any) -> dict[str, Any]:
-    return keyable(name, description, update=_edited, **details)
+    return keyable(name, description, update=host_edited, **details)
 
 
 class CopiesSettings(PropertyGroup):

@@ -28,6 +28,7 @@ class ToolSettings(PropertyGroup):
 
     conversion: PointerProperty(type=bpy.types.Text, description="What the last conversion had no equivalent for")
     impacts: PointerProperty(type=bpy.types.Mesh, description="The points that are kept in step with the impacts")
+    debris: PointerProperty(type=bpy.types.Mesh, description="The points from which chips and dust are thrown")
     baked_impacts: StringProperty(description="The impacts of the last bake", options={"HIDDEN"})
 
 

@@ -1,4 +1,4 @@
-"""The bodies that one object stands for: itself, its instances, or the copies that it emits."""
+"""The bodies that one object stands for: itself, its instances, its shards, or the copies that it emits."""
 
 import math
 from collections.abc import Callable
@@ -73,6 +73,13 @@ class Emitter(NamedTuple):
     turns_at_random: bool
 
 
+class Whole(NamedTuple):
+    """Of bodies that were cut from one thing, whose settings are for all of them together."""
+
+    arms: np.ndarray  # to each centre of mass from theirs, in the world
+    shares: np.ndarray  # of their volume
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Bodies:
     """Each array has a row for each body. An object that is a solid itself has one."""
@@ -92,6 +99,7 @@ class Bodies:
     # Gives the fields that differ once its filled shapes are hollow; see rooms.py.
     as_room: Callable[[], dict[str, Any]] | None = None
     triggers: dict[int, int] = field(default_factory=dict)  # for a body that waits for another of these, by index
+    whole: Whole | None = None
     hashed: dict[str, Any] = field(default_factory=dict, init=False)  # what timelines.py has worked out
 
     def __len__(self) -> int:
@@ -102,6 +110,20 @@ class Bodies:
 
     def settings_of(self, index: int = 0) -> Settings:
         return self.settings[self.prototypes[self.prototype[index]].settings]
+
+    def options_for(self, index: int, options: dict[str, Any]) -> dict[str, Any]:
+        """One body's part in some options of its settings."""
+        if self.whole is None:
+            return options
+        own, arm, share = dict(options), self.whole.arms[index], float(self.whole.shares[index])
+        if own.get("mass"):
+            own["mass"] *= share
+        for name in own.keys() & {"force", "torque"}:
+            own[name] = tuple(part * share for part in own[name])
+        if "angular_velocity" in own:
+            own["velocity"] = tuple((own["velocity"] + frames.cross(np.array(own["angular_velocity"]), arm)).tolist())
+        own.pop("mass_offset", None)
+        return own
 
     def trigger_of(self, index: int) -> Id | None:
         """What a body waits for. The part 0 of a host stands for any of its copies."""

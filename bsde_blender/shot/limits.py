@@ -1,6 +1,7 @@
 """How much a scene may hold. Beyond these, Blender would stall for many minutes or run out of memory."""
 
 MOST_SOLIDS = 100_000
+MOST_SHARDS = 20_000  # of one object
 MOST_INSTANCED_PARTS = 1_000_000  # the meshes inside all the instances of one object
 MOST_TRIANGLES = 10_000_000  # in one mesh
 MOST_DYNAMIC_TRIANGLES = 2_000_000  # which are also welded, weighed and wrapped

@@ -69,7 +69,7 @@ def of_joint(joint: Joint) -> Entries:
 
 
 def of_glue(glue: Gluing) -> Entries:
-    yield 0, (glue.owner, glue.bodies, glue.options)
+    yield 0, (glue.owner, glue.bodies, glue.options, glue.fingerprint)
     yield from (
         (elapsed + UNFORESEEN, (glue.owner, glue.bodies[:1], change)) for elapsed, change in glue.changes.items()
     )

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .bodies import Bodies, Changes, Settings
 from .ids import Id
 from .units import Units
+
+if TYPE_CHECKING:
+    from .. import engine
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,8 @@ class Gluing:
     bodies: tuple[Id, ...]
     options: dict[str, Any]  # for World.add_glue
     changes: Changes
+    faces: "engine.Faces | None" = field(default=None, compare=False)  # between shards, which come first
+    fingerprint: bytes = b""  # stands for those
 
 
 @dataclass(frozen=True)

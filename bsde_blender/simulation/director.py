@@ -188,7 +188,8 @@ class Director:
     def _cast(self, row: int, bodies: Bodies, index: int, roles: dict[Id, Role] | None) -> None:
         settings = bodies.settings_of(index)
         assert settings.cues
-        actor = Actor(self._population.solids[row], settings.cues, bodies.track_of(index), settings.options)
+        options = bodies.options_for(index, settings.options)
+        actor = Actor(self._population.solids[row], settings.cues, bodies.track_of(index), options)
         self._actors[row] = actor
         if roles is not None:
             actor.role = roles.get(bodies.id_of(index), UNDIRECTED)

@@ -54,7 +54,11 @@ class Links:
         for own, glue in self._gluings.items():
             try:
                 solids = list(filter(None, map(population.solid_of, glue.bodies)))
-                self.glues[own] = population.world.add_glue(solids, **glue.options)
+                if glue.faces and not all(
+                    population.solid_of(x) for x in glue.bodies if x.owner == glue.bodies[0].owner
+                ):
+                    raise ValueError("some of its shards are left out")
+                self.glues[own] = population.world.add_glue(solids, faces=glue.faces, **glue.options)
             except ValueError as error:
                 population.faults.append(Fault(glue.owner, str(error)))
             else:

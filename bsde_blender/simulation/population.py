@@ -110,7 +110,9 @@ class Population:
             own = np.compress(bodies.column(list(range(len(bodies.settings))), -1) == number, rows)
             try:
                 for row in [row for row in own.tolist() if row in self.solids]:
-                    self.solids[row].configure(**bodies.settings[number].changes[elapsed])
+                    self.solids[row].configure(
+                        **bodies.options_for(row - rows.start, bodies.settings[number].changes[elapsed])
+                    )
                     yield row
             except ValueError as error:
                 self.refuse_keys(bodies.owner, elapsed, error)
@@ -178,7 +180,8 @@ class Population:
         number = bodies.prototypes[bodies.prototype[index]].settings
         settings = bodies.settings[number]
         position, rotation, velocity, spin = self.states[row].tolist()
-        options = self._keyed.get((bodies.owner, number), settings.options) | {"position": position.tolist()}
+        options = bodies.options_for(index, self._keyed.get((bodies.owner, number), settings.options))
+        options = options | {"position": position.tolist()}
         if bodies.emitter:
             options |= {"rotation": rotation.tolist(), "velocity": velocity.tolist(), "angular_velocity": spin.tolist()}
         else:

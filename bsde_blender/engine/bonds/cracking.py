@@ -7,85 +7,79 @@ import math
 
 from ..geometry.records import NONE
 from ..kernel.layout import Table
-from ..kernel.primitives import resize
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, clamp, cross, dot, length, sqrt, unrotate
+from ..kernel.vectors import HUGE, ZERO, cross, dot, length, sqrt
 from ..records.bonds import Cluster, Load, Node
 from ..records.solver import Island, Manifold, Solver
-from ..records.state import DYNAMIC, Body, State
+from ..records.state import Body, State
 from ..tolerances import (
-    BLOW_REACH,
+    CLOSE_CALL,
     CONVERGENCE_STEPS,
+    CRACK_PASSES,
     CREEPING,
-    CRUSHING,
     FIRST_TO_GO,
     MAX_CRACKINGS,
+    ROUGH_TOLERANCE,
     STRESS_TOLERANCE,
-    SUDDEN_TOLERANCE,
-    SWAYING,
-    TAP,
 )
+from .blows import parts_by_blow
+from .breaking import break_bond, has_parted, tear_ties
 from .forming import dissolve, form_clusters, is_torn
-from .loads import impact_time, steady_load, sudden_impulse
-from .stress import along, find_displacements, find_overloads
+from .loads import in_cluster, steady_load
+from .stress import find_displacements, find_overloads, ready_nodes
 
 
 @kernel
-def in_cluster(whole: Body, load: Load) -> Load:
-    return Load(unrotate(whole.rotation, load.linear), unrotate(whole.rotation, load.angular))
-
-
-@kernel
-def least_capacity(state: State, cluster: Cluster) -> float:
-    """The bending moment that breaks the weakest bond."""
-    capacity = HUGE
+def is_out_of_danger(state: State, cluster: Cluster) -> bool:
+    """Even if all its loads had the longest lever, and the weakest bond bore them alone."""
+    whole, moment = state.bodies[cluster.body], 0.0
+    for piece in cluster.pieces:
+        load = steady_load(state, whole, piece)
+        moment += length(load.linear) * 2.0 * whole.reach + length(load.angular)
     for local_bond in cluster.local_bonds:
         bond = state.glue.bonds[local_bond.bond]
-        capacity = min(capacity, bond.strength * bond.area * bond.half_width / 3.0)
-    return capacity
+        if bond.strength * bond.area * bond.half_width / 3.0 <= 4.0 * moment:
+            return False
+    return True
 
 
 @kernel
-def sudden_overload(state: State, cluster: Cluster, nodes: Table[Node]) -> float:
-    """From blows and new pressure, which inertia keeps from reaching far. 0 where they are too light to look at."""
-    whole, pace, hardest = state.bodies[cluster.body], 1.0 / impact_time(state, cluster), 0.0
-    resize(nodes, cluster.pieces.count + 1)
+def steady_overload(state: State, cluster: Cluster, nodes: Table[Node], tolerance: float) -> float:
+    """From weight and all else that lasts."""
+    whole = state.bodies[cluster.body]
     for index in range(cluster.pieces.count):
         piece, node = cluster.pieces[index], nodes[index + 1]
-        load = along(along(piece.pressed, piece.borne, -1.0), sudden_impulse(state, whole, piece), pace)
-        if length(load.linear) > piece.capacity:
-            load = along(Load(ZERO, ZERO), load, piece.capacity / length(load.linear))
-        node.place, node.residual = Load(ZERO, ZERO), in_cluster(whole, load)
-        hardest = max(hardest, length(load.linear) * cluster.piece_size + length(load.angular))
-    if hardest < TAP * least_capacity(state, cluster):
-        return 0.0
-    find_displacements(state, cluster, nodes, SUDDEN_TOLERANCE, 1.0 / (6.0 * BLOW_REACH * BLOW_REACH))
-    for index in range(cluster.pieces.count):
-        nodes[index + 1].place = along(nodes[index + 1].place, cluster.pieces[index].displacement, 1.0)
-    return find_overloads(state, cluster, nodes)
-
-
-@kernel
-def steady_overload(state: State, cluster: Cluster, nodes: Table[Node]) -> float:
-    """From weight and all else that lasts. 0 where even the longest lever could do no harm."""
-    whole, bound, pace = state.bodies[cluster.body], 0.0, 1.0 / (SWAYING * impact_time(state, cluster))
-    resize(nodes, cluster.pieces.count + 1)
-    for index in range(cluster.pieces.count):
-        piece, node = cluster.pieces[index], nodes[index + 1]
-        load = along(steady_load(state, whole, piece), sudden_impulse(state, whole, piece), pace)
-        node.place, node.residual, piece.borne = piece.displacement, in_cluster(whole, load), piece.pressed
-        bound += length(load.linear) * 2.0 * whole.reach + length(load.angular)
-    if 4.0 * bound < least_capacity(state, cluster):
-        return 0.0
-    is_settled = find_displacements(
-        state, cluster, nodes, STRESS_TOLERANCE / clamp(3.0 * cluster.overload, 0.03, 1.0), 0.0
-    )
-    cluster.unsettled = 0 if is_settled else cluster.unsettled + 1
+        node.place, node.residual = piece.displacement, in_cluster(whole, piece, steady_load(state, whole, piece))
+        if piece.is_supported:  # The solver shares a weight among supports in no particular way. Springs even that out.
+            node.spring = cluster.blocks[index + 1].bonded.total
+    cluster.unsettled = 0 if find_displacements(state, cluster, nodes, tolerance) else cluster.unsettled + 1
     whole.rest_time *= not 0 < cluster.unsettled < CONVERGENCE_STEPS
     for index in range(cluster.pieces.count):
         cluster.pieces[index].displacement = nodes[index + 1].place
-    cluster.overload = find_overloads(state, cluster, nodes)
-    return cluster.overload
+    return find_overloads(state, cluster, nodes, 1.0)
+
+
+@entry
+def parts_under_load(state: State, cluster: Cluster, solver: Solver, now: float) -> bool:
+    """A crack runs on for as long as the bonds at its tip are overloaded."""
+    is_parted = False
+    for _ in range(0 if is_out_of_danger(state, cluster) else CRACK_PASSES):
+        ready_nodes(state, cluster, solver)
+        worst = steady_overload(state, cluster, solver.nodes, ROUGH_TOLERANCE)
+        if 1.0 / CLOSE_CALL < worst < CLOSE_CALL and cluster.crack_passes == 0:
+            worst = steady_overload(state, cluster, solver.nodes, STRESS_TOLERANCE)
+        cluster.crack_passes = (cluster.crack_passes + 1) * (worst > 1.0)
+        if not worst > 1.0:
+            break
+        for local_bond in cluster.local_bonds:
+            if local_bond.overload > max(min(worst, HUGE) * FIRST_TO_GO / cluster.crack_passes, 1.0):
+                break_bond(state, local_bond, now, False)
+        state.bodies[cluster.body].rest_time, is_parted = 0.0, has_parted(cluster, solver.nodes)
+        if is_parted:
+            break
+    for piece in cluster.pieces:
+        piece.borne, state.bodies[piece.body].strained_step = length(piece.pressed.linear), state.steps
+    return is_parted
 
 
 @kernel
@@ -112,82 +106,47 @@ def is_rammed(state: State, body: Body) -> bool:
 
 
 @kernel
-def free_pieces(state: State, cluster: Cluster, island: Island, now: float) -> bool:
-    """Those that are hit too hard to pass it on, which spares the rest of the cluster."""
-    has_broken, whole = False, state.bodies[cluster.body]
-    for piece in cluster.pieces:
-        body, piece.capacity = state.bodies[piece.body], 0.0
-        for listed in body.bonds:
-            bond = state.glue.bonds[listed]
-            piece.capacity += CRUSHING * bond.strength * bond.area if bond.break_time == math.inf else 0.0
-        is_crushed = length(sudden_impulse(state, whole, piece).linear) > piece.capacity * impact_time(state, cluster)
-        if is_crushed or (cluster.anchor != NONE and is_rammed(state, body)):
-            body.knocked = now if island.is_struck else body.knocked
-            for listed in body.bonds:
-                state.glue.bonds[listed].break_time, has_broken = min(state.glue.bonds[listed].break_time, now), True
-    return has_broken
-
-
-@kernel
-def tear_from_anchors(state: State, cluster: Cluster, now: float) -> bool:
+def gives_way_to_colliders(state: State, cluster: Cluster, now: float) -> bool:
+    """Those that ram an anchored cluster, and the anchors that move away from it."""
     has_broken = False
     for local_bond in cluster.local_bonds:
-        if local_bond.node_a * local_bond.node_b == 0 and is_torn(state, state.glue.bonds[local_bond.bond]):
+        is_footing = local_bond.node_a * local_bond.node_b == 0 and local_bond.stiffness > 0.0
+        if is_footing and is_torn(state, state.glue.bonds[local_bond.bond]):
             state.glue.bonds[local_bond.bond].break_time, has_broken = now, True
+    for piece in cluster.pieces:
+        body = state.bodies[piece.body]
+        if is_rammed(state, body):
+            body.knocked, body.is_cracked, has_broken = now, True, True
+            for listed in body.bonds:
+                bond = state.glue.bonds[listed]
+                bond.break_time = now if bond.break_time == math.inf else bond.break_time
     return has_broken
-
-
-@kernel
-def break_worst(state: State, cluster: Cluster, worst: float, share: float, now: float) -> bool:
-    for local_bond in cluster.local_bonds:
-        if worst > 1.0 and local_bond.overload > clamp(share * worst, 1.0, HUGE):
-            state.glue.bonds[local_bond.bond].break_time = now
-    return worst > 1.0
-
-
-@kernel
-def gives_way(state: State, cluster: Cluster, nodes: Table[Node], island: Island, now: float) -> bool:
-    if free_pieces(state, cluster, island, now) or (cluster.anchor != NONE and tear_from_anchors(state, cluster, now)):
-        return True
-    if not break_worst(
-        state, cluster, sudden_overload(state, cluster, nodes), FIRST_TO_GO / (1 + island.tries * island.is_struck), now
-    ):
-        return False
-    for local_bond in cluster.local_bonds:
-        bond = state.glue.bonds[local_bond.bond]
-        if bond.break_time < math.inf and local_bond.overload > CRUSHING and island.is_struck:
-            for body in (state.bodies[bond.body_a], state.bodies[bond.body_b]):
-                if body.motion == DYNAMIC:
-                    body.knocked = now
-    return True
 
 
 @entry
 def crack_clusters(state: State, solver: Solver, island: Island) -> None:
     now = state.clock + state.duration - island.time_left
-    for position in range(island.start, island.stop):
+    for position in range(island.start, island.stop if island.tries < MAX_CRACKINGS else island.start):
         slot = state.bodies[state.members[position].body].cluster
         if slot != NONE:
             cluster = state.glue.clusters[slot]
-            cluster.has_cracked = island.tries < MAX_CRACKINGS and gives_way(state, cluster, solver.nodes, island, now)
+            is_forced = cluster.anchor != NONE and gives_way_to_colliders(state, cluster, now)
+            cluster.has_cracked = is_forced or parts_by_blow(state, cluster, solver, island, now)
             island.has_cracked |= cluster.has_cracked
     for position in range(island.start, island.stop):
         slot = state.bodies[state.members[position].body].cluster
         if slot != NONE:
             cluster = state.glue.clusters[slot]
             if not island.has_cracked and state.bodies[cluster.pieces[0].body].strained_step != state.steps:
-                cluster.has_cracked = break_worst(
-                    state, cluster, steady_overload(state, cluster, solver.nodes), FIRST_TO_GO, now
-                )
-                for piece in cluster.pieces:
-                    state.bodies[piece.body].strained_step = state.steps
-                state.bodies[cluster.body].rest_time *= not cluster.has_cracked
+                cluster.has_cracked = parts_under_load(state, cluster, solver, now)
             for piece in cluster.pieces:
                 piece.pressed = piece.carried = piece.struck = Load(ZERO, ZERO)
+                piece.blow_energy, piece.is_supported = 0.0, False
 
 
 @entry
 def split_clusters(state: State) -> None:
+    tear_ties(state)
     for slot in state.glue.active:
         if state.glue.clusters[slot].has_cracked:
             dissolve(state, state.glue.clusters[slot].pieces[0].body)

@@ -11,20 +11,25 @@ from ..kernel.vectors import (
     NO_INERTIA,
     ZERO,
     Vec3,
+    across,
+    clamp,
     conjugate,
     cross,
+    dot,
     in_world,
     inverse,
     length,
-    outer,
     point_inertia,
+    reciprocal,
     rotate,
+    unit,
     unrotate,
 )
 from ..records.awake import mark_awake
 from ..records.bonds import Bond, Cluster
 from ..records.state import DYNAMIC, Body, State
-from ..tolerances import TORN
+from ..tolerances import BAR_FILLING, BULK_FILLING, SHORTEST_BOND, TORN
+from .breaking import tie_up
 from .carrying import pose_of_anchor
 
 
@@ -90,6 +95,7 @@ def unglue(state: State, index: int) -> None:
     loosen(state, index)
     for listed in state.bodies[index].bonds:
         state.glue.bonds[listed].break_time = min(state.glue.bonds[listed].break_time, state.clock)
+        state.glue.bonds[listed].is_yielding = False
     state.bodies[index].bonds.count = kept = 0
     for other in state.glue.loose:
         state.glue.loose[kept] = other
@@ -105,18 +111,44 @@ def add_piece(state: State, cluster: Cluster, slot: int, index: int) -> None:
 
 
 @kernel
+def volume_of(body: Body) -> float:
+    return body.mass * reciprocal(body.density)
+
+
+@kernel
+def beam_axis(bond: Bond, a: Body, b: Body, apart: Vec3) -> Vec3:
+    """A bond that is the whole section of a bar is loaded along the bar, however askew it was cut.
+
+    Such a bond's prism between the two centres holds all of half their volume. Among bricks it holds half of that.
+    """
+    normal = rotate(a.rotation, bond.normal)
+    if a.motion != DYNAMIC or b.motion != DYNAMIC or dot(apart, normal) <= 0.0:
+        return normal
+    filling = 2.0 * bond.area * dot(apart, normal) / (volume_of(a) + volume_of(b))
+    share = clamp((filling - BULK_FILLING) / (BAR_FILLING - BULK_FILLING), 0.0, 1.0)
+    return unit(normal + (unit(apart) - normal) * share)
+
+
+@kernel
 def add_local_bond(state: State, cluster: Cluster, listed: int) -> None:
+    """Its place is in the world until the cluster has a centre."""
     bond, local_bond = state.glue.bonds[listed], push(cluster.local_bonds)
     a, b = state.bodies[bond.body_a], state.bodies[bond.body_b]
-    local_bond.bond, local_bond.area = listed, bond.area
     local_bond.node_a, local_bond.node_b = (a.piece + 1) * (a.motion == DYNAMIC), (b.piece + 1) * (b.motion == DYNAMIC)
-    local_bond.arm_a, local_bond.arm_b = arm_of(a, bond.arm_a), arm_of(b, bond.arm_b)
+    local_bond.bond = listed
+    local_bond.place = a.position + arm_of(a, bond.arm_a) if a.motion == DYNAMIC else b.position + arm_of(b, bond.arm_b)
+    start, end = (a.position if a.motion == DYNAMIC else local_bond.place), local_bond.place
+    apart = (b.position if b.motion == DYNAMIC else end) - start
     normal, along = rotate(a.rotation, bond.normal), rotate(a.rotation, bond.along)
-    lengthwise, crosswise = bond.half_length * bond.half_length, bond.half_width * bond.half_width
-    moments = (
-        outer(along) * crosswise + outer(cross(normal, along)) * lengthwise + outer(normal) * (lengthwise + crosswise)
+    local_bond.axis = axis = beam_axis(bond, a, b, apart)
+    size = min(a.size if a.motion == DYNAMIC else HUGE, b.size if b.motion == DYNAMIC else HUGE)
+    local_bond.length = max(dot(apart, axis), SHORTEST_BOND * max(length(apart), size))
+    local_bond.lengthwise, local_bond.crosswise = across(along, axis), across(cross(normal, along), axis)
+    local_bond.stiffness = bond.area * dot(normal, axis) / local_bond.length
+    moments = point_inertia(local_bond.lengthwise * bond.half_length)
+    local_bond.bending = (moments + point_inertia(local_bond.crosswise * bond.half_width)) * (
+        local_bond.stiffness / 3.0
     )
-    local_bond.bending = moments * (bond.area / 3.0)
 
 
 @kernel
@@ -146,13 +178,16 @@ def collect(state: State, cluster: Cluster, slot: int, now: float) -> None:
 @kernel
 def weigh(state: State, cluster: Cluster, whole: Body) -> None:
     first = state.bodies[cluster.pieces[0].body]
-    mass, moment, moves, turns, sizes = 0.0, ZERO, cluster.anchor == NONE, cluster.anchor == NONE, 0.0
+    mass, moment, moves, turns, volume = 0.0, ZERO, cluster.anchor == NONE, cluster.anchor == NONE, 0.0
     for piece in cluster.pieces:
         body = state.bodies[piece.body]
-        mass, moment, sizes = mass + body.mass, moment + (body.position - first.position) * body.mass, sizes + body.size
+        mass, moment = mass + body.mass, moment + (body.position - first.position) * body.mass
+        volume, whole.is_cracked = volume + volume_of(body), whole.is_cracked | body.is_cracked
         moves, turns = moves and body.inverse_mass > 0.0, turns and body.inverse_inertia.xx > 0.0
     whole.mass, whole.position, whole.rotation = mass, first.position + moment / mass, IDENTITY
-    whole.inertia, whole.size, cluster.piece_size = NO_INERTIA, HUGE, sizes / cluster.pieces.count
+    whole.inertia, whole.size, cluster.density = NO_INERTIA, HUGE, mass / volume
+    for local_bond in cluster.local_bonds:
+        local_bond.place -= whole.position
     for piece in cluster.pieces:
         body = state.bodies[piece.body]
         piece.seat, piece.seat_rotation = body.position - whole.position, body.rotation
@@ -171,8 +206,9 @@ def form_cluster(state: State, seed: int) -> None:
         push(glue.clusters)
     slot = pop(glue.free_clusters)
     cluster = glue.clusters[slot]
-    cluster.body, cluster.anchor, cluster.overload = pop(glue.spare_bodies), NONE, 1.0
-    cluster.pieces.count = cluster.local_bonds.count = cluster.rallied = cluster.gathered = cluster.unsettled = 0
+    cluster.body, cluster.anchor, cluster.crack_passes = pop(glue.spare_bodies), NONE, 0
+    cluster.pieces.count = cluster.local_bonds.count = cluster.blocks.count = 0
+    cluster.rallied = cluster.gathered = cluster.unsettled = 0
     time_left = state.bodies[seed].time_left
     add_piece(state, cluster, slot, seed)
     collect(state, cluster, slot, state.clock + (state.duration - time_left) * (time_left > 0.0))
@@ -200,6 +236,14 @@ def form_clusters(state: State) -> None:
             form_cluster(state, index)
     for index in state.glue.loose:
         body = state.bodies[index]
+        for listed in body.bonds:
+            bond = state.glue.bonds[listed]
+            if (
+                bond.is_yielding
+                and not bond.is_tied
+                and state.bodies[bond.body_a].root != state.bodies[bond.body_b].root
+            ):
+                tie_up(state, listed)
         for edge in body.edges:
             is_inner = state.bodies[edge.other].root == body.root
             if is_inner != (edge.touch.patches == 0) or body.knocked >= state.clock:

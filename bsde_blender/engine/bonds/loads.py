@@ -1,80 +1,86 @@
 """The loads on a cluster's pieces in the round that has just been solved."""
 
 from ..collision.pairs import acceleration_of
+from ..collision.summary import is_crumbling
 from ..geometry.records import NONE
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import ZERO, cross, dot, length, reciprocal, rotate, sqrt, unrotate
-from ..records.bonds import Cluster, Load, Piece, Pressure
+from ..kernel.vectors import HUGE, ZERO, cross, dot, length, reciprocal, rotate, unrotate
+from ..records.bonds import Load, Piece, Pressure
 from ..records.solver import Island, Manifold
 from ..records.state import DYNAMIC, Body, State, far_end, holds
-from ..tolerances import IMPACT_TIME, MARGIN, SWAYING
+from ..tolerances import TOUCH_DISTANCE
 from .forming import arm_of
-from .stress import along
+from .levels import along
 
 
 @kernel
-def impact_time(state: State, cluster: Cluster) -> float:
-    return IMPACT_TIME * sqrt(cluster.piece_size / state.reference_gravity)
+def closing_speed(state: State, manifold: Manifold) -> float:
+    """As the round began. The manifold is measured from the stand-ins."""
+    a, b = state.bodies[state.bodies[manifold.body_a].root], state.bodies[state.bodies[manifold.body_b].root]
+    fastest = 0.0
+    for index in range(manifold.count):
+        arm = manifold.points[index].arm
+        at_b = b.velocity + cross(b.spin, arm + manifold.offset) + manifold.drift
+        fastest = max(fastest, dot(a.velocity + cross(a.spin, arm) - at_b, manifold.normal))
+    return fastest
 
 
 @kernel
-def press(state: State, index: int, other: int, way: Load, lasting: float, blow: float, mass: float) -> None:
+def press(state: State, index: int, other: int, way: Load, lasting: float, blow: float, speed: float) -> None:
     """`way` is the load for each newton along the normal, about the cluster's centre of mass."""
     body = state.bodies[index]
-    if body.cluster != NONE:
-        cluster = state.glue.clusters[body.cluster]
-        piece, arm = cluster.pieces[body.piece], body.position - state.bodies[body.root].position
-        own = Load(way.linear, way.angular - cross(arm, way.linear))
-        beneath = state.bodies[other]
+    beneath = state.bodies[other]
+    # What has just been crushed is rubble, which flows and passes no load on.
+    if body.cluster != NONE and not is_crumbling(state, beneath, beneath.size):
+        piece = state.glue.clusters[body.cluster].pieces[body.piece]
+        own = Load(way.linear, way.angular - cross(body.position - state.bodies[body.root].position, way.linear))
         is_rubble = beneath.bonds.count > 0 and dot(way.linear, state.gravity) < -0.5 * length(state.gravity)
         if is_rubble or (beneath.motion != DYNAMIC and beneath.speed == 0.0):
-            piece.carried, lasting = along(piece.carried, own, lasting), 0.0
-        piece.pressed = along(piece.pressed, own, lasting + blow / (SWAYING * impact_time(state, cluster)))
-        # The piece is a spring, so stopping a greater mass takes longer, by the root of the ratio.
-        piece.struck = along(piece.struck, own, blow * sqrt(body.mass / max(mass, body.mass)))
+            piece.carried, piece.is_supported = along(piece.carried, own, lasting), True
+        else:
+            piece.pressed = along(piece.pressed, own, lasting)
+        piece.struck, piece.blow_energy = along(piece.struck, own, blow), piece.blow_energy + 0.5 * blow * speed
 
 
 @entry
 def press_by_contact(state: State, island: Island, manifold: Manifold, pressure: Pressure) -> None:
-    """The force that lasts to the end of the round is steady. The rest of the round's impulse was a blow."""
+    """A force lasts if it was there before the round and at its end. The rest of the round's impulse was a blow."""
     a, b = state.bodies[manifold.body_a], state.bodies[manifold.body_b]
-    striker = a if a.bonds.count == 0 else b
-    if (a.bonds.count == 0) != (b.bonds.count == 0) and striker.speed * state.duration > MARGIN * manifold.size:
-        island.is_struck = True
+    total, span = manifold.impulse + pressure.total, island.substep * island.substeps
     if island.is_undone or (a.cluster == NONE and b.cluster == NONE):
         return
-    total, mass = manifold.impulse + pressure.total, pressure.mass
-    steady, center = min(pressure.last * island.substeps, total), ZERO
+    speed, center, before, gap = closing_speed(state, manifold), ZERO, 0.0, HUGE
     for index in range(manifold.count):  # a real face would give a little, and spread the force
-        center += manifold.points[index].arm / manifold.count
+        center, before = center + manifold.points[index].arm / manifold.count, before + manifold.points[index].force
+        gap = min(gap, manifold.points[index].separation)
+    if total <= 0.0 and gap > TOUCH_DISTANCE * manifold.size:
+        return
+    lasting = min(pressure.last / island.substep, total / span, before)
+    blow = total - lasting * span
+    other = a if a.cluster == NONE else b
+    if other.motion == DYNAMIC and other.bonds.count == 0:  # A chisel has no speed of its own before the blow.
+        speed = max(speed, min(blow * reciprocal(pressure.mass), island.blow_speed))
     force = manifold.normal + pressure.sliding * reciprocal(pressure.last)
     torque = manifold.normal * (pressure.twisting * reciprocal(pressure.last))
-    lasting = steady / (island.substep * island.substeps)
-    press(
-        state,
-        manifold.body_a,
-        manifold.body_b,
-        Load(-force, -torque - cross(center, force)),
-        lasting,
-        total - steady,
-        mass,
-    )
-    press(
-        state,
-        manifold.body_b,
-        manifold.body_a,
-        Load(force, torque + cross(center + manifold.offset, force)),
-        lasting,
-        total - steady,
-        mass,
-    )
+    on_a, on_b = Load(-force, -torque - cross(center, force)), torque + cross(center + manifold.offset, force)
+    press(state, manifold.body_a, manifold.body_b, on_a, lasting, blow, speed)
+    press(state, manifold.body_b, manifold.body_a, Load(force, on_b), lasting, blow, speed)
+
+
+@kernel
+def in_cluster(whole: Body, piece: Piece, load: Load) -> Load:
+    """From the world's axes and the piece's centre."""
+    force = unrotate(whole.rotation, load.linear)
+    return Load(force, unrotate(whole.rotation, load.angular) + cross(piece.seat, force))
 
 
 @kernel
 def steady_load(state: State, whole: Body, piece: Piece) -> Load:
+    """A push counts as far as it was there a step ago too, since a blow can take several rounds."""
     body, arm = state.bodies[piece.body], rotate(whole.rotation, piece.seat)
     force = (acceleration_of(state, body) - cross(whole.spin, cross(whole.spin, arm))) * body.mass
-    load = along(along(Load(force, body.torque), piece.pressed, 1.0), piece.carried, 1.0)
+    proven = min(piece.borne * reciprocal(length(piece.pressed.linear)), 1.0)
+    load = along(along(Load(force, body.torque), piece.pressed, proven), piece.carried, 1.0)
     if body.is_wet:
         load = along(load, Load(body.immersion.force, body.immersion.torque), 1.0)
     for listed in body.joints:
@@ -86,8 +92,7 @@ def steady_load(state: State, whole: Body, piece: Piece) -> Load:
 
 
 @kernel
-def sudden_impulse(state: State, whole: Body, piece: Piece) -> Load:
-    """What has hit the piece, and what a blast or a script has given it alone."""
+def own_motion(state: State, whole: Body, piece: Piece) -> Load:
+    """The velocity and spin that a blast or a script has given the piece alone."""
     body, arm = state.bodies[piece.body], rotate(whole.rotation, piece.seat)
-    twist = rotate(whole.rotation, piece.inertia @ unrotate(whole.rotation, body.spin - whole.spin))
-    return along(Load((body.velocity - whole.velocity - cross(whole.spin, arm)) * body.mass, twist), piece.struck, 1.0)
+    return Load(body.velocity - whole.velocity - cross(whole.spin, arm), body.spin - whole.spin)

@@ -7,6 +7,7 @@ from ..records.collision import PairQuery, Placed
 from ..records.solver import Manifold
 from ..records.state import DYNAMIC, Body, Pair, State, Touch
 from ..tolerances import (
+    BURSTING_TIME,
     CLEARANCE,
     CRUMBLING_SPEED,
     CRUMBLING_TIME,
@@ -79,21 +80,28 @@ def deflection(a: Body, b: Body) -> float:
 
 
 @kernel
+def is_crumbling(state: State, body: Body, size: float) -> bool:
+    return (state.clock - body.knocked) * sqrt(state.reference_gravity / size) < CRUMBLING_TIME
+
+
+@kernel
 def give_clearance(state: State, query: PairQuery, pair: Pair) -> bool:
     """Let pieces just knocked out of glue overlap, and keep what overlap they have. Returns whether these do."""
     if state.glue.bonds.count == 0:
         return False
     a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
     pace, overlap = sqrt(state.reference_gravity / query.size), 0.0
-    age = max(state.clock - max(a.knocked, b.knocked), 0.0) * pace
     for candidate in query.candidates:
         overlap = max(overlap, -candidate.separation)
     normal = pair.manifolds[0].normal
     sliding = length(across(a.velocity - b.velocity, normal)) + query.a.swing + query.b.swing
-    is_driven = sliding > CRUMBLING_SPEED * pace * query.size or a.tries + b.tries > 0
+    is_driven = (
+        sliding > CRUMBLING_SPEED * pace * query.size
+        or (state.clock - max(a.knocked, b.knocked)) * pace < BURSTING_TIME
+    )
     are_pieces = a.bonds.count > 0 and b.bonds.count > 0 and b.motion == DYNAMIC
-    is_crumbling = are_pieces and is_driven and age < CRUMBLING_TIME
-    pair.clearance = CLEARANCE * query.size if is_crumbling else min(pair.clearance, overlap)
+    is_loose = are_pieces and is_crumbling(state, a if a.knocked > b.knocked else b, query.size)
+    pair.clearance = 0.0 if not is_loose else CLEARANCE * query.size if is_driven else min(pair.clearance, overlap)
     for manifold in pair.manifolds:
         for index in range(manifold.count):
             manifold.points[index].separation += pair.clearance
@@ -123,6 +131,8 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
     """Give the manifolds their materials, and sum them up for the stages that walk the graph."""
     a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
     friction, elastic = clamp(a.friction * b.friction, 0.0, 1.0), clamp(a.elastic * b.elastic, 0.0, 1.0)
+    if pair.clearance > 0.0:  # Rubble flows.
+        friction = elastic = 0.0
     rolling = min(a.rolling_friction, friction) * query.a.geometry.rolling_radius
     if b.motion == DYNAMIC:
         on_b = min(b.rolling_friction, friction) * query.b.geometry.rolling_radius

@@ -48,7 +48,7 @@ class Surface:
         cells = np.rint((vertices - vertices.min(axis=0)) / (self.size * WELD)).astype(np.int64)
         keys = cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2]
         _, first, welded = np.unique(keys, return_index=True, return_inverse=True)
-        self.vertices = vertices[first]
+        self.vertices, self.welded = vertices[first], welded  # the latter for each given vertex
         triangles = welded[triangles]
         self.triangles = triangles[(triangles != triangles[:, [1, 2, 0]]).all(axis=1)]
         if has_doubles(self.vertices, self.triangles, self.edges):

@@ -1,13 +1,34 @@
 """Records of glue. A cluster's axes are the world's at the moment that it formed."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from ..kernel.layout import I32, Record, Table
-from ..kernel.vectors import Quat, Symmetric, Vec3, Vec3f
+from ..kernel.layout import F32, I32, Array, Record, Table
+from ..kernel.vectors import Quat, Symmetric, Symmetricf, Vec3, Vec3f
+
+CORNERS = 8  # of a bond's outline
+
+
+class Failing(Record):
+    """How a bond fails; see `Material`. The first five are shares of its strength."""
+
+    cohesion: F32
+    compression: F32
+    crushing: F32
+    cracking: F32  # m
+    hold: F32
+    grip: F32
+    bend: F32
+    sound_speed: F32
+    shatters: bool
+
+
+class Corner(Record):
+    lengthwise: F32
+    crosswise: F32
 
 
 class Bond(Record):
-    """The patch over which two bodies are glued, as the rectangle with the same area and second moments."""
+    """The patch over which two bodies are glued. Its halves are those of the rectangle with the same second moments."""
 
     body_a: int
     body_b: int
@@ -18,9 +39,15 @@ class Bond(Record):
     half_length: float
     half_width: float
     area: float
+    corners: Annotated[Array[Corner], CORNERS]  # from its centre
     is_spot: bool  # the two meet in a point or a line
     strength: float  # Pa
+    share: float  # of its glue's strength, that this is
+    failing: Failing
     break_time: float  # infinite while it is whole
+    tie: I32  # the joint that takes over when it yields, or NONE for one that is brittle
+    is_yielding: bool  # it has cracked, and has yet to tear
+    is_tied: bool  # its joint is in use
 
 
 class Load(NamedTuple):
@@ -35,39 +62,74 @@ class Piece(Record):
     seat: Vec3  # its centre of mass from the cluster's, in the cluster's axes
     seat_rotation: Quat
     inertia: Symmetric  # in the cluster's axes
-    pressed: Load  # by its contacts in this round, in world axes
+    pressed: Load  # by the contacts that have lasted through this round, in world axes
     carried: Load  # apart from that, by the ground or rubble that it stands on
-    borne: Load  # `pressed`, when the steady stress was last found
-    struck: Load  # the impulses of blows, likewise
-    capacity: float  # N: the most that it can pass on of a blow
+    is_supported: bool  # It touches those.
+    borne: float  # the size of `pressed`, when the steady stress was last found
+    struck: Load  # the impulses of blows
+    blow_energy: float  # J that they have taken out of the motion
+    overload: float  # by those, as the mean over its bonds
+    bonded_area: float
+    crushing: float  # J that it takes
     displacement: Load  # under steady loads, kept as the next first guess
 
 
 class Node(Record):
-    """A piece in the method of conjugate gradients. Node 0 is everything that anchors the cluster."""
+    """A piece in the method of conjugate gradients. Node 0 is everything that anchors the cluster.
+
+    Torques are about the cluster's centre, and shifts are of that point, so both add up over any set of pieces.
+    """
 
     place: Load
     residual: Load
     direction: Load
     response: Load
-    inertia: float  # the stiffness with which its mass, or the ground, holds it in place
-    turn_inertia: Symmetric
-    give: float  # the inverse of its own stiffness
+    spring: float  # the stiffness with which its mass, or the ground, holds it in place
+    turn_spring: Symmetric
+    footing: I32  # its stiffest bond to an anchor, among the cluster's
+    elder: I32  # a node of the same footing, or itself
+
+
+class Springs(Record):
+    """The sum of some stiffnesses, and its first and second moments about the cluster's centre."""
+
+    total: float
+    first: Vec3
+    second: Symmetric
+
+
+class Block(Record):
+    """Pieces that the preconditioner moves as one. The first blocks are the nodes."""
+
+    load: Load
+    center: Vec3  # of stiffness, where shifting and turning do not disturb each other
+    give: float  # the inverse of its stiffness
     turn_give: Symmetric
+    parent: I32  # NONE for the last
+    top: I32  # while the levels are built: the highest block that this one is in
+    partner: I32  # and the neighbour that it is tied to most
+    closeness: float
+    middle: Vec3  # of its mass
+    mass: float
+    bonded: Springs  # to all outside it
+    held: Springs  # the springs of its nodes
 
 
 class LocalBond(Record):
-    """A bond in its cluster's axes."""
+    """A bond in its cluster's axes, as a short beam."""
 
-    bond: I32
     node_a: I32
     node_b: I32
-    arm_a: Vec3f  # from the centres of mass
-    arm_b: Vec3f
-    area: float
-    bending: Symmetric  # second moments of the area
-    stress: float  # Pa
+    place: Vec3  # from the cluster's centre
+    stiffness: float  # area over length; 0 once it has broken
+    bending: Symmetricf  # second moments of that
+    bond: I32
+    length: F32
+    axis: Vec3f
+    lengthwise: Vec3f  # the axes of the patch, as seen along the beam
+    crosswise: Vec3f
     overload: float  # stress over strength
+    stress: F32  # Pa
 
 
 class Cluster(Record):
@@ -77,13 +139,14 @@ class Cluster(Record):
     seat_rotation: Quat
     pieces: Table[Piece]
     local_bonds: Table[LocalBond]
-    piece_size: float  # the mean
+    blocks: Table[Block]  # empty until its stress is first needed
+    density: float  # the mean
     rallied: int  # the round in which its pieces were last brought to one clock
     rallied_time: float
     gathered: int  # the round in which its stand-in was last brought up to date
     unsettled: int  # steps for which its steady stress has failed to converge
-    overload: float  # the greatest then
-    has_cracked: bool
+    crack_passes: int  # in a row, that have broken bonds under steady loads
+    has_cracked: bool  # apart
 
 
 class GlueState(Record):
@@ -93,6 +156,7 @@ class GlueState(Record):
     spare_bodies: Table[I32]  # for stand-ins
     loose: Table[I32]  # bodies whose cluster is to be formed
     active: Table[I32]  # clusters
+    tied: Table[I32]  # bonds
 
 
 class Pressure(Record):

@@ -105,6 +105,7 @@ class IslandNode(Record):
     collision_rate: F32
     spin: F32
     alarm: F32
+    is_cracked: bool
     inverse_mass: F32
     tries: I8
     cover: I8
@@ -156,8 +157,9 @@ class Island(Record):
     lies_on_buried: bool
     dormant: int  # members
     clusters: int
+    cracked: int  # members that have broken out of glue
     tries: int  # at this round before
-    is_struck: bool  # something that was never glued pushes a piece
+    blow_speed: float  # the fastest at which two of its bodies have met in this round
     is_undone: bool  # the round's results are dropped, and it is taken again
     has_cracked: bool  # which is one reason for that; its errors are the other
     time_left: float
@@ -390,6 +392,7 @@ class Solver(Record):
     contenders: Table[Contender]
     impact: Impact
     nodes: Table[Node]
+    live_bonds: Table[I32]
     waypoints: Table[Waypoint]  # these two last until Python takes them
     hits: Table[Hit]
     first_waypoint: int  # of this round

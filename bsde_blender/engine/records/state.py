@@ -170,6 +170,9 @@ class Body(Record):
 
     bonds: Table[I32]
     knocked: float  # when a blow last broke one of its bonds
+    cut_from: I32  # a number that shards of one thing share, or 0
+    is_cracked: bool  # one of them has broken
+    spent: float  # J that blows have spent on its cluster in the tries at this round
     strained_step: I32  # the last in which the steady stress of its cluster was found
     piece: I32  # of its cluster
 

@@ -110,6 +110,7 @@ def survey(state: State, island_node: IslandNode, body: Body) -> None:
         body.tries,
     )
     island_node.is_cluster, island_node.cover = body.cluster != NONE, BURYING_COVER
+    island_node.is_cracked = body.is_cracked
     if not island_node.is_cluster:
         add_graph_edges(state, island_node, body)
         return
@@ -195,6 +196,7 @@ def flood(state: State, seed: int) -> Island:
         merge_controls(island.control, island_node.control)
         island.lightest = max(island.lightest, island_node.inverse_mass)
         island.heaviest = min(island.heaviest, island_node.inverse_mass or HUGE)
+        island.cracked += island_node.is_cracked
         island.is_hit |= island_node.is_hit
         island.lies_on_buried |= island_node.lies_on_buried
         island.restless += island_node.control.restless_until > state.steps

@@ -11,6 +11,7 @@ from ..tolerances import (
     MAX_SUBSTEPS,
     MIN_DIRECT_SUBSTEPS,
     MIN_SUBSTEPS,
+    RUBBLE_CONTACTS,
     SLENDER,
     SMALL_ISLAND,
     SPARE_FACTORINGS,
@@ -41,6 +42,17 @@ def is_barred(state: State, island: Island, until: int) -> bool:
 
 
 @kernel
+def is_rubble(island: Island) -> bool:
+    return island.contacts > RUBBLE_CONTACTS and 2 * island.cracked > island.stop - island.start > 1
+
+
+@kernel
+def is_too_dense(state: State, island: Island) -> bool:
+    """For its contacts to be factored."""
+    return is_rubble(island) or is_barred(state, island, island.control.no_direct_until)
+
+
+@kernel
 def is_calm(island: Island) -> bool:
     return 2 * island.restless < island.stop - island.start
 
@@ -54,7 +66,7 @@ def may_factor(state: State, island: Island) -> bool:
     # Sweeps would share an impact out in their own order, which shows when it strikes a neat arrangement.
     is_struck = island.is_hit and members <= SMALL_ISLAND and island.restless == 0
     is_wanted = control.needs_direct or is_struck or (is_calm(island) and 2 * island.wishes >= members)
-    return is_wanted and island.contacts > 0 and not is_barred(state, island, control.no_direct_until)
+    return is_wanted and island.contacts > 0 and not is_too_dense(state, island)
 
 
 @kernel

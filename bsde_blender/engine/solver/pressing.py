@@ -1,19 +1,31 @@
 """Hands the impulses of a round's contacts to the glue of the clusters that they pressed on."""
 
-from ..bonds.loads import press_by_contact
+from ..bonds.loads import closing_speed, press_by_contact
 from ..kernel.primitives import lane, local
 from ..kernel.program import kernel
 from ..kernel.vectors import dot, reciprocal
 from ..records.bonds import Pressure
-from ..records.solver import Solver
+from ..records.solver import Manifold, Solver
 from ..records.state import State
 from .direct.contacts import friction_of, normal_impulse
 from .direct.tallies import give_at
 
 
 @kernel
+def note_speed(state: State, solver: Solver, manifold: Manifold, impulse: float) -> None:
+    if manifold.impulse + impulse > 0.0:
+        island = state.islands[solver.origins[manifold.row_a].island]
+        island.blow_speed = max(island.blow_speed, closing_speed(state, manifold))
+
+
+@kernel
 def press_glue(state: State, solver: Solver) -> None:
     pressure, system = local(Pressure), solver.system
+    for batch in solver.batches:
+        for each in range(batch.used):
+            note_speed(state, solver, batch.manifolds[each], lane(batch.lanes, each).total_impulse)
+    for contact in system.contacts:
+        note_speed(state, solver, state.pairs[contact.pair].manifolds[contact.patch], contact.impulse)
     for batch in solver.batches:
         for each in range(batch.used):
             manifold, c = batch.manifolds[each], lane(batch.lanes, each)

@@ -63,7 +63,7 @@ from ..tolerances import (
     VISIBLE_DROP,
 )
 from .direct.tallies import blame_stuck
-from .planning import is_barred, is_calm, most_substeps
+from .planning import is_calm, is_rubble, is_too_dense, most_substeps
 from .tallies import AGITATION_UNIT, SQUEEZE_UNIT
 
 
@@ -85,7 +85,7 @@ def tumbles(island: Island) -> bool:
 
 @kernel
 def is_dense(state: State, island: Island) -> bool:
-    return island.method != DIRECT and is_barred(state, island, island.control.no_direct_until)
+    return island.method != DIRECT and is_too_dense(state, island)
 
 
 @kernel
@@ -121,7 +121,11 @@ def review_sweeps(state: State, island: Island, stays_calm: bool) -> float:
     measured_at = least if island.method == DIRECT else 1.0 / island.substep
     is_wedged = island.lies_on_buried and members <= HEAP  # and so overlaps alike at any rate
     mean = 0.0 if is_wedged else SQUEEZE_UNIT * tally.squares / max(tally.squeeze, 1)
-    is_heap = island.lies_on_buried or (members > HEAP and island.joints == 0 and is_dense(state, island))
+    is_heap = (
+        island.lies_on_buried
+        or is_rubble(island)
+        or (members > HEAP and island.joints == 0 and is_dense(state, island))
+    )
     worst = max(mean / (TUMBLING_SQUEEZE if tumbles(island) or is_heap else MEAN_SQUEEZE), tally.gap / NET_STRETCH)
     worst = max(worst, 0.0 if is_wedged else tally.lasting / HEAP_SQUEEZE, tally.deepest / HEAP_DENT)
     for_heap = max(measured_at * sqrt(worst), tally.whip)

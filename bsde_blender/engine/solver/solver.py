@@ -17,7 +17,7 @@ from .direct.joints import store_joints_directly
 from .direct.loading import plan_system
 from .direct.stepping import step_directly
 from .direct.tallies import tally_system
-from .planning import budget_of, divide_time, is_barred, is_calm
+from .planning import budget_of, divide_time, is_calm, is_too_dense
 from .prepare import store_contacts
 from .pressing import press_glue
 from .review import review_round
@@ -95,7 +95,7 @@ def store_group(state: State, solver: Solver, group: Group) -> None:
 def choose_method(state: State, solver: Solver, island: Island) -> int:
     """The most exact one that it can afford."""
     control, budget = island.control, budget_of(island)
-    if (control.needs_direct or is_calm(island)) and not is_barred(state, island, control.no_direct_until):
+    if (control.needs_direct or is_calm(island)) and not is_too_dense(state, island):
         if plan_system(state, solver, True, budget):
             control.no_direct_until = control.no_mixed_until = 0
             return DIRECT

@@ -8,17 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
-from ..bonds.finding import attach_bonds, find_bonds
+from ..bonds.finding import attach_bonds, bond_faces, find_bonds
 from ..bonds.forming import loosen
+from ..bonds.materials import Material
 from ..bonds.weighing import stress_of_weight
 from ..geometry import frames
 from ..geometry.mass import Floats
+from ..geometry.records import NONE
+from ..kernel.layout import dtype_of
 from ..kernel.memory import items
-from ..records.bonds import Bond
-from ..tolerances import MOST_BONDS
+from ..records.bonds import Bond, Failing
+from ..records.state import DYNAMIC
+from ..tolerances import MOST_BONDS, REFERENCE_GRAVITY
 from .edits import lend_bodies, wake_glued
 from .solid import Solid
 from .storage import Storage
+
+# Which bonds to anchors are made: all, those over a face, or those of a thing that is held from opposite sides.
+FOOTINGS = ("ANY", "FLAT", "FRAME")
+OPPOSITE = -0.7  # cosine
 
 
 class Bonds(NamedTuple):
@@ -32,28 +40,59 @@ class Bonds(NamedTuple):
     break_time: Floats  # infinite while it is whole
 
 
+class Faces(NamedTuple):
+    """Where solids meet that were cut from one thing. All arrays but the last have a row for each face."""
+
+    solids: NDArray[np.int64]  # two places among those that are glued
+    shares: Floats  # of the glue's strength
+    triangle_counts: NDArray[np.int64]
+    triangles: Floats  # (n, 3, 3) in the world, facing from the first solid to the second
+
+
 class Glue:
     """Made by `World.add_glue`."""
 
-    def __init__(self, storage: Storage, solids: Sequence[Solid], strength: float, gap: float | None) -> None:
+    def __init__(
+        self,
+        storage: Storage,
+        solids: Sequence[Solid],
+        strength: float,
+        gap: float | None,
+        material: Material,
+        faces: Faces | None,
+        footing: str,
+    ) -> None:
         self._storage, state = storage, storage.state
         strength = checks.endless("strength", strength)
         reach = -1.0 if gap is None else checks.number("gap", gap, 0.0, 1e6)
-        indices: Any = np.array(list(dict.fromkeys(solid.index for solid in solids)), np.int64)
+        if footing not in FOOTINGS:
+            raise ValueError(f"footing must be one of {', '.join(FOOTINGS)}, not {footing!r}")
+        failing = _failing(material, float(state["reference_gravity"]) / REFERENCE_GRAVITY)
+        given: Any = np.array([solid.index for solid in solids], np.int64)
+        indices: Any = np.array(list(dict.fromkeys(given.tolist())), np.int64)
         table = state["glue"]["bonds"]
         start = int(table["count"])
-        if not find_bonds(state, indices, reach):
+        if faces is not None:
+            bond_faces(state, *_face_tables(faces, given))
+        known = int(table["count"]) - start
+        if not find_bonds(state, indices, reach, faces is not None):
             table["count"] = start
             raise ValueError(
                 f"glue: its solids have over {MOST_BONDS} neighbours each; move them apart, or narrow the gap"
             )
         found = items(table, Bond)[start:]
-        kept = found[_is_wanted(found)]
-        kept["strength"], kept["break_time"] = strength, math.inf
+        found["share"] = np.concatenate([faces.shares if faces else [], np.ones(len(found) - known)])
+        is_touch = _is_wanted(found[known:]) & _is_footing(found[known:], footing, storage.bodies)
+        kept = found[np.concatenate([found["area"][:known] > 0, is_touch])]
+        kept["strength"], kept["break_time"], kept["failing"] = strength * kept["share"], math.inf, failing
+        kept["tie"] = [storage.new_joint() for _ in kept] if material.bend else NONE
+        kept["is_yielding"] = kept["is_tied"] = False
         found[: len(kept)], table["count"] = kept, start + len(kept)
         self._serial = storage.next_serial()
         storage.glues[self._serial] = start, start + len(kept), strength
         attach_bonds(state, start)
+        if faces is not None:
+            storage.bodies["cut_from"][given[np.asarray(faces.solids, np.int64)]] = start + 1
         glued = indices[np.isin(indices, np.union1d(kept["body_a"], kept["body_b"]))].tolist()
         spare: Any = np.array([storage.new_body() for index in glued if index not in storage.glued], np.int64)
         lend_bodies(state, spare)  # at worst, each piece is a cluster that needs a stand-in
@@ -83,7 +122,8 @@ class Glue:
     @strength.setter
     def strength(self, value: float) -> None:
         (start, stop, before), strength = self._entry, checks.endless("strength", value)
-        self._bonds["strength"], self._storage.glues[self._serial] = strength, (start, stop, strength)
+        self._bonds["strength"] = strength * self._bonds["share"]
+        self._storage.glues[self._serial] = start, stop, strength
         if strength < before:
             wake_glued(self._storage.state, start, stop)
 
@@ -114,3 +154,42 @@ def _is_wanted(bonds: Any) -> NDArray[np.bool_]:
         bonds["is_spot"] & np.isin(bonds["body_a"], has_face) & np.isin(bonds["body_b"], has_face)
     )
     return wanted
+
+
+def _is_footing(bonds: Any, footing: str, bodies: Any) -> NDArray[np.bool_]:
+    is_anchor: NDArray[np.bool_] = bodies["motion"][bonds["body_b"]] != DYNAMIC
+    if footing == "ANY":
+        return np.ones(len(bonds), bool)
+    is_flat = is_anchor & ~bonds["is_spot"]
+    ways = frames.rotate(bodies["rotation"][bonds["body_a"][is_flat]], bonds["normal"][is_flat])
+    ways = np.unique(np.round(ways, 1), axis=0)
+    is_held = footing == "FLAT" or (frames.dot(ways[:, None], ways) < OPPOSITE).any()
+    wanted: NDArray[np.bool_] = ~is_anchor | (is_flat & is_held)
+    return wanted
+
+
+def _failing(material: Material, units_per_metre: float) -> Any:
+    for name in ("density", "strength", "modulus", "cohesion"):
+        checks.number(f"material.{name}", getattr(material, name), 1e-30)
+    for name in ("crushing", "cracking", "grip", "bend", "hold"):
+        checks.not_negative(f"material.{name}", getattr(material, name))
+    checks.number("material.compression", min(material.compression, checks.LARGEST), 1e-30)
+    failing = np.zeros((), dtype_of(Failing))
+    for name in ("cohesion", "compression", "crushing", "cracking"):
+        failing[name] = getattr(material, name) / material.strength
+    failing["cracking"] *= units_per_metre
+    failing["hold"], failing["grip"], failing["bend"] = material.hold, material.grip, material.bend
+    failing["sound_speed"], failing["shatters"] = material.sound_speed * units_per_metre, material.shatters
+    return failing
+
+
+def _face_tables(faces: Faces, indices: NDArray[np.int64]) -> tuple[Any, Any, Any]:
+    ends, counts = np.asarray(faces.solids, np.int64).reshape(-1, 2), np.asarray(faces.triangle_counts, np.int64)
+    corners = np.ascontiguousarray(faces.triangles, np.float64).reshape(-1, 3)
+    if not (len(ends) == len(counts) == len(faces.shares) and (counts > 0).all() and 3 * counts.sum() == len(corners)):
+        raise ValueError("faces must have two solids, a share and at least one triangle each")
+    if not (((ends >= 0) & (ends < len(indices))).all() and (indices[ends[:, 0]] != indices[ends[:, 1]]).all()):
+        raise ValueError("faces must each lie between two of the solids")
+    if not (np.isfinite(corners).all() and (np.asarray(faces.shares) > 0).all()):
+        raise ValueError("faces must have finite corners, and shares above 0")
+    return indices[ends].ravel(), np.concatenate([[0], counts.cumsum()]).astype(np.int64), corners

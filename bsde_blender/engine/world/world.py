@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import checks
+from ..bonds.materials import MORTAR, Material
 from ..forces.blast import blast
 from ..forces.outer import wake_in_fields
 from ..geometry.records import NONE
@@ -25,11 +26,11 @@ from ..solver.step import step
 from ..tolerances import REFERENCE_GRAVITY
 from .adding import add_alike
 from .driving import Pose, drive_bodies
-from .edits import disable, wake_all, wake_joint
+from .edits import detach_joint, disable, wake_all, wake_joint
 from .errors import CallbackError, CrowdingError, Interrupted
 from .events import Touches, TouchEvent
 from .field import Field, write_fields
-from .glue import Glue
+from .glue import Faces, Glue
 from .joint import Joint
 from .queries import ALL_LAYERS, Hits, Overlaps, Queries
 from .reports import Contacts, Impacts, Modes, States, Waypoints, contacts_of, read_solids, take_impacts, take_waypoints
@@ -230,7 +231,11 @@ class World:
         return [self._joints[index] for index in sorted(self._joints)]
 
     def joints_of(self, solid: Solid) -> list[Joint]:
-        return [self._joints[listed >> 1] for listed in items(solid._body["joints"], I32).tolist()]
+        return [self._joints[index] for index in self._joint_indices(solid) if index in self._joints]
+
+    def _joint_indices(self, solid: Solid) -> list[int]:
+        """With those of its bonds that have yielded."""
+        return [listed >> 1 for listed in items(solid._body["joints"], I32).tolist()]
 
     def add_joint(self, type: JointType | str, solid_a: Solid, solid_b: Solid | None = None, **settings: Any) -> Joint:
         """Join two solids, or one to the world. The settings are attributes of `Joint`; None means the default."""
@@ -249,14 +254,26 @@ class World:
                 other._line_up_with(joint)
         return joint
 
-    def add_glue(self, solids: Sequence[Solid], strength: float = 5e5, gap: float | None = None) -> Glue:
-        """Bond the solids wherever they are within `gap` of each other; by default, 5% of the smaller one's size."""
+    def add_glue(
+        self,
+        solids: Sequence[Solid],
+        strength: float = MORTAR.strength,
+        gap: float | None = None,
+        *,
+        material: Material = MORTAR,
+        faces: Faces | None = None,
+        footing: str = "ANY",
+    ) -> Glue:
+        """Bond the solids wherever they are within `gap` of each other; by default, 5% of the smaller one's size.
+
+        With `faces`, dynamic solids are bonded to each other there and nowhere else.
+        """
         for solid in solids:
             if not self._has(solid, self._solids):
                 raise ValueError(f"glue: solids must be of this world, not {solid!r}")
             if solid.index in self._storage.unready:
                 solid._write_colliders(lazily=False)
-        return Glue(self._storage, solids, strength, gap)
+        return Glue(self._storage, solids, strength, gap, material, faces, footing)
 
     def deform(self, solid: Solid, vertices: ArrayLike, duration: float) -> None:
         """Move the vertices of a solid's `DeformingMesh` to these places in its frame, in `duration` seconds."""
@@ -278,6 +295,8 @@ class World:
         elif isinstance(item, Solid) and self._has(item, self._solids):
             for joint in self.joints_of(item):
                 self.remove(joint)
+            for index in self._joint_indices(item):
+                detach_joint(self._storage.state, index)
             disable(self._storage.state, item.index)
             self._collect_events()
             self._solids.pop(item.index)._remove()

@@ -10,6 +10,7 @@ from ...shot.bodies import Bodies
 from ...simulation.recording import Recording
 from ..data import hosts, points
 from ..read.copies import Instances, layout_of
+from ..reports import shards
 
 KEY = np.dtype([("row", "i4"), ("frame", "f4"), ("center", "f4", 3), ("rotation", "f4", 4)])
 # Radians between keys. The nodes turn along the shortest arc, which is exact for a steady spin.
@@ -64,6 +65,9 @@ class InstanceKeyer:
         tree = hosts.new_tree(host)
         # The nodes go straight from key to key, which is right only for the centre of mass.
         columns = instances.columns(self._bodies, self._recording.mass_offsets[self._rows])
+        if self._bodies.whole:
+            opens = (first_frame + shards.opening_times(self._recording, self._bodies)).astype(np.float32)
+            columns["opens"] = np.nextafter(opens, np.inf).clip(max=shards.NEVER)
         points.write(
             hosts.table_of(tree), **columns, first=bounds[:-1], last=bounds[1:] - 1, gone=gone.clip(first_frame - 1)
         )

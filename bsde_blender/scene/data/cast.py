@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 from . import curves, glue, hosts, influences, presence, solids, span, transforms
 
 FEELING = ("COLLISION", "FLUID", "DYNAMIC_PAINT")  # the modifiers by which Blender's own simulations feel an object
-GROUPS = ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies")
+GROUPS = ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies", "bsde_fracture")
 
 
 class Cast:
@@ -58,7 +58,7 @@ class Cast:
     @cached_property
     def hosts(self) -> list[Object]:
         """With the objects that once were."""
-        return [obj for obj in self.objects.values() if obj.is_property_set("bsde_copies")]
+        return [obj for obj in self.objects.values() if hosts.may_host(obj)]
 
     @cached_property
     def felt(self) -> set[Object]:
@@ -78,7 +78,7 @@ def role_of(obj: Object) -> tuple[Any, ...]:
     acts = influences.is_field(obj), influences.is_explosion(obj), influences.is_glue(obj)
     keyed = obj.animation_data and {curve.data_path for curve in curves.affecting(obj)}
     moves = keyed, len(obj.constraints), obj.parent_type
-    copies = obj.is_property_set("bsde_copies") and (solids.makes_copies(obj), hosts.is_baked(obj))
+    copies = hosts.may_host(obj) and (hosts.has_copies(obj), hosts.has_shards(obj), hosts.is_baked(obj))
     return role, links, acts, moves, copies, obj.is_property_set("bsde") and _as_solid(obj)
 
 

@@ -52,7 +52,7 @@ class Graph:
     def join(self, parts: list[NodeSocket]) -> NodeSocket:
         return self("GeometryNodeJoinGeometry", parts)
 
-    def sample(self, geometry: NodeSocket, name: str, kind: str, index: NodeSocket) -> NodeSocket:
+    def sample(self, geometry: NodeSocket, name: str, kind: str, index: NodeSocket | int) -> NodeSocket:
         """An attribute of one of the geometry's points."""
         values = self("GeometryNodeInputNamedAttribute", name, data_type=kind)
         return self("GeometryNodeSampleIndex", geometry, values, index, data_type=kind, domain="POINT")

@@ -1,4 +1,4 @@
-"""The helper data on a host, which is an object whose instances or emitted copies are solids.
+"""The helper data on a host, which is an object whose instances, emitted copies or shards are solids.
 
 A host ends its modifiers with one that shows the copies. An empty has no modifiers, so it instances a collection
 whose one object carries that modifier. Nothing of this is in a scene, and it all hangs from the host.
@@ -18,15 +18,34 @@ NAME, SCRATCH = ".BSDE Copies", ".BSDE Scratch"  # The dot keeps them out of Ble
 # Custom properties: on all helper data, and on a tree.
 MARK, LAYOUT, BAKED = "bsde_copies_helper", "bsde_layout", "bsde_baked"
 TYPES = {"MESH", "CURVE", "FONT", "CURVES", "POINTCLOUD", "EMPTY"}
+BREAKABLE_TYPES = {"MESH", "CURVE", "FONT"}
 HIDE, SHOW, READ = (Matrix.Translation((x * nodes.SIGNAL, y * nodes.SIGNAL, 0)) for x, y in ((0, 0), (1, 0), (0, 1)))
 
 
+def may_host(obj: Object) -> bool:
+    """Whether it is a host, or once was."""
+    return obj.is_property_set("bsde_copies") or obj.is_property_set("bsde_fracture")
+
+
+def has_copies(obj: Object) -> bool:
+    return obj.is_property_set("bsde_copies") and obj.bsde_copies.enabled
+
+
+def has_shards(obj: Object) -> bool:
+    is_set = obj.is_property_set("bsde_fracture") and obj.bsde_fracture.enabled
+    return is_set and obj.type in BREAKABLE_TYPES and not has_copies(obj)
+
+
+def is_emitter(obj: Object) -> bool:
+    return has_copies(obj) and obj.bsde_copies.mode == "EMITTER"
+
+
 def is_host(obj: Object) -> bool:
-    return obj.is_property_set("bsde_copies") and obj.bsde_copies.enabled and obj.bsde.enabled
+    return (has_copies(obj) or has_shards(obj)) and obj.bsde.enabled
 
 
 def is_baked(obj: Object) -> bool:
-    tree = tree_of(obj) if obj.is_property_set("bsde_copies") else None
+    tree = tree_of(obj) if may_host(obj) else None
     return bool(tree and tree.get(BAKED))
 
 
@@ -59,6 +78,19 @@ def poses_of(tree: NodeTree) -> Object:
     return _held(tree, nodes.POSES)
 
 
+def stock_of(tree: NodeTree | None) -> Object | None:
+    """The object whose mesh has a host's shards."""
+    return _held(tree, nodes.STOCK) if tree else None
+
+
+def set_stock(tree: NodeTree, mesh: Mesh) -> None:
+    """A new object, since a duplicate of the host or a bake may still use the old one."""
+    stock, splitter = _marked(bpy.data.objects.new(NAME, _marked(mesh))), _marked(graph.new_tree(NAME))
+    nodes.build_splitter(splitter)
+    stock.modifiers.new("Split", "NODES").node_group = splitter
+    tree.nodes[nodes.STOCK].inputs[0].default_value = stock
+
+
 def collection_of(host: Object) -> Collection | None:
     """The artist's collection that an empty instances."""
     if host.type != "EMPTY":
@@ -71,7 +103,7 @@ def collection_of(host: Object) -> Collection | None:
 
 def prepare(obj: Object) -> None:
     """Bring the helper data in line with the object's settings. A bake stays until it is cleared."""
-    if not obj.is_property_set("bsde_copies"):
+    if not may_host(obj):
         return
     tree = tree_of(obj)
     if not (is_host(obj) or is_baked(obj)) or obj.type not in TYPES:
@@ -90,13 +122,14 @@ def new_tree(host: Object) -> NodeTree:
     table, poses = (_marked(bpy.data.objects.new(NAME, _marked(bpy.data.meshes.new(NAME)))) for _ in range(2))
     table.constraints.new("COPY_TRANSFORMS").target = host  # The poses are in the world, and are shown in the host.
     display.attach(poses)
-    nodes.build(tree, table, poses, collection_of(host), nodes.Layout())
+    layout = nodes.Layout(has_shards=has_shards(host))
+    nodes.build(tree, table, poses, collection_of(host), stock_of(tree_of(host)), layout)
     return tree
 
 
 def lay_out(tree: NodeTree, layout: nodes.Layout) -> None:
     if tree.get(LAYOUT) != str(layout):
-        nodes.build(tree, table_of(tree), poses_of(tree), _held(tree, nodes.COLLECTION), layout)
+        nodes.build(tree, table_of(tree), poses_of(tree), _held(tree, nodes.COLLECTION), stock_of(tree), layout)
         tree[LAYOUT] = str(layout)
 
 
@@ -117,7 +150,7 @@ def signal(tree: NodeTree, wanted: Matrix) -> Matrix:
 def hide(objects: Iterable[Object], shown: Container[int]) -> None:
     """Let each host look as the artist made it, unless its uid is among `shown`."""
     for obj in objects:
-        if obj.is_property_set("bsde_copies") and obj.session_uid not in shown and (tree := tree_of(obj)):
+        if may_host(obj) and obj.session_uid not in shown and (tree := tree_of(obj)):
             signal(tree, HIDE)
 
 
@@ -151,7 +184,7 @@ def scratch_mesh() -> Mesh:
 def remove_unused() -> None:
     """Remove the helper data that no host holds any more."""
     data = bpy.data
-    for group in (data.collections, data.objects, data.node_groups, data.objects, data.meshes):
+    for group in (data.collections, data.objects, data.node_groups, data.objects, data.node_groups, data.meshes):
         if unused := [each for each in group if not each.users and each.get(MARK) and not each.library]:
             data.batch_remove(unused)
 

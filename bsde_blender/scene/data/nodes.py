@@ -11,10 +11,11 @@ from bpy.types import Collection, NodeSocket, NodeTree, Object
 from .graph import Graph
 
 # The names of the nodes that hold the helper objects and an empty's own collection.
-TABLE, POSES, COLLECTION = "Table", "Poses", "Collection"
+TABLE, POSES, STOCK, COLLECTION = "Table", "Poses", "Stock", "Collection"
 # The poses object is moved this far along X to show the copies, and along Y to have their instances read.
 SIGNAL = 1.0
 START = "bsde_start"
+SHARD, BOND = "bsde_shard", "bsde_bond"  # on the faces of a stock; bonds count from 1
 
 
 class Layout(NamedTuple):
@@ -23,6 +24,8 @@ class Layout(NamedTuple):
     sources: tuple[Object, ...] | None = None  # of an emitter
     rounds: int = 0  # of splitting nested instances
     renders_emitter: bool = True
+    has_shards: bool = False
+    is_clear: bool = False  # Faces inside it would be seen, so they are left out until their bonds break.
     halvings: int | None = None  # in a bake: how many it takes to find a key
     span: tuple[int, int] = (0, 0)  # a bake's frames
 
@@ -30,7 +33,9 @@ class Layout(NamedTuple):
         return str((self.sources and [obj.session_uid for obj in self.sources], *self[1:]))
 
 
-def build(tree: NodeTree, table: Object, poses: Object, collection: Collection | None, layout: Layout) -> None:
+def build(
+    tree: NodeTree, table: Object, poses: Object, collection: Collection | None, stock: Object | None, layout: Layout
+) -> None:
     graph = Graph(tree)
     own = graph("NodeGroupInput")
     if collection:
@@ -39,7 +44,10 @@ def build(tree: NodeTree, table: Object, poses: Object, collection: Collection |
     poses_info = graph.node("GeometryNodeObjectInfo", poses, name=POSES).outputs
     rows, index = table_info["Geometry"], graph.index()
 
-    if layout.sources is None:
+    unmoved: NodeSocket | None = None
+    if layout.has_shards:
+        copies = _shards(graph, own, stock, poses_info["Geometry"] if layout.halvings is None else rows, layout)
+    elif layout.sources is None:
         unmoved = _split(graph, own, rows, layout.rounds)
         copies = graph.store(unmoved, "id", "INT", graph("GeometryNodeInputID"))
     else:
@@ -78,6 +86,33 @@ def build_probe(tree: NodeTree, owner: Object) -> None:
     vertices = graph("GeometryNodePointsToVertices", graph("GeometryNodeInstancesToPoints", marked))
     centered = graph("GeometryNodeSetInstanceTransform", instances, None, graph("FunctionNodeCombineTransform"))
     graph.node("NodeGroupOutput", graph.join([vertices, centered]))
+
+
+def build_splitter(tree: NodeTree) -> None:
+    """An instance for each shard of a stock. Their vertices stay where they are in the host, and so do its textures."""
+    graph = Graph(tree)
+    shard = graph("GeometryNodeInputNamedAttribute", SHARD, data_type="INT")
+    graph.node(
+        "NodeGroupOutput", graph("GeometryNodeSplitToInstances", graph("NodeGroupInput"), None, shard, domain="FACE")
+    )
+
+
+def _shards(graph: Graph, own: NodeSocket, stock: Object | None, times: NodeSocket, layout: Layout) -> NodeSocket:
+    """Until its first crack, the host itself goes with its first shard.
+
+    `times` has the frame of that crack, and then the one on which each bond breaks.
+    """
+    frame = graph.node("GeometryNodeInputSceneTime").outputs["Frame"]
+
+    def is_whole(index: NodeSocket | int) -> NodeSocket:
+        return graph.math("LESS_THAN", frame, graph.sample(times, "opens", "FLOAT", index))
+
+    shards = graph.node("GeometryNodeObjectInfo", stock, name=STOCK).outputs["Geometry"]
+    if layout.is_clear:
+        bond = graph("GeometryNodeInputNamedAttribute", BOND, data_type="INT")
+        shards = graph("GeometryNodeDeleteGeometry", shards, is_whole(bond), domain="FACE", mode="ONLY_FACE")
+    shown = graph.switch("GEOMETRY", is_whole(0), shards, graph("GeometryNodeGeometryToInstance", own))
+    return graph.store(shown, "id", "INT", graph.index())
 
 
 def _split(graph: Graph, geometry: NodeSocket, rows: NodeSocket, rounds: int) -> NodeSocket:

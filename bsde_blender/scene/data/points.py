@@ -19,16 +19,16 @@ def write(obj: Object, **columns: np.ndarray) -> None:
     mesh = cast(Mesh, obj.data)
     if mesh.library:  # foreach_set skips linked data.
         scratch, transfer = hosts.scratch_mesh(), bmesh.new()
-        _fill(scratch, columns)
+        fill(scratch, columns)
         transfer.from_mesh(scratch)
         transfer.to_mesh(mesh)
         transfer.free()
     else:
-        _fill(mesh, columns)
+        fill(mesh, columns)
     mesh.update_tag()
 
 
-def _fill(mesh: Mesh, columns: dict[str, np.ndarray]) -> None:
+def fill(mesh: Mesh, columns: dict[str, np.ndarray]) -> None:
     count = max(map(len, columns.values()), default=0)
     if len(mesh.vertices) != count:
         mesh.clear_geometry()

@@ -33,8 +33,8 @@ def has_geometry(obj: Object) -> bool:
 
 
 def makes_copies(obj: Object) -> bool:
-    """Whether the object's settings are for its instances or emitted copies, and not for itself."""
-    return obj.is_property_set("bsde_copies") and obj.bsde_copies.enabled
+    """Whether the object's settings are for its instances, emitted copies or shards, and not for itself."""
+    return hosts.has_copies(obj) or hosts.has_shards(obj)
 
 
 def whole_of(obj: Object) -> Object | None:
@@ -145,7 +145,9 @@ def prepare(obj: Object, scene: Scene) -> None:
 def prepare_override(obj: Object) -> None:
     """Blender 5 cannot save a group of settings on a library override unless the linked original has that group."""
     reference = obj.override_library and obj.override_library.reference
-    for name in ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies") if reference else ():
+    for name in (
+        ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies", "bsde_fracture") if reference else ()
+    ):
         if obj.is_property_set(name):
             _copy_groups(getattr(obj, name), getattr(reference, name))
 

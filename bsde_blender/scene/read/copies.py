@@ -37,6 +37,7 @@ class Instances(NamedTuple):
     splits: list[np.ndarray]  # for each round, which instances give up those inside them
     placed: np.ndarray  # the world matrix of the copy of an object
     copies: dict[int, list[int]]  # the bodies that are each a copy of one object, by its uid
+    origins: np.ndarray | float = 0.0  # of shards, in the frame of the host
 
     def copies_of(self, uid: int) -> list[int]:
         return self.copies.get(uid, [])
@@ -49,7 +50,7 @@ class Instances(NamedTuple):
 
     def columns(self, bodies: Bodies, pivots: np.ndarray) -> dict[str, np.ndarray]:
         """The table that the host's nodes read, for poses that are those of these points of the bodies."""
-        rest = frames.to_matrices(self.stretch, -pivots).swapaxes(1, 2)
+        rest = frames.to_matrices(self.stretch, -pivots - self.origins).swapaxes(1, 2)
         return {
             "rest": rest,
             "solid": bodies.prototype >= 0,
@@ -129,6 +130,8 @@ class CopiesReader:
 
 
 def layout_of(host: Object, rounds: int = 0) -> nodes.Layout:
+    if hosts.has_shards(host):
+        return nodes.Layout(has_shards=True, is_clear=host.bsde_fracture.material == "GLASS")
     settings = host.bsde_copies
     if settings.mode == "INSTANCES":
         return nodes.Layout(rounds=rounds)

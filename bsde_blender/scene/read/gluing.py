@@ -49,9 +49,7 @@ def read(
     if not groups:
         return []
     rows, found = Rows(sets), []
-    is_there = rows.spread([not each.emitter for each in sets]).astype(bool)
-    is_solid = rows.column(lambda each: not each.options.get("fluid"), False) & is_there
-    ground, is_thrown = set(np.flatnonzero(rows.column(_is_ground, False)).tolist()), rows.column(_is_thrown, False)
+    is_solid, ground, is_thrown = _are_solid(rows), set(ground_rows(rows)), rows.column(_is_thrown, False)
     for obj, pieces in groups:
         settings, own = obj.bsde_glue, [rows.of_owner[bodies.owner][index] for bodies, index in pieces]
         is_stuck = settings.use_ground and not is_thrown[own].all()
@@ -63,6 +61,17 @@ def read(
     found.sort(key=lambda each: (each[0], each[1]["strength"]))
     owners = {obj: directory.enter(obj, f"glue {n}") for n, obj in enumerate(dict.fromkeys(each[3] for each in found))}
     return [Gluing(owners[obj], tuple(map(rows.id_of, own)), start, changes) for own, start, changes, obj in found]
+
+
+def ground_rows(rows: Rows) -> list[int]:
+    """Of the bodies that a structure can be stuck to."""
+    return list(np.flatnonzero(rows.column(_is_ground, False) & _are_solid(rows)).tolist())
+
+
+def _are_solid(rows: Rows) -> np.ndarray:
+    is_there = rows.spread([not each.emitter for each in rows.sets]).astype(bool)
+    are_solid: np.ndarray = rows.column(lambda each: not each.options.get("fluid"), False) & is_there
+    return are_solid
 
 
 def _is_ground(settings: Settings) -> bool:

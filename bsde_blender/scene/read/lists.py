@@ -16,12 +16,15 @@ class Lists:
         self.cast, self.solids, self.directory = cast, objects, Directory(objects)
         others = list(filter(influences.is_influence, cast.objects.values()))
         self.joints, self.hosts = cast.joints, [obj for obj in objects if hosts.is_live(obj)] if cast.hosts else []
+        self.fractured = list(filter(hosts.has_shards, self.hosts))
+        self.hosts = list(filter(hosts.has_copies, self.hosts))
         self.fields, self.glues, self.explosions = (
             list(filter(kind, others)) for kind in (influences.is_field, influences.is_glue, influences.is_explosion)
         )
         self.animated = sum(schedules.is_keyed(obj, "bsde") or vetting.needs_track(obj) for obj in objects)
         self.animated += sum(schedules.is_keyed(obj, "bsde_joint") for obj in self.joints)
         self.animated += sum(schedules.is_keyed(obj, "bsde_glue") for obj in others)
+        self.animated += sum(schedules.is_keyed(obj, "bsde_fracture") for obj in self.fractured)
         self.animated += sum(map(fields.is_animated, self.fields))
         # A field that is meant for smoke or particles alone is no problem.
         falling = filter(solids.can_fall, objects if self.fields else ())

@@ -18,6 +18,7 @@ from . import conditions, fields, gluing, joints, options, schedules, vetting
 from .copies import CopiesReader, Instances
 from .lists import Lists
 from .objects import Mount, ObjectReader
+from .shards import ShardsReader
 
 
 class Reading(NamedTuple):
@@ -40,6 +41,7 @@ class SceneReader:
         self._schedules = schedules.ScheduleReader()
         self._objects, self._copies = ObjectReader(self._schedules), CopiesReader()
         self._fields, self._rooms = fields.FieldReader(), Rooms()
+        self._shards = ShardsReader()
         self._joints: joints.Known = {}
         self._lists: Lists | None = None
         self._timing: tuple[Any, ...] = ()
@@ -49,6 +51,7 @@ class SceneReader:
 
     def forget(self, uids: Collection[int]) -> None:
         self._copies.forget(uids)
+        self._shards.forget(uids)
         self._forget_objects(uids)
         if self._scene_uid in uids:
             self._conditions = None
@@ -68,22 +71,34 @@ class SceneReader:
         bodies |= {uid: each.bodies for uid, each in copies.items()}
         instances = {uid: each.instances for uid, each in copies.items()}
         problems += self._copies.problems
-        bodies = dict(zip(bodies, self._rooms.housed(list(bodies.values())), strict=True))
+        shards = self._shards.read_uncut(scene, lists.fractured, world, directory, problems)
 
-        inner_joints, inner_glues = self._copies.inner_objects()
-        keyed_joints = self._schedules.read(scene, [*lists.joints, *inner_joints], "bsde_joint", joints.lasting)
-        joining = joints.JointReader(scene, bodies, directory, keyed_joints, problems)
-        links = joining.of_scene(lists.joints, self._objects.start_of, self._joints)
-        links += joining.of_copies(inner_joints, instances)
-        keyed_glues = self._schedules.read(scene, [*lists.glues, *inner_glues], "bsde_glue", options.glue)
-        groups = gluing.of_scene(lists.pieces, bodies) + gluing.of_copies(inner_glues, instances, bodies)
-        glues = gluing.read(groups, list(bodies.values()), directory, keyed_glues, world.units)
-        acting = self._fields.read(scene, lists.fields, directory, problems)
-        explosions = fields.read_explosions(scene, lists.explosions, directory, problems)
-        shot = Shot(world, list(bodies.values()), links, glues, acting, explosions)
-        helpers = lists.helpers | self._copies.helpers
-        watched = (self._copies.evaluated - lists.helpers).difference(bodies)
-        return Reading(shot, directory, problems, bodies, mounts, instances, helpers, watched)
+        def shot_with(problems: list[Problem], known: joints.Known) -> tuple[Shot, dict[int, Bodies]]:
+            sets = bodies | {uid: each.bodies for uid, each in shards.items()}
+            sets = dict(zip(sets, self._rooms.housed(list(sets.values())), strict=True))
+            inner_joints, inner_glues = self._copies.inner_objects()
+            keyed_joints = self._schedules.read(scene, [*lists.joints, *inner_joints], "bsde_joint", joints.lasting)
+            joining = joints.JointReader(scene, sets, directory, keyed_joints, problems)
+            links = joining.of_scene(lists.joints, self._objects.start_of, known)
+            links += joining.of_copies(inner_joints, instances)
+            keyed_glues = self._schedules.read(scene, [*lists.glues, *inner_glues], "bsde_glue", options.glue)
+            groups = gluing.of_scene(lists.pieces, sets) + gluing.of_copies(inner_glues, instances, sets)
+            glues = self._shards.glues(shards, list(sets.values()), directory) if shards else []
+            glues += gluing.read(groups, list(sets.values()), directory, keyed_glues, world.units)
+            acting = self._fields.read(scene, lists.fields, directory, problems)
+            explosions = fields.read_explosions(scene, lists.explosions, directory, problems)
+            return Shot(world, list(sets.values()), links, glues, acting, explosions), sets
+
+        if shards:
+            room = limits.MOST_SOLIDS - sum(map(len, bodies.values()))
+            shards |= yield from self._shards.read_cut(
+                scene, lists.fractured, world, lambda: shot_with([], {})[0], room, problems
+            )
+        shot, sets = shot_with(problems, self._joints)
+        helpers = lists.helpers | self._copies.helpers | self._shards.helpers
+        watched = (self._copies.evaluated - lists.helpers).difference(sets)
+        instances |= {uid: each.instances for uid, each in shards.items()}
+        return Reading(shot, directory, problems, sets, mounts, instances, helpers, watched)
 
     def _take(self, scene: Scene, cast: Cast, objects: list[Object]) -> tuple[Conditions, Lists]:
         """Forget what does not hold for these conditions and this cast."""

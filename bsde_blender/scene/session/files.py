@@ -25,7 +25,7 @@ def before_save(*_: Any) -> None:
         solids.joints_in_order(scene, scene.objects)
     for obj in bpy.data.objects:
         solids.prepare_override(obj)
-    for obj in [obj for obj in bpy.data.objects if obj.is_property_set("bsde_copies")]:
+    for obj in list(filter(hosts.may_host, bpy.data.objects)):
         hosts.prepare(obj)  # A duplicate gets helper data of its own.
     hosts.remove_unused()
     display.keep_anchors(True)

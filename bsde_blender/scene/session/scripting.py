@@ -12,6 +12,8 @@ from .handlers import watched_layer
 from .live import Live
 
 if TYPE_CHECKING:
+    from ...shot.bodies import Bodies
+    from ..reports.shards import ShardStates
     from ..reports.state import CopyStates, SolidState
     from ..simulation import Simulation
 
@@ -69,7 +71,8 @@ def state(scene: Scene, obj: Object, frame: float | None) -> "SolidState":
     if not (solids.is_solid(obj) and obj.session_uid in Live.of(scene).cast(scene).objects):
         raise ValueError(f"{obj.name!r} is not a solid of the scene {scene.name!r}")
     if solids.makes_copies(whole):
-        raise ValueError(f"{whole.name!r} stands for its copies; use bsde_copies.states()")
+        parts, group = ("shards", "fracture") if hosts.has_shards(whole) else ("copies", "copies")
+        raise ValueError(f"{whole.name!r} stands for its {parts}; use bsde_{group}.states()")
     if simulation is None:  # All is baked or still.
         with Live.undisturbed():
             simulation = finish(read(scene, Live.of(scene).cast(scene), [whole], SceneReader(), None))
@@ -83,13 +86,25 @@ def state(scene: Scene, obj: Object, frame: float | None) -> "SolidState":
 def copy_states(scene: Scene, host: Object, frame: float | None) -> "CopyStates":
     from ..reports.state import copy_states
 
+    return copy_states(*_hosted(scene, host, frame, "copies"))
+
+
+def shard_states(scene: Scene, host: Object, frame: float | None) -> "ShardStates":
+    from ..reports.shards import shard_states
+
+    if not hosts.has_shards(host):
+        raise ValueError(f"{host.name!r} is not fractured")
+    return shard_states(*_hosted(scene, host, frame, "shards"))
+
+
+def _hosted(scene: Scene, host: Object, frame: float | None, parts: str) -> tuple["Simulation", "Bodies", float]:
     if not (hosts.is_live(host) and scene in host.users_scene):
-        raise ValueError(f"{host.name!r} has no simulated copies in the scene {scene.name!r}; they may be baked")
+        raise ValueError(f"{host.name!r} has no simulated {parts} in the scene {scene.name!r}; they may be baked")
     frame = bpy.context.scene.frame_current_final if frame is None else frame
     simulation = simulated_to(scene, frame)
     if host.session_uid not in simulation.copies:
         raise ValueError(_why_absent(simulation, host))
-    return copy_states(simulation, simulation.copies[host.session_uid], frame)
+    return (simulation, simulation.copies[host.session_uid], frame)
 
 
 def _why_absent(simulation: "Simulation", obj: Object) -> str:

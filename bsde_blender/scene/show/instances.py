@@ -4,6 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..data import hosts, points
+from ..reports import shards
 from ..simulation import Simulation
 
 
@@ -25,6 +26,8 @@ class InstanceWriter:
             if uid not in self._shown:
                 points.write(hosts.table_of(tree), **simulation.reading.instances[uid].columns(bodies, np.zeros(3)))
             now = points.pose_columns(*recording.poses(elapsed, rows)) | {"absent": ~recording.present(elapsed)[rows]}
+            if bodies.whole:
+                now["opens"] = np.where(shards.opening_times(recording, bodies) < elapsed, -shards.NEVER, shards.NEVER)
             if uid not in self._shown or not all(map(np.array_equal, now.values(), self._shown[uid].values())):
                 points.write(hosts.poses_of(tree), **now)
                 self._shown[uid] = now

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from bpy.types import Depsgraph, Scene
 
 from ..data.cast import Cast
-from ..reports import impact_points
+from ..reports import debris_points, impact_points
 from ..simulation import Simulation
 from .instances import InstanceWriter
 from .objects import ObjectWriter
@@ -26,3 +26,4 @@ class Writer:
         self._objects.show(simulation, self._cast.objects, depsgraph, elapsed)
         self._instances.show(simulation, self._cast.objects, elapsed)
         impact_points.follow(scene, simulation)
+        debris_points.follow(scene, simulation)

@@ -186,10 +186,11 @@ def _bake_scene(scene: Scene, objects: list[Object], all_hosts: list[Object], un
 
 
 def _store_reports(scene: Scene, simulation: "Simulation") -> None:
-    from ..reports import impact_points, impacts
+    from ..reports import debris_points, impact_points, impacts
 
     events.store(scene, simulation)
     impact_points.follow(scene, simulation)
+    debris_points.follow(scene, simulation)
     impacts.store(scene, simulation)
 
 

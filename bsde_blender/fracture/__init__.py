@@ -1,0 +1,1 @@
+"""Cuts a mesh into shards. It needs no Blender, and is the only place for manifold3d."""
