@@ -17,8 +17,8 @@ from devtools.host import ROOT, compile_engine, project_python, requirements, ru
 from devtools.routes import ROUTES
 
 ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = (
-    ("rapier", "laws", "concave", "scaling", "calls", "pouring"),
-    ("first_run", "builtin", "edits", "copies", "sweets", "accuracy"),
+    ("rapier", "laws", "concave", "scaling", "calls", "pouring", "building"),
+    ("first_run", "builtin", "edits", "copies", "sweets", "cutting", "accuracy"),
 )
 
 

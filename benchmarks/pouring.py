@@ -5,19 +5,14 @@ The overlap is the worst on any frame, and is measured from the positions alone.
 
 import argparse
 import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial import cKDTree
 
+from benchmarks.release import measure_release
 from bsde_blender.engine import Box, Motion, Sphere, World
 
-RELEASE = "de01fa3"
 DIAMETER, COUNT, FRAMES = 0.012, 3000, 48
 HALF_WIDTH, WALL = 0.09, 0.01
 
@@ -62,15 +57,6 @@ def measure() -> list[tuple[float, float]]:
     return [pour(elastic, threads) for threads in (1, 2) for elastic in (0.0, 0.3)]
 
 
-def measure_release() -> list[list[float]]:
-    """In a process of its own, which first compiles that engine."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", RELEASE, "bsde_blender"], cwd=Path(__file__).parents[1])
-        subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
-        command = [sys.executable, __file__, "--json"]
-        return list(json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": folder})))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="print the bare figures of whichever engine is imported")
@@ -78,7 +64,7 @@ def main() -> None:
         print(json.dumps(measure()))
         return
     print("| | Threads | Without bounce | With | Ratio | Overlap without | With |\n|---|---|---|---|---|---|---|")
-    for name, figures in (("Now", measure()), ("0.2.0", measure_release())):
+    for name, figures in (("Now", measure()), ("0.2.0", measure_release(__file__))):
         for threads, (dull, first), (lively, second) in zip((1, 2), figures[::2], figures[1::2], strict=True):
             times = f"{dull:.1f} s | {lively:.1f} s | {lively / dull:.2f}"
             print(f"| {name} | {threads} | {times} | {first:.1%} | {second:.1%} |")

@@ -28,9 +28,10 @@ def add(kind, material, location=(0, 0, 0), scale=(1, 1, 1)):
     return bpy.context.object
 
 
-def new_scene(name, frames, ground, place, target, lens=50):
+def new_scene(name, frames, still, ground, place, target, lens=50):
     scene = bpy.context.window.scene = bpy.data.scenes.new(name)
     scene.frame_end, scene.view_settings.view_transform = frames, "Standard"
+    scene.timeline_markers.new("Still", frame=still)
     scene.render.resolution_x, scene.render.resolution_y = 960, 540
     bpy.ops.object.camera_add(
         location=place, rotation=(Vector(target) - Vector(place)).to_track_quat("-Z", "Y").to_euler()
@@ -58,7 +59,7 @@ def add_shot(radius, location, velocity):
 
 def wine_glass():
     """It falls from a table, at a quarter of real speed."""
-    scene = new_scene("Wine Glass", 160, (0.1, 0.05, 0.03), (0, -0.75, 0.3), (0, 0, 0.06))
+    scene = new_scene("Wine Glass", 160, 44, (0.1, 0.05, 0.03), (0, -0.8, 0.35), (0, 0, 0.05))
     scene.bsde.time_scale = 0.25
     foot = [(0, 0), (0.035, 0), (0.035, 0.002), (0.008, 0.006), (0.004, 0.014), (0.0035, 0.08)]
     bowl = [
@@ -82,15 +83,15 @@ def wine_glass():
 
 
 def statue():
-    """A musket ball goes through a marble bust, in slow motion."""
-    scene = new_scene("Statue", 100, (0.08, 0.09, 0.1), (0.25, -1.7, 1.35), (0.05, 0, 1.2))
+    """A heavy bullet goes through a marble bust, in slow motion."""
+    scene = new_scene("Statue", 100, 12, (0.08, 0.09, 0.1), (0.25, -1.7, 1.35), (0.05, 0, 1.2))
     scene.bsde.time_scale = 0.1
     add("cube", paint("Plinth", (0.04, 0.04, 0.05)), (0, 0, 0.5), (0.16, 0.16, 0.5))
     bpy.ops.bsde.add(motion="STATIC")
     marble = paint("Marble", (0.75, 0.72, 0.66), 0.35)
     parts = [
         add("cylinder", marble, (0, 0, 1.015), (0.1, 0.1, 0.015)),
-        add("cylinder", marble, (0, 0.03, 1.1), (0.05, 0.05, 0.08)),
+        add("cylinder", marble, (0, 0.03, 1.14), (0.05, 0.05, 0.12)),
     ]
     bust = add("monkey", marble, (0, 0, 1.27))
     bust.scale = (0.16,) * 3
@@ -102,7 +103,7 @@ def statue():
         part.select_set(True)
     bpy.ops.object.join()
     bust.name = "Bust"
-    add_shot(0.009, (-3, 0.01, 1.33), (300, 0, 0))
+    add_shot(0.015, (-4, 0.01, 1.35), (600, 0, 0))
     scene.objects["Shot"].select_set(False)
     bust.select_set(True)
     bpy.ops.bsde.fracture(material="STONE", count=400)
@@ -112,7 +113,7 @@ def statue():
 
 def building(count=1200):
     """A ball takes out the front row of columns on the ground floor."""
-    scene = new_scene("Building", 110, (0.16, 0.14, 0.1), (-17, -24, 7), (0, -2, 5), lens=38)
+    scene = new_scene("Building", 110, 38, (0.16, 0.14, 0.1), (-17, -26, 7), (0, -2, 5.8), lens=36)
     concrete, parts = paint("Concrete", (0.55, 0.53, 0.5), 0.9), []
     for floor in (0, 3.25, 6.5, 9.75):
         places = [(x, y, floor + 1.5) for x in (-4, 0, 4) for y in (-2.5, 2.5)]

@@ -16,7 +16,8 @@ FOCUSED = 0.5  # the share of the shards that gather round a focus
 FOCUS_REACH = 0.15  # of the solid's diagonal, at which they are a third as dense as at its middle
 JITTER = 1e-4  # of that diagonal, so that no five sites lie on one sphere
 # Rubble comes in chunks, whose bonds are stronger than the faults between them.
-FAULT, CHUNK = 0.8, 1.6
+FAULT = 0.85
+CHUNK, CHUNK_SPREAD = 1.8, 0.5  # the median and the deviation of the logarithm
 WEIBULL = 10.0  # the modulus of a bond's scatter; brittle materials have 5 to 20
 SIDE_GRAIN = 0.2  # of its strength along the grain, that wood has across it and in shear
 
@@ -48,7 +49,9 @@ class Pattern(NamedTuple):
         """Of the material's strength, for the bonds between pairs of cells."""
         scatter = np.random.default_rng((seed, 2)).weibull(WEIBULL, len(cells)) / math.gamma(1 + 1 / WEIBULL)
         along = SIDE_GRAIN + (1 - SIDE_GRAIN) * frames.dot(normals, self.grain) ** 2 if self.grain.any() else 1.0
-        shares: np.ndarray = scatter * along * np.where(np.equal(*self.chunks[cells.T]), CHUNK, FAULT)
+        first, second = self.chunks[cells.T]
+        within = CHUNK * np.random.default_rng((seed, 4)).lognormal(0, CHUNK_SPREAD, self.chunks.max() + 1)
+        shares: np.ndarray = scatter * along * np.where(first == second, within[first].clip(1), FAULT)
         return shares
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..engine.geometry import frames
 from ..engine.geometry.surface import WELD
-from ..engine.geometry.topology import area_vectors
+from ..engine.geometry.topology import area_vectors, sum_by
 
 WAVES = 12
+INSIDE = -2  # in place of the source of a vertex that is on no outer face
 LEEWAY = 0.7  # the share of the way to an edge or to the surface that a vertex may go
 MOST_PLANES = 48  # of a shard's outer triangles, that its inner vertices keep clear of
 
@@ -28,7 +29,7 @@ def roughened(
 ) -> np.ndarray:
     """The second to fifth have a row for each triangle. `mesh` has the corners of those that `sources` refer to."""
     shifts, room = _noise(vertices / wavelength, seed) * height, np.zeros(len(vertices))
-    on_crack, source = np.zeros(len(vertices), bool), np.full(len(vertices), -2)
+    on_crack, source = np.zeros(len(vertices), bool), np.full(len(vertices), INSIDE)
     on_crack[triangles[is_inner]] = True
     source[triangles[~is_inner]] = sources[~is_inner, None]
 
@@ -42,14 +43,23 @@ def roughened(
     starts = pieces.searchsorted(np.arange(pieces[-1] + 2))
     for own in map(slice, starts[:-1], starts[1:]):
         inside = np.arange(triangles[own].min(), triangles[own].max() + 1)
-        inside, outer = inside[source[inside] == -2], triangles[own][~is_inner[own]]
+        inside, outer = inside[source[inside] == INSIDE], triangles[own][~is_inner[own]]
         planes = vertices[outer[:: 1 + len(outer) // MOST_PLANES]]
         depths = np.abs(frames.dot(vertices[inside, None] - planes[:, 0], frames.unit(area_vectors(planes))))
         room[inside] = depths.min(axis=1, initial=np.inf)
     shifts *= (LEEWAY * room / frames.length(shifts).clip(1e-30)).clip(0, 1)[:, None]
     _keep_unfolded(vertices, shifts, triangles[~is_inner & np.isin(triangles, on_rim).any(axis=1)], on_rim)
     moved: np.ndarray = vertices + shifts
+    # The two sides of a crack have different triangles, so they enclose a little more or less than before.
+    slopes = sum_by(triangles.ravel(), area_vectors(moved[triangles]).repeat(3, axis=0), len(moved)) / 3
+    ways = frames.unit(slopes) * (np.minimum(room, height) * (source == INSIDE))[:, None]
+    gain = _volume(moved, triangles) - _volume(vertices, triangles)
+    moved -= ways * np.clip(gain / max(frames.dot(slopes, ways).sum(), 1e-300), LEEWAY - 1, 1 - LEEWAY)
     return moved
+
+
+def _volume(vertices: np.ndarray, triangles: np.ndarray) -> float:
+    return float(frames.dot(vertices[triangles[:, 0]], area_vectors(vertices[triangles])).sum() / 3)
 
 
 def _keep_unfolded(vertices: np.ndarray, shifts: np.ndarray, triangles: np.ndarray, on_rim: np.ndarray) -> None:

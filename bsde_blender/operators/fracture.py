@@ -16,7 +16,7 @@ from .solids import chosen
 # What the operator may change, in the order in which it is put back.
 CHANGED = (
     *(("bsde_fracture", name) for name in ("enabled", "material", "count", "stick", "strength", "bend")),
-    *(("bsde", name) for name in ("motion", "density", "elastic", "friction")),
+    *(("bsde", name) for name in ("enabled", "motion", "density", "elastic", "friction")),
 )
 
 
@@ -67,6 +67,7 @@ class BSDE_OT_fracture(Job):
             settings.stick = "ALWAYS"
         if not solids.has_keyed(obj, "motion"):
             solids.set_motion(obj.bsde, "DYNAMIC")
+        obj.bsde.enabled = True
         settings.material, settings.count, settings.enabled = self.material, self.count, True
 
     def finish(self, context: Context, objects: list[Object]) -> None:

@@ -50,7 +50,7 @@ class BSDE_OT_glue(Operator):
         if baked := next((each for each in pieces if solids.is_baked(each) or hosts.is_baked(each)), None):
             self.report({"ERROR"}, f"{baked.name!r} is baked; clear the bake first")
             return {"CANCELLED"}
-        if not self.properties.is_property_set("use_ground"):
+        if not (is_ground_chosen := self.properties.is_property_set("use_ground")):
             self.use_ground = not any(map(_sets_off, pieces))
         # Beside its pieces, so that it comes along when their collection is appended or linked.
         homes = [each for each in pieces[0].users_collection if each.is_editable and not each.override_library]
@@ -58,10 +58,11 @@ class BSDE_OT_glue(Operator):
         added = glue.add(context.scene, pieces, homes[0] if homes else context.scene.collection)
         settings = added.bsde_glue
         settings.strength, settings.gap, settings.use_ground = self.strength, self.gap, self.use_ground
-        if not self.properties.is_property_set("strength"):
-            self.strength = max(self.strength, bonds.strength_to_stand(scripting.at_start(context.scene), added))
-            if settings.strength != self.strength:
-                settings.strength = self.strength
+        needed, is_resting = bonds.weigh(scripting.at_start(context.scene), added)
+        if is_resting and not is_ground_chosen:
+            self.use_ground = settings.use_ground = False
+        if needed > self.strength and not self.properties.is_property_set("strength"):
+            self.strength = settings.strength = needed
         if count := bonds.count(scripting.at_start(context.scene), added):
             self.report(
                 {"INFO"},

@@ -13,7 +13,10 @@ class BSDE_PT_fracture(PhysicsPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         obj = context.object
-        return obj is not None and hosts.has_shards(obj) and solids.is_solid(obj)
+        was_set = (
+            obj is not None and obj.is_property_set("bsde_fracture") and obj.bsde_fracture.is_property_set("enabled")
+        )
+        return was_set and solids.is_solid(obj) and obj.type in hosts.BREAKABLE_TYPES and not hosts.has_copies(obj)
 
     def draw_header(self, context: Context) -> None:
         self.layout.prop(context.object.bsde_fracture, "enabled", text="")
@@ -21,6 +24,7 @@ class BSDE_PT_fracture(PhysicsPanel):
     def draw(self, context: Context) -> None:
         layout, obj = split_layout(self), context.object
         settings, simulation = obj.bsde_fracture, Live.of(context.scene).simulation
+        layout.active = settings.enabled
         layout.prop(settings, "material")
         draw_with_unit(layout, settings, "strength", "MPa")
         column = layout.column(align=True)

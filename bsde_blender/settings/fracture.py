@@ -16,7 +16,7 @@ from .copies import host_edited
 # The operator offers these too.
 MATERIAL: dict[str, Any] = {
     "name": "Material",
-    "description": "How it breaks. Choosing one sets Density and Strength",
+    "description": "How it breaks. Choosing one sets Strength, Density, Friction and Elastic",
     "items": (
         ("CONCRETE", "Concrete", "Crumbles into rough chunks", 0),
         ("STONE", "Stone", "Splits into a few large chunks and many small ones", 1),
@@ -33,6 +33,14 @@ COUNT: dict[str, Any] = {
     "max": limits.MOST_SHARDS,
     "soft_max": 5000,
 }
+# Friction and Elastic.
+SURFACES = {
+    "CONCRETE": (0.7, 0.15),
+    "STONE": (0.6, 0.25),
+    "GLASS": (0.4, 0.6),
+    "CERAMIC": (0.45, 0.45),
+    "WOOD": (0.5, 0.35),
+}
 FOCI = (
     ("HIT", "Hit", "Where it is first going to be hit", 0),
     ("OBJECT", "Object", "Around another object, such as an empty", 1),
@@ -48,7 +56,8 @@ STICKING = (
 def _material_edited(settings: Any, context: Context) -> None:
     material = MATERIALS[settings.material]
     settings.strength, settings.bend = material.strength / 1e6, material.bend
-    settings.id_data.bsde.density = material.density
+    solid = settings.id_data.bsde
+    solid.density, (solid.friction, solid.elastic) = material.density, SURFACES[settings.material]
 
 
 def _switched(settings: Any, context: Context) -> None:
@@ -83,11 +92,11 @@ class FractureSettings(PropertyGroup):
         max=math.pi / 2,
     )
     hold: FloatProperty(
-        **setting("Hold", "The share of its strength that a crack keeps while it bends"),
+        **setting("Hold", "The share of its strength in bending that a crack keeps until it tears"),
         default=MATERIALS["WOOD"].hold,
-        subtype="FACTOR",
         min=0.0,
-        max=1.0,
+        max=100.0,
+        soft_max=3.0,
     )
     weak_group: StringProperty(**setting("Weaken", "A vertex group. It cracks more easily where the weight is high"))
     focus: EnumProperty(**setting("Finest At", "Where the shards are smallest"), items=FOCI)

@@ -73,10 +73,9 @@ class Simulator:
         """From any thread. `advance` then raises `Interrupted`, and the simulator is of no more use."""
         checkpoints.interrupt(self.world)
 
-    def weight_stress(self, glue: str) -> float:
-        """The strength that a glue needs to bear the weight of its pieces. Asking can change the frames to come."""
-        own = (added for number, added in self._links.glues.items() if number.owner == glue)
-        return max((added.weight_stress() for added in own), default=0.0)
+    def glues_of(self, owner: str) -> list["engine.Glue"]:
+        """Asking them for their stress can change the frames to come."""
+        return [added for number, added in self._links.glues.items() if number.owner == owner]
 
     def advance(self, threads: int) -> Frame:
         """Simulate one more frame. After a failure everything holds still."""

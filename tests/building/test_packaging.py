@@ -88,7 +88,10 @@ def built(folder, *arguments):
     with zipfile.ZipFile(path) as archive:
         files = {name: archive.read(name) for name in archive.namelist()}
     libraries = json.loads(files[f"{BUILT}/index.json"])["libraries"]
-    assert tomllib.loads(files["blender_manifest.toml"].decode())["platforms"] == list(libraries)
+    manifest = tomllib.loads(files["blender_manifest.toml"].decode())
+    assert manifest["platforms"] == list(libraries) and all(name[2:] in files for name in manifest["wheels"])
+    # Blender 4.2.0 has Python 3.11, and installs the wheel for its platform whose name sorts last.
+    assert [("-cp311-" in name) for name in sorted(manifest["wheels"])[-len(libraries) :]] == [True] * len(libraries)
     return path, {platform: [files[f"{BUILT}/{name}"] for name in names] for platform, names in libraries.items()}
 
 

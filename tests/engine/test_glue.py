@@ -145,7 +145,7 @@ def test_a_beam_on_two_posts_snaps_in_the_middle(world, margin):
 
 def test_breaking_keeps_momentum():
     world = Stage(gravity=(0, 0, 0))
-    glue = world.add_glue(wall(world, 8, 8), 1e5)
+    glue = world.add_glue(wall(world, 8, 8), 3e6)
     world.add_ball(0.15, (0.1, -0.5, 0.3), velocity=(0, 8, 0), density=7800)
     before, energy = (*world.momentum(), *world.angular_momentum()), world.energy()
     world.play(0.5)

@@ -29,7 +29,17 @@ from ..kernel.vectors import (
 from ..records.bonds import Bond, Cluster, Load, Node, Piece
 from ..records.solver import Island, Solver
 from ..records.state import Body, State
-from ..tolerances import BLOW_TOLERANCE, CONTACT_SPREAD, CRACK_PASSES, FIRST_TO_GO, HERTZ, TEARING
+from ..tolerances import (
+    BLOW_TOLERANCE,
+    CONTACT_SPREAD,
+    CRACK_PASSES,
+    CRUSHING_SHARE,
+    FIRST_TO_GO,
+    HERTZ,
+    PRECISION,
+    SUDDEN_STRENGTH,
+    TEARING,
+)
 from .breaking import break_bond, has_parted
 from .forming import volume_of
 from .levels import along
@@ -128,7 +138,7 @@ def strike(state: State, cluster: Cluster, solver: Solver, blow: Blow, time: flo
     nodes, per_mass = solver.nodes, 1.0 / (blow.modulus * time * time)
     for index in range(cluster.pieces.count):
         piece, node = cluster.pieces[index], nodes[index + 1]
-        node.residual = piece.struck
+        node.residual, node.spring_place = piece.struck, piece.seat
         node.spring, node.turn_spring = cluster.blocks[index + 1].mass * per_mass, piece.inertia * per_mass
     find_displacements(state, cluster, nodes, BLOW_TOLERANCE)
     inner = 0.0
@@ -139,7 +149,7 @@ def strike(state: State, cluster: Cluster, solver: Solver, blow: Blow, time: flo
     blow.taken = max(inner, 0.0) / stored
     # At first the cluster is pushed no faster than the striker moves. In the end it has all the energy.
     scale = (1.0 - blow.taken) / time if time == blow.time else sqrt(blow.energy / stored)
-    return find_overloads(state, cluster, nodes, scale)
+    return find_overloads(state, cluster, nodes, scale / (1.0 if blow.shatters else SUDDEN_STRENGTH))
 
 
 @kernel
@@ -147,7 +157,7 @@ def cost_above(state: State, cluster: Cluster, overload: float, is_crushing: boo
     """Of crushing the pieces that have more, or of cracking such bonds."""
     cost = 0.0
     for index in range(cluster.pieces.count if is_crushing else 0):
-        cost += cluster.pieces[index].crushing if cluster.pieces[index].overload > overload else 0.0
+        cost += cluster.pieces[index].crushing if cluster.pieces[index].intensity > overload else 0.0
     for index in range(0 if is_crushing else cluster.local_bonds.count):
         if cluster.local_bonds[index].overload > overload:
             cost += cracking_cost(state.glue.bonds[cluster.local_bonds[index].bond])
@@ -166,38 +176,38 @@ def affordable(state: State, cluster: Cluster, low: float, high: float, budget: 
 
 
 @kernel
-def overload_pieces(state: State, cluster: Cluster) -> None:
-    """A mean of fourth powers, which is near to the stress at the surface for a piece of any depth."""
+def weigh_pieces(state: State, cluster: Cluster) -> float:
+    """A mean of fourth powers, which is near to the stress at the surface for a piece of any depth. Gives the most."""
     for piece in cluster.pieces:
-        piece.overload = piece.bonded_area = 0.0
+        piece.intensity = piece.bonded_area = piece.crushing = 0.0
     for local_bond in cluster.local_bonds:
-        bond = state.glue.bonds[local_bond.bond]
+        bond, square = state.glue.bonds[local_bond.bond], float(local_bond.intensity) ** 2
         for node in (local_bond.node_a, local_bond.node_b):
             if node > 0 and local_bond.stiffness > 0.0:
                 piece = cluster.pieces[node - 1]
-                piece.bonded_area, piece.crushing = (
-                    piece.bonded_area + bond.area,
-                    crushing_cost(state.bodies[piece.body], bond),
-                )
-                square = min(local_bond.overload * bond.share, 1e9) ** 2
-                piece.overload += square * square * bond.area
+                piece.crushing += crushing_cost(state.bodies[piece.body], bond) * bond.area
+                piece.intensity += square * square * bond.area
+                piece.bonded_area += bond.area
+    most = 0.0
     for piece in cluster.pieces:
-        piece.overload = sqrt(sqrt(piece.overload * reciprocal(piece.bonded_area)))
+        piece.crushing *= reciprocal(piece.bonded_area)
+        piece.intensity = sqrt(sqrt(piece.intensity * reciprocal(piece.bonded_area)))
+        most = max(most, piece.intensity)
+    return most
 
 
 @entry
-def crush(state: State, cluster: Cluster, worst: float, budget: float, now: float) -> float:
+def crush(state: State, cluster: Cluster, lowest: float, budget: float, now: float) -> float:
     """Free a zone of pieces, and return what that has cost. Near its rim, the stronger bonds keep chunks together."""
-    overload_pieces(state, cluster)
-    least, cost = affordable(state, cluster, 1.0, min(4.0 * worst, 1e9), budget, True), 0.0
+    least, cost = affordable(state, cluster, lowest, max(weigh_pieces(state, cluster), lowest), budget, True), 0.0
     for piece in cluster.pieces:
-        if piece.overload > least:
+        if piece.intensity > least:
             cost, state.bodies[piece.body].knocked = cost + piece.crushing + 1.0 / HUGE, now
     for local_bond in cluster.local_bonds:
-        a = cluster.pieces[local_bond.node_a - 1].overload if local_bond.node_a > 0 else 0.0
-        b = cluster.pieces[local_bond.node_b - 1].overload if local_bond.node_b > 0 else 0.0
+        a = cluster.pieces[local_bond.node_a - 1].intensity if local_bond.node_a > 0 else 0.0
+        b = cluster.pieces[local_bond.node_b - 1].intensity if local_bond.node_b > 0 else 0.0
         share = state.glue.bonds[local_bond.bond].share
-        if max(a, b) > least and not least < min(a, b) < least * share * share:
+        if max(a, b) > least and not least < min(a, b) < least * share:
             break_bond(state, local_bond, now, min(a, b) > TEARING * least)
     return cost
 
@@ -221,6 +231,13 @@ def snap(state: State, cluster: Cluster, solver: Solver, blow: Blow, time: float
     return cost
 
 
+@kernel
+def cannot_hold(state: State, cluster: Cluster, energy: float) -> bool:
+    """Even with the same stress all through. Such a thing breaks however flat it lands, since no real one is flat."""
+    weigh_pieces(state, cluster)
+    return not state.bodies[cluster.body].is_cracked and cost_above(state, cluster, -1.0, True) < energy
+
+
 @entry
 def parts_by_blow(state: State, cluster: Cluster, solver: Solver, island: Island, now: float) -> bool:
     """The tries at one round all draw on the same energy."""
@@ -237,16 +254,21 @@ def parts_by_blow(state: State, cluster: Cluster, solver: Solver, island: Island
     radius = root(0.75 / math.pi * blow.impulse / (speed * cluster.density), 3.0)
     time = blow.time = max(HERTZ * radius * root(blow.sound_speed / speed, 5.0), blow.size) / blow.sound_speed
     spread_blow(state, cluster, solver.nodes, CONTACT_SPREAD * radius)
-    worst = strike(state, cluster, solver, blow, time)
-    at_once, softness = blow.energy * min(1.0, 2.0 * (1.0 - blow.taken)), blow.taken * reciprocal(1.0 - blow.taken)
-    cost = 0.0
+    worst, cost = strike(state, cluster, solver, blow, time), 0.0
+    softness = blow.taken * reciprocal(1.0 - blow.taken)
     if worst > 1.0 and not (blow.shatters and softness > 1.0):
-        cost = crush(state, cluster, worst, min(at_once, budget), now)
+        # A fine cut would lose a corner there. A coarse one must lose a piece, or all of it would take the blow.
+        first = cost_above(state, cluster, weigh_pieces(state, cluster) * 0.99, True)
+        at_once = max(blow.energy * 2.0 * (1.0 - blow.taken), first)
+        cost = crush(state, cluster, 1.0, min(at_once, CRUSHING_SHARE * blow.energy - spent), now)
     if cost == 0.0 and softness > 1.0:
         time *= sqrt(softness * sqrt(softness))  # It grows as the root for a spring, and in step for a plate.
         worst = strike(state, cluster, solver, blow, time)
-        cost = crush(state, cluster, worst, budget, now) if worst > 1.0 and blow.shatters else 0.0
-        cost = snap(state, cluster, solver, blow, time, budget, now) if worst > 1.0 and cost == 0.0 else cost
+        cost = crush(state, cluster, 1.0, budget, now) if worst > 1.0 and blow.shatters else 0.0
+    if cost == 0.0 and worst > 1.0 and softness > 1.0:
+        cost = snap(state, cluster, solver, blow, time, budget, now)
+    if cost == 0.0 and blow.shatters and cannot_hold(state, cluster, budget):
+        cost = crush(state, cluster, PRECISION, 0.5 * cost_above(state, cluster, -1.0, True), now)
     for piece in cluster.pieces:
         state.bodies[piece.body].spent = spent + cost
     return cost > 0.0 and has_parted(cluster, solver.nodes)

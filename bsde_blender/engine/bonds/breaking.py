@@ -6,7 +6,7 @@ from ..geometry.records import NONE
 from ..kernel.layout import Table
 from ..kernel.primitives import append, clear
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import IDENTITY, NO_INERTIA, compose, conjugate, imaginary, length, rotate
+from ..kernel.vectors import HUGE, IDENTITY, NO_INERTIA, compose, conjugate, imaginary, length, rotate
 from ..records.bonds import Bond, Cluster, LocalBond, Node
 from ..records.joints import AXES, UNLIMITED
 from ..records.state import DYNAMIC, State
@@ -41,7 +41,9 @@ def has_parted(cluster: Cluster, nodes: Table[Node]) -> bool:
 def tie_up(state: State, listed: int) -> None:
     """Once its two pieces are in different clusters, and before they have moved apart."""
     bond = state.glue.bonds[listed]
-    joint, force = state.joints[bond.tie], min(bond.failing.hold * bond.strength * bond.area, UNLIMITED * UNLIMITED)
+    # It turns about its edge, so its force has a lever of one half width, and its own friction half of one. A section
+    # cracks under the moment of its strength with a lever of a third.
+    joint, force = state.joints[bond.tie], min(bond.failing.hold * bond.strength * bond.area / 4.5, HUGE)
     clear(joint)
     joint.part.body, joint.part.anchor, joint.part.frame = bond.body_a, bond.arm_a, IDENTITY
     joint.base.body, joint.base.anchor = bond.body_b, bond.arm_b

@@ -6,80 +6,19 @@ A wrecking ball thus meets the pieces that it frees and keeps its momentum, wher
 import math
 
 from ..geometry.records import NONE
-from ..kernel.layout import Table
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, cross, dot, length, sqrt
-from ..records.bonds import Cluster, Load, Node
+from ..kernel.vectors import ZERO, cross, dot, sqrt
+from ..records.bonds import Cluster, Load
 from ..records.solver import Island, Manifold, Solver
 from ..records.state import Body, State
 from ..tolerances import (
-    CLOSE_CALL,
-    CONVERGENCE_STEPS,
-    CRACK_PASSES,
     CREEPING,
-    FIRST_TO_GO,
     MAX_CRACKINGS,
-    ROUGH_TOLERANCE,
-    STRESS_TOLERANCE,
 )
 from .blows import parts_by_blow
-from .breaking import break_bond, has_parted, tear_ties
+from .breaking import tear_ties
+from .burdens import parts_under_load
 from .forming import dissolve, form_clusters, is_torn
-from .loads import in_cluster, steady_load
-from .stress import find_displacements, find_overloads, ready_nodes
-
-
-@kernel
-def is_out_of_danger(state: State, cluster: Cluster) -> bool:
-    """Even if all its loads had the longest lever, and the weakest bond bore them alone."""
-    whole, moment = state.bodies[cluster.body], 0.0
-    for piece in cluster.pieces:
-        load = steady_load(state, whole, piece)
-        moment += length(load.linear) * 2.0 * whole.reach + length(load.angular)
-    for local_bond in cluster.local_bonds:
-        bond = state.glue.bonds[local_bond.bond]
-        if bond.strength * bond.area * bond.half_width / 3.0 <= 4.0 * moment:
-            return False
-    return True
-
-
-@kernel
-def steady_overload(state: State, cluster: Cluster, nodes: Table[Node], tolerance: float) -> float:
-    """From weight and all else that lasts."""
-    whole = state.bodies[cluster.body]
-    for index in range(cluster.pieces.count):
-        piece, node = cluster.pieces[index], nodes[index + 1]
-        node.place, node.residual = piece.displacement, in_cluster(whole, piece, steady_load(state, whole, piece))
-        if piece.is_supported:  # The solver shares a weight among supports in no particular way. Springs even that out.
-            node.spring = cluster.blocks[index + 1].bonded.total
-    cluster.unsettled = 0 if find_displacements(state, cluster, nodes, tolerance) else cluster.unsettled + 1
-    whole.rest_time *= not 0 < cluster.unsettled < CONVERGENCE_STEPS
-    for index in range(cluster.pieces.count):
-        cluster.pieces[index].displacement = nodes[index + 1].place
-    return find_overloads(state, cluster, nodes, 1.0)
-
-
-@entry
-def parts_under_load(state: State, cluster: Cluster, solver: Solver, now: float) -> bool:
-    """A crack runs on for as long as the bonds at its tip are overloaded."""
-    is_parted = False
-    for _ in range(0 if is_out_of_danger(state, cluster) else CRACK_PASSES):
-        ready_nodes(state, cluster, solver)
-        worst = steady_overload(state, cluster, solver.nodes, ROUGH_TOLERANCE)
-        if 1.0 / CLOSE_CALL < worst < CLOSE_CALL and cluster.crack_passes == 0:
-            worst = steady_overload(state, cluster, solver.nodes, STRESS_TOLERANCE)
-        cluster.crack_passes = (cluster.crack_passes + 1) * (worst > 1.0)
-        if not worst > 1.0:
-            break
-        for local_bond in cluster.local_bonds:
-            if local_bond.overload > max(min(worst, HUGE) * FIRST_TO_GO / cluster.crack_passes, 1.0):
-                break_bond(state, local_bond, now, False)
-        state.bodies[cluster.body].rest_time, is_parted = 0.0, has_parted(cluster, solver.nodes)
-        if is_parted:
-            break
-    for piece in cluster.pieces:
-        piece.borne, state.bodies[piece.body].strained_step = length(piece.pressed.linear), state.steps
-    return is_parted
 
 
 @kernel
@@ -141,7 +80,7 @@ def crack_clusters(state: State, solver: Solver, island: Island) -> None:
                 cluster.has_cracked = parts_under_load(state, cluster, solver, now)
             for piece in cluster.pieces:
                 piece.pressed = piece.carried = piece.struck = Load(ZERO, ZERO)
-                piece.blow_energy, piece.is_supported = 0.0, False
+                piece.blow_energy, piece.supports, piece.upwards = 0.0, 0, ZERO
 
 
 @entry

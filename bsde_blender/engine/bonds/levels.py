@@ -109,7 +109,7 @@ def ready_levels(cluster: Cluster, nodes: Table[Node]) -> None:
     for index in range(1, cluster.blocks.count):
         block, held = cluster.blocks[index], cluster.blocks[index].held
         if index < nodes.count:
-            add_spring(held, block.middle, nodes[index].spring, nodes[index].turn_spring)
+            add_spring(held, nodes[index].spring_place, nodes[index].spring, nodes[index].turn_spring)
         if block.parent != NONE:
             above = cluster.blocks[block.parent].held
             above.total, above.first = above.total + held.total, above.first + held.first

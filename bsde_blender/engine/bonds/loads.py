@@ -4,11 +4,11 @@ from ..collision.pairs import acceleration_of
 from ..collision.summary import is_crumbling
 from ..geometry.records import NONE
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, ZERO, cross, dot, length, reciprocal, rotate, unrotate
+from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, length, reciprocal, rotate, sqrt, unrotate
 from ..records.bonds import Load, Piece, Pressure
 from ..records.solver import Island, Manifold
 from ..records.state import DYNAMIC, Body, State, far_end, holds
-from ..tolerances import TOUCH_DISTANCE
+from ..tolerances import CREEPING, TOUCH_DISTANCE
 from .forming import arm_of
 from .levels import along
 
@@ -26,17 +26,22 @@ def closing_speed(state: State, manifold: Manifold) -> float:
 
 
 @kernel
-def press(state: State, index: int, other: int, way: Load, lasting: float, blow: float, speed: float) -> None:
+def press(
+    state: State, manifold: Manifold, index: int, place: Vec3, way: Load, lasting: float, blow: float, speed: float
+) -> None:
     """`way` is the load for each newton along the normal, about the cluster's centre of mass."""
     body = state.bodies[index]
-    beneath = state.bodies[other]
+    beneath = state.bodies[manifold.body_a + manifold.body_b - index]
     # What has just been crushed is rubble, which flows and passes no load on.
     if body.cluster != NONE and not is_crumbling(state, beneath, beneath.size):
         piece = state.glue.clusters[body.cluster].pieces[body.piece]
         own = Load(way.linear, way.angular - cross(body.position - state.bodies[body.root].position, way.linear))
         is_rubble = beneath.bonds.count > 0 and dot(way.linear, state.gravity) < -0.5 * length(state.gravity)
         if is_rubble or (beneath.motion != DYNAMIC and beneath.speed == 0.0):
-            piece.carried, piece.is_supported = along(piece.carried, own, lasting), True
+            piece.carried, piece.supports = along(piece.carried, own, lasting), piece.supports + 1
+            piece.friction = manifold.friction
+            piece.support += (place - body.position - piece.support) / piece.supports
+            piece.upwards += manifold.normal * (1.0 if index == manifold.body_b else -1.0)
         else:
             piece.pressed = along(piece.pressed, own, lasting)
         piece.struck, piece.blow_energy = along(piece.struck, own, blow), piece.blow_energy + 0.5 * blow * speed
@@ -44,7 +49,7 @@ def press(state: State, index: int, other: int, way: Load, lasting: float, blow:
 
 @entry
 def press_by_contact(state: State, island: Island, manifold: Manifold, pressure: Pressure) -> None:
-    """A force lasts if it was there before the round and at its end. The rest of the round's impulse was a blow."""
+    """The force at the end of a round lasts, unless a blow has brought it. The rest of the impulse is the blow's."""
     a, b = state.bodies[manifold.body_a], state.bodies[manifold.body_b]
     total, span = manifold.impulse + pressure.total, island.substep * island.substeps
     if island.is_undone or (a.cluster == NONE and b.cluster == NONE):
@@ -55,7 +60,8 @@ def press_by_contact(state: State, island: Island, manifold: Manifold, pressure:
         gap = min(gap, manifold.points[index].separation)
     if total <= 0.0 and gap > TOUCH_DISTANCE * manifold.size:
         return
-    lasting = min(pressure.last / island.substep, total / span, before)
+    is_blow = speed > CREEPING * sqrt(state.reference_gravity * manifold.size)
+    lasting = min(pressure.last / island.substep, total / span, before if is_blow else HUGE)
     blow = total - lasting * span
     other = a if a.cluster == NONE else b
     if other.motion == DYNAMIC and other.bonds.count == 0:  # A chisel has no speed of its own before the blow.
@@ -63,8 +69,9 @@ def press_by_contact(state: State, island: Island, manifold: Manifold, pressure:
     force = manifold.normal + pressure.sliding * reciprocal(pressure.last)
     torque = manifold.normal * (pressure.twisting * reciprocal(pressure.last))
     on_a, on_b = Load(-force, -torque - cross(center, force)), torque + cross(center + manifold.offset, force)
-    press(state, manifold.body_a, manifold.body_b, on_a, lasting, blow, speed)
-    press(state, manifold.body_b, manifold.body_a, Load(force, on_b), lasting, blow, speed)
+    place = state.bodies[a.root].position + center
+    press(state, manifold, manifold.body_a, place, on_a, lasting, blow, speed)
+    press(state, manifold, manifold.body_b, place, Load(force, on_b), lasting, blow, speed)
 
 
 @kernel

@@ -3,9 +3,10 @@
 - Concrete: class C30/37 of EN 1992-1-1, table 3.1. Its fracture energy is from the fib Model Code 2010, 5.1.5.2.
 - Masonry: EN 1996-1-1, 3.6 and 3.7, for clay bricks in ordinary mortar; friction and fracture energy of the joints from
   van der Pluijm, "Out-of-plane bending of masonry", 1999.
-- Glass: soda-lime float glass, EN 572-1. Stone, porcelain and the toughness of glass: Ashby, "Materials Selection in
+- Glass: soda-lime float glass, EN 572-1. Stone, pottery and the toughness of glass: Ashby, "Materials Selection in
   Mechanical Design", appendix A.
-- Wood: dry pine along the grain, from the Wood Handbook (US Forest Products Laboratory, 2010), chapter 5.
+- Wood: dry pine along the grain, from the Wood Handbook (US Forest Products Laboratory, 2010), chapter 5. Its
+  crushing and toughness are from Gibson and Ashby, "Cellular Solids", chapter 10.
 """
 
 import math
@@ -22,7 +23,7 @@ class Material(NamedTuple):
     cohesion: float  # Pa of shear that it bears with no pressure
     grip: float  # the share of a pressure that adds to that
     bend: float = 0.0  # radians through which a cracked bond yields before it tears
-    hold: float = 0.25  # the share of its strength that it has meanwhile
+    hold: float = 0.7  # the share of its strength in bending that it has meanwhile
     shatters: bool = False  # Its cracks run so easily that they outpace whatever strikes it.
 
     @property
@@ -39,13 +40,13 @@ def _brittle(density: float, strength: float, compression: float, modulus: float
 
 
 # Masonry, concrete and stone crush with the work that loads them to their strength in compression and past it. Glass
-# and porcelain shatter on the elastic energy that they hold at their strength in bending.
+# and pottery shatter on the elastic energy that they hold at their strength in bending. Wood is squashed to its cells'
+# walls, at about 35 MPa.
 MORTAR = Material(2000, 5e5, math.inf, 5e9, 5e6 * 0.0035, 50, cohesion=5e5, grip=0.7)
 MATERIALS = {
     "CONCRETE": _brittle(2400, 2.9e6, 38e6, 33e9, 30e6 * 0.0035, 140),
     "STONE": _brittle(2700, 10e6, 120e6, 50e9, 120e6 * 120e6 / (2 * 50e9), 50),
     "GLASS": _brittle(2500, 45e6, 1000e6, 70e9, 45e6 * 45e6 / (2 * 70e9), 8)._replace(shatters=True),
-    "CERAMIC": _brittle(2400, 50e6, 500e6, 70e9, 50e6 * 50e6 / (2 * 70e9), 15)._replace(shatters=True),
-    # The work to break a beam is 60 kJ/m³. A ninth of a beam that is loaded in the middle counts as fully stressed.
-    "WOOD": Material(500, 75e6, 75e6, 10e9, 9 * 60e3, 10e3, cohesion=37e6, grip=0.0, bend=0.35),
+    "CERAMIC": _brittle(2300, 30e6, 300e6, 50e9, 30e6 * 30e6 / (2 * 50e9), 15)._replace(shatters=True),
+    "WOOD": Material(500, 75e6, 75e6, 10e9, 35e6 * 0.6, 10e3, cohesion=37e6, grip=0.0, bend=0.35),
 }

@@ -15,7 +15,7 @@ from ..kernel.vectors import HUGE, ZERO, Vec3, across, clamp, cross, dot, invers
 from ..records.bonds import CORNERS, Bond, Cluster, Load, LocalBond, Node
 from ..records.solver import Solver
 from ..records.state import State
-from ..tolerances import FOOTING_SCATTER, MOST_STRESS_ITERATIONS, PRECISION
+from ..tolerances import FOOTING_SCATTER, MOST_STRESS_ITERATIONS, PRECISION, PRESSURE_SCATTER
 from .footings import eldest, lies_in_footing, opening, pool_footings
 from .levels import along, build_levels, guess_displacements, ready_levels
 
@@ -56,10 +56,10 @@ def relieve(state: State, cluster: Cluster, nodes: Table[Node]) -> None:
 @entry
 def respond(cluster: Cluster, nodes: Table[Node]) -> None:
     """response = K direction."""
-    for index in range(nodes.count):
-        node, seat = nodes[index], cluster.blocks[index].middle
-        force = (node.direction.linear + cross(node.direction.angular, seat)) * node.spring
-        node.response = about_center(Load(force, node.turn_spring @ node.direction.angular), seat)
+    for node in nodes:
+        shift, way = node.direction.linear + cross(node.direction.angular, node.spring_place), node.spring_way
+        force = (way * dot(shift, way) if squared(way) > 0.0 else shift) * node.spring
+        node.response = about_center(Load(force, node.turn_spring @ node.direction.angular), node.spring_place)
     for local_bond in cluster.local_bonds:
         a, b = nodes[local_bond.node_a], nodes[local_bond.node_b]
         gap = along(b.direction, a.direction, -1.0)
@@ -111,8 +111,8 @@ def find_displacements(state: State, cluster: Cluster, nodes: Table[Node], toler
 
 
 @kernel
-def stress_in(bond: Bond, local_bond: LocalBond, strain: Load) -> float:
-    """At its worst corner, as the pull that would be as near to breaking it."""
+def stress_in(bond: Bond, local_bond: LocalBond, strain: Load, allowance: float) -> tuple[float, float]:
+    """At its worst corner: the pull that would be as near to breaking it, and the greatest stress of any kind."""
     mean, axis = strain.linear + cross(strain.angular, local_bond.place), local_bond.axis
     lengthwise, crosswise = cross(strain.angular, local_bond.lengthwise), cross(strain.angular, local_bond.crosswise)
     pull, push, sliding = 0.0, 0.0, 0.0
@@ -121,7 +121,20 @@ def stress_in(bond: Bond, local_bond: LocalBond, strain: Load) -> float:
         pull, push = max(pull, dot(traction, axis)), max(push, -dot(traction, axis))
         sliding = max(sliding, squared(across(traction, axis)))
     shear = sqrt(sliding) + bond.failing.grip * min(dot(mean, axis), 0.0)
-    return max(pull, shear / bond.failing.cohesion, push / bond.failing.compression)
+    crushing = -dot(mean, axis) / bond.failing.compression
+    return max(pull - allowance, (shear - allowance) / bond.failing.cohesion, crushing), max(pull, push, sqrt(sliding))
+
+
+@kernel
+def find_pressures(cluster: Cluster, nodes: Table[Node]) -> None:
+    """Irregular rigid pieces turn a share of their pressure into stray pulls and shears, as a real solid does not."""
+    for node in nodes:
+        node.pressure = 0.0
+    for local_bond in cluster.local_bonds:
+        gap = opening(local_bond, nodes)
+        pressure = -dot(gap.linear + cross(gap.angular, local_bond.place), local_bond.axis) / local_bond.length
+        for index in (local_bond.node_a, local_bond.node_b):
+            nodes[index].pressure = max(nodes[index].pressure, pressure * (index > 0 and local_bond.stiffness > 0.0))
 
 
 @entry
@@ -129,14 +142,18 @@ def find_overloads(state: State, cluster: Cluster, nodes: Table[Node], scale: fl
     """For this multiple of the displacements. Returns the greatest."""
     if cluster.anchor != NONE:
         pool_footings(cluster, nodes)
+    find_pressures(cluster, nodes)
     worst = 0.0
     for local_bond in cluster.local_bonds:
         bond, is_whole = state.glue.bonds[local_bond.bond], local_bond.stiffness > 0.0
-        stress = stress_in(bond, local_bond, opening(local_bond, nodes)) / local_bond.length
+        allowance = PRESSURE_SCATTER * min(nodes[local_bond.node_a].pressure, nodes[local_bond.node_b].pressure)
+        stress, greatest = stress_in(bond, local_bond, opening(local_bond, nodes), allowance * local_bond.length)
+        stress, greatest = stress / local_bond.length, greatest * scale / local_bond.length
         if local_bond.node_b == 0 and lies_in_footing(cluster, nodes[local_bond.node_a], local_bond):
-            pooled = stress_in(bond, local_bond, cluster.blocks[eldest(nodes, local_bond.node_a)].load)
+            pooled, _ = stress_in(bond, local_bond, cluster.blocks[eldest(nodes, local_bond.node_a)].load, 0.0)
             stress = clamp(pooled, stress / FOOTING_SCATTER, stress)
         local_bond.stress = stress * scale * is_whole
         local_bond.overload = local_bond.stress / bond.strength if bond.strength > 0.0 else HUGE * is_whole
+        local_bond.intensity = min(greatest * bond.share / bond.strength, 1e9) if bond.strength > 0.0 else 1e9
         worst = max(worst, local_bond.overload)
     return worst

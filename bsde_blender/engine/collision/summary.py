@@ -132,7 +132,7 @@ def describe_contact(state: State, query: PairQuery, pair: Pair, result: Touch) 
     a, b = state.bodies[state.colliders[pair.shape_a].body], state.bodies[state.colliders[pair.shape_b].body]
     friction, elastic = clamp(a.friction * b.friction, 0.0, 1.0), clamp(a.elastic * b.elastic, 0.0, 1.0)
     if pair.clearance > 0.0:  # Rubble flows.
-        friction = elastic = 0.0
+        friction = 0.0
     rolling = min(a.rolling_friction, friction) * query.a.geometry.rolling_radius
     if b.motion == DYNAMIC:
         on_b = min(b.rolling_friction, friction) * query.b.geometry.rolling_radius

@@ -64,11 +64,14 @@ class Piece(Record):
     inertia: Symmetric  # in the cluster's axes
     pressed: Load  # by the contacts that have lasted through this round, in world axes
     carried: Load  # apart from that, by the ground or rubble that it stands on
-    is_supported: bool  # It touches those.
+    supports: I32  # the contacts that it has with those
+    support: Vec3  # their mean place from its centre, in world axes
+    friction: float  # of the last of them
+    upwards: Vec3  # and the sum of their normals
     borne: float  # the size of `pressed`, when the steady stress was last found
     struck: Load  # the impulses of blows
     blow_energy: float  # J that they have taken out of the motion
-    overload: float  # by those, as the mean over its bonds
+    intensity: float  # of their stress, as the mean over its bonds
     bonded_area: float
     crushing: float  # J that it takes
     displacement: Load  # under steady loads, kept as the next first guess
@@ -86,6 +89,9 @@ class Node(Record):
     response: Load
     spring: float  # the stiffness with which its mass, or the ground, holds it in place
     turn_spring: Symmetric
+    spring_place: Vec3
+    spring_way: Vec3  # the only direction in which that acts, or zero for all
+    pressure: float  # the greatest mean on any of its bonds
     footing: I32  # its stiffest bond to an anchor, among the cluster's
     elder: I32  # a node of the same footing, or itself
 
@@ -130,6 +136,7 @@ class LocalBond(Record):
     crosswise: Vec3f
     overload: float  # stress over strength
     stress: F32  # Pa
+    intensity: F32  # its greatest stress of any sign, over its glue's strength
 
 
 class Cluster(Record):

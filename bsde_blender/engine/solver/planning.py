@@ -42,8 +42,20 @@ def is_barred(state: State, island: Island, until: int) -> bool:
 
 
 @kernel
+def is_broken(island: Island) -> bool:
+    """Whether it is mostly pieces that have come out of glue, whose corners would crumble under a load."""
+    return 2 * island.cracked > island.stop - island.start
+
+
+@kernel
 def is_rubble(island: Island) -> bool:
-    return island.contacts > RUBBLE_CONTACTS and 2 * island.cracked > island.stop - island.start > 1
+    return island.contacts + island.joints > RUBBLE_CONTACTS and is_broken(island) and island.stop - island.start > 1
+
+
+@kernel
+def is_tied(island: Island) -> bool:
+    """By bonds that yield. They only brake, which sweeps do as well."""
+    return is_rubble(island) and 4 * island.joints > RUBBLE_CONTACTS
 
 
 @kernel
@@ -61,7 +73,7 @@ def is_calm(island: Island) -> bool:
 def may_factor(state: State, island: Island) -> bool:
     control = island.control
     if island.joints > 0:
-        return not is_barred(state, island, control.no_mixed_until)
+        return not (is_barred(state, island, control.no_mixed_until) or is_tied(island))
     members = island.stop - island.start
     # Sweeps would share an impact out in their own order, which shows when it strikes a neat arrangement.
     is_struck = island.is_hit and members <= SMALL_ISLAND and island.restless == 0

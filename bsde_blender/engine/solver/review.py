@@ -63,7 +63,7 @@ from ..tolerances import (
     VISIBLE_DROP,
 )
 from .direct.tallies import blame_stuck
-from .planning import is_calm, is_rubble, is_too_dense, most_substeps
+from .planning import is_broken, is_calm, is_rubble, is_too_dense, most_substeps
 from .tallies import AGITATION_UNIT, SQUEEZE_UNIT
 
 
@@ -191,7 +191,9 @@ def note_troubles(state: State, solver: Solver, island: Island, is_short: bool) 
     """An overlap or a gap counts once it has lasted long enough to be seen. An error of energy stays for good."""
     tally, control, system = island.tally, island.control, solver.system
     error = max(tally.lasting, tally.gap) if island.method != DIRECT else 0.0
-    is_strained = is_short and max(error, system.residual * (island.method != SWEEPS)) > TROUBLE
+    is_strained = (
+        is_short and not is_broken(island) and max(error, system.residual * (island.method != SWEEPS)) > TROUBLE
+    )
     control.troubled_time = (control.troubled_time + island.substep * island.substeps) * (tally.is_stuck or is_strained)
     is_finest = island.rate * state.duration > most_substeps(state) - 0.5
     if island.method == DIRECT and (is_short or is_finest) and abs(system.defect) > system.losses:

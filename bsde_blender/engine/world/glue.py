@@ -19,12 +19,13 @@ from ..kernel.layout import dtype_of
 from ..kernel.memory import items
 from ..records.bonds import Bond, Failing
 from ..records.state import DYNAMIC
-from ..tolerances import MOST_BONDS, REFERENCE_GRAVITY
+from ..tolerances import BROAD_FOOTING, MOST_BONDS, REFERENCE_GRAVITY, SPREAD_FOOTING
 from .edits import lend_bodies, wake_glued
 from .solid import Solid
 from .storage import Storage
 
-# Which bonds to anchors are made: all, those over a face, or those of a thing that is held from opposite sides.
+# Which bonds to anchors are made: all; those over a face, if they are broad; or those of a thing that is held from
+# opposite sides.
 FOOTINGS = ("ANY", "FLAT", "FRAME")
 OPPOSITE = -0.7  # cosine
 
@@ -82,7 +83,7 @@ class Glue:
             )
         found = items(table, Bond)[start:]
         found["share"] = np.concatenate([faces.shares if faces else [], np.ones(len(found) - known)])
-        is_touch = _is_wanted(found[known:]) & _is_footing(found[known:], footing, storage.bodies)
+        is_touch = _is_wanted(found[known:]) & _is_footing(found[known:], footing, storage.bodies, indices)
         kept = found[np.concatenate([found["area"][:known] > 0, is_touch])]
         kept["strength"], kept["break_time"], kept["failing"] = strength * kept["share"], math.inf, failing
         kept["tie"] = [storage.new_joint() for _ in kept] if material.bend else NONE
@@ -137,6 +138,20 @@ class Glue:
         """The strength that anchored pieces need to bear their own weight."""
         return stress_of_weight(self._storage.state, self._rows.start, self._rows.stop)
 
+    def rests_on_a_point(self) -> bool:
+        """Whether it only lies on an anchor as a ball does, and is not built on it."""
+        bonds, bodies = self._bonds, self._storage.bodies
+        footing = bonds[bodies["motion"][bonds["body_b"]] != DYNAMIC]
+        ways = frames.rotate(bodies["rotation"][footing["body_a"]], footing["normal"])
+        if not (len(footing) and (frames.dot(ways, frames.unit(self._storage.state["gravity"])) > -OPPOSITE).all()):
+            return False
+        glued, points = (
+            np.union1d(bonds["body_a"], bonds["body_b"]),
+            self.bonds().point[bodies["motion"][bonds["body_b"]] != DYNAMIC],
+        )
+        is_spread = np.ptp(points, axis=0).max() > SPREAD_FOOTING * _extent(bodies, glued)
+        return not (is_spread or _is_broad(footing["area"][~footing["is_spot"]].sum(), bodies, glued))
+
     def bonds(self) -> Bonds:
         bonds, bodies = self._bonds, self._storage.bodies
         a = bonds["body_a"]
@@ -156,16 +171,29 @@ def _is_wanted(bonds: Any) -> NDArray[np.bool_]:
     return wanted
 
 
-def _is_footing(bonds: Any, footing: str, bodies: Any) -> NDArray[np.bool_]:
+def _is_footing(bonds: Any, footing: str, bodies: Any, indices: NDArray[np.int64]) -> NDArray[np.bool_]:
     is_anchor: NDArray[np.bool_] = bodies["motion"][bonds["body_b"]] != DYNAMIC
     if footing == "ANY":
         return np.ones(len(bonds), bool)
     is_flat = is_anchor & ~bonds["is_spot"]
     ways = frames.rotate(bodies["rotation"][bonds["body_a"][is_flat]], bonds["normal"][is_flat])
     ways = np.unique(np.round(ways, 1), axis=0)
-    is_held = footing == "FLAT" or (frames.dot(ways[:, None], ways) < OPPOSITE).any()
+    is_held = (frames.dot(ways[:, None], ways) < OPPOSITE).any()
+    is_held |= footing == "FLAT" and is_flat.any() and _is_broad(bonds["area"][is_flat].sum(), bodies, indices)
     wanted: NDArray[np.bool_] = ~is_anchor | (is_flat & is_held)
     return wanted
+
+
+def _extent(bodies: Any, indices: NDArray[np.int64]) -> float:
+    pieces = bodies[indices][bodies["motion"][indices] == DYNAMIC]
+    return float(
+        np.ptp(pieces["position"] + np.multiply.outer((-0.5, 0.5), pieces["size"])[:, :, None], axis=(0, 1)).max()
+    )
+
+
+def _is_broad(area: float, bodies: Any, indices: NDArray[np.int64]) -> bool:
+    volume = (bodies["mass"][indices] / bodies["density"][indices] * (bodies["motion"][indices] == DYNAMIC)).sum()
+    return bool(area * _extent(bodies, indices) > BROAD_FOOTING * volume)
 
 
 def _failing(material: Material, units_per_metre: float) -> Any:

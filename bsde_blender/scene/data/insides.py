@@ -18,9 +18,10 @@ LOOKS = {
 def material_for(kind: str) -> Material:
     """One for each file, which the artist can edit."""
     name, (color, roughness, grain) = f"{kind.title()} Inside", LOOKS[kind]
-    if found := bpy.data.materials.get((name, None)):
-        return found
-    material: Any = bpy.data.materials.new(name)
+    material: Any = bpy.data.materials.get((name, None))
+    if material:
+        return material
+    material = bpy.data.materials.new(name)
     if bpy.app.version < (5, 0):
         material.use_nodes = True
     tree = material.node_tree

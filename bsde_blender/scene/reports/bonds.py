@@ -27,16 +27,20 @@ def count(simulation: "Simulation | None", glue: Object) -> int:
     return len(_recorded(simulation, glue))
 
 
-def strength_to_stand(simulation: "Simulation | None", glue: Object) -> float:
-    """In Pa, with a margin, rounded up to one digit. 0 if the glue bears no weight."""
+def weigh(simulation: "Simulation | None", glue: Object) -> tuple[float, bool]:
+    """The strength in Pa that it needs to bear its weight, with a margin; and whether it only rests on a point."""
     from ...simulation.simulator import Simulator  # which loads the engine
 
     if not (simulation and (owner := _owner(simulation, glue))):
-        return 0.0
+        return 0.0, False
     simulator, _ = finish(Simulator.build(simulation.shot))  # of its own, so that asking cannot change the recording
-    needed = SAFETY * simulator.weight_stress(owner) * simulation.shot.conditions.units.length**2
+    if (glues := simulator.glues_of(owner)) and all(each.rests_on_a_point() for each in glues):
+        return 0.0, True
+    needed = (
+        SAFETY * max((each.weight_stress() for each in glues), default=0) * simulation.shot.conditions.units.length**2
+    )
     digit = 10 ** math.floor(math.log10(max(needed, 1)))
-    return math.ceil(needed / digit) * digit
+    return math.ceil(needed / digit) * digit, False
 
 
 def of(scene: Scene, simulation: "Simulation | None", glue: Object) -> list[Bond]:
