@@ -131,6 +131,7 @@ CLEARANCE = 0.5  # so it may be driven this far into them
 CRUMBLING_TIME = 1.5  # for this long, in units of √(size / g)
 BURSTING_TIME = 0.3  # at first by anything, since its weight moves it only by 4% in that time
 CRUMBLING_SPEED = 0.5  # and then only by a fast motion
+SETTLING_TIME = 6.0  # by which it has been eased out of them again, and begins to load what it lies on
 RUBBLE_CONTACTS = 48  # an island of broken pieces that has more is a heap, and is never factored
 
 # Sleep
@@ -268,11 +269,15 @@ SPREAD_FOOTING = 0.25  # of its length; feet that are further apart are no singl
 PRESSURE_SCATTER = 0.25  # of the pressure through two pieces: the stray stress that their irregular shapes can cause
 SAFE_ON_SPRINGS = 0.2  # of its strength; supports that neither lift nor slide can hide up to four fifths of a stress
 RELEASES = 3  # times that more than that is solved again, with those that do
+PUNCHING = 2.0  # thicknesses around its striker, to which a slab is punched out (EN 1992-1-1, 6.4.2)
+RUNNING_SHARE = 0.02  # of the energy of a blow that shatters, which goes into long cracks
+CHIP = 0.1  # of a cluster's mass; when less has come loose, a crack runs on in the rest
+PINCHING = 3.0  # times the impulse that would carry a cluster along; a bounce takes two
+SUPPORT_STIFFNESS = 30.0  # times that of all a piece's bonds, so that a stray force goes straight into the ground
 HERTZ = 1.4  # a ball's impulse over its greatest force is this times (radius / c) (c / v)^(1/5), with c that of sound
-CONTACT_SPREAD = 1.0  # of that radius: where its pressure has faded. Half of it lies within Hertz's circle of contact.
 MAX_CRACKINGS = 16  # times that one round is taken again because a blow has freed pieces
 CRACK_PASSES = 8  # times that the stress at a running crack is found anew, before the world moves on
-FIRST_TO_GO = 0.5  # bonds within this share of the worst stress break together, and in each further pass more
+FIRST_TO_GO = 0.8  # bonds within this share of the worst stress break together; in the next pass, within its square
 TEARING = 2.0  # a ductile bond with this many times the stress at the rim of a crushed zone has no time to yield
 MOST_STRESS_ITERATIONS = 400  # in one solve; a building of 2,000 pieces needs about 100
 CONVERGENCE_STEPS = 120  # steps that a cluster is kept awake for its stress to converge

@@ -18,8 +18,9 @@ JITTER = 1e-4  # of that diagonal, so that no five sites lie on one sphere
 # Rubble comes in chunks, whose bonds are stronger than the faults between them.
 FAULT = 0.85
 CHUNK, CHUNK_SPREAD = 1.8, 0.5  # the median and the deviation of the logarithm
+WEDGES = 14  # of a pane, on average
 WEIBULL = 10.0  # the modulus of a bond's scatter; brittle materials have 5 to 20
-SIDE_GRAIN = 0.2  # of its strength along the grain, that wood has across it and in shear
+SIDE_GRAIN = 0.6  # of its strength, for the sides of a splinter. They stand for a jagged crack that tears fibres too.
 
 
 class Style(NamedTuple):
@@ -31,11 +32,11 @@ class Style(NamedTuple):
 
 
 STYLES = {
-    "CONCRETE": Style(24, roughness=0.09, wavelength=0.7),
+    "CONCRETE": Style(24, roughness=0.075, wavelength=0.7),
     "STONE": Style(12, roughness=0.06, wavelength=0.9),
     "GLASS": Style(0, is_radial=True),
     "CERAMIC": Style(10, roughness=0.1, wavelength=2.5),
-    "WOOD": Style(6, grain=7.0),
+    "WOOD": Style(1, grain=5.0),
 }
 
 
@@ -48,10 +49,11 @@ class Pattern(NamedTuple):
     def shares(self, cells: np.ndarray, normals: np.ndarray, seed: int) -> np.ndarray:
         """Of the material's strength, for the bonds between pairs of cells."""
         scatter = np.random.default_rng((seed, 2)).weibull(WEIBULL, len(cells)) / math.gamma(1 + 1 / WEIBULL)
-        along = SIDE_GRAIN + (1 - SIDE_GRAIN) * frames.dot(normals, self.grain) ** 2 if self.grain.any() else 1.0
+        along = SIDE_GRAIN + (1 - SIDE_GRAIN) * frames.dot(normals, self.grain) ** 2
         first, second = self.chunks[cells.T]
         within = CHUNK * np.random.default_rng((seed, 4)).lognormal(0, CHUNK_SPREAD, self.chunks.max() + 1)
-        shares: np.ndarray = scatter * along * np.where(first == second, within[first].clip(1), FAULT)
+        grouped = np.where(first == second, (scatter * within[first]).clip(1), (scatter * FAULT).clip(max=0.99))
+        shares: np.ndarray = scatter * along if self.grain.any() else grouped
         return shares
 
 
@@ -182,6 +184,5 @@ def _web(
     )
     ways = np.column_stack([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)])
     kept = np.argsort(-sizes, kind="stable")[:count]
-    return (middle + frames.transform(axes, ways * radius[:, None]))[kept], (ring[first] // 3 * spokes + spoke[first])[
-        kept
-    ]
+    wedges = (chance.random(spokes) < WEDGES / spokes).cumsum()  # Long cracks part them.
+    return (middle + frames.transform(axes, ways * radius[:, None]))[kept], wedges[spoke[first]][kept]

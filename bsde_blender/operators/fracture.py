@@ -15,7 +15,7 @@ from .solids import chosen
 
 # What the operator may change, in the order in which it is put back.
 CHANGED = (
-    *(("bsde_fracture", name) for name in ("enabled", "material", "count", "stick", "strength", "bend")),
+    *(("bsde_fracture", name) for name in ("enabled", "material", "count", "stick", "strength", "bend", "hold")),
     *(("bsde", name) for name in ("enabled", "motion", "density", "elastic", "friction")),
 )
 

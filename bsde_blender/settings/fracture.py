@@ -55,7 +55,7 @@ STICKING = (
 
 def _material_edited(settings: Any, context: Context) -> None:
     material = MATERIALS[settings.material]
-    settings.strength, settings.bend = material.strength / 1e6, material.bend
+    settings.strength, settings.bend, settings.hold = material.strength / 1e6, material.bend, material.hold
     solid = settings.id_data.bsde
     solid.density, (solid.friction, solid.elastic) = material.density, SURFACES[settings.material]
 
@@ -93,7 +93,7 @@ class FractureSettings(PropertyGroup):
     )
     hold: FloatProperty(
         **setting("Hold", "The share of its strength in bending that a crack keeps until it tears"),
-        default=MATERIALS["WOOD"].hold,
+        default=MATERIALS["CONCRETE"].hold,
         min=0.0,
         max=100.0,
         soft_max=3.0,

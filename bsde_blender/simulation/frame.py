@@ -22,9 +22,18 @@ LIFE = np.dtype([("row", "i4"), ("left_out", "?"), ("born", "f8"), ("gone", "f8"
 IMPACT = np.dtype(
     [("time", "f8"), ("rows", "i4", 2), ("point", "f4", 3), ("normal", "f4", 3), ("speed", "f4"), ("impulse", "f4")]
 )
-# The point and the normal are in the world, on the first frame. A whole bond has an infinite time.
-BOND = np.dtype([("rows", "i4", 2), ("point", "f8", 3), ("normal", "f8", 3), ("area", "f8"), ("break_time", "f8")])
-BREAK = np.dtype([("bond", "i8"), ("time", "f8")])
+# The point and the normal are in the world, on the first frame. The times are infinite until they have come.
+BOND = np.dtype(
+    [
+        ("rows", "i4", 2),
+        ("point", "f8", 3),
+        ("normal", "f8", 3),
+        ("area", "f8"),
+        ("break_time", "f8"),
+        ("tear_time", "f8"),
+    ]
+)
+BREAK = np.dtype([("bond", "i8"), ("is_torn", "?"), ("time", "f8")])
 NORMAL_STEPS = 127  # of a contact's normal, for a length of 1
 PRESENT, FREE, AWAKE = 1, 2, 4  # the bits of a body's mode; see `engine.World.modes`
 TROUBLED = 8  # and the first of those for each kind of `engine.Trouble`

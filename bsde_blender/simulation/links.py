@@ -65,7 +65,7 @@ class Links:
                 a, b, *columns = self.glues[own].bonds()
                 bonds = np.empty(len(a), BOND)
                 ends = population.rows_of(np.column_stack([a, b]))
-                for name, column in zip(BOND.names or (), (ends, *columns), strict=True):
+                for name, column in zip(BOND.names or (), (ends, *columns, self.glues[own].tear_times), strict=True):
                     bonds[name] = column
                 found[glue.owner].append(bonds)
         self._are_broken = {owner: times < math.inf for owner, times in self._break_times().items()}
@@ -102,17 +102,16 @@ class Links:
     def new_broken_bonds(self) -> dict[str, np.ndarray]:
         conditions, found = self._shot.conditions, {}
         for owner, seconds in self._break_times().items():
-            if bonds := np.flatnonzero((seconds < math.inf) & ~self._are_broken[owner]).tolist():
+            is_new = (seconds < math.inf) & ~self._are_broken[owner]
+            if is_new.any():
                 # Rounded, so that the end of a frame's last step is exactly that frame.
-                frames = (round(conditions.frame_of(seconds[bond]) - conditions.first_frame, 9) for bond in bonds)
-                found[owner], self._are_broken[owner][bonds] = (
-                    np.array(list(zip(bonds, frames, strict=True)), BREAK),
-                    True,
-                )
+                frames = [round(conditions.frame_of(each) - conditions.first_frame, 9) for each in seconds[is_new]]
+                found[owner] = np.array(list(zip(*np.nonzero(is_new), frames, strict=True)), BREAK)
+                self._are_broken[owner] |= is_new
         return found
 
     def _break_times(self) -> dict[str, np.ndarray]:
         times = defaultdict(list)
         for own, added in self.glues.items():
-            times[own.owner].append(added.break_times)
+            times[own.owner].append(np.column_stack([added.break_times, added.tear_times]))
         return {owner: np.concatenate(each) for owner, each in times.items()}

@@ -100,7 +100,8 @@ class Recording:
         if not elapsed:
             self.bonds, self.sags = {owner: own.copy() for owner, own in report.bonds.items()}, report.sags
         for owner, breaks in report.breaks.items():
-            self.bonds[owner]["break_time"][breaks["bond"]] = breaks["time"]
+            for name, own in (("break_time", breaks[~breaks["is_torn"]]), ("tear_time", breaks[breaks["is_torn"]])):
+                self.bonds[owner][name][own["bond"]] = own["time"]
         for fault in [*report.faults, *filter(None, [report.failure])]:
             # Each verdict is given once, however many copies or frames it is for.
             if not (fault.is_minor and any(owner == fault.owner for owner, _ in self._faults)):

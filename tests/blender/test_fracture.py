@@ -66,7 +66,7 @@ def test_it_falls_as_its_own_mesh_and_lands_as_shards_where_the_states_say():
     assert len(whole) == 8 and whole.mean(axis=0) == approx((0, 0, 4 - G / 8), abs=0.01)
     assert len(pieces) == len(states.volume) and fragments(obj, 40) > 5 and not studio.problems()
     assert np.array([piece.mean(axis=0) for piece in pieces]) == approx(states.center_of_mass, abs=0.08)
-    assert min(piece[:, 2].min() for piece in pieces) == approx(0, abs=0.02)
+    assert min(piece[:, 2].min() for piece in pieces) == approx(0, abs=0.03)  # Faces are rough.
 
 
 @pytest.mark.parametrize("scale", [(1, 1, 1), (-2, 1, 0.5)])
@@ -306,3 +306,35 @@ def test_a_glued_ball_only_rests_on_the_ground():
 def test_the_examples_are_whole_until_they_are_hit(shot, name, before, after):
     obj = runpy.run_path(str(studio.ROOT / "examples" / "destruction.py"))[shot]().objects[name]
     assert (fragments(obj, before), fragments(obj, after) > 30) == (1, True) and not studio.problems()
+
+
+@pytest.mark.parametrize("is_keyed", [True, False])
+def test_a_chop_snaps_a_plank_into_two_halves(is_keyed):
+    studio.floor()
+    for x in (-0.4, 0.4):
+        studio.make_solid(block((0.1, 0.3, 0.4), (x, 0, 0.2)), motion="STATIC")
+    plank, hand = fracture(block((0.9, 0.12, 0.02), (0, 0, 0.41)), "WOOD", 100), block((0.04, 0.2, 0.08), (0, 0, 0.8))
+    if is_keyed:
+        studio.key(studio.make_solid(hand, motion="SEMISTATIC"), "location", {2: (0, 0, 0.8), 6: (0, 0, 0.15)})
+    else:
+        studio.make_solid(hand, mass=15, velocity=(0, 0, -7))
+    states = plank.bsde_fracture.states(20)
+    shares = np.sort(np.bincount(states.fragment, states.volume)) / states.volume.sum()
+    assert shares[-2:] == approx((0.45, 0.45), abs=0.2)
+
+
+def test_a_keyed_ram_throws_nothing_much_faster_than_itself():
+    studio.floor()
+    wall, ram = fracture(block((4, 0.5, 3), (0, 0, 1.5)), count=150), block((1.2, 2, 1), (0, -2, 1))
+    studio.key_steadily(studio.make_solid(ram, motion="SEMISTATIC"), "location", {1: (0, -2, 1), 25: (0, 6, 1)})
+    assert max(np.linalg.norm(wall.bsde_fracture.states(n).velocity, axis=1).max() for n in (6, 9, 12)) < 2.5 * 8
+    assert fragments(wall, 12) > 5
+
+
+def test_cracks_run_far_through_a_pot():
+    pot = studio.primitive("uv_sphere", radius=0.15)
+    pot.modifiers.new("Wall", "SOLIDIFY").thickness = 0.006
+    fracture(pot, "CERAMIC", 120)
+    shoot(0.02, (-0.5, 0, 0), (25, 0, 0))
+    states = pot.bsde_fracture.states(4)
+    assert 0.05 < np.bincount(states.fragment, states.volume).max() / states.volume.sum() < 0.5

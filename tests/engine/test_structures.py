@@ -107,7 +107,7 @@ def wooden_arm(world, hold):
 
 def test_a_yielding_bond_bends_before_it_tears():
     world = Stage()
-    beam, glue = wooden_arm(world, WOOD.hold)
+    beam, glue = wooden_arm(world, 0.7)
     world.play(0.125)
     root = np.array(beam.position) + axes(beam) @ (-1, 0, -0.1)
     assert broken(glue).all() and norm(root - (0, 0, 2.9)) < 0.005 and 0 < 3 - beam.position.z < 0.5 * G * 0.125**2 / 2

@@ -8,6 +8,7 @@ cluster takes up at once. A blow too weak for that can still snap a slender thin
 
 import math
 
+from ..geometry.records import NONE
 from ..kernel.layout import Record, Table
 from ..kernel.primitives import local
 from ..kernel.program import entry, formula, kernel
@@ -17,6 +18,7 @@ from ..kernel.vectors import (
     Vec3,
     cross,
     decay,
+    dot,
     length,
     logarithm,
     maximum,
@@ -26,22 +28,22 @@ from ..kernel.vectors import (
     squared,
     unrotate,
 )
-from ..records.bonds import Bond, Cluster, Load, Node, Piece
+from ..records.bonds import Cluster, Load, Node, Piece
 from ..records.solver import Island, Solver
 from ..records.state import Body, State
 from ..tolerances import (
     BLOW_TOLERANCE,
-    CONTACT_SPREAD,
+    CHIP,
     CRACK_PASSES,
     CRUSHING_SHARE,
     FIRST_TO_GO,
     HERTZ,
     PRECISION,
+    RUNNING_SHARE,
     SUDDEN_STRENGTH,
-    TEARING,
 )
-from .breaking import break_bond, has_parted
-from .forming import volume_of
+from .breaking import break_bond, loose_share
+from .damage import affordable, cost_above, cracking_cost, crush, crushing_cost, plug_cost, run_cracks, weigh_pieces
 from .levels import along
 from .loads import in_cluster, own_motion
 from .stress import about_center, find_displacements, find_overloads, ready_nodes, work
@@ -49,8 +51,10 @@ from .stress import about_center, find_displacements, find_overloads, ready_node
 
 class Blow(Record):
     energy: float  # J
+    blast: float  # the part of that which its pieces were given, and no contact
     impulse: float  # N s
-    size: float  # of the piece that got most
+    place: Vec3  # of the piece that got most, in the cluster
+    size: float  # of that
     least_cost: float  # J: of cracking all round that piece, or of crushing it
     modulus: float
     sound_speed: float
@@ -66,16 +70,6 @@ def root(x: float, degree: float) -> float:
 
 
 @kernel
-def crushing_cost(body: Body, bond: Bond) -> float:
-    return bond.failing.crushing * bond.strength / bond.share * volume_of(body)
-
-
-@kernel
-def cracking_cost(bond: Bond) -> float:
-    return bond.failing.cracking * bond.strength * bond.area
-
-
-@kernel
 def momentum_of(state: State, whole: Body, piece: Piece, motion: Load) -> Load:
     twist = rotate(whole.rotation, piece.inertia @ unrotate(whole.rotation, motion.angular))
     return Load(motion.linear * state.bodies[piece.body].mass, twist)
@@ -84,11 +78,11 @@ def momentum_of(state: State, whole: Body, piece: Piece, motion: Load) -> Load:
 @kernel
 def gather_blow(state: State, cluster: Cluster, blow: Blow) -> None:
     whole, hardest, most = state.bodies[cluster.body], cluster.pieces[0].body, 0.0
-    blow.energy = blow.impulse = blow.least_cost = 0.0
+    blow.energy = blow.blast = blow.impulse = blow.least_cost = 0.0
     for piece in cluster.pieces:
         own = own_motion(state, whole, piece)
         momentum = momentum_of(state, whole, piece, own)
-        energy = piece.blow_energy + 0.5 * work(own, momentum)
+        energy, blow.blast = piece.blow_energy + 0.5 * work(own, momentum), blow.blast + 0.5 * work(own, momentum)
         blow.energy, blow.impulse = blow.energy + energy, blow.impulse + length(piece.struck.linear + momentum.linear)
         hardest, most = piece.body if energy > most else hardest, max(most, energy)
     crushing = 0.0
@@ -101,6 +95,7 @@ def gather_blow(state: State, cluster: Cluster, blow: Blow) -> None:
             )
             blow.sound_speed, blow.shatters = bond.failing.sound_speed, bond.failing.shatters
     blow.least_cost = min(blow.least_cost, crushing)
+    blow.place = cluster.pieces[state.bodies[hardest].piece].seat
     blow.size, blow.modulus = state.bodies[hardest].size, cluster.density * blow.sound_speed * blow.sound_speed
 
 
@@ -153,87 +148,49 @@ def strike(state: State, cluster: Cluster, solver: Solver, blow: Blow, time: flo
 
 
 @kernel
-def cost_above(state: State, cluster: Cluster, overload: float, is_crushing: bool) -> float:
-    """Of crushing the pieces that have more, or of cracking such bonds."""
-    cost = 0.0
-    for index in range(cluster.pieces.count if is_crushing else 0):
-        cost += cluster.pieces[index].crushing if cluster.pieces[index].intensity > overload else 0.0
-    for index in range(0 if is_crushing else cluster.local_bonds.count):
-        if cluster.local_bonds[index].overload > overload:
-            cost += cracking_cost(state.glue.bonds[cluster.local_bonds[index].bond])
-    return cost
-
-
-@kernel
-def affordable(state: State, cluster: Cluster, low: float, high: float, budget: float, is_crushing: bool) -> float:
-    """The least overload, from `low` up, above which all can be paid for."""
-    if cost_above(state, cluster, low, is_crushing) <= budget:
-        return low
-    for _ in range(14):
-        middle = sqrt(low * high)
-        low, high = (low, middle) if cost_above(state, cluster, middle, is_crushing) <= budget else (middle, high)
-    return high
-
-
-@kernel
-def weigh_pieces(state: State, cluster: Cluster) -> float:
-    """A mean of fourth powers, which is near to the stress at the surface for a piece of any depth. Gives the most."""
-    for piece in cluster.pieces:
-        piece.intensity = piece.bonded_area = piece.crushing = 0.0
-    for local_bond in cluster.local_bonds:
-        bond, square = state.glue.bonds[local_bond.bond], float(local_bond.intensity) ** 2
-        for node in (local_bond.node_a, local_bond.node_b):
-            if node > 0 and local_bond.stiffness > 0.0:
-                piece = cluster.pieces[node - 1]
-                piece.crushing += crushing_cost(state.bodies[piece.body], bond) * bond.area
-                piece.intensity += square * square * bond.area
-                piece.bonded_area += bond.area
-    most = 0.0
-    for piece in cluster.pieces:
-        piece.crushing *= reciprocal(piece.bonded_area)
-        piece.intensity = sqrt(sqrt(piece.intensity * reciprocal(piece.bonded_area)))
-        most = max(most, piece.intensity)
-    return most
-
-
-@entry
-def crush(state: State, cluster: Cluster, lowest: float, budget: float, now: float) -> float:
-    """Free a zone of pieces, and return what that has cost. Near its rim, the stronger bonds keep chunks together."""
-    least, cost = affordable(state, cluster, lowest, max(weigh_pieces(state, cluster), lowest), budget, True), 0.0
-    for piece in cluster.pieces:
-        if piece.intensity > least:
-            cost, state.bodies[piece.body].knocked = cost + piece.crushing + 1.0 / HUGE, now
-    for local_bond in cluster.local_bonds:
-        a = cluster.pieces[local_bond.node_a - 1].intensity if local_bond.node_a > 0 else 0.0
-        b = cluster.pieces[local_bond.node_b - 1].intensity if local_bond.node_b > 0 else 0.0
-        share = state.glue.bonds[local_bond.bond].share
-        if max(a, b) > least and not least < min(a, b) < least * share:
-            break_bond(state, local_bond, now, min(a, b) > TEARING * least)
-    return cost
-
-
-@kernel
 def snap(state: State, cluster: Cluster, solver: Solver, blow: Blow, time: float, budget: float, now: float) -> float:
     """Let a crack run from the worst bonds, which may relieve the others. Returns what that has cost."""
-    cost, worst = 0.0, 0.0
+    cost, worst, share = 0.0, 0.0, 1.0
     for local_bond in cluster.local_bonds:
         worst = max(worst, local_bond.overload)
     for number in range(CRACK_PASSES):
-        worst = min(strike(state, cluster, solver, blow, time) if number > 0 else worst, HUGE)
-        low, before = max(worst * FIRST_TO_GO / (1 + number), 1.0), cost
+        worst, share = (
+            min(strike(state, cluster, solver, blow, time) if number > 0 else worst, HUGE),
+            share * FIRST_TO_GO,
+        )
+        low, before = max(worst * share, 1.0), cost
         least = affordable(state, cluster, low, max(worst, low), budget - cost, False)
         for local_bond in cluster.local_bonds:
             if local_bond.overload > least:
                 cost += cracking_cost(state.glue.bonds[local_bond.bond]) + 1.0 / HUGE
                 break_bond(state, local_bond, now, False)
-        if cost == before or least > low or has_parted(cluster, solver.nodes):
+        if cost == before or least > low or loose_share(cluster, solver.nodes) > CHIP:
             break
     return cost
 
 
 @kernel
+def crush_at_once(state: State, cluster: Cluster, blow: Blow, radius: float, budget: float, now: float) -> float:
+    """Where a fine cut would lose a corner, a coarse one must lose a piece, or all of it would take the blow."""
+    first = cost_above(state, cluster, weigh_pieces(state, cluster) * 0.99, True)
+    plug = HUGE if blow.shatters else plug_cost(state, cluster, blow.place, radius, blow.size) + blow.blast
+    return crush(state, cluster, 1.0, min(max(min(blow.energy * 2.0 * (1.0 - blow.taken), plug), first), budget), now)
+
+
+@kernel
+def energy_of(state: State, island: Island) -> float:
+    """Of its motion, with what falling can add in this round."""
+    energy, gain = 0.0, length(state.gravity) * island.substep * island.substeps
+    for position in range(island.start, island.stop):
+        body = state.bodies[state.members[position].body]
+        speed, spin = length(body.velocity) + gain, unrotate(body.rotation, body.spin)
+        energy += 0.5 * (body.mass * speed * speed + dot(spin, body.inertia @ spin))
+    return energy
+
+
+@kernel
 def cannot_hold(state: State, cluster: Cluster, energy: float) -> bool:
-    """Even with the same stress all through. Such a thing breaks however flat it lands, since no real one is flat."""
+    """It would crush all of it. Such a thing breaks however evenly it lands, since no real one is even."""
     weigh_pieces(state, cluster)
     return not state.bodies[cluster.body].is_cracked and cost_above(state, cluster, -1.0, True) < energy
 
@@ -248,27 +205,32 @@ def parts_by_blow(state: State, cluster: Cluster, solver: Solver, island: Island
     budget = blow.energy - spent
     if not (budget > blow.least_cost and blow.impulse > 0.0):
         return False
+    if not island.driven:  # A jam has great impulses, but no more energy than there is.
+        blow.energy = min(blow.energy, blow.blast + energy_of(state, island))
+        budget = blow.energy - spent
+    if not budget > blow.least_cost:
+        return False
     ready_nodes(state, cluster, solver)
     # The striker counts as a ball of the cluster's own material. A wave needs at least the time to cross a piece.
     speed = 2.0 * blow.energy / blow.impulse
     radius = root(0.75 / math.pi * blow.impulse / (speed * cluster.density), 3.0)
     time = blow.time = max(HERTZ * radius * root(blow.sound_speed / speed, 5.0), blow.size) / blow.sound_speed
-    spread_blow(state, cluster, solver.nodes, CONTACT_SPREAD * radius)
+    spread_blow(state, cluster, solver.nodes, radius)
     worst, cost = strike(state, cluster, solver, blow, time), 0.0
     softness = blow.taken * reciprocal(1.0 - blow.taken)
     if worst > 1.0 and not (blow.shatters and softness > 1.0):
-        # A fine cut would lose a corner there. A coarse one must lose a piece, or all of it would take the blow.
-        first = cost_above(state, cluster, weigh_pieces(state, cluster) * 0.99, True)
-        at_once = max(blow.energy * 2.0 * (1.0 - blow.taken), first)
-        cost = crush(state, cluster, 1.0, min(at_once, CRUSHING_SHARE * blow.energy - spent), now)
-    if cost == 0.0 and softness > 1.0:
+        cost = crush_at_once(state, cluster, blow, radius, CRUSHING_SHARE * blow.energy - spent, now)
+    # What grazes the edge of a hole only chips it, by less than a piece.
+    is_graze = worst > 1.0 and cluster.anchor != NONE and state.bodies[cluster.body].is_cracked and not blow.shatters
+    if cost == 0.0 and softness > 1.0 and not is_graze:
         time *= sqrt(softness * sqrt(softness))  # It grows as the root for a spring, and in step for a plate.
-        worst = strike(state, cluster, solver, blow, time)
-        cost = crush(state, cluster, 1.0, budget, now) if worst > 1.0 and blow.shatters else 0.0
-    if cost == 0.0 and worst > 1.0 and softness > 1.0:
-        cost = snap(state, cluster, solver, blow, time, budget, now)
-    if cost == 0.0 and blow.shatters and cannot_hold(state, cluster, budget):
+        if strike(state, cluster, solver, blow, time) > 1.0:
+            cost = crush(state, cluster, 1.0, budget, now) if blow.shatters else 0.0
+            cost = cost or snap(state, cluster, solver, blow, time, budget, now)
+    if cost == 0.0 and cannot_hold(state, cluster, budget):
         cost = crush(state, cluster, PRECISION, 0.5 * cost_above(state, cluster, -1.0, True), now)
+    if cost > 0.0 and blow.shatters:
+        run_cracks(state, cluster, blow.place, RUNNING_SHARE * budget, now)
     for piece in cluster.pieces:
         state.bodies[piece.body].spent = spent + cost
-    return cost > 0.0 and has_parted(cluster, solver.nodes)
+    return cost > 0.0 and loose_share(cluster, solver.nodes) > 0.0

@@ -25,16 +25,23 @@ def break_bond(state: State, local_bond: LocalBond, now: float, tears: bool) -> 
 
 
 @entry
-def has_parted(cluster: Cluster, nodes: Table[Node]) -> bool:
-    """Until its cracks cut something off, a cluster goes on as it is."""
-    parts = nodes.count - (cluster.anchor == NONE)
+def loose_share(cluster: Cluster, nodes: Table[Node]) -> float:
+    """Of its mass, that cracks have cut off from its anchor or its heaviest part. Those pieces are marked."""
+    blocks, main, loose = cluster.blocks, 0, 0.0
     for index in range(nodes.count):
-        nodes[index].elder = index
+        nodes[index].elder, nodes[index].part_mass = index, 0.0
     for local_bond in cluster.local_bonds:
-        a, b = eldest(nodes, local_bond.node_a), eldest(nodes, local_bond.node_b)
-        if local_bond.stiffness > 0.0 and a != b:
-            nodes[b].elder, parts = a, parts - 1
-    return parts > 1
+        if local_bond.stiffness > 0.0:
+            nodes[eldest(nodes, local_bond.node_b)].elder = eldest(nodes, local_bond.node_a)
+    for index in range(1, nodes.count):
+        part = eldest(nodes, index)
+        nodes[part].part_mass += blocks[index].mass
+        main = part if nodes[part].part_mass > nodes[main].part_mass else main
+    main = eldest(nodes, 0) if cluster.anchor != NONE else main
+    for index in range(1, nodes.count):
+        cluster.pieces[index - 1].is_loose = eldest(nodes, index) != main
+        loose += blocks[index].mass * cluster.pieces[index - 1].is_loose
+    return loose / (loose + nodes[main].part_mass)
 
 
 @kernel
@@ -80,6 +87,6 @@ def tear_ties(state: State) -> None:
     for listed in tied:
         bond = state.glue.bonds[listed]
         bond.is_yielding = bond.is_yielding and not is_spent(state, bond)
-        state.joints[bond.tie].broken = not bond.is_yielding
+        state.joints[bond.tie].broken, bond.tear_time = not bond.is_yielding, state.clock + state.duration
         tied[kept], kept = listed, kept + bond.is_yielding
     tied.count = kept

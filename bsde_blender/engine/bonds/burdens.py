@@ -1,16 +1,17 @@
 """What its weight, and all other loads that last, do to a cluster.
 
-The solver shares a weight among supports in no particular way, since to it the cluster is rigid. Stiff springs at the
+The solver shares a weight among supports in no particular way, since to it the cluster is rigid. Springs at the
 supports even that out. Those that would have to pull are taken away, and those that would pass their friction slide.
 """
 
 from ..kernel.layout import Table
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import HUGE, across, cross, dot, length, squared, unit, unrotate
-from ..records.bonds import Cluster, Node
+from ..kernel.vectors import HUGE, across, cross, dot, length, rotate, shortened, squared, unit, unrotate
+from ..records.bonds import Cluster, Load, Node
 from ..records.solver import Solver
 from ..records.state import State
 from ..tolerances import (
+    CHIP,
     CLOSE_CALL,
     CONVERGENCE_STEPS,
     CRACK_PASSES,
@@ -19,8 +20,9 @@ from ..tolerances import (
     ROUGH_TOLERANCE,
     SAFE_ON_SPRINGS,
     STRESS_TOLERANCE,
+    SUPPORT_STIFFNESS,
 )
-from .breaking import break_bond, has_parted
+from .breaking import break_bond, loose_share
 from .loads import in_cluster, steady_load
 from .stress import find_displacements, find_overloads, ready_nodes
 
@@ -41,20 +43,26 @@ def is_out_of_danger(state: State, cluster: Cluster) -> bool:
 
 @kernel
 def release_supports(state: State, cluster: Cluster, nodes: Table[Node]) -> bool:
-    """Returns whether any has changed."""
+    """Returns whether any has lifted or begun to slide."""
     rotation, is_any = state.bodies[cluster.body].rotation, False
     for index in range(cluster.pieces.count):
         piece, node = cluster.pieces[index], nodes[index + 1]
-        if node.spring > 0.0:
+        if node.spring > 0.0 and not piece.is_loose:
             up, shift = (
-                unrotate(rotation, unit(piece.upwards)),
-                node.place.linear + cross(node.place.angular, node.spring_place),
+                unit(piece.upwards),
+                rotate(rotation, node.place.linear + cross(node.place.angular, node.spring_place)),
             )
-            force = unrotate(rotation, piece.carried.linear) - shift * node.spring
-            if dot(force, up) < 0.0:
-                node.spring, is_any = 0.0, True
-            elif squared(node.spring_way) == 0.0 and length(across(force, up)) > piece.friction * dot(force, up):
-                node.spring_way, is_any = up, True
+            is_sliding = squared(node.spring_way) > 0.0
+            force = piece.carried.linear - (up * dot(shift, up) if is_sliding else shift) * node.spring
+            grip = piece.friction * max(dot(force, up), 0.0)
+            if dot(force, up) < 0.0 or (length(across(force, up)) > grip and not is_sliding):
+                node.spring, node.spring_way, is_any = (
+                    node.spring * (dot(force, up) >= 0.0),
+                    unrotate(rotation, up),
+                    True,
+                )
+                force = up * dot(piece.carried.linear, up) + shortened(across(force, up), grip)
+                piece.carried = Load(force, cross(piece.support, force))
     return is_any
 
 
@@ -76,14 +84,18 @@ def steady_overload(state: State, cluster: Cluster, solver: Solver) -> float:
     ready_nodes(state, cluster, solver)
     for index in range(cluster.pieces.count):
         piece, node = cluster.pieces[index], nodes[index + 1]
-        node.place, node.spring = piece.displacement, cluster.blocks[index + 1].bonded.total * (piece.supports > 0)
+        node.place, node.spring = (
+            piece.displacement,
+            SUPPORT_STIFFNESS * cluster.blocks[index + 1].bonded.total * (piece.supports > 0 or piece.is_loose),
+        )
+        node.turn_spring = cluster.blocks[index + 1].bonded.second * (1.0 * piece.is_loose)
         node.spring_place = piece.seat + unrotate(rotation, piece.support)
     worst = bear(state, cluster, nodes, ROUGH_TOLERANCE)
     is_whole = not state.bodies[cluster.body].is_cracked
-    if worst > 1.0 / CLOSE_CALL or (is_whole and worst > SAFE_ON_SPRINGS):
-        tolerance = (
-            STRESS_TOLERANCE if is_whole and cluster.crack_passes == 0 and worst < CLOSE_CALL else ROUGH_TOLERANCE
-        )
+    if worst > 1.0 / CLOSE_CALL or (
+        (is_whole or state.bodies[cluster.body].rest_time > 0.0) and worst > SAFE_ON_SPRINGS
+    ):
+        tolerance = STRESS_TOLERANCE if is_whole and worst < CLOSE_CALL else ROUGH_TOLERANCE
         worst = bear(state, cluster, nodes, tolerance)
         for _ in range(RELEASES):
             if not release_supports(state, cluster, nodes):
@@ -97,18 +109,18 @@ def steady_overload(state: State, cluster: Cluster, solver: Solver) -> float:
 @entry
 def parts_under_load(state: State, cluster: Cluster, solver: Solver, now: float) -> bool:
     """A crack runs on for as long as the bonds at its tip are overloaded."""
-    is_parted = False
+    loose, share = 0.0, 1.0
     for _ in range(0 if is_out_of_danger(state, cluster) else CRACK_PASSES):
-        worst = steady_overload(state, cluster, solver)
-        cluster.crack_passes = (cluster.crack_passes + 1) * (worst > 1.0)
+        worst, share = min(steady_overload(state, cluster, solver), HUGE), share * FIRST_TO_GO
         if not worst > 1.0:
             break
         for local_bond in cluster.local_bonds:
-            if local_bond.overload > max(min(worst, HUGE) * FIRST_TO_GO / cluster.crack_passes, 1.0):
+            if local_bond.overload > max(worst * share, 1.0):
                 break_bond(state, local_bond, now, False)
-        state.bodies[cluster.body].rest_time, is_parted = 0.0, has_parted(cluster, solver.nodes)
-        if is_parted:
+        state.bodies[cluster.body].rest_time, state.bodies[cluster.body].is_cracked = 0.0, True
+        loose = loose_share(cluster, solver.nodes)
+        if loose > CHIP:
             break
     for piece in cluster.pieces:
         piece.borne, state.bodies[piece.body].strained_step = length(piece.pressed.linear), state.steps
-    return is_parted
+    return loose > 0.0

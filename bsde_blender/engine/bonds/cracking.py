@@ -7,7 +7,7 @@ import math
 
 from ..geometry.records import NONE
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import ZERO, cross, dot, sqrt
+from ..kernel.vectors import HUGE, ZERO, cross, dot, sqrt
 from ..records.bonds import Cluster, Load
 from ..records.solver import Island, Manifold, Solver
 from ..records.state import Body, State
@@ -19,6 +19,7 @@ from .blows import parts_by_blow
 from .breaking import tear_ties
 from .burdens import parts_under_load
 from .forming import dissolve, form_clusters, is_torn
+from .levels import along
 
 
 @kernel
@@ -54,12 +55,20 @@ def gives_way_to_colliders(state: State, cluster: Cluster, now: float) -> bool:
             state.glue.bonds[local_bond.bond].break_time, has_broken = now, True
     for piece in cluster.pieces:
         body = state.bodies[piece.body]
-        if is_rammed(state, body):
+        if piece.is_squeezed or is_rammed(state, body):
             body.knocked, body.is_cracked, has_broken = now, True, True
             for listed in body.bonds:
                 bond = state.glue.bonds[listed]
                 bond.break_time = now if bond.break_time == math.inf else bond.break_time
     return has_broken
+
+
+@kernel
+def parts_when_pinched(state: State, cluster: Cluster, solver: Solver, island: Island, now: float) -> bool:
+    """However great the force, it only breaks what goes first."""
+    for piece in cluster.pieces:
+        piece.pressed, piece.borne = along(piece.pressed, piece.struck, 1.0 / (island.substep * island.substeps)), HUGE
+    return parts_under_load(state, cluster, solver, now)
 
 
 @entry
@@ -70,7 +79,10 @@ def crack_clusters(state: State, solver: Solver, island: Island) -> None:
         if slot != NONE:
             cluster = state.glue.clusters[slot]
             is_forced = cluster.anchor != NONE and gives_way_to_colliders(state, cluster, now)
-            cluster.has_cracked = is_forced or parts_by_blow(state, cluster, solver, island, now)
+            if cluster.is_pinched:
+                cluster.has_cracked = parts_when_pinched(state, cluster, solver, island, now)
+            else:
+                cluster.has_cracked = is_forced or parts_by_blow(state, cluster, solver, island, now)
             island.has_cracked |= cluster.has_cracked
     for position in range(island.start, island.stop):
         slot = state.bodies[state.members[position].body].cluster
@@ -78,7 +90,9 @@ def crack_clusters(state: State, solver: Solver, island: Island) -> None:
             cluster = state.glue.clusters[slot]
             if not island.has_cracked and state.bodies[cluster.pieces[0].body].strained_step != state.steps:
                 cluster.has_cracked = parts_under_load(state, cluster, solver, now)
+            cluster.is_pinched = False
             for piece in cluster.pieces:
+                piece.is_squeezed = False
                 piece.pressed = piece.carried = piece.struck = Load(ZERO, ZERO)
                 piece.blow_energy, piece.supports, piece.upwards = 0.0, 0, ZERO
 

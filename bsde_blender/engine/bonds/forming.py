@@ -206,7 +206,7 @@ def form_cluster(state: State, seed: int) -> None:
         push(glue.clusters)
     slot = pop(glue.free_clusters)
     cluster = glue.clusters[slot]
-    cluster.body, cluster.anchor, cluster.crack_passes = pop(glue.spare_bodies), NONE, 0
+    cluster.body, cluster.anchor, cluster.is_pinched = pop(glue.spare_bodies), NONE, False
     cluster.pieces.count = cluster.local_bonds.count = cluster.blocks.count = 0
     cluster.rallied = cluster.gathered = cluster.unsettled = 0
     time_left = state.bodies[seed].time_left

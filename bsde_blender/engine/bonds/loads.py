@@ -1,5 +1,7 @@
 """The loads on a cluster's pieces in the round that has just been solved."""
 
+import math
+
 from ..collision.pairs import acceleration_of
 from ..collision.summary import is_crumbling
 from ..geometry.records import NONE
@@ -8,7 +10,7 @@ from ..kernel.vectors import HUGE, ZERO, Vec3, cross, dot, length, reciprocal, r
 from ..records.bonds import Load, Piece, Pressure
 from ..records.solver import Island, Manifold
 from ..records.state import DYNAMIC, Body, State, far_end, holds
-from ..tolerances import CREEPING, TOUCH_DISTANCE
+from ..tolerances import CREEPING, CRUMBLING_TIME, HEAP_DENT, PINCHING, SETTLING_TIME, TOUCH_DISTANCE
 from .forming import arm_of
 from .levels import along
 
@@ -33,7 +35,7 @@ def press(
     body = state.bodies[index]
     beneath = state.bodies[manifold.body_a + manifold.body_b - index]
     # What has just been crushed is rubble, which flows and passes no load on.
-    if body.cluster != NONE and not is_crumbling(state, beneath, beneath.size):
+    if body.cluster != NONE and not is_crumbling(state, beneath, beneath.size, SETTLING_TIME):
         piece = state.glue.clusters[body.cluster].pieces[body.piece]
         own = Load(way.linear, way.angular - cross(body.position - state.bodies[body.root].position, way.linear))
         is_rubble = beneath.bonds.count > 0 and dot(way.linear, state.gravity) < -0.5 * length(state.gravity)
@@ -47,6 +49,22 @@ def press(
         piece.struck, piece.blow_energy = along(piece.struck, own, blow), piece.blow_energy + 0.5 * blow * speed
 
 
+@kernel
+def note_forcing(state: State, body: Body, other: Body, impulse: float, span: float, speed: float) -> None:
+    """A moving collider has no end of energy. What it cannot push aside must break, before it shoots anything out."""
+    if body.cluster == NONE:
+        return
+    cluster, capacity = state.glue.clusters[body.cluster], 0.0
+    if other.motion != DYNAMIC and other.speed > 0.0 and cluster.anchor == NONE:
+        whole = state.bodies[body.root]
+        cluster.is_pinched |= impulse > PINCHING * whole.mass * (other.speed + speed + length(state.gravity) * span)
+    elif other.motion == DYNAMIC and is_crumbling(state, other, other.size, CRUMBLING_TIME):
+        for listed in body.bonds:
+            bond = state.glue.bonds[listed]
+            capacity += bond.strength * bond.area if bond.break_time == math.inf else 0.0
+        cluster.pieces[body.piece].is_squeezed |= impulse > capacity * span
+
+
 @entry
 def press_by_contact(state: State, island: Island, manifold: Manifold, pressure: Pressure) -> None:
     """The force at the end of a round lasts, unless a blow has brought it. The rest of the impulse is the blow's."""
@@ -58,11 +76,15 @@ def press_by_contact(state: State, island: Island, manifold: Manifold, pressure:
     for index in range(manifold.count):  # a real face would give a little, and spread the force
         center, before = center + manifold.points[index].arm / manifold.count, before + manifold.points[index].force
         gap = min(gap, manifold.points[index].separation)
-    if total <= 0.0 and gap > TOUCH_DISTANCE * manifold.size:
+    is_wedged = a.is_cracked and b.is_cracked and gap < -HEAP_DENT * manifold.size  # and is being eased out
+    if is_wedged or (total <= 0.0 and gap > TOUCH_DISTANCE * manifold.size):
         return
     is_blow = speed > CREEPING * sqrt(state.reference_gravity * manifold.size)
     lasting = min(pressure.last / island.substep, total / span, before if is_blow else HUGE)
     blow = total - lasting * span
+    if island.driven:
+        note_forcing(state, a, b, total, span, speed)
+        note_forcing(state, b, a, total, span, speed)
     other = a if a.cluster == NONE else b
     if other.motion == DYNAMIC and other.bonds.count == 0:  # A chisel has no speed of its own before the blow.
         speed = max(speed, min(blow * reciprocal(pressure.mass), island.blow_speed))

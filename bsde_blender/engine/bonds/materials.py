@@ -41,12 +41,12 @@ def _brittle(density: float, strength: float, compression: float, modulus: float
 
 # Masonry, concrete and stone crush with the work that loads them to their strength in compression and past it. Glass
 # and pottery shatter on the elastic energy that they hold at their strength in bending. Wood is squashed to its cells'
-# walls, at about 35 MPa.
+# walls, at about 35 MPa. Its splinters have five times the area of the section that its toughness is given for.
 MORTAR = Material(2000, 5e5, math.inf, 5e9, 5e6 * 0.0035, 50, cohesion=5e5, grip=0.7)
 MATERIALS = {
     "CONCRETE": _brittle(2400, 2.9e6, 38e6, 33e9, 30e6 * 0.0035, 140),
     "STONE": _brittle(2700, 10e6, 120e6, 50e9, 120e6 * 120e6 / (2 * 50e9), 50),
     "GLASS": _brittle(2500, 45e6, 1000e6, 70e9, 45e6 * 45e6 / (2 * 70e9), 8)._replace(shatters=True),
     "CERAMIC": _brittle(2300, 30e6, 300e6, 50e9, 30e6 * 30e6 / (2 * 50e9), 15)._replace(shatters=True),
-    "WOOD": Material(500, 75e6, 75e6, 10e9, 35e6 * 0.6, 10e3, cohesion=37e6, grip=0.0, bend=0.35),
+    "WOOD": Material(500, 75e6, 75e6, 10e9, 35e6 * 0.6, 10e3 / 5, cohesion=37e6, grip=0.0, bend=0.35, hold=0.15),
 }

@@ -80,8 +80,9 @@ def deflection(a: Body, b: Body) -> float:
 
 
 @kernel
-def is_crumbling(state: State, body: Body, size: float) -> bool:
-    return (state.clock - body.knocked) * sqrt(state.reference_gravity / size) < CRUMBLING_TIME
+def is_crumbling(state: State, body: Body, size: float, time: float) -> bool:
+    """Whether it was knocked out within this time, in units of √(size / g)."""
+    return (state.clock - body.knocked) * sqrt(state.reference_gravity / size) < time
 
 
 @kernel
@@ -100,7 +101,7 @@ def give_clearance(state: State, query: PairQuery, pair: Pair) -> bool:
         or (state.clock - max(a.knocked, b.knocked)) * pace < BURSTING_TIME
     )
     are_pieces = a.bonds.count > 0 and b.bonds.count > 0 and b.motion == DYNAMIC
-    is_loose = are_pieces and is_crumbling(state, a if a.knocked > b.knocked else b, query.size)
+    is_loose = are_pieces and is_crumbling(state, a if a.knocked > b.knocked else b, query.size, CRUMBLING_TIME)
     pair.clearance = 0.0 if not is_loose else CLEARANCE * query.size if is_driven else min(pair.clearance, overlap)
     for manifold in pair.manifolds:
         for index in range(manifold.count):

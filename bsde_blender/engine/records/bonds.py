@@ -47,6 +47,7 @@ class Bond(Record):
     break_time: float  # infinite while it is whole
     tie: I32  # the joint that takes over when it yields, or NONE for one that is brittle
     is_yielding: bool  # it has cracked, and has yet to tear
+    tear_time: float  # when it last was
     is_tied: bool  # its joint is in use
 
 
@@ -68,6 +69,8 @@ class Piece(Record):
     support: Vec3  # their mean place from its centre, in world axes
     friction: float  # of the last of them
     upwards: Vec3  # and the sum of their normals
+    is_loose: bool  # Cracks have cut it off, and its cluster has yet to be formed anew.
+    is_squeezed: bool  # by more than its bonds can bear, through loose things that a moving collider drives
     borne: float  # the size of `pressed`, when the steady stress was last found
     struck: Load  # the impulses of blows
     blow_energy: float  # J that they have taken out of the motion
@@ -93,7 +96,8 @@ class Node(Record):
     spring_way: Vec3  # the only direction in which that acts, or zero for all
     pressure: float  # the greatest mean on any of its bonds
     footing: I32  # its stiffest bond to an anchor, among the cluster's
-    elder: I32  # a node of the same footing, or itself
+    elder: I32  # a node of the same footing or part, or itself
+    part_mass: float
 
 
 class Springs(Record):
@@ -152,7 +156,7 @@ class Cluster(Record):
     rallied_time: float
     gathered: int  # the round in which its stand-in was last brought up to date
     unsettled: int  # steps for which its steady stress has failed to converge
-    crack_passes: int  # in a row, that have broken bonds under steady loads
+    is_pinched: bool  # between a moving collider and something that does not give way
     has_cracked: bool  # apart
 
 

@@ -87,7 +87,7 @@ class Glue:
         kept = found[np.concatenate([found["area"][:known] > 0, is_touch])]
         kept["strength"], kept["break_time"], kept["failing"] = strength * kept["share"], math.inf, failing
         kept["tie"] = [storage.new_joint() for _ in kept] if material.bend else NONE
-        kept["is_yielding"] = kept["is_tied"] = False
+        kept["is_yielding"] = kept["is_tied"] = kept["tear_time"] = 0
         found[: len(kept)], table["count"] = kept, start + len(kept)
         self._serial = storage.next_serial()
         storage.glues[self._serial] = start, start + len(kept), strength
@@ -133,6 +133,12 @@ class Glue:
         """That column of `bonds`, at a fraction of the cost."""
         times: Floats = self._bonds["break_time"].copy()
         return times
+
+    @property
+    def tear_times(self) -> Floats:
+        """When each bond let go altogether. That is later than it broke if it yielded first."""
+        bonds = self._bonds
+        return np.where(bonds["is_yielding"], math.inf, np.maximum(bonds["break_time"], bonds["tear_time"]))
 
     def weight_stress(self) -> float:
         """The strength that anchored pieces need to bear their own weight."""

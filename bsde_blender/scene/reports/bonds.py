@@ -50,7 +50,7 @@ def of(scene: Scene, simulation: "Simulation | None", glue: Object) -> list[Bond
     objects, bonds = {obj.session_uid: obj for obj in scene.objects}, []
     conditions, uids, rows = simulation.shot.conditions, simulation.reading.directory.uids, simulation.recording.rows
     pieces = {row: objects[uids[rows.id_of(row).owner]] for row in set(recorded["rows"].ravel().tolist())}
-    for (a, b), point, normal, area, time in zip(
+    for (a, b), point, normal, area, time, _ in zip(
         *(recorded[name].tolist() for name in recorded.dtype.names), strict=True
     ):
         frame = conditions.first_frame + time if time <= conditions.length else None

@@ -44,6 +44,6 @@ def opening_times(recording: Recording, bodies: Bodies) -> np.ndarray:
 
 def shard_states(simulation: Simulation, bodies: Bodies, frame: float) -> ShardStates:
     states, bonds = copy_states(simulation, bodies, frame), inner_bonds(simulation.recording, bodies)
-    whole = bonds["rows"][bonds["break_time"] >= simulation.time_of(frame)] - simulation.rows_of(bodies).start
+    whole = bonds["rows"][bonds["tear_time"] >= simulation.time_of(frame)] - simulation.rows_of(bodies).start
     volumes = np.array([own.volume if (own := each.fit.mass_properties) else 0.0 for each in bodies.prototypes])
     return ShardStates(*states, volumes[states.number], label_components(len(bodies), *whole.T)[states.number])
