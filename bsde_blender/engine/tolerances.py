@@ -133,6 +133,7 @@ BURSTING_TIME = 0.3  # at first by anything, since its weight moves it only by 4
 CRUMBLING_SPEED = 0.5  # and then only by a fast motion
 SETTLING_TIME = 6.0  # by which it has been eased out of them again, and begins to load what it lies on
 RUBBLE_CONTACTS = 48  # an island of broken pieces that has more is a heap, and is never factored
+RUBBLE_SUBSTEPS = 32  # in a step, at most, for the overlaps of such a heap; what needs more would be ground to dust
 
 # Sleep
 SLEEP_SPEED = 0.003
@@ -284,7 +285,7 @@ CONVERGENCE_STEPS = 120  # steps that a cluster is kept awake for its stress to 
 STRESS_TOLERANCE = 3e-3  # of the load, for a cluster that is near to its first crack
 CLOSE_CALL = 1.5  # which it is within this factor
 ROUGH_TOLERANCE = 0.05  # the same otherwise
-BLOW_TOLERANCE = 0.005  # and for a blow, whose stress can be hundreds of times the strength
+BLOW_TOLERANCE = 0.02  # and for a blow, whose stress can be hundreds of times the strength
 CREEPING = 1e-3  # times √(g · size); a contact that closes more slowly is a steady load, not a blow
 
 # Queries

@@ -16,7 +16,9 @@ from ..engine.geometry.topology import area_vectors, pair_keys, used_part
 from ..engine.geometry.walls import Walls
 
 NONE = -1
-HOLLOW = 0.08  # of its longest side; a shard with a deeper one collides by its own surface, and not by its hull
+# A shard collides by its own surface, and not by its hull, if it has a hollow that is deeper than both these shares: of
+# its own longest side, and of that of the whole.
+HOLLOW, HOLLOW_IN_WHOLE = 0.08, 0.015
 
 
 class Recipe(NamedTuple):
@@ -62,15 +64,17 @@ class Cut(NamedTuple):
         except (ValueError, TypeError, OSError, EOFError, zipfile.BadZipFile, zlib.error):
             return None
 
-    def shard(self, number: int) -> tuple[np.ndarray, Fit, float]:
-        """Its centre of mass, its shapes about that, and its reach."""
+    def shard(self, number: int, size: float = 0.0) -> tuple[np.ndarray, Fit, float]:
+        """Its centre of mass, its shapes about that, and its reach. `size` is the longest side of the whole."""
         own = self.triangles[slice(*self.shards.searchsorted([number, number + 1]))].astype(np.int64)
         vertices, triangles = used_part(self.vertices[own.min() : own.max() + 1].astype(np.float64), own - own.min())
         mass = polyhedron_mass(vertices, triangles)
         center, vertices, mass = mass.center, vertices - mass.center, mass._replace(center=np.zeros(3))
         shapes: tuple[engine.Shape, ...] = (hull := engine.Hull(vertices),)
         is_dented = hull.mass_properties.volume > 1.01 * mass.volume
-        if is_dented and deepest_hollow(vertices[triangles], hull) > HOLLOW * np.ptp(vertices, axis=0).max():
+        if is_dented and deepest_hollow(vertices[triangles], hull) > max(
+            HOLLOW * np.ptp(vertices, axis=0).max(), HOLLOW_IN_WHOLE * size
+        ):
             shapes = moving_shapes(Walls(vertices, triangles, np.zeros(len(triangles), int), mass), rolls=False)
         return center, Fit(shapes, mass), float(frames.length(vertices).max())
 

@@ -94,7 +94,9 @@ def gather_blow(state: State, cluster: Cluster, blow: Blow) -> None:
                 crushing_cost(state.bodies[hardest], bond),
             )
             blow.sound_speed, blow.shatters = bond.failing.sound_speed, bond.failing.shatters
-    blow.least_cost = min(blow.least_cost, crushing)
+    # What is no heavier than a piece or two cannot bend the cluster, but only crush.
+    is_light = blow.impulse * blow.impulse < 2.0 * blow.energy * 2.0 * state.bodies[hardest].mass
+    blow.least_cost = crushing if is_light else min(blow.least_cost, crushing)
     blow.place = cluster.pieces[state.bodies[hardest].piece].seat
     blow.size, blow.modulus = state.bodies[hardest].size, cluster.density * blow.sound_speed * blow.sound_speed
 

@@ -13,7 +13,9 @@ from ..records.solver import Island, Manifold, Solver
 from ..records.state import Body, State
 from ..tolerances import (
     CREEPING,
+    HEAP,
     MAX_CRACKINGS,
+    STIRRED_SPEED,
 )
 from .blows import parts_by_blow
 from .breaking import tear_ties
@@ -64,6 +66,17 @@ def gives_way_to_colliders(state: State, cluster: Cluster, now: float) -> bool:
 
 
 @kernel
+def is_tumbling(state: State, cluster: Cluster) -> bool:
+    """A small fragment in motion, whose loads are all blows."""
+    whole = state.bodies[cluster.body]
+    return (
+        whole.is_cracked
+        and cluster.pieces.count < HEAP
+        and whole.speed > STIRRED_SPEED * sqrt(state.reference_gravity * whole.reach)
+    )
+
+
+@kernel
 def parts_when_pinched(state: State, cluster: Cluster, solver: Solver, island: Island, now: float) -> bool:
     """However great the force, it only breaks what goes first."""
     for piece in cluster.pieces:
@@ -74,6 +87,8 @@ def parts_when_pinched(state: State, cluster: Cluster, solver: Solver, island: I
 @entry
 def crack_clusters(state: State, solver: Solver, island: Island) -> None:
     now = state.clock + state.duration - island.time_left
+    # In a heap of rubble, no one could tell a piece that broke off at the end of a round from one that did before it.
+    is_settling = island.cracked > HEAP and not (island.is_struck or island.driven)
     for position in range(island.start, island.stop if island.tries < MAX_CRACKINGS else island.start):
         slot = state.bodies[state.members[position].body].cluster
         if slot != NONE:
@@ -83,12 +98,13 @@ def crack_clusters(state: State, solver: Solver, island: Island) -> None:
                 cluster.has_cracked = parts_when_pinched(state, cluster, solver, island, now)
             else:
                 cluster.has_cracked = is_forced or parts_by_blow(state, cluster, solver, island, now)
-            island.has_cracked |= cluster.has_cracked
+            island.has_cracked |= cluster.has_cracked and not is_settling
     for position in range(island.start, island.stop):
         slot = state.bodies[state.members[position].body].cluster
         if slot != NONE:
             cluster = state.glue.clusters[slot]
-            if not island.has_cracked and state.bodies[cluster.pieces[0].body].strained_step != state.steps:
+            is_due = state.bodies[cluster.pieces[0].body].strained_step != state.steps
+            if is_due and not (island.has_cracked or cluster.has_cracked or is_tumbling(state, cluster)):
                 cluster.has_cracked = parts_under_load(state, cluster, solver, now)
             cluster.is_pinched = False
             for piece in cluster.pieces:

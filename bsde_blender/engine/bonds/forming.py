@@ -26,7 +26,7 @@ from ..kernel.vectors import (
     unrotate,
 )
 from ..records.awake import mark_awake
-from ..records.bonds import Bond, Cluster
+from ..records.bonds import Bond, Cluster, Load
 from ..records.state import DYNAMIC, Body, State
 from ..tolerances import BAR_FILLING, BULK_FILLING, SHORTEST_BOND, TORN
 from .breaking import tie_up
@@ -68,6 +68,8 @@ def dissolve(state: State, index: int) -> None:
     for piece in cluster.pieces:
         body = state.bodies[piece.body]
         body.cluster, body.root, body.rest_time = NONE, piece.body, 0.0
+        rotation, (shift, turn) = state.bodies[cluster.body].rotation, piece.displacement
+        body.sag, body.sag_turn = rotate(rotation, shift + cross(turn, piece.seat)), rotate(rotation, turn)
         append(state.glue.loose, piece.body)
         if body.present:
             mark_awake(state, piece.body)
@@ -191,6 +193,8 @@ def weigh(state: State, cluster: Cluster, whole: Body) -> None:
     for piece in cluster.pieces:
         body = state.bodies[piece.body]
         piece.seat, piece.seat_rotation = body.position - whole.position, body.rotation
+        if cluster.anchor != NONE:
+            piece.displacement = Load(body.sag - cross(body.sag_turn, piece.seat), body.sag_turn + ZERO)
         piece.inertia = in_world(body.rotation, body.inertia)
         whole.inertia += piece.inertia + point_inertia(piece.seat) * body.mass
         whole.size, whole.reach = min(whole.size, body.size), max(whole.reach, length(piece.seat) + body.reach)

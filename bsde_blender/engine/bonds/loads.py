@@ -87,6 +87,7 @@ def press_by_contact(state: State, island: Island, manifold: Manifold, pressure:
         note_forcing(state, b, a, total, span, speed)
     other = a if a.cluster == NONE else b
     if other.motion == DYNAMIC and other.bonds.count == 0:  # A chisel has no speed of its own before the blow.
+        island.is_struck |= is_blow
         speed = max(speed, min(blow * reciprocal(pressure.mass), island.blow_speed))
     force = manifold.normal + pressure.sliding * reciprocal(pressure.last)
     torque = manifold.normal * (pressure.twisting * reciprocal(pressure.last))

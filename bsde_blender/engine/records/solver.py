@@ -159,6 +159,7 @@ class Island(Record):
     clusters: int
     cracked: int  # members that have broken out of glue
     tries: int  # at this round before
+    is_struck: bool  # a piece, by something that was never glued
     blow_speed: float  # the fastest at which two of its bodies have met in this round
     is_undone: bool  # the round's results are dropped, and it is taken again
     has_cracked: bool  # which is one reason for that; its errors are the other

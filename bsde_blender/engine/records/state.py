@@ -170,6 +170,8 @@ class Body(Record):
 
     bonds: Table[I32]
     knocked: float  # when a blow last broke one of its bonds
+    sag: Vec3f  # its displacement in the cluster that it last left, as a first guess for the next
+    sag_turn: Vec3f
     cut_from: I32  # a number that shards of one thing share, or 0
     is_cracked: bool  # one of them has broken
     spent: float  # J that blows have spent on its cluster in the tries at this round

@@ -14,7 +14,7 @@ A round that needed much more than it got is taken again. What cannot be helped 
 import math
 
 from ..kernel.program import entry, kernel
-from ..kernel.vectors import clamp, reciprocal, sqrt
+from ..kernel.vectors import HUGE, clamp, reciprocal, sqrt
 from ..records.direct import System
 from ..records.solver import DIRECT, SWEEPS, Island, Solver
 from ..records.state import STRAINED, State
@@ -51,6 +51,7 @@ from ..tolerances import (
     RIM_SUBSTEPS,
     RIM_TURN,
     RIM_WOBBLE,
+    RUBBLE_SUBSTEPS,
     SLEEP_SPEED,
     SMALL_ISLAND,
     STANDING_SPEED,
@@ -128,7 +129,9 @@ def review_sweeps(state: State, island: Island, stays_calm: bool) -> float:
     )
     worst = max(mean / (TUMBLING_SQUEEZE if tumbles(island) or is_heap else MEAN_SQUEEZE), tally.gap / NET_STRETCH)
     worst = max(worst, 0.0 if is_wedged else tally.lasting / HEAP_SQUEEZE, tally.deepest / HEAP_DENT)
-    for_heap = max(measured_at * sqrt(worst), tally.whip)
+    for_heap = max(
+        min(measured_at * sqrt(worst), RUBBLE_SUBSTEPS / state.duration if is_rubble(island) else HUGE), tally.whip
+    )
     needed = max(for_heap, measured_at * sqrt(tally.deepest / MAX_SQUEEZE)) if stays_calm else for_heap
     control.sweep_rate = min(
         eased(state, island, for_heap, mean) if is_heap else kept(control.sweep_rate, for_heap), most
@@ -194,7 +197,9 @@ def note_troubles(state: State, solver: Solver, island: Island, is_short: bool) 
     is_strained = (
         is_short and not is_broken(island) and max(error, system.residual * (island.method != SWEEPS)) > TROUBLE
     )
-    control.troubled_time = (control.troubled_time + island.substep * island.substeps) * (tally.is_stuck or is_strained)
+    control.troubled_time = (control.troubled_time + island.substep * island.substeps) * (
+        (tally.is_stuck and not is_broken(island)) or is_strained
+    )
     is_finest = island.rate * state.duration > most_substeps(state) - 0.5
     if island.method == DIRECT and (is_short or is_finest) and abs(system.defect) > system.losses:
         at_stake = system.energy + VISIBLE_DROP * system.mass * system.gravity * system.extent

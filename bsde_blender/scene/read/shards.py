@@ -191,9 +191,9 @@ def _cut(scene: Scene, host: Object, known: Known, focus: np.ndarray | None, con
 
 
 def _shapes_of(cut: Cut, digest: bytes) -> Steps[Shapes]:
-    shards = []
+    shards, size = [], float(np.ptp(cut.vertices, axis=0).max())
     for number in range(cut.shard_count):
-        shards.append(cut.shard(number))
+        shards.append(cut.shard(number, size))
         if not number % STRIDE:
             yield number / cut.shard_count
     centers, fits, reach = zip(*shards, strict=True)
