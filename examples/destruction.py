@@ -84,7 +84,7 @@ def wine_glass():
 
 def statue():
     """A heavy bullet goes through a marble bust, in slow motion."""
-    scene = new_scene("Statue", 100, 12, (0.08, 0.09, 0.1), (0.25, -1.7, 1.35), (0.05, 0, 1.2))
+    scene = new_scene("Statue", 100, 10, (0.08, 0.09, 0.1), (0.25, -1.7, 1.35), (0.05, 0, 1.2))
     scene.bsde.time_scale = 0.1
     add("cube", paint("Plinth", (0.04, 0.04, 0.05)), (0, 0, 0.5), (0.16, 0.16, 0.5))
     bpy.ops.bsde.add(motion="STATIC")
@@ -103,7 +103,7 @@ def statue():
         part.select_set(True)
     bpy.ops.object.join()
     bust.name = "Bust"
-    add_shot(0.015, (-4, 0.01, 1.35), (600, 0, 0))
+    add_shot(0.015, (-4, 0, 1.2), (800, 0, 0))
     scene.objects["Shot"].select_set(False)
     bust.select_set(True)
     bpy.ops.bsde.fracture(material="STONE", count=400)
