@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 
 from .. import engine
-from ..engine.joints.types import RADIAL
+from ..engine.joints.types import FREE, GEARED, RADIAL
 from ..engine.kernel.vectors import ZERO, Vec3, across, cross, rotate
 
 Twist = tuple[Vec3, Vec3]  # the velocity of the centre of mass, and the spin
@@ -16,7 +16,7 @@ def inherit_motion(world: "engine.World", is_free: Callable[["engine.Solid"], bo
     A body moves as one with the nearest thing along its joints that physics does not move. Where there is none, it
     goes along with the nearest body that has a velocity of its own. A velocity or spin that is set is always kept.
     """
-    joints = [joint for joint in world.joints if all(each.active for each in _ends(joint))]
+    joints = [joint for joint in world.joints if all(each.active for each in _ends(joint)) and _carries(joint)]
     moving = [each for joint in joints for each in _ends(joint) if _has_motion(each)]
     if not moving:
         return
@@ -45,7 +45,7 @@ def _spread(
     queue = deque(sources)
     while queue:
         giver = queue.popleft()
-        for joint in world.joints_of(giver):
+        for joint in filter(_carries, world.joints_of(giver)):
             for taker in [each for each in _ends(joint) if each not in reached and each.active and is_free(each)]:
                 if is_held or joint.type == engine.JointType.FIXED:
                     reached[taker] = _rigidly(giver, reached[giver], taker)
@@ -56,6 +56,10 @@ def _spread(
                 else:
                     continue
                 queue.append(taker)
+
+
+def _carries(joint: "engine.Joint") -> bool:
+    return joint.type not in (*GEARED, engine.JointType.PULLEY) and joint.axes != (FREE,) * 6
 
 
 def _ends(joint: "engine.Joint") -> list["engine.Solid"]:

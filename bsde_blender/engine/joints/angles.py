@@ -17,6 +17,7 @@ from ..kernel.vectors import (
     maximum,
     nearest_integer,
     select,
+    sqrt,
     squared,
     unit,
 )
@@ -52,3 +53,19 @@ def swivel_angles(base_frame: Quat, part_frame: Quat) -> tuple[Mat3, Vec3]:
     q = compose(conjugate(base_frame), part_frame)
     angles = Vec3(arctangent(length(opening), cosine), cosine * 0.0, arctangent(2.0 * q.z * q.w, q.w * q.w - q.z * q.z))
     return Mat3(cone, cross(unit(twist), cone), twist), angles
+
+
+@formula
+def elliptical_opening(
+    base_frame: Quat, part_frame: Quat, way: Vec3, angle: float, ellipse: float
+) -> tuple[Vec3, float]:
+    """The opening θ of a cone, stretched so that an ellipse becomes a circle, and the spin that changes it.
+
+    With u the way of opening, it is θ g with g = √(ux² + k² uy²). A spin ω takes u round the cone at the rate
+    ω · (z × u) / sin θ, and g changes by (k² − 1) ux uy / g for each radian of that.
+    """
+    base, z = axes_of(base_frame), axes_of(part_frame).z
+    x, y, extra = dot(way, base.x), dot(way, base.y), ellipse * ellipse - 1.0
+    stretch = sqrt(maximum(1.0 + extra * y * y, GIMBAL_LOCK * GIMBAL_LOCK))
+    rounding = extra * x * y * angle / (stretch * maximum(length(cross(base.z, z)), GIMBAL_LOCK))
+    return way * stretch + cross(z, way) * rounding, angle * stretch

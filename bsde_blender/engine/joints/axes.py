@@ -30,7 +30,7 @@ from ..records.joints import AXES, AxisLanes, JointBatch, JointLanes
 from ..records.lanes import BIAS_RATE, Motions, read
 from ..records.solver import SHIFT, Solver
 from ..tolerances import DEPENDENT
-from .angles import continued, gimbal_angles, swivel_angles
+from .angles import continued, elliptical_opening, gimbal_angles, swivel_angles
 
 
 @kernel
@@ -75,7 +75,9 @@ def measure_angles(batch: JointBatch, base_frame: Quat, part_frame: Quat) -> Non
     c = batch.lanes
     directions, angles = gimbal_angles(base_frame, part_frame)
     if batch.swivels:
-        swivel_directions, swivelled = swivel_angles(base_frame, part_frame)
+        ways, swivelled = swivel_angles(base_frame, part_frame)
+        way, opening = elliptical_opening(base_frame, part_frame, ways.x, swivelled.x, c.ellipse)
+        swivel_directions, swivelled = Mat3(way, ways.y, ways.z), Vec3(opening, swivelled.y, swivelled.z)
         directions, angles = (
             select(c.swivel > 0.0, swivel_directions, directions),
             select(c.swivel > 0.0, swivelled, angles),

@@ -73,7 +73,7 @@ def load_joint(solver: Solver, link: Link, batch: JointBatch, each: int) -> None
     c.borne = Wrench(joint.force * substep, joint.torque * substep)
     if batch.are_balls:
         return
-    batch.swivels |= joint.swivel
+    batch.swivels, c.ellipse = batch.swivels | joint.swivel, joint.ellipse
     batch.breakable |= min(joint.break_force, joint.break_torque) < math.inf
     for index in range(AXES):
         axis = joint.axes[index]

@@ -19,6 +19,10 @@ class JointType(IntEnum):
     ROD = 7
     SPRING = 8
     GENERIC = 9
+    GEAR = 10
+    RACK = 11
+    SCREW = 12
+    PULLEY = 13
 
 
 @dataclass(frozen=True)
@@ -80,10 +84,12 @@ class Axis:
 
 FREE, LOCKED = Axis(), Axis(locked=True)
 RADIAL = (JointType.ROPE, JointType.ROD, JointType.SPRING)
+GEARED = (JointType.GEAR, JointType.RACK)  # whose solids run on hinges or sliders of their own
+COUPLED = (*GEARED, JointType.SCREW, JointType.PULLEY)
 SPRING = {"spring_frequency", "spring_stiffness", "spring_damping"}
 ONE_AXIS = {field.name for field in fields(Axis)} - {"locked"}
 OPTIONS: dict[JointType, set[str]] = {
-    JointType.BALL: ONE_AXIS | {"cone_limit"},
+    JointType.BALL: ONE_AXIS | {"cone_limit", "cone_limit_y"},
     JointType.HINGE: ONE_AXIS,
     JointType.SLIDER: ONE_AXIS,
     JointType.UNIVERSAL: SPRING | {"limits"},
@@ -92,6 +98,10 @@ OPTIONS: dict[JointType, set[str]] = {
     JointType.ROD: {"length"},
     JointType.SPRING: SPRING | {"length", "limits"},
     JointType.GENERIC: {"axes"},
+    JointType.GEAR: {"ratio"},
+    JointType.RACK: {"lead"},
+    JointType.SCREW: ONE_AXIS | {"lead"},
+    JointType.PULLEY: {"ratio", "length", "wheel_a", "wheel_b"},
 }
 
 
@@ -116,6 +126,10 @@ def axes_for(kind: JointType, settings: Mapping[str, Any]) -> tuple[Axis, ...]:
             return LOCKED, LOCKED, main, LOCKED, LOCKED, LOCKED
         case JointType.UNIVERSAL:
             return LOCKED, LOCKED, LOCKED, main, main, LOCKED
+        case JointType.SCREW:
+            return LOCKED, LOCKED, FREE, LOCKED, LOCKED, main
+        case JointType.GEAR | JointType.RACK | JointType.PULLEY:
+            return (FREE,) * 6
         case JointType.FIXED:
             return (LOCKED,) * 6
         case JointType.GENERIC:

@@ -100,6 +100,12 @@ def plus_outer(m: Mat6, v: Vec6, weight: float) -> Mat6:
 
 
 @formula
+def outer_product(a: Vec6, b: Vec6) -> Mat6:
+    """a bᵀ."""
+    return Mat6(*(b * part for part in _numbers(a)))
+
+
+@formula
 def stiffness_between(stiffness: Mat6, arm_a: Vec3, arm_b: Vec3) -> Mat6:
     """For a symmetric stiffness at the end of both arms: the wrench at A's start for each twist at B's."""
     by_b = transposed(Mat6(*(wrench_from(row, arm_b) for row in stiffness)))

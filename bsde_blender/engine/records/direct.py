@@ -21,7 +21,8 @@ class Role(IntEnum):
 
 
 LOCK, SPRING, STOP, SPENT, MOTOR, SLIDE, DRAG = Role
-SWING, BASE_AXES, MEASURES = 6, 8, 11  # where a joint's measures go on after its six axes
+SIDES = 4  # of a coupling: the body and the carrier of each gauge
+SWING, BASE_AXES, MUSCLE, COUPLED, MEASURES = 6, 8, 11, 14, 15  # where a joint's measures go on after its six axes
 
 
 class Pose(Record):
@@ -99,7 +100,8 @@ class Equation(Record):
     stiffness: float  # of a spring
     damping: float
     strength: float  # of a motor
-    speed: float
+    speed: float  # that it wants, or at which a muscle's target moves
+    coupled_rate: float  # what the sides of a coupling add to its rate
     braking: float  # the deceleration that a servo can count on; 0 for any other motor
     slope: float
     offset: float
@@ -147,6 +149,7 @@ class Constraint(Record):
     free: Vec6  # B's twist against A if no constraint acted
     wrench: Vec6  # the impulse on B in the last substep
     tension: float  # N, of late
+    coupled_way: Vec6  # on B, of its last equation, if that is a coupling's
 
 
 class DirectPoint(Record):
@@ -192,8 +195,30 @@ class DirectJoint(Record):
     base: DirectEnd
     offset: Vec3  # the part's centre of mass from the base's, as the round began
     turns: bool  # some equation is for an angle
+    has_muscle: bool
+    target: Quat  # of that: the part's frame in the base's, as the round began
     values: Annotated[Array[float], MEASURES]  # when last measured
     ways: Annotated[Array[Vec6], MEASURES]
+
+
+class Side(Record):
+    body: I32
+    same_as: I32  # the first side that has this body, which takes the wrench of both
+    moves: bool
+    end: DirectEnd
+    center: Vec3  # as the round began
+    way: Vec6  # the wrench on its centre of mass for each unit of impulse
+    way_ahead: Vec6
+    blocks: Annotated[Array[I32], SIDES]  # with each earlier side, if both move
+
+
+class DirectCoupling(Record):
+    """One equation that acts on up to four bodies."""
+
+    joint: I32  # of the system
+    equation: I32
+    sides: Annotated[Array[Side], SIDES]
+    positions: Annotated[Array[float], 2]
 
 
 class System(Record):
@@ -205,6 +230,7 @@ class System(Record):
     equations: Table[Equation]
     contacts: Table[DirectContact]
     joints: Table[DirectJoint]
+    couplings: Table[DirectCoupling]
     links: Table[GraphLink]
     blocks: Table[Block]
     order: Table[I32]  # bodies, as they are eliminated

@@ -41,11 +41,46 @@ class JointEnd(Record):
     frame: Quat
 
 
+TURN, SLIDE, DISTANCE = 1, 2, 3  # about the Z of both frames, along the carrier's, and between the anchors
+
+
+class Gauge(Record):
+    """How far one end of a joint has moved against a carrier, such as the body that holds a gear's axle."""
+
+    kind: I32  # 0 for none
+    is_of_base: bool
+    carrier: JointEnd
+    factor: float  # makes it a length
+    position: float  # an angle counts whole turns
+
+
+class Coupling(Record):
+    """Of a gear, rack, screw or pulley: the sum of both gauges, each times its factor, stays at `level`."""
+
+    gauges: Annotated[Array[Gauge], 2]
+    level: float
+    is_slack: bool  # the sum may be less
+    force: F32  # in the last substep
+
+
+class Muscle(Record):
+    """Turns the part against the base as their goals are turned against each other."""
+
+    stiffness: F32  # N m for each radian
+    damping: F32  # N m s, of the spin against that of the goals
+    drag: F32  # and of the spin itself
+    part_rotation: Quat  # in place of the goal of a body that was never driven
+    base_rotation: Quat
+
+
 class JointState(Record):
     part: JointEnd
     base: JointEnd
     radial: bool  # the third distance is that between the anchors
     swivel: bool  # the angles are the cone about Z, the way round it, and the twist; otherwise those of a gimbal
+    ellipse: F32  # of a cone: its half angle about X over that about Y
+    is_idle: bool  # it holds nothing, and only keeps its bodies from colliding
+    must_factor: bool  # it has a coupling or a muscle, which sweeps do not solve
     collide: bool
     broken: bool
     reported: bool  # Python knows that it broke
@@ -59,6 +94,8 @@ class JointState(Record):
     force: Vec3f  # on the part, in the last substep
     torque: Vec3f  # about the anchor
     axes: Annotated[Array[AxisState], AXES]
+    muscle: Muscle
+    coupling: Coupling
 
 
 class Attitude(Record):
@@ -131,6 +168,7 @@ class JointLanes(WideRecord):
     closing_rate: float  # spans or radians per second, at most, by which an error is corrected
     radial: float
     swivel: float
+    ellipse: float
     intact: float
     break_impulse: float
     break_moment: float

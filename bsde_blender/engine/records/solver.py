@@ -114,6 +114,7 @@ class IslandNode(Record):
     driven: bool
     dormant: bool
     is_cluster: bool
+    must_factor: bool
     is_hit: bool
 
 
@@ -173,6 +174,7 @@ class Island(Record):
     restless: int  # members that count so
     wishes: int  # and that want to be solved directly
     may_factor: bool
+    must_factor: bool  # its joints, at any cost
     can_refine: bool
     factorings_left: int  # in this step
     is_hit: bool  # two of its bodies are about to strike each other

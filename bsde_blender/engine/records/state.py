@@ -325,7 +325,7 @@ def far_end(state: State, listed: int) -> JointEnd:
 def holds(state: State, listed: int) -> bool:
     joint = state.joints[listed >> 1]
     part, base = joined_body(state, joint.part), joined_body(state, joint.base)
-    return not joint.broken and part.present and base.present and part.root != base.root
+    return not (joint.broken or joint.is_idle) and part.present and base.present and part.root != base.root
 
 
 @kernel

@@ -77,6 +77,7 @@ def add_graph_edges(state: State, island_node: IslandNode, body: Body) -> None:
             if joint.lurch_step == state.steps and joint.lurch > 0.0 and body.edges.count > 0:
                 hurry(island_node, LURCH * body.size / joint.lurch, joint.lurch / (LURCH * body.size))
             island_node.driven |= joint.driven
+            island_node.must_factor |= joint.must_factor
     if body.is_wet:
         island_node.driven |= length(body.immersion.flow) > 0.0
         if body.immersion.stiffness > 0.0:
@@ -198,6 +199,7 @@ def flood(state: State, seed: int) -> Island:
         island.heaviest = min(island.heaviest, island_node.inverse_mass or HUGE)
         island.cracked += island_node.is_cracked
         island.is_hit |= island_node.is_hit
+        island.must_factor |= island_node.must_factor
         island.lies_on_buried |= island_node.lies_on_buried
         island.restless += island_node.control.restless_until > state.steps
         island.wishes += island_node.control.wants_direct

@@ -73,7 +73,7 @@ def is_calm(island: Island) -> bool:
 def may_factor(state: State, island: Island) -> bool:
     control = island.control
     if island.joints > 0:
-        return not (is_barred(state, island, control.no_mixed_until) or is_tied(island))
+        return island.must_factor or not (is_barred(state, island, control.no_mixed_until) or is_tied(island))
     members = island.stop - island.start
     # Sweeps would share an impact out in their own order, which shows when it strikes a neat arrangement.
     is_struck = island.is_hit and members <= SMALL_ISLAND and island.restless == 0

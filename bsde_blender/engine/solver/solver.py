@@ -101,7 +101,7 @@ def choose_method(state: State, solver: Solver, island: Island) -> int:
             return DIRECT
         control.no_direct_until, control.dense_size = state.steps + REFUSAL_STEPS, island.stop - island.start
     if island.joints > 0:
-        if plan_system(state, solver, False, budget):
+        if plan_system(state, solver, False, HUGE if island.must_factor else budget):
             control.no_mixed_until = 0
             return MIXED
         control.no_mixed_until, control.dense_size = state.steps + REFUSAL_STEPS, island.stop - island.start

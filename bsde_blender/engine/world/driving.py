@@ -51,7 +51,10 @@ def lead(state: State, index: int, position: Vec3, rotation: Quat, duration: flo
     is_moving = pace == 0.0 or length(shift) > ROUNDING * length(position) or length(turn) > ROUNDING
     goal.time, goal.position, goal.rotation = state.clock + duration, position, rotation
     goal.velocity, goal.spin, goal.ramp, goal.spin_ramp = shift * pace, turn * pace, ZERO, ZERO
-    if body.present and body.follow > 0.0 and is_moving:
+    is_pulled = body.follow > 0.0
+    for listed in body.joints:
+        is_pulled |= state.joints[listed >> 1].muscle.stiffness > 0.0
+    if body.present and is_pulled and is_moving:
         body.rest_time = 0.0
         mark_awake(state, index)
 

@@ -104,6 +104,9 @@ def copy_pairs(target: State, source: State, twins: Table[Twin], index: int) -> 
 @kernel
 def copy_joint(target: State, source: State, twins: Table[Twin], index: int, made: int) -> None:
     target.joints[made] = source.joints[index]
+    for gauge in target.joints[made].coupling.gauges:
+        if gauge.kind != 0 and gauge.carrier.body != NONE:
+            gauge.carrier.body = twins[gauge.carrier.body].body
     for side, end in enumerate((target.joints[made].part, target.joints[made].base)):
         if end.body != NONE:
             is_new, end.body = twins[end.body].is_new, twins[end.body].body

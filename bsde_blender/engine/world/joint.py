@@ -9,7 +9,7 @@ from .. import checks
 from ..geometry.records import NONE
 from ..joints.alignment import Line, lined_up
 from ..joints.springs import sag_of
-from ..joints.types import OPTIONS, RADIAL, Axis, JointType, axes_for, gimbal_shift, main_axis
+from ..joints.types import COUPLED, FREE, OPTIONS, RADIAL, Axis, JointType, axes_for, gimbal_shift, main_axis
 from ..joints.weighing import weigh_joints
 from ..kernel.vectors import (
     IDENTITY,
@@ -30,11 +30,14 @@ from ..kernel.vectors import (
 from ..records.state import Motion
 from ..tolerances import PRECISION
 from .edits import attach_joint, detach_joint, wake_joint
+from .gearing import Axles, mount_gauges, screw_lead, write_coupling
 from .settings import Configurable, Setting
 from .solid import Solid
 from .storage import Storage
 
 CYCLE = Quat(0.5, 0.5, 0.5, 0.5)  # takes X to Y, Y to Z and Z to X
+PLACING = {"anchor", "rotation", "axis"}  # which a gear takes from its axles
+NARROWEST_CONE = 0.02  # of its other half angle
 ALL_OPTIONS = set().union(*OPTIONS.values())
 _number, _not_negative = checks.optional(checks.number), checks.optional(checks.not_negative)
 
@@ -58,6 +61,8 @@ class Joint(Configurable):
     local_anchor_a = Setting(checks.vector)
     local_anchor_b = Setting(checks.vector)
     rotation = Setting(checks.quaternion)  # the whole frame
+    rotation_a = Setting(checks.quaternion)  # the frame on one solid; angles count from where the two agree
+    rotation_b = Setting(checks.quaternion)
     axis = Setting(checks.direction)  # its Z
     axis_a = Setting(checks.direction)  # for a universal joint, these four are its two pins
     axis_b = Setting(checks.direction)
@@ -67,6 +72,7 @@ class Joint(Configurable):
     length = Setting(_not_negative)  # by default the distance between the anchors
     limits = Setting(checks.optional(checks.interval))
     cone_limit = Setting(_not_negative)
+    cone_limit_y = Setting(_not_negative)  # of the swing about Y, if it differs from that about X
     spring_frequency = Setting(_not_negative)
     spring_stiffness = Setting(_not_negative)
     spring_counts_load = Setting(checks.flag, True)
@@ -77,13 +83,25 @@ class Joint(Configurable):
     motor_force = Setting(_not_negative)
     axes = Setting(checks.optional(_axes))
 
+    ratio = Setting(_number)  # turns of A for one of B; for a pulley, how often B's end of the rope counts
+    lead = Setting(_number)  # travel in one turn
+    wheel_a = Setting(checks.optional(checks.vector))  # of a pulley, in the world
+    wheel_b = Setting(checks.optional(checks.vector))
+    muscle_stiffness = Setting(checks.not_negative, 0.0)  # N m/rad, towards the turn between the poses that are driven
+    muscle_damping = Setting(checks.not_negative, 0.0)  # N m s/rad, towards the spin between those
+    turn_damping = Setting(checks.not_negative, 0.0)  # and towards no spin
     collide = Setting(checks.flag, False)
     break_force = Setting(checks.endless, math.inf)
     break_torque = Setting(checks.endless, math.inf)
     broken = Setting(checks.flag, False)
 
     def __init__(
-        self, storage: Storage, kind: Any, solids: tuple[Solid, Solid | None], settings: dict[str, Any]
+        self,
+        storage: Storage,
+        kind: Any,
+        solids: tuple[Solid, Solid | None],
+        settings: dict[str, Any],
+        axles: Axles | None,
     ) -> None:
         self.name, self.type = settings.pop("name", ""), checks.member_of(JointType)("type", kind)
         self.solid_a, self.solid_b = solids
@@ -93,9 +111,15 @@ class Joint(Configurable):
         self.break_time: float | None = None
         self._settings: dict[str, Any] = {**self.DEFAULTS, "frame_a": IDENTITY, "frame_b": IDENTITY}
         a, b = self.solid_a.position, (self.solid_b or self.solid_a).position
-        anchors = {"anchor_a": a, "anchor_b": b} if self.type in RADIAL else {"anchor": (a + b) * 0.5}
+        anchors: dict[str, Any] = {"anchor_a": a, "anchor_b": b} if self.type in RADIAL else {"anchor": (a + b) * 0.5}
         if self.type in RADIAL and "anchor" in settings:  # the far end: the solid hangs by its origin
             anchors["anchor_b"] = settings.pop("anchor")
+        if self.type == JointType.PULLEY:
+            wheel = settings.pop("anchor", (a + b) * 0.5)
+            anchors = {"anchor_a": a, "anchor_b": b, "wheel_a": wheel, "wheel_b": wheel, "ratio": 1.0}
+        if axles:
+            anchors, settings = axles.settings(self.type), {x: settings[x] for x in settings.keys() - PLACING}
+            self._settings["sense"] = anchors.pop("sense")
         changes = self._checked({"rotation": IDENTITY, **anchors, **settings})
         self._storage: Storage | None = storage
         self.index = storage.new_joint()
@@ -104,6 +128,9 @@ class Joint(Configurable):
             self.solid_a.index,
             self.solid_b.index if self.solid_b else NONE,
         )
+        record["muscle"]["part_rotation"], record["muscle"]["base_rotation"] = self._pose("a")[1], self._pose("b")[1]
+        if axles:
+            mount_gauges(record["coupling"], axles)
         attach_joint(storage.state, self.index)
         self._apply(self.DEFAULTS | changes)
 
@@ -190,6 +217,8 @@ class Joint(Configurable):
                 return position + rotate(rotation, self._settings[f"local_{name}"])
             case "rotation":
                 return self._frame("b")
+            case "rotation_a" | "rotation_b":
+                return self._frame(side)
             case "axis":
                 return rotate(self._frame("b"), Z_AXIS)
             case "axis_a" | "axis_b":
@@ -210,7 +239,8 @@ class Joint(Configurable):
             position, rotation = self._pose(side)
             if point := changes.pop(f"anchor_{side}", anchor):
                 changes.setdefault(f"local_anchor_{side}", unrotate(rotation, point - position))
-            local = compose(conjugate(rotation), frame) if frame else self._settings[f"frame_{side}"]
+            own = changes.pop(f"rotation_{side}", frame)
+            local = compose(conjugate(rotation), own) if own else self._settings[f"frame_{side}"]
             if direction := changes.pop(f"axis_{side}", None):
                 changes.setdefault(f"local_axis_{side}", unrotate(rotation, direction))
             if direction := changes.pop(f"local_axis_{side}", None):
@@ -220,7 +250,23 @@ class Joint(Configurable):
         if self.type in RADIAL and settings.get("length") is None:
             a, b = (self._pose(s)[0] + rotate(self._pose(s)[1], settings[f"local_anchor_{s}"]) for s in "ab")
             settings["length"] = changes["length"] = checks.not_negative("length", length(a - b))
+        if self.type in COUPLED:
+            self._reconcile_coupling(settings, changes)
         changes["all_axes"] = axes_for(self.type, settings)
+
+    def _reconcile_coupling(self, settings: dict[str, Any], changes: dict[str, Any]) -> None:
+        name = "ratio" if "ratio" in OPTIONS[self.type] else "lead"
+        a, b = (self._pose(s)[0] + rotate(self._pose(s)[1], settings[f"local_anchor_{s}"]) for s in "ab")
+        if settings.get(name) is None:  # One that has a value keeps it.
+            frame = compose(self.solid_a.rotation, settings["frame_a"])
+            settings[name] = changes[name] = self._settings.get(name) or screw_lead(self.solid_a, a, frame)
+        if self.type == JointType.PULLEY:
+            if not (self.solid_b and settings["wheel_a"] and settings["wheel_b"] and settings["ratio"] > 0):
+                raise ValueError("a pulley joint needs two solids, two wheels and a ratio above zero")
+            if settings.get("length") is None:
+                changes["length"] = length(a - settings["wheel_a"]) + settings["ratio"] * length(
+                    b - settings["wheel_b"]
+                )
 
     def _apply(self, changes: dict[str, Any]) -> None:
         record, settings = self._record, self._settings | changes  # A checkpoint may hold the old.
@@ -239,6 +285,15 @@ class Joint(Configurable):
             self.type == JointType.BALL and axes[3:] != (Axis(),) * 3,
         )
         record["driven"] = any(axis.runs_on for axis in axes)
+        cone, muscle = settings.get("cone_limit"), record["muscle"]
+        across: Any = cone if settings.get("cone_limit_y") is None else settings["cone_limit_y"]
+        record["ellipse"] = max(cone / max(across, NARROWEST_CONE * cone), NARROWEST_CONE) if cone else 1.0
+        strengths = [settings[name] for name in ("muscle_stiffness", "muscle_damping", "turn_damping")]
+        muscle["stiffness"], muscle["damping"], muscle["drag"] = strengths
+        record["must_factor"] = self.type in COUPLED or strengths[0] > 0
+        record["is_idle"] = self.type == JointType.GENERIC and axes == (FREE,) * 6 and not any(strengths)
+        if self.type in COUPLED:
+            write_coupling(self, record, settings, changes)
         if record["counts_load"] != settings["spring_counts_load"] or any("anchor" in name for name in changes):
             record["counts_load"], record["is_weighed"] = settings["spring_counts_load"], False
         for name in ("collide", "break_force", "break_torque"):

@@ -16,7 +16,7 @@ from ..forces.blast import blast
 from ..forces.outer import wake_in_fields
 from ..geometry.records import NONE
 from ..geometry.shapes import Shape
-from ..joints.types import JointType
+from ..joints.types import GEARED, JointType
 from ..kernel.crew import team_of, threads_for
 from ..kernel.layout import I32, dtype_of
 from ..kernel.memory import items
@@ -30,6 +30,7 @@ from .edits import detach_joint, disable, wake_all, wake_joint
 from .errors import CallbackError, CrowdingError, Interrupted
 from .events import Touches, TouchEvent
 from .field import Field, write_fields
+from .gearing import find_axles
 from .glue import Faces, Glue
 from .joint import Joint
 from .queries import ALL_LAYERS, Hits, Overlaps, Queries
@@ -246,7 +247,12 @@ class World:
         if solid_a is solid_b:
             raise ValueError(f"{label}: solid_a and solid_b must differ, but both are {solid_a}")
         given = {key: value for key, value in settings.items() if value is not None}
-        joint = Joint(self._storage, type, (solid_a, solid_b), given)
+        kind = checks.member_of(JointType)("type", type)
+        try:
+            axles = find_axles(kind, solid_a, solid_b, self.joints_of) if kind in GEARED else None
+        except ValueError as error:
+            raise ValueError(f"{label}: {error}" if "name" in given else str(error)) from None
+        joint = Joint(self._storage, kind, (solid_a, solid_b), given, axles)
         self._joints[joint.index] = joint
         fewest = min(filter(None, (solid_a, solid_b)), key=lambda solid: int(solid._body["joints"]["count"]))
         for other in self.joints_of(fewest)[-MOST_RIVALS:-1]:
@@ -291,6 +297,7 @@ class World:
     def remove(self, item: Solid | Joint) -> None:
         """A solid takes its joints with it."""
         if isinstance(item, Joint) and self._has(item, self._joints):
+            self._unmesh(item)
             self._joints.pop(item.index)._remove()
         elif isinstance(item, Solid) and self._has(item, self._solids):
             for joint in self.joints_of(item):
@@ -397,6 +404,16 @@ class World:
         for index in np.flatnonzero(self._storage.joints["broken"] & ~self._storage.joints["reported"]).tolist():
             self._storage.joints[index]["reported"], self._joints[index].break_time = True, self.world_time
             wake_joint(self._storage.state, index)
+            self._unmesh(self._joints[index])
+
+    def _unmesh(self, axle: Joint) -> None:
+        """A gear that has lost its axle drives nothing."""
+        ends = (axle.solid_a, axle.solid_b) if axle.type in (JointType.HINGE, JointType.SLIDER) else ()
+        for solid, carrier in zip(ends, ends[::-1], strict=True):
+            for gear in [x for x in self.joints_of(solid) if x.type in GEARED and not x.broken] if solid else ():
+                own = gear._record["coupling"]["gauges"][int(gear.solid_b is solid)]["carrier"]["body"]
+                if own == (carrier.index if carrier else NONE):
+                    gear.broken, gear.break_time = True, self.world_time
 
     def _indices(self, indices: ArrayLike | None) -> NDArray[np.int64]:
         if indices is None:

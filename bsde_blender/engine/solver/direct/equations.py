@@ -24,6 +24,7 @@ from ...tolerances import (
     TENSION_MEMORY,
     TOUCHING,
 )
+from .couplings import accept_couplings
 
 
 @kernel
@@ -132,7 +133,7 @@ def aim_push(system: System) -> None:
             offset = push_of(equation, equation.position - equation.jump, h) - slope * equation.jump / h
         elif role == SPRING:
             slope = early * (early * equation.stiffness + equation.damping)
-            offset = -early * equation.stiffness * equation.position
+            offset = slope * equation.speed - early * equation.stiffness * equation.position
         else:
             offset = MEMORY * system.early * equation.total + slope * wanted_rate(equation, h)
             equation.bound = early * equation.strength
@@ -158,10 +159,12 @@ def aim_relax(system: System) -> None:
                 equation.position_ahead = -equation.direction * equation.creep * h
             equation.offset = -equation.slope * equation.position_ahead / h
         elif role == SPRING:
+            equation.reference += equation.speed * h / equation.scale
+            equation.position_ahead -= equation.speed * h
             middle = 0.5 * (equation.position + equation.position_ahead)
             equation.slope, equation.offset = (
                 late * equation.damping,
-                equation.pushed - late * equation.stiffness * middle,
+                equation.pushed + late * (equation.damping * equation.speed - equation.stiffness * middle),
             )
         elif role == SPENT:
             equation.slope = 0.0
@@ -171,6 +174,7 @@ def aim_relax(system: System) -> None:
             equation.bound = h * equation.strength
     for constraint in system.constraints:
         constraint.arm_a, constraint.arm_b = constraint.arm_a_ahead, constraint.arm_b_ahead
+    accept_couplings(system)
     system.is_factored = False
 
 
@@ -190,7 +194,7 @@ def note_curving(system: System) -> float:
 
 @kernel
 def sum_wrench(system: System, constraint: Constraint) -> Vec6:
-    wrench = ZERO6
+    wrench = constraint.coupled_way * system.equations[constraint.stop - 1].impulse if constraint.stop > 0 else ZERO6
     for index in range(constraint.start, constraint.stop):
         wrench += system.equations[index].way * system.equations[index].impulse
     return wrench

@@ -40,7 +40,7 @@ def find_tensions(state: State, system: System) -> None:
     for own in system.joints:
         constraint = system.constraints[own.constraint]
         base, part, base_arm = system.bodies[constraint.a], system.bodies[constraint.b], constraint.arm_a
-        if state.joints[own.joint].radial:
+        if state.joints[own.joint].radial or state.joints[own.joint].coupling.is_slack:
             sway, base_arm = (
                 constraint.tension / max(own.values[2], constraint.size),
                 rotate(base.now.rotation, own.base.anchor),

@@ -12,6 +12,7 @@ from ...kernel.program import entry, kernel
 from ...kernel.vectors import HUGE, reciprocal
 from ...records.direct import LOCK, STOP, Equation, System
 from ...tolerances import FAST_DESCENT, FORCE_PRECISION, INTERIOR_ITERATIONS, PATH_ALIGNMENT, SLOW_DESCENT
+from .couplings import find_coupled_rates
 from .linear import apply_laws, solve_linear
 from .sets import linearise_set, update_set
 
@@ -29,6 +30,7 @@ def aim_at_path(equation: Equation, product: float) -> None:
 def speed_to_stop(system: System) -> float:
     """The fastest that a constraint would be broken if none acted."""
     speed = system.gravity * system.substep
+    find_coupled_rates(system, True)
     for constraint in system.constraints:
         apply_laws(system, constraint, constraint.free)
     for equation in system.equations:

@@ -3,7 +3,7 @@
 import math
 
 from ...checks import LARGEST
-from ...joints.angles import continued, gimbal_angles, swivel_angles
+from ...joints.angles import continued, elliptical_opening, gimbal_angles, swivel_angles
 from ...joints.prepare import place_end
 from ...joints.springs import braking_of, spring_of
 from ...kernel.primitives import clear, push
@@ -15,6 +15,7 @@ from ...kernel.vectors import (
     Quat,
     axes_of,
     compose,
+    conjugate,
     cross,
     dot,
     length,
@@ -25,9 +26,11 @@ from ...kernel.vectors import (
 )
 from ...records.direct import (
     BASE_AXES,
+    COUPLED,
     DRAG,
     LOCK,
     MOTOR,
+    MUSCLE,
     SPENT,
     SPRING,
     STOP,
@@ -40,7 +43,9 @@ from ...records.joints import AXES, UNLIMITED, AxisState, JointState
 from ...records.solver import Link, Solver
 from ...records.state import State, joint_span
 from ...tolerances import CLOSING_SPEED, MOTOR_RIGIDITY, SAFE_TURN, TROUBLE
+from .couplings import load_coupling, measure_coupling, store_couplings
 from .equations import add_equation, open_constraint, sum_wrench
+from .muscles import aim_muscle, measure_muscle
 
 
 @kernel
@@ -70,10 +75,17 @@ def measure_axes(system: System, own: DirectJoint, joint: JointState) -> None:
         (axes.x, axes.y, unit(apart) if joint.radial and squared(apart) > TINY else axes.z)
     ):
         own.ways[index], own.values[index] = Vec6(direction, ZERO), dot(apart, direction)
+    part_frame = compose(part.rotation, own.part.frame)
+    if own.has_muscle:
+        measure_muscle(own, base_frame, part_frame)
     if joint.swivel:
-        measure_swing(own, base_frame, compose(part.rotation, own.part.frame))
+        measure_swing(own, base_frame, part_frame)
+        if joint.ellipse != 1.0:
+            way, angle = own.ways[3].angular, own.values[3]
+            way, own.values[3] = elliptical_opening(base_frame, part_frame, way, angle, joint.ellipse)
+            own.ways[3] = Vec6(ZERO, way)
     elif own.turns:
-        directions, angles = gimbal_angles(base_frame, compose(part.rotation, own.part.frame))
+        directions, angles = gimbal_angles(base_frame, part_frame)
         for index in range(3):
             axis, own.ways[3 + index] = joint.axes[3 + index], Vec6(ZERO, directions[index])
             own.values[3 + index] = continued(angles[index], axis.lower if axis.locked else own.values[3 + index])
@@ -81,6 +93,8 @@ def measure_axes(system: System, own: DirectJoint, joint: JointState) -> None:
 
 @entry
 def measure_joints_directly(state: State, system: System) -> None:
+    for coupling in system.couplings:
+        measure_coupling(state, system, coupling)
     for own in system.joints:
         measure_axes(system, own, state.joints[own.joint])
         constraint = system.constraints[own.constraint]
@@ -101,7 +115,7 @@ def add_axis_equation(system: System, own: DirectJoint, role: int, index: int, s
     equation.unit = abs(scale) if index >= 3 else constraint.size
     equation.is_joint, equation.trouble = True, TROUBLE * equation.unit
     equation.most_correction = min(closing, SAFE_TURN) * equation.unit
-    own.turns |= index >= 3
+    own.turns |= 3 <= index < AXES
     return equation
 
 
@@ -134,6 +148,37 @@ def add_axis(system: System, own: DirectJoint, joint: JointState, index: int, sc
         equation.curving = axis.curving * equation.scale * system.substep * (equation.measure == index)
 
 
+@kernel
+def add_muscle(state: State, solver: Solver, own: DirectJoint, lever: float) -> None:
+    system, joint = solver.system, state.joints[own.joint]
+    muscle, constraint = joint.muscle, system.constraints[own.constraint]
+    spin = aim_muscle(
+        state, own, joint, state.clock + state.duration - state.islands[solver.origins[1].island].time_left
+    )
+    if muscle.stiffness == 0.0:  # Its error could pass half a turn, where it jumps.
+        base = compose(system.bodies[constraint.a].now.rotation, own.base.frame)
+        own.target = compose(conjugate(base), compose(system.bodies[constraint.b].now.rotation, own.part.frame))
+    for each in range(3):
+        equation = add_axis_equation(system, own, SPRING, MUSCLE + each, lever, 0.0)
+        equation.stiffness, equation.damping = muscle.stiffness / lever**2, (muscle.damping + muscle.drag) / lever**2
+        equation.speed = spin[each] * lever
+
+
+@entry
+def add_couplings(state: State, solver: Solver, index: int) -> None:
+    """The equation of the joint at this place, if it has one, which comes last in its constraint."""
+    system = solver.system
+    for coupling in system.couplings:
+        if coupling.joint == index:
+            own, stored = system.joints[index], state.joints[system.joints[index].joint].coupling
+            role, scale = (STOP, -1.0) if stored.is_slack else (LOCK, 1.0)
+            coupling.equation, size = system.equations.count, system.constraints[index].size
+            equation = add_axis_equation(system, own, role, COUPLED, scale, stored.force)
+            equation.reference, equation.unit, equation.trouble = stored.level, size, TROUBLE * size
+            equation.most_correction *= size
+            load_coupling(state, solver, coupling)
+
+
 @entry
 def load_joint_directly(state: State, solver: Solver, link: Link, index: int) -> None:
     system, joint = solver.system, state.joints[link.pair]
@@ -153,6 +198,11 @@ def load_joint_directly(state: State, solver: Solver, link: Link, index: int) ->
             equation = add_axis_equation(system, own, DRAG, 3 + each, lever, joint.axes[3 + each].motor_force)
             equation.count, equation.measure = 3 * (each == 0), BASE_AXES + each
             equation.strength = joint.axes[3].max_force / lever
+    own.has_muscle = joint.muscle.stiffness + joint.muscle.damping + joint.muscle.drag > 0.0
+    if own.has_muscle:
+        add_muscle(state, solver, own, lever)
+    if joint.coupling.gauges[0].kind != 0:
+        add_couplings(state, solver, index)
 
 
 @entry
@@ -181,6 +231,7 @@ def break_worst_joint(state: State, system: System) -> bool:
 @entry
 def store_joints_directly(state: State, system: System) -> None:
     rate = 1.0 / system.substep
+    store_couplings(state, system)
     for own in system.joints:
         joint, constraint = state.joints[own.joint], system.constraints[own.constraint]
         joint.force, joint.torque = constraint.wrench * rate
@@ -190,6 +241,8 @@ def store_joints_directly(state: State, system: System) -> None:
             axis.limit_force = axis.spring_force = axis.motor_force = 0.0
         for index in range(constraint.start, constraint.stop):
             equation = system.equations[index]
+            if equation.axis >= AXES:
+                continue
             axis, force = joint.axes[equation.axis], equation.total * equation.scale * rate
             axis.position = own.values[equation.axis]
             if equation.measure == equation.axis:

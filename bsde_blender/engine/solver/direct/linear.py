@@ -23,6 +23,7 @@ from ...kernel.spatial import (
     wrench_from,
 )
 from ...records.direct import Constraint, System
+from .couplings import assemble_coupling, find_coupled_rates, push_couplings
 from .factoring import factor, substitute
 
 
@@ -59,6 +60,8 @@ def assemble(system: System) -> None:
             if a.place < b.place:
                 later, earlier = earlier, later
             system.blocks[constraint.block].matrix -= stiffness_between(stiffness, later, earlier)
+    for coupling in system.couplings:
+        assemble_coupling(system, coupling)
 
 
 @kernel
@@ -67,7 +70,7 @@ def apply_laws(system: System, constraint: Constraint, twist: Vec6) -> None:
     equations = system.equations
     for index in range(constraint.start, constraint.stop):
         equation = equations[index]
-        equation.rate = power(equation.way, twist)
+        equation.rate = power(equation.way, twist) + equation.coupled_rate
         equation.trial = equation.offset - equation.slope * equation.rate
         equation.impulse = equation.share * equation.trial + equation.barrier
     for index in range(constraint.start, constraint.stop):
@@ -89,6 +92,7 @@ def solve_linear(system: System) -> None:
         system.is_factored, system.factorings = True, system.factorings + 1
     for body in bodies:
         body.change = ZERO6
+    find_coupled_rates(system, True)
     for constraint in system.constraints:
         a, b, wrench = bodies[constraint.a], bodies[constraint.b], ZERO6
         # A side that this constraint cannot move may be moved by others, so it goes as it last did.
@@ -102,9 +106,11 @@ def solve_linear(system: System) -> None:
             a.change -= wrench_from(wrench, constraint.arm_a)
         if constraint.moves_b:
             b.change += wrench_from(wrench, constraint.arm_b)
+    push_couplings(system)
     substitute(system)
     for index in system.order:
         bodies[index].motion = bodies[index].free + bodies[index].change
+    find_coupled_rates(system, False)
     for constraint in system.constraints:
         on_a = bodies[constraint.a].change if constraint.moves_a else ZERO6
         on_b = bodies[constraint.b].change if constraint.moves_b else ZERO6

@@ -12,6 +12,7 @@ from ...records.solver import Solver
 from ...records.state import State
 from .contacts import load_contact
 from .correcting import correct_positions
+from .couplings import accept_couplings, plan_coupling
 from .equations import add_constraint, enter_body, error_of
 from .following import measure_contacts
 from .inertia import weigh_bodies
@@ -23,7 +24,7 @@ from .ordering import order_bodies
 def plan_system(state: State, solver: Solver, with_contacts: bool, budget: float) -> bool:
     """For the joints of the group's one island, and perhaps its contacts. False if they are too dense to factor."""
     system = solver.system
-    system.bodies.count = system.constraints.count = 0
+    system.bodies.count = system.constraints.count = system.couplings.count = 0
     resize(system.of_row, solver.origins.count)
     for row in range(solver.origins.count):
         system.of_row[row] = NONE
@@ -31,6 +32,9 @@ def plan_system(state: State, solver: Solver, with_contacts: bool, budget: float
         enter_body(state, solver, row)
     for link in solver.joints.links:
         add_constraint(state, solver, link.row_b, link.row_a, True, True)
+    for index in range(solver.joints.links.count):
+        if state.joints[solver.joints.links[index].pair].coupling.gauges[0].kind != 0:
+            plan_coupling(state, solver, index)
     for index in range(solver.contacts.links.count if with_contacts else 0):
         link = solver.contacts.links[index]
         manifold = state.pairs[link.pair].manifolds[link.patch]
@@ -75,6 +79,7 @@ def stand_at_measure(state: State, system: System) -> None:
         equation.way, equation.position = equation.way_ahead, equation.position_ahead
     for constraint in system.constraints:
         constraint.arm_a, constraint.arm_b = constraint.arm_a_ahead, constraint.arm_b_ahead
+    accept_couplings(system)
     system.is_factored = False
 
 

@@ -18,6 +18,7 @@ from ...tolerances import (
     NEWTON_ITERATIONS,
     POSITION_PRECISION,
 )
+from .couplings import find_coupled_rates
 from .interior import follow_central_path
 from .linear import relative, solve_linear
 from .sets import error_of_set, linearise_set, products, set_share, update_set
@@ -29,12 +30,13 @@ HOLDING = 0.98  # a set whose impulse was below this share of its bound was stic
 def guess_laws(system: System, scale: float) -> None:
     """From how the bodies move, and from the impulses of the last solve, which `scale` makes fit this one."""
     equations, slow = system.equations, system.gravity * system.substep
+    find_coupled_rates(system, False)
     for constraint in system.constraints:
         a, b = system.bodies[constraint.a], system.bodies[constraint.b]
         twist, load = relative(constraint, a.motion, b.motion), 0.0
         for index in range(constraint.start, constraint.stop):
             equation = equations[index]
-            equation.trial = equation.offset - equation.slope * power(equation.way, twist)
+            equation.trial = equation.offset - equation.slope * (power(equation.way, twist) + equation.coupled_rate)
             if equation.role == STOP:
                 closes = equation.slope > 0.0 and (
                     equation.impulse > 0.0 or equation.trial > -equation.slope * (FORCE_PRECISION * slow)

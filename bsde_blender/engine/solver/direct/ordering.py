@@ -7,7 +7,7 @@ linear time, as in Baraff (1996), and a loop or a ladder costs little more. A de
 from ...geometry.records import NONE
 from ...kernel.primitives import append, push, resize
 from ...kernel.program import entry, kernel
-from ...records.direct import System
+from ...records.direct import SIDES, System
 from ...tolerances import CHAINLIKE
 
 SCANS_PER_PRODUCT = 64  # bodies that can be looked at in the time of one product of blocks
@@ -96,6 +96,12 @@ def order_bodies(system: System, budget: float) -> bool:
     for constraint in system.constraints:
         moves_both = constraint.moves_a and constraint.moves_b
         constraint.block = block_between(system, constraint.a, constraint.b) if moves_both else NONE
+    for coupling in system.couplings:
+        for place in range(SIDES):
+            side = coupling.sides[place]
+            for before in range(place):
+                if side.moves and coupling.sides[before].moves:
+                    side.blocks[before] = block_between(system, side.body, coupling.sides[before].body)
     work, fewest = 0, 1
     while system.waiting.count > 0:
         kept, fewest_left = 0, system.waiting.count
