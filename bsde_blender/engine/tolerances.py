@@ -229,6 +229,7 @@ STOPPED = 0.5  # a point that keeps more of its closing speed has not hit yet
 STEPS_PER_PERIOD = 24  # of a spring: its frequency is then right within 0.6%
 FASTEST_SPRING = 0.5  # swings in a step; a faster spring cannot be seen to swing, and is only kept stiff
 CLOSING_SPEED = 2.0  # times √(g · span): a joint that starts apart, or fights another, is pulled together no faster
+RUBBING_TIME = 0.06  # in √(span / g); times span and load, the damping that its load adds to a joint that has any
 BRAKING = 0.8  # the share of its force that a servo plans to stop with
 ALIGNED_ANGLE, ALIGNED_OFFSET = 0.05, 0.02  # radians and spans within which two joints are meant to share an axis
 GIMBAL_LOCK = 0.01  # the least cosine of the middle angle that is reckoned with

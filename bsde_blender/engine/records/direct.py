@@ -238,6 +238,7 @@ class System(Record):
     columns: Table[I32]  # for each in turn, the links to its neighbours at that moment
     fills: Table[I32]  # and the block between each two of those
     is_chainlike: bool
+    is_limp: bool  # most of its joints have damping, as those of a rope or a ragdoll do
     is_factored: bool  # the factor is that of the present laws
     substep: float
     span: float  # s of the round

@@ -174,7 +174,7 @@ def review_direct(state: State, system: System, island: Island) -> float:
     swings = system.span * sqrt(system.gravity / system.extent) / math.tau
     if island.method == DIRECT:
         allowed = ENERGY_DEFECT * energy_at_stake(system) * swings + LOST_ENERGY_DEFECT * system.losses
-        worst = max(worst, abs(system.defect) * reciprocal(allowed))
+        worst = max(worst, abs(system.defect) * reciprocal(allowed) * (not system.is_limp))
         if members_of(island) <= FEW_BODIES:
             for_rim = min(island.tally.running / RIM_TURN, RIM_SUBSTEPS / state.duration)
     needed = max(min(sqrt(worst), MOST_REFINEMENT) / island.substep, for_rim)
@@ -201,7 +201,7 @@ def note_troubles(state: State, solver: Solver, island: Island, is_short: bool) 
         (tally.is_stuck and not is_broken(island)) or is_strained
     )
     is_finest = island.rate * state.duration > most_substeps(state) - 0.5
-    if island.method == DIRECT and (is_short or is_finest) and abs(system.defect) > system.losses:
+    if island.method == DIRECT and not system.is_limp and (is_short or is_finest) and abs(system.defect) > system.losses:
         at_stake = system.energy + VISIBLE_DROP * system.mass * system.gravity * system.extent
         control.energy_error += system.defect * reciprocal(at_stake)
     has_lasted = control.troubled_time > TROUBLED_TIME

@@ -62,7 +62,10 @@ def aim_correction(system: System, was_stuck: bool) -> float:
 
 @kernel
 def free_wedges(state: State, system: System) -> None:
-    """A cup that was driven into another touches it all round, and friction would keep it too deep."""
+    """A cup that was driven into another touches it all round, and friction would keep it too deep.
+
+    So it would a rope that was drawn a little too tightly round a post.
+    """
     for contact in system.contacts:
         manifolds, constraint, deepest = (
             state.pairs[contact.pair].manifolds,
@@ -71,7 +74,7 @@ def free_wedges(state: State, system: System) -> None:
         )
         for manifold in manifolds:
             deepest = max(deepest, -manifold.points[0].separation)
-        if manifolds.count >= WEDGED_PATCHES and deepest > WEDGED_DEPTH * constraint.size:
+        if (system.is_limp or manifolds.count >= WEDGED_PATCHES) and deepest > WEDGED_DEPTH * constraint.size:
             for index in range(constraint.start + contact.count, constraint.stop):
                 system.equations[index].slope = 0.0
 

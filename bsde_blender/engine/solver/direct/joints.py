@@ -42,7 +42,7 @@ from ...records.direct import (
 from ...records.joints import AXES, UNLIMITED, AxisState, JointState
 from ...records.solver import Link, Solver
 from ...records.state import State, joint_span
-from ...tolerances import CLOSING_SPEED, MOTOR_RIGIDITY, SAFE_TURN, TROUBLE
+from ...tolerances import CLOSING_SPEED, MOTOR_RIGIDITY, RUBBING_TIME, SAFE_TURN, TROUBLE
 from .couplings import load_coupling, measure_coupling, store_couplings
 from .equations import add_equation, open_constraint, sum_wrench
 from .muscles import aim_muscle, measure_muscle
@@ -158,9 +158,11 @@ def add_muscle(state: State, solver: Solver, own: DirectJoint, lever: float) -> 
     if muscle.stiffness == 0.0:  # Its error could pass half a turn, where it jumps.
         base = compose(system.bodies[constraint.a].now.rotation, own.base.frame)
         own.target = compose(conjugate(base), compose(system.bodies[constraint.b].now.rotation, own.part.frame))
+    rubbing = RUBBING_TIME * sqrt(constraint.size / system.gravity) * constraint.size * constraint.tension
+    damping = muscle.damping + muscle.drag + rubbing * (muscle.drag > 0.0)
     for each in range(3):
         equation = add_axis_equation(system, own, SPRING, MUSCLE + each, lever, 0.0)
-        equation.stiffness, equation.damping = muscle.stiffness / lever**2, (muscle.damping + muscle.drag) / lever**2
+        equation.stiffness, equation.damping = muscle.stiffness / lever**2, damping / lever**2
         equation.speed = spin[each] * lever
 
 

@@ -108,6 +108,10 @@ def load_system(state: State, solver: Solver, early: float) -> None:
             load_joint_directly(state, solver, solver.joints.links[index], index)
         else:
             load_contact(state, solver, solver.contacts.links[index - solver.joints.links.count], index)
+    damped = 0
+    for joint in system.joints:
+        damped += joint.has_muscle
+    system.is_limp = 2 * damped > system.joints.count
     stand_at_measure(state, system)
     for equation in system.equations:
         equation.held, equation.first_error = early * equation.total, error_of(equation)
