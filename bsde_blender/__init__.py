@@ -6,9 +6,10 @@ from types import ModuleType
 def _parts() -> tuple[ModuleType, ...]:
     from . import cli, operators, overlays, panels, preloading, props
     from .scene.session import handlers
-    from .settings import copies, fracture, glue, joint, tools, world
+    from .settings import bones, copies, fracture, glue, joint, rope, tools, vehicle, world
 
-    return (props, joint, glue, copies, fracture, world, tools, operators, panels, overlays, handlers, cli, preloading)
+    stored = props, joint, glue, copies, fracture, bones, rope, vehicle, world, tools
+    return (*stored, operators, panels, overlays, handlers, cli, preloading)
 
 
 def register() -> None:

@@ -103,7 +103,7 @@ class BakeRecord(PropertyGroup):
     """What a bake replaced on an object, for Clear Bake."""
 
     is_baked: BoolProperty(**record("The object plays keyframes that Bake wrote"))
-    only_visibility: BoolProperty(**record("The bake keyed when the object shows, and not how it moves"))
+    only_visibility: BoolProperty(**record("The bake did not key the object's own transform"))
     hide_viewport: BoolProperty(**record("Whether it was disabled in viewports before the bake"))
     hide_render: BoolProperty(**record("Whether it was disabled in renders before the bake"))
     action: PointerProperty(type=bpy.types.Action, **record("The action from before the bake"))
@@ -120,6 +120,7 @@ class BakeRecord(PropertyGroup):
     matrix_parent_inverse: FloatVectorProperty(
         size=(4, 4), subtype="MATRIX", **record("The parent inverse from before the bake")
     )
+    pose: StringProperty(**record("The transforms of the baked bones from before the bake"))
     muted: CollectionProperty(
         type=MutedRecord,
         description="The constraints and drivers that the bake muted",

@@ -7,8 +7,10 @@ from mypy.plugins.common import add_attribute_to_class
 from mypy.types import AnyType, TypeOfAny
 
 # The properties that the add-on registers, and those whose type follows from the type of their owner.
+GROUPS = "joint", "glue", "explosion", "copies", "fracture", "bones", "rope", "vehicle"
 UNTYPED = {
-    "bpy.types.Object": ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies", "bsde_fracture", "data"),
+    "bpy.types.Object": ("bsde", *(f"bsde_{name}" for name in GROUPS), "data"),
+    "bpy.types.PoseBone": ("bsde",),
     "bpy.types.Scene": ("bsde", "bsde_tools", "cycles"),
     "bpy.types.ID": ("animation_data",),
 }

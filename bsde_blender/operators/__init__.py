@@ -1,7 +1,7 @@
 import bpy
 
-from . import bake, convert, copies, events, fracture, glue, impacts, joints, presets, settle, solids
+from . import bake, convert, copies, events, fracture, glue, impacts, joints, presets, rigs, settle, solids
 
-MODULES = (solids, joints, glue, fracture, copies, events, impacts, presets, bake, convert, settle)
+MODULES = (solids, joints, glue, fracture, rigs, copies, events, impacts, presets, bake, convert, settle)
 
 register, unregister = bpy.utils.register_classes_factory([each for module in MODULES for each in module.CLASSES])

@@ -12,6 +12,8 @@ PATTERNS = (
     ("ACTIVE", "To Active", "Join each selected object to the active one", 0),
     ("CHAIN", "Chain", "Join each selected object to the next nearest", 1),
     ("WORLD", "To World", "Hold each selected object to the world", 2),
+    ("BRIDGE", "Bridge", "Join a row of planks at both sides, and hang its ends on ropes", 3),
+    ("HIERARCHY", "Hierarchy", "Join each selected object to its selected parent", 4),
 )
 PIVOTS = (
     ("AUTO", "Auto", "Where the two meet; for a rope, rod or spring, from origin to origin", 0),
@@ -26,7 +28,7 @@ AXES = (
 
 
 def _joinable(context: Context) -> list[Object]:
-    return [obj for obj in chosen(context) if solids.is_solid(obj) or obj.type in solids.GEOMETRY_TYPES]
+    return [obj for obj in chosen(context) if solids.is_solid(obj) or solids.is_shape(obj)]
 
 
 class BSDE_OT_connect(Operator):
@@ -54,8 +56,12 @@ class BSDE_OT_connect(Operator):
         context.view_layer.update()
         pivot = context.scene.cursor.location.copy() if self.pivot == "CURSOR" else self.pivot
         collection = context.collection if context.collection.is_editable else context.scene.collection
-        pairs = connecting.pairs(_joinable(context), context.object, self.pattern)
-        select_only(context, [connecting.connect(pair, self.type, pivot, self.axis, collection) for pair in pairs])
+        try:
+            how = self.type, self.pattern, pivot, self.axis
+            select_only(context, connecting.connect_all(_joinable(context), context.object, *how, collection))
+        except ValueError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
         return {"FINISHED"}
 
 

@@ -20,9 +20,9 @@ def chosen(context: Context) -> list[Object]:
 def _meant_as_solids(context: Context) -> list[Object]:
     """Select All takes in the camera, lights and joints. They count only if no geometry is selected with them."""
     objects = chosen(context)
-    if not any(obj.type in solids.GEOMETRY_TYPES for obj in objects):
+    if not any(map(solids.is_shape, objects)):
         return objects
-    return [obj for obj in objects if obj.type in solids.GEOMETRY_TYPES or solids.is_solid(obj)]
+    return [obj for obj in objects if solids.is_shape(obj) or solids.is_solid(obj)]
 
 
 def select_only(context: Context, objects: list[Object]) -> None:
@@ -68,6 +68,8 @@ class BSDE_OT_add(Operator):
             if others:
                 told = f"{len(families):,} parents are each one solid with their children"
             self.report({"INFO"}, f"{told}. Tick Separate Parts to keep them apart")
+        for rig in [x for x in (*objects, *families) if x.type == "ARMATURE" and not solids.has_bones(x)][:1]:
+            self.report({"INFO"}, f"{rig.name!r} is one stiff solid. Use Ragdoll to make its limbs move")
         return {"FINISHED"}
 
 
@@ -89,7 +91,7 @@ class BSDE_OT_remove(Operator):
 
 
 class BSDE_OT_copy_settings(Operator):
-    """Give the selected objects all the BSDE settings of the active solid"""
+    """Give the selected objects all the BSDE settings of the active solid or joint"""
 
     bl_idname = "bsde.copy_settings"
     bl_label = "Copy Settings to Selected"
@@ -97,11 +99,14 @@ class BSDE_OT_copy_settings(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Select the objects to change, and last the solid to copy")
-        return context.object is not None and solids.is_solid(context.object)
+        cls.poll_message_set("Select the objects to change, and last the solid or joint to copy")
+        return context.object is not None and (solids.is_solid(context.object) or solids.is_joint(context.object))
 
     def execute(self, context: Context) -> set:
-        solids.copy_settings(context.object, _meant_as_solids(context))
+        if solids.is_solid(context.object):
+            solids.copy_settings(context.object, _meant_as_solids(context))
+        if solids.is_joint(context.object):
+            solids.copy_joint(context.object, chosen(context))
         return {"FINISHED"}
 
 

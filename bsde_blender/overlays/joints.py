@@ -9,6 +9,7 @@ import numpy as np
 from ..engine.geometry import frames
 from ..shot.ids import Id
 from ..shot.joint_types import RADIAL
+from ..shot.overlaps import UNHELD
 from ..shot.values import Joint, Rows
 from . import outlines
 from .outlines import arc, joined, path
@@ -24,7 +25,7 @@ Figure = dict[str, np.ndarray]
 
 class JointLines:
     def __init__(self, joints: list[Joint], rows: Rows, reach: np.ndarray) -> None:
-        self._joints = joints
+        self._joints = joints = [joint for joint in joints if joint.options != UNHELD]
         ends = [[rows.row_of(body) if body else WORLD for body in joint.bodies] for joint in joints]
         self._ends = np.array(ends, np.int64).reshape(-1, 2)
         self._sizes = SIZE * np.append(reach, np.inf)[self._ends].min(axis=1, initial=np.inf)
@@ -55,7 +56,7 @@ class JointLines:
     def _kind(self, row: int, options: dict[str, Any]) -> Any:
         """Equal for joints that look alike."""
         kind, size = self._joints[row].type, float(f"{self._sizes[row]:.1e}")
-        key = kind, size, _free_axes(kind, options), options.get("cone_limit")
+        key = kind, size, _free_axes(kind, options), options.get("cone_limit"), options.get("cone_limit_y")
         if key not in self._figures:
             self._figures[key] = _figure(*key[1:])
         return key
@@ -63,27 +64,30 @@ class JointLines:
 
 def _starts(joint: Joint) -> np.ndarray:
     options = joint.options
-    axes = frames.to_axes(np.array(options.get("rotation", (0, 0, 0, 1))))
+    base = options.get("rotation", (0, 0, 0, 1))
+    axes = frames.to_axes(np.array([options.get("rotation_a", base), base]))
     anchors = [options.get(f"anchor_{side}") or options["anchor"] for side in "ab"]
-    return np.array([frames.to_matrices(axes, np.array(anchor)) for anchor in anchors])
+    return frames.to_matrices(axes, np.array(anchors))
 
 
 def _free_axes(kind: str, options: dict[str, Any]) -> tuple[tuple[int, Any], ...]:
     """Their numbers, along X, Y, Z and then about them, with their limits."""
     if kind == "GENERIC":
         return tuple((number, axis.limits) for number, axis in enumerate(options["axes"]) if not axis.locked)
-    numbers = {"HINGE": (5,), "BALL": (5,), "SLIDER": (2,), "UNIVERSAL": (3, 4)}
+    numbers = {"HINGE": (5,), "BALL": (5,), "SCREW": (5,), "SLIDER": (2,), "UNIVERSAL": (3, 4)}
     return () if kind in RADIAL else tuple((number, options.get("limits")) for number in numbers.get(kind, ()))
 
 
-def _figure(size: float, free: tuple[tuple[int, Any], ...], cone: float | None) -> Figure:
+def _figure(size: float, free: tuple[tuple[int, Any], ...], cone: float | None, cone_y: float | None) -> Figure:
     parts = defaultdict(list, needle=[KNOT * size])
     for number, limits in free:
         drawn = _sliding(size, limits) if number < 3 else _turning(size, limits)
         for role, lines in drawn.items():  # Each is drawn for Z, and rolled round to its own axis.
             parts["xyz"[number % 3] if role == "axis" else role].append(np.roll(lines, number + 1, axis=2))
     if cone is not None:
-        rim = (arc() * math.sin(cone) + Z * math.cos(cone)) * size
+        swings = arc() * (cone_y or cone, cone, 0)
+        angles = frames.length(swings)[:, None]
+        rim = (frames.unit(swings) * np.sin(angles) + Z * np.cos(angles)) * size
         parts["limit"] += [path(rim), np.stack([rim[:-1:6] * 0, rim[:-1:6]], axis=1)]
         parts["needle"].append(path(np.array([ORIGIN, Z * size * 1.2])))
     return {role: joined(groups) for role, groups in parts.items()}

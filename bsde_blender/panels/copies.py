@@ -16,7 +16,7 @@ class BSDE_PT_copies(PhysicsPanel):
     def poll(cls, context: Context) -> bool:
         obj = context.object
         is_solid = obj is not None and obj.type in hosts.TYPES and solids.is_solid(obj)
-        return is_solid and not (solids.whole_of(obj) or hosts.has_shards(obj))
+        return is_solid and not (solids.whole_of(obj) or hosts.has_shards(obj) or hosts.has_links(obj))
 
     def draw_header(self, context: Context) -> None:
         self.layout.prop(context.object.bsde_copies, "enabled", text="")

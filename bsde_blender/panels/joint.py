@@ -2,11 +2,17 @@
 
 from bpy.types import Context, Panel, PropertyGroup, UILayout
 
-from ..scene.data import solids
+from ..scene.data import lines, solids
 from ..scene.reports import events, springs
 from ..scene.session.live import Live
 from ..shot.joint_types import AXES, KINDS, RADIAL
 from .widgets import PhysicsPanel, draw_note, draw_own_problems, draw_switched, draw_with_unit, named_row, split_layout
+
+SIZED = {
+    "length": (*RADIAL, "PULLEY"),
+    "ratio": ("GEAR", "PULLEY"),
+    "lead": ("RACK", "SCREW"),
+}  # by the types that use each
 
 
 class JointPanel(PhysicsPanel):
@@ -82,12 +88,21 @@ class BSDE_PT_joint(JointPanel):
                 layout.prop(joint, f"has_{side}")
         if joint.type in RADIAL:
             layout.prop(joint, "end", placeholder="Origin of A")
-            layout.prop(joint, "length")
-            if not joint.length:
-                named_row(layout, "").label(text="As it starts")
+            if not joint.end and any(joint.tie_offset):
+                layout.prop(joint, "tie_offset")
+        if joint.type == "PULLEY":
+            layout.prop(joint, "second_wheel")
+        for name in [name for name, types in SIZED.items() if joint.type in types]:
+            layout.prop(joint, name)
+            if not getattr(joint, name):
+                named_row(layout, "").label(text="As it starts" if name == "length" else "Automatic")
+        if lines.has_line(obj):
+            layout.prop(joint, "thickness")
         if joint.type == "SPRING":
             _draw_spring(layout, context, joint.linear_z, has_rest=False)
         layout.prop(joint, "collide")
+        if len(context.selected_objects) > 1 and not solids.is_solid(obj):
+            layout.operator("bsde.copy_settings")
 
 
 class BSDE_PT_joint_limits(JointSubPanel):
@@ -101,7 +116,16 @@ class BSDE_PT_joint_limits(JointSubPanel):
         layout, joint = split_layout(self), context.object.bsde_joint
         if joint.type == "BALL":
             draw_switched(layout, joint, "use_cone", "cone_angle", "Cone")
-        names = {"BALL": "Twist", "HINGE": "Angle", "UNIVERSAL": "Bend", "SLIDER": "Travel", "SPRING": "Length"}
+            for name in ("cone_angle_y", "cone_tilt") if joint.use_cone else ():
+                layout.prop(joint, name)
+        names = {
+            "SCREW": "Angle",
+            "BALL": "Twist",
+            "HINGE": "Angle",
+            "UNIVERSAL": "Bend",
+            "SLIDER": "Travel",
+            "SPRING": "Length",
+        }
         _draw_limits(layout, _main_axis(context), names[joint.type])
 
 

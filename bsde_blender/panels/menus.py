@@ -25,6 +25,10 @@ class BSDE_MT_object(Menu):
         layout.operator("bsde.add_debris")
         layout.operator_context = "EXEC_REGION_WIN"
         layout.separator()
+        layout.operator("bsde.ragdoll")
+        layout.operator_menu_enum("bsde.rope", "kind")
+        layout.operator("bsde.vehicle")
+        layout.separator()
         layout.operator("bsde.simulate_instances")
         layout.operator("bsde.add_emitter")
         layout.operator("bsde.add_explosion")
@@ -45,6 +49,12 @@ class BSDE_MT_object(Menu):
 def draw_object_menu(menu: Menu, context: Context) -> None:
     menu.layout.separator()
     menu.layout.menu("BSDE_MT_object")
+
+
+def draw_pose_menu(menu: Menu, context: Context) -> None:
+    menu.layout.separator()
+    menu.layout.operator("bsde.bone_chain", text="BSDE Bone Chain")
+    menu.layout.operator("bsde.ragdoll", text="BSDE Ragdoll")
 
 
 def draw_add_menu(menu: Menu, context: Context) -> None:
@@ -78,6 +88,7 @@ def draw_status_bar(header: Header, context: Context) -> None:
 CLASSES = (BSDE_MT_object,)
 ADDITIONS = (
     ("VIEW3D_MT_object", draw_object_menu),
+    ("VIEW3D_MT_pose", draw_pose_menu),
     ("VIEW3D_MT_add", draw_add_menu),
     ("TOPBAR_MT_file_export", draw_export_menu),
     ("PHYSICS_PT_add", draw_physics_button),

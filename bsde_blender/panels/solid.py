@@ -32,6 +32,11 @@ def is_dynamic(settings: PropertyGroup) -> bool:
     return solids.can_fall(cast(Object, settings.id_data))
 
 
+def _is_jointed(obj: Object) -> bool:
+    """Its bodies have shapes of their own."""
+    return solids.has_bones(obj) or hosts.has_links(obj)
+
+
 class SolidPanel(PhysicsPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -84,10 +89,13 @@ class BSDE_PT_solid(SolidPanel):
             layout.prop(obj.bsde, "solid_type")
             return
         layout.prop(obj.bsde, "motion")
+        if obj.type == "ARMATURE" and not solids.has_bones(obj):
+            layout.operator("bsde.ragdoll", icon="ARMATURE_DATA")
         if obj.bsde.fluid and obj.bsde.motion == "DYNAMIC":
             named_row(layout, "").label(text="A fluid does not fall")
-        layout.prop(obj.bsde, "solid_type")
-        _draw_shape_in_use(layout, context, obj)
+        if not _is_jointed(obj):
+            layout.prop(obj.bsde, "solid_type")
+            _draw_shape_in_use(layout, context, obj)
         has_shape = obj.bsde.use_children or obj.bsde.collider or solids.makes_copies(obj)
         if not (solids.has_geometry(obj) or has_shape):
             layout.prop(*((obj, "empty_display_size") if obj.type == "EMPTY" else (obj.bsde, "radius")), text="Radius")
@@ -157,6 +165,10 @@ class BSDE_PT_material(SolidSubPanel):
 
 class BSDE_PT_parts(SolidSubPanel):
     bl_label = "Shape Source"
+
+    @staticmethod
+    def suits(settings: PropertyGroup) -> bool:
+        return not _is_jointed(cast(Object, settings.id_data))
 
     def draw(self, context: Context) -> None:
         layout = split_layout(self)

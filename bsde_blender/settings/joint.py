@@ -4,7 +4,7 @@ import math
 from typing import Any, cast
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
 from bpy.types import Context, Object, PropertyGroup
 
 from ..props import keyable, record, setting
@@ -21,6 +21,10 @@ JOINT_TYPES = (
     ("ROD", "Rod", "Keeps Solid A at a distance from the joint's origin", 6),
     ("SPRING", "Spring", "Pulls and pushes Solid A towards a distance from the joint's origin", 7),
     ("GENERIC", "Generic", "Each of the joint's six axes is locked, free, limited, sprung or driven", 8),
+    ("GEAR", "Gear", "Two solids on hinges of their own turn each other", 9),
+    ("RACK", "Rack", "A solid on a hinge and one on a slider move each other", 10),
+    ("SCREW", "Screw", "Moves along the joint's Z axis as it turns about it", 11),
+    ("PULLEY", "Pulley", "A rope runs from Solid A over two wheels to Solid B", 12),
 )
 MOTORS = (
     ("NONE", "None", "Nothing drives the joint", 0),
@@ -129,6 +133,32 @@ class JointSettings(PropertyGroup):
         min=0.0,
         max=1e6,
     )
+    tie_offset: FloatVectorProperty(
+        **setting("Offset", "Where the line is tied, from the origin of Solid A and along its axes"),
+        subtype="TRANSLATION",
+        min=-1e6,
+        max=1e6,
+    )
+    second_wheel: FloatVectorProperty(
+        **setting("Second Wheel", "Where the rope comes down to Solid B, from the joint's origin and along its axes"),
+        subtype="TRANSLATION",
+        min=-1e6,
+        max=1e6,
+    )
+    thickness: FloatProperty(
+        **setting("Thickness", "Of the line that is shown"), default=0.02, unit="LENGTH", min=0.0, max=1e4, step=0.1
+    )
+    ratio: FloatProperty(
+        **keyable("Ratio", "How far Solid A goes for each turn or metre of Solid B. At zero gears go by their sizes"),
+        min=-1e4,
+        max=1e4,
+    )
+    lead: FloatProperty(
+        **keyable("Lead", "The travel for each turn. Below zero it is the other way; at zero it goes by their sizes"),
+        unit="LENGTH",
+        min=-1e6,
+        max=1e6,
+    )
     use_cone: BoolProperty(**keyable("Cone", "Limit how far the joint swings from its Z axis"))
     cone_angle: FloatProperty(
         **keyable("Cone Angle", "How far the joint can swing from its Z axis"),
@@ -136,6 +166,20 @@ class JointSettings(PropertyGroup):
         subtype="ANGLE",
         min=0.0,
         max=math.pi,
+    )
+    cone_angle_y: FloatProperty(
+        **keyable("About Y", "Makes the cone elliptical: Cone Angle is about X, and this about Y. At zero it is round"),
+        subtype="ANGLE",
+        min=0.0,
+        max=math.pi,
+    )
+    cone_tilt: FloatVectorProperty(
+        **setting("Tilt", "How far the middle of the cone is turned from the joint's Z axis, about X and about Y"),
+        size=2,
+        unit="ROTATION",
+        min=-math.pi,
+        max=math.pi,
+        step=100,
     )
 
     linear_x: _axis(LinearAxis, "Along X")

@@ -1,4 +1,4 @@
-"""The bodies that one object stands for: itself, its instances, its shards, or the copies that it emits."""
+"""The bodies that one object stands for: itself, its instances, shards, bones or links, or the copies that it emits."""
 
 import math
 from collections.abc import Callable
@@ -26,6 +26,7 @@ class Cues(NamedTuple):
     wait: str
     release: int  # the frame that it waits for, or 0
     trigger: str | None  # the owner of the bodies whose touch it waits for
+    is_led: bool = False  # Muscles go by its animation while physics has it.
 
     def motion_at(self, elapsed: int) -> str:
         return self.motions[max(frame for frame in self.motions if frame <= elapsed)]
@@ -74,10 +75,22 @@ class Emitter(NamedTuple):
 
 
 class Whole(NamedTuple):
-    """Of bodies that were cut from one thing, whose settings are for all of them together."""
+    """Of bodies that make up one thing, whose settings are for all of them together."""
 
     arms: np.ndarray  # to each centre of mass from theirs, in the world
     shares: np.ndarray  # of their volume
+
+    def part(self, index: int, options: dict[str, Any]) -> dict[str, Any]:
+        """One body's part in some options of the whole."""
+        own, arm, share = dict(options), self.arms[index], float(self.shares[index])
+        if own.get("mass"):
+            own["mass"] *= share
+        for name in own.keys() & {"force", "torque"}:
+            own[name] = tuple(part * share for part in own[name])
+        if "angular_velocity" in own:
+            own["velocity"] = tuple((own["velocity"] + frames.cross(np.array(own["angular_velocity"]), arm)).tolist())
+        own.pop("mass_offset", None)
+        return own
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -113,17 +126,7 @@ class Bodies:
 
     def options_for(self, index: int, options: dict[str, Any]) -> dict[str, Any]:
         """One body's part in some options of its settings."""
-        if self.whole is None:
-            return options
-        own, arm, share = dict(options), self.whole.arms[index], float(self.whole.shares[index])
-        if own.get("mass"):
-            own["mass"] *= share
-        for name in own.keys() & {"force", "torque"}:
-            own[name] = tuple(part * share for part in own[name])
-        if "angular_velocity" in own:
-            own["velocity"] = tuple((own["velocity"] + frames.cross(np.array(own["angular_velocity"]), arm)).tolist())
-        own.pop("mass_offset", None)
-        return own
+        return self.whole.part(index, options) if self.whole else options
 
     def trigger_of(self, index: int) -> Id | None:
         """What a body waits for. The part 0 of a host stands for any of its copies."""

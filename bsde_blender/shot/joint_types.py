@@ -5,7 +5,15 @@ from typing import Any, NamedTuple
 
 AXES = ("linear_x", "linear_y", "linear_z", "angular_x", "angular_y", "angular_z")
 RADIAL = ("ROPE", "ROD", "SPRING")
-DISTANCES = ("length", "limits", "spring_rest", "motor_speed", "motor_target")  # options, of an axis that slides
+GEARED = ("GEAR", "RACK")  # whose solids run on hinges or sliders of their own
+DISTANCES = (
+    "lead",
+    "length",
+    "limits",
+    "spring_rest",
+    "motor_speed",
+    "motor_target",
+)  # options, of an axis that slides
 
 
 class Kind(NamedTuple):
@@ -23,6 +31,10 @@ KINDS = {
     "ROD": Kind(),
     "SPRING": Kind("linear_z"),
     "GENERIC": Kind(has_motor=True),
+    "GEAR": Kind(),
+    "RACK": Kind(),
+    "SCREW": Kind("angular_z", has_motor=True),
+    "PULLEY": Kind(),
 }
 
 
@@ -31,7 +43,8 @@ def resized(joint_type: str, options: dict[str, Any], factor: float) -> dict[str
     if "axes" in options:
         sliding = (replace(axis, **_distances(vars(axis), factor)) for axis in options["axes"][:3])
         return options | {"axes": (*sliding, *options["axes"][3:])}
-    return options | _distances(options, factor) if joint_type in (*RADIAL, "SLIDER") else options
+    own = options if joint_type in (*RADIAL, "SLIDER", "PULLEY") else {"lead": options.get("lead")}
+    return options | _distances(own, factor)
 
 
 def _distances(options: dict[str, Any], factor: float) -> dict[str, Any]:

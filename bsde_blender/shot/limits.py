@@ -2,6 +2,7 @@
 
 MOST_SOLIDS = 100_000
 MOST_SHARDS = 20_000  # of one object
+MOST_LINKS = 10_000  # of one curve
 MOST_INSTANCED_PARTS = 1_000_000  # the meshes inside all the instances of one object
 MOST_TRIANGLES = 10_000_000  # in one mesh
 MOST_DYNAMIC_TRIANGLES = 2_000_000  # which are also welded, weighed and wrapped

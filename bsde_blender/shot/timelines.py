@@ -66,6 +66,10 @@ def of_explosions(explosions: Iterable[Explosion]) -> Entries:
 def of_joint(joint: Joint) -> Entries:
     yield 0, (joint.id, joint.type, joint.bodies, joint.options)
     yield from ((elapsed + UNFORESEEN, (joint.id, change)) for elapsed, change in joint.changes.items())
+    yield from ((elapsed + FORESIGHT, (joint.id, pose)) for elapsed, pose in joint.poses.items())
+    if wheel := joint.wheel:
+        yield 0, (joint.id, wheel._replace(changes={}))
+        yield from ((elapsed + UNFORESEEN, (joint.id, change)) for elapsed, change in wheel.changes.items())
 
 
 def of_glue(glue: Gluing) -> Entries:
@@ -117,7 +121,7 @@ def _of_life(bodies: Bodies, own: Settings, conditions: Conditions) -> Entries:
 
 def _first_heeded(own: Settings) -> float:
     """The first frame on which its animation matters."""
-    if not own.cues or own.cues.wait != "NONE" or own.options.get("follow"):
+    if not own.cues or own.cues.is_led or own.cues.wait != "NONE" or own.options.get("follow"):
         return 0
     carried = (frame for frame, motion in own.cues.motions.items() if motion != "DYNAMIC")
     return min([*carried, *(frame for frame, change in own.changes.items() if "follow" in change)], default=math.inf)

@@ -13,6 +13,7 @@ from .units import Units
 
 if TYPE_CHECKING:
     from .. import engine
+    from .vehicles import Wheel
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,9 @@ class Joint:
     bodies: tuple[Id, Id | None]  # None is the world
     options: dict[str, Any]  # for World.add_joint
     changes: Changes
+    # Options that let it take the pose of its animation. Each holds from its frame on, unless the joint is limp.
+    poses: Changes = field(default_factory=dict)
+    wheel: "Wheel | None" = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import engine
 from ..engine.geometry import frames
+from ..engine.world.world import SHORTEST_STEP
 from ..shot.bodies import Animation, Bodies, Cues
 from ..shot.ids import Id
 from ..shot.timelines import FORESIGHT
@@ -50,7 +51,8 @@ class Actor:
 
     @property
     def is_driven(self) -> bool:
-        return self.mode == Mode.CARRIED or (self.mode == Mode.FREE and not self.is_dormant and self.body.follow > 0)
+        is_free = self.mode == Mode.FREE and not self.is_dormant
+        return self.mode == Mode.CARRIED or (is_free and (self.cues.is_led or self.body.follow > 0))
 
     def act(self, elapsed: int) -> None:
         """Take the mode that holds from this frame on."""
@@ -174,10 +176,18 @@ class Director:
                 solids[row].configure(position=positions[place], rotation=rotations[place])
         indices, later = self._population.indices[self._rows], min(elapsed + 1 + FORESIGHT, len(paths.positions) - 1)
         onward = paths.positions[later, driven], paths.rotations[later, driven]
+        if elapsed == 0 and (led := [self._tracked[row] for row in self._led]):  # or their goals would have no speed
+            world.drive(indices[led], paths.positions[0, led], paths.rotations[0, led], SHORTEST_STEP)
         world.drive(indices[driven], positions[driven], rotations[driven], duration, onward)
         for row, laps in paths.laps.items():
             if laps[elapsed].any() and (row not in self._actors or self._actors[row].mode == Mode.CARRIED):
                 solids[row].angular_velocity = np.array(solids[row].angular_velocity) + laps[elapsed] / duration
+
+    @property
+    def _led(self) -> list[int]:
+        return [
+            row for row, x in self._actors.items() if x.cues.is_led and x.mode == Mode.FREE and row in self._tracked
+        ]
 
     @cached_property
     def _paths(self) -> Paths:

@@ -1,6 +1,7 @@
 """A shot's joints and glue in a world of the engine, and their breaking."""
 
 import math
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -8,7 +9,9 @@ import numpy as np
 
 from .. import engine
 from ..shot.ids import Id
+from ..shot.joint_types import GEARED
 from ..shot.values import Gluing, Joint, Shot
+from .drivers import drive
 from .frame import BOND, BREAK, Event, Fault
 from .population import Population, cause_of
 
@@ -28,6 +31,10 @@ class Links:
             is_whole = joint.id not in joints or joints[joint.id].break_time is None
             if is_whole and any("break_force" in options for options in (joint.options, *joint.changes.values())):
                 self._breakable.append(joint)
+        self._posed = [(joint, list(joint.poses)) for joint in shot.joints if joint.poses]
+        self._vehicles: dict[str, list[Joint]] = defaultdict(list)
+        for joint in [joint for joint in shot.joints if joint.wheel]:
+            self._vehicles[joint.id.owner].append(joint)
         counts: Counter[str] = Counter()
         self._gluings: dict[Id, Gluing] = {}
         for glue in shot.glues:
@@ -38,7 +45,7 @@ class Links:
 
     def add_joints(self) -> None:
         population = self._population
-        for joint in self._shot.joints:
+        for joint in sorted(self._shot.joints, key=lambda joint: joint.type in GEARED):  # after their axles
             ids = [body for body in joint.bodies if body]
             ends = [solid for body in ids if (solid := population.solid_of(body))]
             try:
@@ -78,12 +85,22 @@ class Links:
                 self.joints[joint.id].configure(**joint.changes[elapsed])
             except ValueError as error:
                 self._population.refuse_keys(joint.id.owner, elapsed, error)
+        self._take_poses(elapsed)
+        for wheels in self._vehicles.values():
+            drive([(x.wheel, self.joints[x.id]) for x in wheels if x.wheel and x.id in self.joints], elapsed)
         for own, added in self.glues.items():
             try:
                 if change := self._gluings[own].changes.get(elapsed):
                     added.strength = change["strength"]
             except ValueError as error:
                 self._population.refuse_keys(own.owner, elapsed, error)
+
+    def _take_poses(self, elapsed: int) -> None:
+        for joint, begins in self._posed:
+            added, place = self.joints.get(joint.id), bisect_right(begins, elapsed)
+            if added and place and (added.muscle_stiffness or added.solid_a.motion != engine.Motion.DYNAMIC):
+                if own := {name: x for name, x in joint.poses[begins[place - 1]].items() if getattr(added, name) != x}:
+                    added.configure(**own)
 
     def sags(self) -> dict[str, tuple[float, ...]]:
         """A joint that is instanced speaks through its first copy."""

@@ -201,7 +201,12 @@ def note_troubles(state: State, solver: Solver, island: Island, is_short: bool) 
         (tally.is_stuck and not is_broken(island)) or is_strained
     )
     is_finest = island.rate * state.duration > most_substeps(state) - 0.5
-    if island.method == DIRECT and not system.is_limp and (is_short or is_finest) and abs(system.defect) > system.losses:
+    if (
+        island.method == DIRECT
+        and not system.is_limp
+        and (is_short or is_finest)
+        and abs(system.defect) > system.losses
+    ):
         at_stake = system.energy + VISIBLE_DROP * system.mass * system.gravity * system.extent
         control.energy_error += system.defect * reciprocal(at_stake)
     has_lasted = control.troubled_time > TROUBLED_TIME

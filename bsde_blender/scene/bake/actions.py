@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
 
 import bpy
 from bpy.types import Action, FCurve, Object
@@ -37,12 +38,19 @@ def is_playing(obj: Object) -> bool:
 
 
 def paths(obj: Object) -> list[str]:
-    action = obj.animation_data and obj.animation_data.action
-    return action.get(BAKED_PATHS, "").split() if action else []
+    return paths_in(obj.animation_data.action if obj.animation_data else None)
+
+
+def paths_in(action: Action | None) -> list[str]:
+    return list(map(unquote, action.get(BAKED_PATHS, "").split())) if action else []
+
+
+def _listed(paths: Iterable[str]) -> str:
+    return " ".join(map(quote, sorted(paths)))
 
 
 def curves_of(obj: Object) -> list[FCurve]:
-    baked = paths(obj)
+    baked = set(paths(obj))
     return [curve for curve in curves.playing_on(obj) if curve.data_path in baked]
 
 
@@ -88,10 +96,10 @@ def adopt(obj: Object) -> None:
 
 
 def write(action: Action, keyed: list[Curve], first: int) -> None:
-    channels, earlier = curves.channels_of(action), action.get(BAKED_PATHS, "").split()
+    channels, earlier = curves.channels_of(action), paths_in(action)
     write_curves(channels, keyed)
     baked = {*earlier, *(each.path for each in keyed)}
-    action[BAKED_PATHS], action[FIRST_FRAME] = " ".join(sorted(baked)), first
+    action[BAKED_PATHS], action[FIRST_FRAME] = _listed(baked), first
     if earlier:
         action[DIGEST] = _digest([curve for curve in channels.fcurves if curve.data_path in baked])
     else:  # Reading the keys back would take as long as writing them.
@@ -114,7 +122,7 @@ def replace_path(obj: Object, old: str, new: str) -> None:
     channels = curves.channels_of(action)
     for curve in [curve for curve in channels.fcurves if curve.data_path == old]:
         channels.fcurves.remove(curve)
-    action[BAKED_PATHS] = " ".join(sorted({*paths(obj), new}))
+    action[BAKED_PATHS] = _listed({*paths(obj), new})
 
 
 def strip(action: Action) -> None:

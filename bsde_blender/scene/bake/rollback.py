@@ -20,6 +20,11 @@ class ObjectState:
         self._obj, animation = obj, obj.animation_data
         self._values = _values(obj, OBJECT_PATHS)
         self._mutes = {constraint.name: constraint.mute for constraint in obj.constraints}
+        bones = obj.pose.bones if solids.has_bones(obj) else ()
+        display.reset([obj] * bool(bones))
+        self._bones = [
+            (bone, _values(bone, curves.OWN_PATHS), {x.name: x.mute for x in bone.constraints}) for bone in bones
+        ]
         self._animation = animation and (
             (animation.action, curves.slot_handle(obj)),
             _values(animation, curves.MIXING),
@@ -41,6 +46,11 @@ class ObjectState:
         _assign(obj, self._values)
         for constraint in obj.constraints:
             constraint.mute = self._mutes.get(constraint.name, constraint.mute)
+        display.reset([obj] * bool(self._bones))
+        for bone, values, mutes in self._bones:
+            _assign(bone, values)
+            for constraint in bone.constraints:
+                constraint.mute = mutes.get(constraint.name, constraint.mute)
         if obj.bsde.is_property_set("bake"):
             obj.bsde.bake.action = None
             obj.bsde.property_unset("bake")

@@ -14,8 +14,7 @@ from typing import Any
 
 from bpy.types import ID, Collection, Mesh, Node, NodesModifier, NodeTree, Object, PropertyGroup, Scene
 
-from ..data import curves, display, hosts, influences, solids, span, transforms
-from ..data.cast import GROUPS
+from ..data import curves, display, hosts, influences, lines, pins, skeleton, solids, span, transforms
 from ..data.units import units_of
 from . import actions
 
@@ -45,6 +44,7 @@ HEEDED = ("show_viewport", "matrix_local")
 # These leave every vertex and face where it is.
 SHADING_MODIFIERS = {"WEIGHTED_NORMAL", "NORMAL_EDIT", "UV_PROJECT", "UV_WARP", "COLLISION", "PARTICLE_SYSTEM"}
 SHADING_NODES = {"GROUP_INPUT", "REROUTE", "SWITCH", "SET_SHADE_SMOOTH", "SET_MATERIAL"}
+OURS = (hosts.MODIFIER, lines.MODIFIER)
 UNSHAPING = ("MATERIAL", "IMAGE", "SCENE", "ACTION", "FONT")
 
 
@@ -92,6 +92,7 @@ def _digests(scene: Scene, digests: "Digests") -> dict[Object, str]:
         scene, [obj for obj in scene.objects if influences.is_field(obj) or influences.is_explosion(obj)]
     )
     own = [obj for obj in scene.objects if _takes_part(obj)]
+    others += [skin for skins in skeleton.skins_of(scene, filter(solids.has_bones, own)).values() for skin in skins]
     return {obj: digests.of(obj) for obj in (*own, *others)}
 
 
@@ -134,7 +135,7 @@ class Digests:
         animated = {curve.data_path for curve in keyed}
         own: Any
         if isinstance(data, Object):
-            baked = actions.paths(data)
+            baked = set(actions.paths(data))
             keyed = [each for each in keyed if each.data_path.startswith(ANIMATED) and each.data_path not in baked]
             own = self._object(data, animated)
         elif isinstance(data, Collection):
@@ -157,10 +158,10 @@ class Digests:
         found = [self._value(getattr(obj, path)) for path in PLACING if path not in animated and path not in unused]
         first = actions.first_frame(obj) if actions.paths(obj) else 0
         found += [curve.evaluate(first) for curve in actions.curves_of(obj) if curve.data_path in curves.OWN_PATHS]
-        parts = [getattr(obj, group) for group in GROUPS if obj.is_property_set(group)]
+        parts = [getattr(obj, group) for group in solids.GROUPS if obj.is_property_set(group)]
         parts += [obj.field] * influences.is_field(obj) + [obj.pose] * bool(obj.pose)
         parts += [constraint for constraint in obj.constraints if not display.is_ours(constraint)]
-        parts += [modifier for modifier in obj.modifiers if modifier.name != hosts.MODIFIER and _shapes(modifier)]
+        parts += [modifier for modifier in obj.modifiers if modifier.name not in OURS and _shapes(modifier)]
         found += filter(None, (self._struct(part, animated) for part in parts))
         if obj.type == "EMPTY" and solids.is_solid(obj):
             found += [obj.empty_display_type, obj.empty_display_size]
@@ -180,7 +181,7 @@ class Digests:
             value = getattr(struct, name)
             if kind == "COLLECTION":
                 if name in NESTED or isinstance(struct, PropertyGroup):
-                    found += [self._struct(each, animated) for each in value]
+                    found += [self._struct(x, animated) for x in value if name != "constraints" or not pins.is_pin(x)]
             elif kind == "POINTER" and not isinstance(value, ID):
                 if value and name != "properties" and (name in NESTED or isinstance(value, PropertyGroup)):
                     found += self._struct(value, animated)

@@ -1,11 +1,12 @@
 """Put a baked action on an object, and take it off again so that the object is as it was."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 import bpy
-from bpy.types import Action, Constraint, FCurve, Object
+from bpy.types import Action, Constraint, FCurve, Object, PoseBone
 
-from ..data import curves, display, presence
+from ..data import curves, display, pins, presence
 from . import actions
 from .actions import BAKED_PATHS
 
@@ -16,20 +17,31 @@ KEPT_TRANSFORM = (*curves.OWN_PATHS, "matrix_parent_inverse")
 OVERRIDING = {"action_blend_type": "REPLACE", "action_extrapolation": "HOLD", "action_influence": 1.0}
 
 
+def is_overriding(obj: Object) -> bool:
+    return not obj.animation_data or all(getattr(obj.animation_data, name) == x for name, x in OVERRIDING.items())
+
+
 def put_on(obj: Object, baked: Action) -> None:
     record, animation = obj.bsde.bake, obj.animation_data_create()
     record.action, record.action_slot_handle = animation.action, curves.slot_handle(obj)
-    record.only_visibility = "location" not in baked[BAKED_PATHS].split()
+    paths = set(actions.paths_in(baked))
+    bones = {name for path in paths if (name := curves.bone_in(path))}
+    record.only_visibility = "location" not in paths
+    if bones:
+        display.pin(obj, ())
+        record.pose = json.dumps(
+            {name: [getattr(obj.pose.bones[name], x)[:] for x in curves.OWN_PATHS] for name in bones}
+        )
     presence.reveal([obj])
     for path in (*KEPT_TRANSFORM, *presence.PATHS):
         setattr(record, path, getattr(obj, path))
     for name, value in OVERRIDING.items():
         setattr(record, name, getattr(animation, name))
-        if not record.only_visibility:
+        if bones or not record.only_visibility:
             setattr(animation, name, value)
     display.detach(obj)
     for driver in animation.drivers:
-        if driver.data_path in baked[BAKED_PATHS].split():
+        if driver.data_path in paths:
             driver.data_path = PARKED + driver.data_path
     for name, rival in _rivals(obj):
         if not rival.mute:
@@ -44,7 +56,7 @@ def take_off(obj: Object) -> Action | None:
     record, animation = obj.bsde.bake, obj.animation_data_create()
     baked = animation.action
     if baked is None or baked.get(BAKED_PATHS):
-        keyed_paths = set(baked[BAKED_PATHS].split()) if baked else {"matrix_parent_inverse", *presence.PATHS}
+        keyed_paths = set(actions.paths_in(baked)) if baked else {"matrix_parent_inverse", *presence.PATHS}
         _give_back_action(obj, keyed_paths)
     else:
         baked, keyed_paths = None, set(presence.PATHS)
@@ -53,6 +65,9 @@ def take_off(obj: Object) -> Action | None:
         # Unless the bake keyed them, the artist may have changed the others since.
         if path in keyed_paths or (path.startswith(("location", "rotation")) and not record.only_visibility):
             setattr(obj, path, getattr(record, path))
+    for bone, values in _posed(obj).items():
+        for path, value in zip(curves.OWN_PATHS, values, strict=True):
+            setattr(bone, path, value)
     for name in OVERRIDING:
         setattr(animation, name, getattr(record, name))
     for name, rival in _rivals(obj):
@@ -104,10 +119,21 @@ def _shelve(action: Action | None) -> None:
         action.use_fake_user = True
 
 
+def _posed(obj: Object) -> dict[PoseBone, list[list[float]]]:
+    """The bones that the bake keys, with the transforms that they had."""
+    kept = json.loads(obj.bsde.bake.pose or "{}")
+    return {obj.pose.bones[name]: values for name, values in kept.items() if name in obj.pose.bones}
+
+
 def _rivals(obj: Object) -> Iterator[tuple[str, Constraint | FCurve]]:
     """What would move the object off its baked keys. The keys already hold its effect."""
     for constraint in () if obj.bsde.bake.only_visibility else obj.constraints:
         yield f"constraint {constraint.name}", constraint
+    bones = _posed(obj)
+    for bone in bones:
+        yield from ((f"constraint {each.name} of {bone.name}", each) for each in bone.constraints)
+    for (name, own), solver, _ in pins.solvers_of(obj, [bone.name for bone in bones]):
+        yield f"constraint {own} of {name}", solver
     for driver in obj.animation_data.drivers:
         if driver.data_path.startswith(PARKED):
             yield f"driver {driver.data_path} {driver.array_index}", driver

@@ -14,7 +14,6 @@ from bpy.types import Object, Scene
 from . import curves, glue, hosts, influences, presence, solids, span, transforms
 
 FEELING = ("COLLISION", "FLUID", "DYNAMIC_PAINT")  # the modifiers by which Blender's own simulations feel an object
-GROUPS = ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies", "bsde_fracture")
 
 
 class Cast:
@@ -78,8 +77,14 @@ def role_of(obj: Object) -> tuple[Any, ...]:
     acts = influences.is_field(obj), influences.is_explosion(obj), influences.is_glue(obj)
     keyed = obj.animation_data and {curve.data_path for curve in curves.affecting(obj)}
     moves = keyed, len(obj.constraints), obj.parent_type
-    copies = hosts.may_host(obj) and (hosts.has_copies(obj), hosts.has_shards(obj), hosts.is_baked(obj))
-    return role, links, acts, moves, copies, obj.is_property_set("bsde") and _as_solid(obj)
+    copies = hosts.may_host(obj) and (
+        hosts.has_copies(obj),
+        hosts.has_shards(obj),
+        hosts.has_links(obj),
+        hosts.is_baked(obj),
+    )
+    kinds = solids.has_bones(obj), solids.is_vehicle(obj)
+    return role, links, acts, moves, copies, kinds, obj.is_property_set("bsde") and _as_solid(obj)
 
 
 def _as_solid(obj: Object) -> tuple[Any, ...]:
@@ -97,7 +102,7 @@ def _as_solid(obj: Object) -> tuple[Any, ...]:
 
 
 def _is_concerned(obj: Object) -> bool:
-    if any(map(obj.is_property_set, GROUPS)) or influences.is_field(obj) or obj.instance_collection:
+    if any(map(obj.is_property_set, solids.GROUPS)) or influences.is_field(obj) or obj.instance_collection:
         return True
     return bool(obj.parent) and any(map(solids.is_solid, transforms.ancestors(obj)))
 

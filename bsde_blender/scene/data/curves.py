@@ -1,5 +1,6 @@
 """F-curves in actions, before and after Blender 4.4 gave actions slots."""
 
+import re
 from array import array
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from bpy.types import ID, Action, FCurve
 HAS_SLOTS = bpy.app.version >= (4, 4)
 
 SAME_FRAME = 0.01  # Blender takes keys this close together for one.
+BONE_PATH = re.compile(r'bones\["((?:[^"\\]|\\.)*)"\]')
 OWN_PATHS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 TRANSFORM_PATHS = frozenset((*OWN_PATHS, *DELTA_PATHS, "matrix_parent_inverse"))
@@ -18,6 +20,10 @@ STRIP_SETTINGS = (
     *("action_frame_start", "action_frame_end", "scale", "repeat", "frame_start_ui"),
     *("blend_type", "extrapolation", "blend_in", "blend_out", "use_reverse", "mute"),
 )
+
+
+def bone_in(path: str) -> str | None:
+    return bpy.utils.unescape_identifier(found[1]) if (found := BONE_PATH.search(path)) else None
 
 
 def slot_handle(owner: ID) -> int:
@@ -116,7 +122,8 @@ def replace(channels: Any, path: str, index: int) -> FCurve:
     if old := channels.fcurves.find(path, index=index):
         channels.fcurves.remove(old)
     curve = channels.fcurves.new(path, index=index)
-    curve.group = channels.groups.get("Object Transforms") or channels.groups.new("Object Transforms")
+    group = bone_in(path) or "Object Transforms"
+    curve.group = channels.groups.get(group) or channels.groups.new(group)
     return curve
 
 

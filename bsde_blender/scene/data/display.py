@@ -7,17 +7,20 @@ The empty has a user only while Blender saves, when the offsets are neutral. An 
 thus leaves it out, and a constraint without its target does nothing.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import bpy
 from bpy.types import Constraint, Object
 from mathutils import Matrix
+
+from . import pins
 
 CONSTRAINT = "BSDE Playback"
 # Each write makes Blender search its objects for the target, so the name sorts first: 30 times faster at 10,000.
 ANCHOR = "!BSDE"
 RELAY = f"{ANCHOR}.Relay"  # see relays.py
 IDENTITY = Matrix.Identity(4)
+Removed = dict[int, Matrix | list[str]]  # by uid: an offset, or the names of the bones that showed poses
 
 _last_offsets: dict[int, Matrix] = {}  # by uid; these outlast the constraint, and the object
 
@@ -41,7 +44,7 @@ def attach(obj: Object) -> None:
     if constraint.name != CONSTRAINT:
         constraint.name = CONSTRAINT
     if constraint.target is None:
-        constraint.target = bpy.data.objects.get((ANCHOR, None)) or bpy.data.objects.new(ANCHOR, None)
+        constraint.target = _anchor()
         constraint.set_inverse_pending = False
     if constraint.target.use_fake_user and not constraint.target.library:
         constraint.target.use_fake_user = False
@@ -49,6 +52,16 @@ def attach(obj: Object) -> None:
         attach(relay)
     if stack[-1] != constraint:
         stack.move(stack.find(CONSTRAINT), len(stack) - 1)
+
+
+def _anchor() -> Object:
+    return bpy.data.objects.get((ANCHOR, None)) or bpy.data.objects.new(ANCHOR, None)
+
+
+def pin(obj: Object, names: Collection[str]) -> None:
+    """Make just these bones ready to show poses."""
+    if names or pins.pinned(obj):
+        pins.attach(obj, names, _anchor() if names else None)
 
 
 def attach_all(objects: Iterable[Object]) -> None:
@@ -123,24 +136,29 @@ def forget_offsets() -> None:
     _last_offsets.clear()
 
 
-def reset(objects: Iterable[Object]) -> dict[int, Matrix]:
-    """Put the objects at their own transforms. Returns the offsets removed, by session_uid."""
-    removed = {}
+def reset(objects: Iterable[Object]) -> Removed:
+    """Put the objects and their bones at their own transforms."""
+    removed: Removed = {}
     for obj in objects:
         if (offset := offset_of(obj)) != IDENTITY:
             removed[obj.session_uid] = offset
             set_offset(obj, IDENTITY)
+        elif names := pins.acting(obj):
+            removed[obj.session_uid] = names
+            pins.switch(obj, ())
     return removed
 
 
-def restore(objects: Iterable[Object], offsets: dict[int, Matrix]) -> None:
+def restore(objects: Iterable[Object], removed: Removed) -> None:
     for obj in objects:
-        if obj.session_uid in offsets:
-            set_offset(obj, offsets[obj.session_uid])
+        if isinstance(own := removed.get(obj.session_uid), list):
+            pins.switch(obj, own)
+        elif own is not None:
+            set_offset(obj, own)
 
 
 def is_in_use() -> bool:
-    return any(is_attached(obj) and not _is_anchor(obj) for obj in bpy.data.objects)
+    return any((is_attached(obj) and not _is_anchor(obj)) or pins.pinned(obj) for obj in bpy.data.objects)
 
 
 def has_anchor() -> bool:
@@ -163,6 +181,8 @@ def _unused_anchors() -> list[Object]:
     ours = {obj: each.target for obj in bpy.data.objects for each in obj.constraints if is_ours(each)}
     used = {target for obj, target in ours.items() if not _is_anchor(obj)}
     used |= {ours.get(relay) for relay in used}
+    rigs = bpy.data.objects if bpy.data.armatures else ()
+    used |= {bone.constraints[pins.PLACE].target for obj in rigs for bone in pins.pinned(obj)}
     return [obj for obj in bpy.data.objects if _is_anchor(obj) and obj not in used and not obj.library]
 
 

@@ -29,16 +29,37 @@ class Graph:
         for name, value in settings.items():
             setattr(node, name, value)
         for socket, value in zip([each for each in node.inputs if each.enabled], inputs, strict=False):
-            for part in reversed(value) if isinstance(value, list) else [value]:  # The newest link comes first.
-                if isinstance(part, NodeSocket):
-                    self._tree.links.new(part, socket)
-                elif part is not None:
-                    socket.default_value = part
+            self._give(socket, value)
         return node
+
+    def _give(self, socket: Any, value: Any) -> None:
+        for part in reversed(value) if isinstance(value, list) else [value]:  # The newest link comes first.
+            if isinstance(part, NodeSocket):
+                self._tree.links.new(part, socket)
+            elif part is not None:
+                socket.default_value = part
 
     def __call__(self, kind: str, *inputs: Any, **settings: Any) -> NodeSocket:
         """The node's first output."""
         return next(each for each in self.node(kind, *inputs, **settings).outputs if each.enabled)
+
+    def by_name(self, kind: str, **given: Any) -> NodeSocket:
+        """For a node whose inputs differ between versions. Theirs are the names with a capital."""
+        node = self.node(kind)
+        for name, value in given.items():
+            if name == "mode" and "Mode" in node.inputs:  # from Blender 5.0 on
+                self._give(node.inputs["Mode"], value.title())
+            elif name.islower():
+                setattr(node, name, value)
+            else:
+                self._give(node.inputs[name], value)
+        return node.outputs[0]
+
+    def attribute(self, name: str, kind: str) -> NodeSocket:
+        return self("GeometryNodeInputNamedAttribute", name, data_type=kind)
+
+    def vector(self, operation: str, *inputs: Any) -> NodeSocket:
+        return self("ShaderNodeVectorMath", *inputs, operation=operation)
 
     def math(self, operation: str, *inputs: Any) -> NodeSocket:
         return self("ShaderNodeMath", *inputs, operation=operation)
@@ -54,9 +75,9 @@ class Graph:
 
     def sample(self, geometry: NodeSocket, name: str, kind: str, index: NodeSocket | int) -> NodeSocket:
         """An attribute of one of the geometry's points."""
-        values = self("GeometryNodeInputNamedAttribute", name, data_type=kind)
-        return self("GeometryNodeSampleIndex", geometry, values, index, data_type=kind, domain="POINT")
+        return self(
+            "GeometryNodeSampleIndex", geometry, self.attribute(name, kind), index, data_type=kind, domain="POINT"
+        )
 
-    def store(self, geometry: NodeSocket, name: str, kind: str, value: NodeSocket) -> NodeSocket:
-        """Give each instance an attribute."""
-        return self("GeometryNodeStoreNamedAttribute", geometry, None, name, value, data_type=kind, domain="INSTANCE")
+    def store(self, geometry: NodeSocket, name: str, kind: str, value: Any, domain: str = "INSTANCE") -> NodeSocket:
+        return self("GeometryNodeStoreNamedAttribute", geometry, None, name, value, data_type=kind, domain=domain)

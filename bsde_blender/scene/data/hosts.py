@@ -1,4 +1,4 @@
-"""The helper data on a host, which is an object whose instances, emitted copies or shards are solids.
+"""The helper data on a host, which is an object whose instances, emitted copies, shards or links are solids.
 
 A host ends its modifiers with one that shows the copies. An empty has no modifiers, so it instances a collection
 whose one object carries that modifier. Nothing of this is in a scene, and it all hangs from the host.
@@ -11,7 +11,7 @@ import bpy
 from bpy.types import ID, Collection, Mesh, Modifier, NodeTree, Object
 from mathutils import Matrix
 
-from . import display, graph, nodes
+from . import display, graph, nodes, strands
 
 MODIFIER = "BSDE Copies"
 NAME, SCRATCH = ".BSDE Copies", ".BSDE Scratch"  # The dot keeps them out of Blender's lists.
@@ -24,7 +24,7 @@ HIDE, SHOW, READ = (Matrix.Translation((x * nodes.SIGNAL, y * nodes.SIGNAL, 0)) 
 
 def may_host(obj: Object) -> bool:
     """Whether it is a host, or once was."""
-    return obj.is_property_set("bsde_copies") or obj.is_property_set("bsde_fracture")
+    return any(map(obj.is_property_set, ("bsde_copies", "bsde_fracture", "bsde_rope")))
 
 
 def has_copies(obj: Object) -> bool:
@@ -33,7 +33,12 @@ def has_copies(obj: Object) -> bool:
 
 def has_shards(obj: Object) -> bool:
     is_set = obj.is_property_set("bsde_fracture") and obj.bsde_fracture.enabled
-    return is_set and obj.type in BREAKABLE_TYPES and not has_copies(obj)
+    return is_set and obj.type in BREAKABLE_TYPES and not (has_copies(obj) or has_links(obj))
+
+
+def has_links(obj: Object) -> bool:
+    is_set = obj.is_property_set("bsde_rope") and obj.bsde_rope.enabled
+    return is_set and obj.type == "CURVE" and not has_copies(obj)
 
 
 def is_emitter(obj: Object) -> bool:
@@ -41,7 +46,7 @@ def is_emitter(obj: Object) -> bool:
 
 
 def is_host(obj: Object) -> bool:
-    return (has_copies(obj) or has_shards(obj)) and obj.bsde.enabled
+    return (has_copies(obj) or has_shards(obj) or has_links(obj)) and obj.bsde.enabled
 
 
 def is_baked(obj: Object) -> bool:
@@ -122,7 +127,7 @@ def new_tree(host: Object) -> NodeTree:
     table, poses = (_marked(bpy.data.objects.new(NAME, _marked(bpy.data.meshes.new(NAME)))) for _ in range(2))
     table.constraints.new("COPY_TRANSFORMS").target = host  # The poses are in the world, and are shown in the host.
     display.attach(poses)
-    layout = nodes.Layout(has_shards=has_shards(host))
+    layout = nodes.Layout(has_shards=has_shards(host), rope=strands.look_of(host) if has_links(host) else None)
     nodes.build(tree, table, poses, collection_of(host), stock_of(tree_of(host)), layout)
     return tree
 

@@ -4,15 +4,17 @@ Two meshes of bare points hold the data. The table has a point for each copy, an
 playback, or for each key in a bake.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bpy.types import Collection, NodeSocket, NodeTree, Object
 
+from . import strands
 from .graph import Graph
 
 # The names of the nodes that hold the helper objects and an empty's own collection.
 TABLE, POSES, STOCK, COLLECTION = "Table", "Poses", "Stock", "Collection"
-# The poses object is moved this far along X to show the copies, and along Y to have their instances read.
+# The poses object is moved this far along X to show the copies, and along Y to have their instances read or
+# a rope shown as it starts.
 SIGNAL = 1.0
 START = "bsde_start"
 SHARD, BOND = "bsde_shard", "bsde_bond"  # on the faces of a stock; bonds count from 1
@@ -28,6 +30,7 @@ class Layout(NamedTuple):
     is_clear: bool = False  # Faces inside it would be seen, so they are left out until their bonds break.
     halvings: int | None = None  # in a bake: how many it takes to find a key
     span: tuple[int, int] = (0, 0)  # a bake's frames
+    rope: strands.Look | None = None
 
     def __str__(self) -> str:
         return str((self.sources and [obj.session_uid for obj in self.sources], *self[1:]))
@@ -44,6 +47,9 @@ def build(
     poses_info = graph.node("GeometryNodeObjectInfo", poses, name=POSES).outputs
     rows, index = table_info["Geometry"], graph.index()
 
+    if layout.rope:
+        graph.node("NodeGroupOutput", _rope(graph, own, table_info, poses_info, layout))
+        return
     unmoved: NodeSocket | None = None
     if layout.has_shards:
         copies = _shards(graph, own, stock, poses_info["Geometry"] if layout.halvings is None else rows, layout)
@@ -60,7 +66,7 @@ def build(
         place, turn = _pose(graph, poses_info["Geometry"], index)
         absent = graph.sample(poses_info["Geometry"], "absent", "BOOLEAN", index)
     else:
-        place, turn, absent = _baked_pose(graph, rows, poses_info["Geometry"], layout)
+        place, turn, absent = _baked_pose(graph, rows, poses_info["Geometry"], index, layout)
     pose = graph("FunctionNodeCombineTransform", place, turn)
     in_world = graph("FunctionNodeMatrixMultiply", pose, graph.sample(rows, "rest", "FLOAT4X4", index))
     in_host = graph("FunctionNodeMatrixMultiply", graph("FunctionNodeInvertMatrix", table_info["Transform"]), in_world)
@@ -74,6 +80,28 @@ def build(
         is_shown, is_read = (graph.math("GREATER_THAN", signals[axis], SIGNAL / 2) for axis in "XY")
         shown = graph.switch("GEOMETRY", is_shown, graph.switch("GEOMETRY", is_read, own, unmoved), shown)
     graph.node("NodeGroupOutput", shown)
+
+
+def _rope(graph: Graph, own: NodeSocket, table: Any, poses: Any, layout: Layout) -> NodeSocket:
+    """It is dressed in the world, so that no scale squashes it. On the first frame it goes with the host."""
+    rows, link, matrix = table["Geometry"], graph.attribute("knot_link", "INT"), table["Transform"]
+    if layout.halvings is None:
+        place, turn = _pose(graph, poses["Geometry"], link)
+        absent = graph.sample(poses["Geometry"], "absent", "BOOLEAN", 0)
+    else:
+        place, turn, _ = _baked_pose(graph, rows, poses["Geometry"], link, layout)
+        absent = _baked_pose(graph, rows, poses["Geometry"], graph.math("ADD", 0, 0), layout)[2]
+    curves = graph.switch("GEOMETRY", absent, strands.through_links(graph, rows, place, turn), None)
+    if layout.halvings is None:
+        signals = graph.node("ShaderNodeSeparateXYZ", poses["Location"]).outputs
+        is_shown, is_at_start = (graph.math("GREATER_THAN", signals[axis], SIGNAL / 2) for axis in "XY")
+        drawn = graph.by_name("GeometryNodeTransform", mode="MATRIX", Geometry=own, Transform=matrix)
+        curves = graph.switch(
+            "GEOMETRY", graph.math("ADD", is_shown, is_at_start), strands.as_drawn(graph, drawn, layout.rope), curves
+        )
+        matrix = graph.switch("MATRIX", is_at_start, matrix, graph.sample(rows, "rest", "FLOAT4X4", 0))
+    mesh, back = strands.dressed(graph, curves, layout.rope), graph("FunctionNodeInvertMatrix", matrix)
+    return graph.by_name("GeometryNodeTransform", mode="MATRIX", Geometry=mesh, Transform=back)
 
 
 def build_probe(tree: NodeTree, owner: Object) -> None:
@@ -139,10 +167,12 @@ def _pose(graph: Graph, poses: NodeSocket, index: NodeSocket) -> tuple[NodeSocke
     return graph.sample(poses, "position", "FLOAT_VECTOR", index), graph.sample(poses, "turn", "QUATERNION", index)
 
 
-def _baked_pose(graph: Graph, rows: NodeSocket, keys: NodeSocket, layout: Layout) -> tuple[NodeSocket, ...]:
+def _baked_pose(
+    graph: Graph, rows: NodeSocket, keys: NodeSocket, index: NodeSocket, layout: Layout
+) -> tuple[NodeSocket, ...]:
     """Between the two keys around the current frame, which a binary search finds among the copy's own."""
     scene_frame = graph.node("GeometryNodeInputSceneTime").outputs["Frame"]
-    frame, index = graph("ShaderNodeClamp", scene_frame, *layout.span), graph.index()
+    frame = graph("ShaderNodeClamp", scene_frame, *layout.span)
     first, last, gone = (
         graph.sample(rows, name, kind, index) for name, kind in (("first", "INT"), ("last", "INT"), ("gone", "FLOAT"))
     )

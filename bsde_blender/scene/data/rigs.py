@@ -4,19 +4,17 @@ A signature holds stored data and nothing that is evaluated, so it is the same o
 more: a wrong difference only costs a reading.
 """
 
-import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 from bpy.types import ID, FCurve, Object
-from bpy.utils import unescape_identifier
 
-from . import curves
+from . import curves, pins
 
-BONE_PATH = re.compile(r'bones\["((?:[^"\\]|\\.)*)"\]')
 KEY_COLUMNS = {"co": 2, "handle_left": 2, "handle_right": 2, "amplitude": 1, "back": 1, "period": 1}
 UNHEEDED = ("matrix", "select", "hide", "active", "show_", "custom_shape", "dimensions", "rna_type")
 PLACING = ("rotation_mode", "parent", "parent_type", "parent_bone", "parent_vertices", *sorted(curves.TRANSFORM_PATHS))
@@ -32,7 +30,7 @@ class Rig:
         self._animated = set()
         for owner in (obj, obj.data):
             for curve in curves.affecting(owner):
-                self._curves[_bone_in(curve.data_path)].append(curve)
+                self._curves[curves.bone_in(curve.data_path)].append(curve)
                 self._animated.add((curve.data_path, curve.array_index))
         self._solvers: dict[str, list[str]] = defaultdict(list)  # by bone, those whose IK bends it
         for bone in self._bones:
@@ -91,8 +89,8 @@ class Rig:
             if not driver.is_simple_expression and driver.type == "SCRIPTED":  # Python can reach any bone.
                 yield from self._bones.keys()
             for target in (target for variable in driver.variables for target in variable.targets):
-                is_numbered = "bones[" in target.data_path and not _bone_in(target.data_path)
-                yield from self._bones.keys() if is_numbered else (target.bone_target, _bone_in(target.data_path))
+                is_numbered = "bones[" in target.data_path and not curves.bone_in(target.data_path)
+                yield from self._bones.keys() if is_numbered else (target.bone_target, curves.bone_in(target.data_path))
 
     def _describe(self, name: str | None) -> str:
         rig: Any = self._obj
@@ -103,7 +101,7 @@ class Rig:
         else:
             bone = self._bones[name]
             own = [self._values(bone), self._values(bone.bone), self._values(bone.bone, RESTING), self._custom(bone)]
-        for constraint in (rig if name is None else self._bones[name]).constraints:
+        for constraint in filterfalse(pins.is_pin, (rig if name is None else self._bones[name]).constraints):
             own += map(self._values, (constraint, *getattr(constraint, "targets", ())))
             if action := getattr(constraint, "action", None):
                 own += map(_of_curve, curves.in_slot(action, getattr(constraint, "action_slot_handle", 0)))
@@ -140,10 +138,6 @@ def _path_to(struct: Any) -> str:
         return f"{struct.path_from_id()}."
     except ValueError:  # Blender has no path to it, so no keys either.
         return "?"
-
-
-def _bone_in(path: str) -> str | None:
-    return unescape_identifier(found[1]) if (found := BONE_PATH.search(path)) else None
 
 
 def _playing(owner: Any) -> list[Any]:

@@ -1,14 +1,15 @@
 """Which objects are solids and joints, in what order, and what they need to be shown moving."""
 
 from collections.abc import Iterable
-from typing import cast
+from typing import Any, cast
 
 from bpy.types import Object, PropertyGroup, Scene
 
-from . import curves, display, hosts, span
+from . import curves, display, hosts, lines, span
 from .transforms import ancestors
 
 FORMAT_VERSION = 2
+GROUPS = ("bsde", *(f"bsde_{name}" for name in "joint glue explosion copies fracture bones rope vehicle".split()))
 GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 # Contacts multiply both solids' values, so a collider has 1 and the artist sees what was typed on the dynamic solid.
@@ -25,6 +26,11 @@ def is_joint(obj: Object) -> bool:
     return obj.is_property_set("bsde_joint") and obj.bsde_joint.enabled
 
 
+def is_shape(obj: Object) -> bool:
+    """Whether it is something that the artist has modelled. The line of a joint is not."""
+    return obj.type in GEOMETRY_TYPES and not lines.has_line(obj)
+
+
 def has_geometry(obj: Object) -> bool:
     """If not, its shape is a primitive of its Radius. Rigs have blank meshes as anchors, and choose a primitive."""
     is_blank = obj.type == "MESH" and not (obj.data.vertices or obj.modifiers)
@@ -33,8 +39,25 @@ def has_geometry(obj: Object) -> bool:
 
 
 def makes_copies(obj: Object) -> bool:
-    """Whether the object's settings are for its instances, emitted copies or shards, and not for itself."""
-    return hosts.has_copies(obj) or hosts.has_shards(obj)
+    """Whether the object's settings are for its instances, emitted copies, shards, links or bones, and not itself."""
+    return hosts.has_copies(obj) or hosts.has_shards(obj) or hosts.has_links(obj) or has_bones(obj)
+
+
+def has_bones(obj: Object) -> bool:
+    return obj.type == "ARMATURE" and obj.is_property_set("bsde_bones") and obj.bsde_bones.enabled
+
+
+def moves_bones(obj: Object) -> bool:
+    return has_bones(obj) and is_solid(obj) and not (obj.bsde.hidden or is_baked(obj))
+
+
+def is_live(obj: Object) -> bool:
+    """Whether the engine moves it, or anything that it stands for."""
+    return is_simulated(obj) or hosts.is_live(obj) or moves_bones(obj)
+
+
+def is_vehicle(obj: Object) -> bool:
+    return obj.is_property_set("bsde_vehicle") and obj.bsde_vehicle.enabled
 
 
 def whole_of(obj: Object) -> Object | None:
@@ -120,6 +143,21 @@ def copy_settings(source: Object, objects: Iterable[Object]) -> None:
                 setattr(obj.bsde, name, getattr(source.bsde, name))
 
 
+def copy_joint(source: Object, objects: Iterable[Object]) -> None:
+    """All but which solids they hold, and where."""
+    kept = {"id", "solid_a", "solid_b", "has_a", "has_b", "end", "tie_offset", "second_wheel"}
+
+    def copy(original: PropertyGroup, settings: PropertyGroup) -> None:
+        for name in [x.identifier for x in original.bl_rna.properties if x.is_runtime and x.is_overridable]:
+            if name not in kept and isinstance(value := getattr(original, name), PropertyGroup):
+                copy(value, getattr(settings, name))
+            elif name not in kept:
+                setattr(settings, name, value)
+
+    for obj in [obj for obj in objects if is_joint(obj) and obj != source]:
+        copy(source.bsde_joint, obj.bsde_joint)
+
+
 def remove(objects: Iterable[Object]) -> None:
     for obj in objects:
         obj.bsde.enabled = False
@@ -135,21 +173,26 @@ def prepare(obj: Object, scene: Scene) -> None:
         obj.bsde.chosen_motion = obj.bsde.motion
     if is_joint(obj) and not obj.bsde_joint.id:
         _number(obj.bsde_joint, scene)
+    if lines.has_line(obj):
+        lines.prepare(obj)
     if is_simulated(obj):
         display.attach(obj)
     else:
         display.detach(obj)
+    if not moves_bones(obj):
+        display.pin(obj, ())
     hosts.prepare(obj)
 
 
 def prepare_override(obj: Object) -> None:
     """Blender 5 cannot save a group of settings on a library override unless the linked original has that group."""
-    reference = obj.override_library and obj.override_library.reference
-    for name in (
-        ("bsde", "bsde_joint", "bsde_glue", "bsde_explosion", "bsde_copies", "bsde_fracture") if reference else ()
-    ):
+    reference: Any = obj.override_library and obj.override_library.reference
+    for name in GROUPS if reference else ():
         if obj.is_property_set(name):
             _copy_groups(getattr(obj, name), getattr(reference, name))
+    for bone in obj.pose.bones if reference and has_bones(obj) else ():
+        if bone.is_property_set("bsde") and bone.name in reference.pose.bones:
+            _copy_groups(bone.bsde, reference.pose.bones[bone.name].bsde)
 
 
 def _copy_groups(settings: PropertyGroup, reference: PropertyGroup) -> None:

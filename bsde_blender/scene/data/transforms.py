@@ -6,7 +6,7 @@ from operator import matmul
 from typing import Any, NamedTuple
 
 from bpy.types import Object
-from mathutils import Euler, Matrix, Quaternion
+from mathutils import Euler, Matrix, Quaternion, Vector
 
 from . import curves, display
 
@@ -88,3 +88,9 @@ def is_animated(obj: Object) -> bool:
 def played(obj: Object) -> Matrix:
     """What playback has done to the object's world matrix, through itself and its ancestors."""
     return reduce(matmul, map(display.offset_of, (obj, *ancestors(obj))))
+
+
+def across(a: Any, b: Any) -> Vector:
+    """The direction of their cross product, or zero."""
+    direction: Vector = a.cross(b).normalized()
+    return direction

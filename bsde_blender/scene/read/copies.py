@@ -17,7 +17,7 @@ from ...shot import limits, prototypes
 from ...shot.bodies import Animation, Bodies, Emitter, Settings
 from ...shot.meshes import Fitter, Form, Mesh, stretches
 from ...shot.values import Conditions
-from ..data import behaviours, dependencies, hosts, influences, nodes, points, solids, transforms
+from ..data import behaviours, dependencies, hosts, influences, nodes, points, solids, strands, transforms
 from ..data.directory import Directory
 from ..data.helper_scene import helper_scene_of
 from ..data.problem import Problem
@@ -38,6 +38,7 @@ class Instances(NamedTuple):
     placed: np.ndarray  # the world matrix of the copy of an object
     copies: dict[int, list[int]]  # the bodies that are each a copy of one object, by its uid
     origins: np.ndarray | float = 0.0  # of shards, in the frame of the host
+    table: dict[str, np.ndarray] | None = None  # of a rope, whose nodes need none of the rest
 
     def copies_of(self, uid: int) -> list[int]:
         return self.copies.get(uid, [])
@@ -50,6 +51,8 @@ class Instances(NamedTuple):
 
     def columns(self, bodies: Bodies, pivots: np.ndarray) -> dict[str, np.ndarray]:
         """The table that the host's nodes read, for poses that are those of these points of the bodies."""
+        if self.table:
+            return self.table
         rest = frames.to_matrices(self.stretch, -pivots - self.origins).swapaxes(1, 2)
         return {
             "rest": rest,
@@ -130,6 +133,8 @@ class CopiesReader:
 
 
 def layout_of(host: Object, rounds: int = 0) -> nodes.Layout:
+    if hosts.has_links(host):
+        return nodes.Layout(rope=strands.look_of(host))
     if hosts.has_shards(host):
         return nodes.Layout(has_shards=True, is_clear=host.bsde_fracture.material == "GLASS")
     settings = host.bsde_copies

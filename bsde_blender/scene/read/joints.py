@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object, PropertyGroup, Scene
+from mathutils import Quaternion
 
 from ... import engine
 from ...engine.geometry import frames
 from ...shot.bodies import Bodies
 from ...shot.ids import Id
-from ...shot.joint_types import AXES, KINDS, RADIAL, resized
+from ...shot.joint_types import AXES, GEARED, KINDS, RADIAL, resized
 from ...shot.units import Units
 from ...shot.values import Joint
 from ..data import solids
@@ -53,9 +54,11 @@ class JointReader:
     ) -> None:
         self._scene, self._bodies, self._directory = scene, bodies, directory
         self._schedules, self._problems, self._units = schedules, problems, units_of(scene)
+        self._has_gears = False
 
     def of_scene(self, objects: list[Object], start_of: StartOf, known: Known) -> list[Joint]:
         """A host stands for its instance that is nearest to the joint."""
+        self._has_gears = any(obj.bsde_joint.type in GEARED for obj in objects)
         joints, in_scene = [], cache(lambda: set(self._scene.objects))
         for obj in objects:
             with self._reporting(obj):
@@ -124,7 +127,9 @@ class JointReader:
         return bodies, free[frames.length(bodies.start_centers[free] - point).argmin() if len(free) > 1 else 0]
 
     def _joint(self, obj: Object, own: Id, ends: list[End], placement: dict[str, Any], size: float = 1) -> list[Joint]:
-        if all(bodies.settings_of(index).motion != "DYNAMIC" for bodies, index in ends):
+        motions = {bodies.settings_of(index).motion for bodies, index in ends}
+        may_drive = self._has_gears and "SEMISTATIC" in motions and obj.bsde_joint.type in ("HINGE", "SLIDER")
+        if "DYNAMIC" not in motions and not may_drive:
             return []
         start, changes = self._schedules.get(obj.session_uid) or (lasting(obj.bsde_joint, self._units), {})
         if size != 1:
@@ -172,10 +177,23 @@ def _placement(obj: Object, start_of: StartOf) -> dict[str, Any]:
     if not np.isfinite(matrix).all():
         raise ValueError("its transform is not finite")
     origin = tuple(matrix[:3, 3].tolist())
+    if settings.type == "PULLEY":
+        return {"anchor": origin, "wheel_b": _on(matrix, settings.second_wheel)}
     if settings.type not in RADIAL:
-        return {"anchor": origin, "rotation": tuple(frames.to_quaternions(frames.axes_of(matrix)).tolist())}
-    near = start_of(tied_end(obj))[:3, 3]
-    return {"anchor_a": tuple(near.tolist()), "anchor_b": origin}
+        own = frames.to_quaternions(frames.axes_of(matrix))
+        if settings.type == "BALL" and any(settings.cone_tilt):
+            tilt = Quaternion((*settings.cone_tilt, 0))
+            base = frames.compose(own, np.array((*tilt[1:], tilt.w)))
+            return {"anchor": origin, "rotation": tuple(base.tolist()), "rotation_a": tuple(own.tolist())}
+        return {"anchor": origin, "rotation": tuple(own.tolist())}
+    return {
+        "anchor_a": _on(start_of(tied_end(obj)), (0, 0, 0) if settings.end else settings.tie_offset),
+        "anchor_b": origin,
+    }
+
+
+def _on(matrix: np.ndarray, offset: Any) -> tuple[float, ...]:
+    return tuple((matrix[:3, 3] + frames.transform(matrix[:3, :3], np.array(offset))).tolist())
 
 
 def lasting(settings: PropertyGroup, units: Units) -> dict[str, Any]:
@@ -191,10 +209,16 @@ def lasting(settings: PropertyGroup, units: Units) -> dict[str, Any]:
         )
     elif kind.axis:
         options |= _axis(settings, kind.axis, units)
-    if settings.type in RADIAL:
+    if settings.type in (*RADIAL, "PULLEY"):
         options["length"] = settings.length or None
+    if settings.type in ("GEAR", "PULLEY"):
+        options["ratio"] = settings.ratio or None
+    if settings.type in ("RACK", "SCREW"):
+        options["lead"] = settings.lead or None
     if settings.type == "BALL" and settings.use_cone:
         options["cone_limit"] = settings.cone_angle
+        if settings.cone_angle_y:
+            options["cone_limit_y"] = settings.cone_angle_y
     if settings.use_breaking:
         options["break_force"] = settings.break_force / units.force or math.inf
         options["break_torque"] = settings.break_torque / units.torque or math.inf

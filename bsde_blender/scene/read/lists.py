@@ -3,7 +3,7 @@
 from bpy.types import Object, Scene
 
 from ...shot import limits
-from ..data import glue, hosts, influences, solids
+from ..data import glue, hosts, influences, skeleton, solids
 from ..data.cast import Cast
 from ..data.directory import Directory
 from ..data.problem import Problem
@@ -17,6 +17,9 @@ class Lists:
         others = list(filter(influences.is_influence, cast.objects.values()))
         self.joints, self.hosts = cast.joints, [obj for obj in objects if hosts.is_live(obj)] if cast.hosts else []
         self.fractured = list(filter(hosts.has_shards, self.hosts))
+        self.ropes = list(filter(hosts.has_links, self.hosts))
+        rigs = (obj for obj in objects if solids.has_bones(obj) and not obj.bsde.hidden)
+        self.skins, self.vehicles = skeleton.skins_of(scene, rigs), list(filter(solids.is_vehicle, objects))
         self.hosts = list(filter(hosts.has_copies, self.hosts))
         self.fields, self.glues, self.explosions = (
             list(filter(kind, others)) for kind in (influences.is_field, influences.is_glue, influences.is_explosion)
@@ -25,6 +28,7 @@ class Lists:
         self.animated += sum(schedules.is_keyed(obj, "bsde_joint") for obj in self.joints)
         self.animated += sum(schedules.is_keyed(obj, "bsde_glue") for obj in others)
         self.animated += sum(schedules.is_keyed(obj, "bsde_fracture") for obj in self.fractured)
+        self.animated += sum(schedules.is_keyed(obj, "bsde_vehicle") for obj in self.vehicles)
         self.animated += sum(map(fields.is_animated, self.fields))
         # A field that is meant for smoke or particles alone is no problem.
         falling = filter(solids.can_fall, objects if self.fields else ())

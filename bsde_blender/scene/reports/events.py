@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ..data import hosts, solids, span
+from ..data import solids, span
 from ..data.directory import numbered, stored_id
 
 if TYPE_CHECKING:
@@ -82,14 +82,10 @@ def mark(scene: Scene, events: Iterable[Event]) -> int:
     return len(records)
 
 
-def _is_live(obj: Object) -> bool:
-    return solids.is_simulated(obj) or hosts.is_live(obj)
-
-
 def _is_new(scene: Scene, obj: Object, is_joint: bool = False) -> bool:
     """Whether no bake has the object's events."""
     last = scene.bsde.last_baked_id
-    return not last or stored_id(obj, is_joint) > last or _is_live(obj)
+    return not last or stored_id(obj, is_joint) > last or solids.is_live(obj)
 
 
 def _baked(scene: Scene) -> list[Event]:
@@ -101,7 +97,7 @@ def _baked(scene: Scene) -> list[Event]:
     found = []
     for record in scene.bsde.baked_events:
         own, other = (joints if record.kind == "BREAK" else bodies).get(record.ids[0]), bodies.get(record.ids[1])
-        if own and other and not (_is_live(own) or _is_live(other)):
+        if own and other and not (solids.is_live(own) or solids.is_live(other)):
             point = Vector(record.point)
             found.append(Event(record.kind, record.frame, own, other, point, record.impulse, record.numbers[:]))
     return found

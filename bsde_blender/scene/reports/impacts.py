@@ -87,7 +87,7 @@ def _baked(scene: Scene) -> Table:
     objects = [by_id.get(key) for key, _, _ in parties]
     baked, moving = (
         np.array([bool(obj and (own(obj) or of_copies(obj))) for obj in objects], bool)[rows["solids"]].any(axis=1)
-        for own, of_copies in ((solids.is_baked, hosts.is_baked), (solids.is_simulated, hosts.is_live))
+        for own, of_copies in ((solids.is_baked, hosts.is_baked), (solids.is_live, hosts.is_live))
     )
     uids = [obj.session_uid if obj else 0 for obj in objects]
     return Table(rows[baked & ~moving], [Party(uid, *party[1:]) for uid, party in zip(uids, parties, strict=True)])

@@ -4,13 +4,12 @@ from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
-from mathutils import Matrix
 
 from ..bake import actions, staleness
 from ..data import display, helper_scene, hosts, presence, solids
 from .live import Live
 
-_offsets_while_saving: dict[int, Matrix] = {}
+_offsets_while_saving: display.Removed = {}
 _concealed_while_saving: dict[int, tuple[bool, ...]] = {}
 
 

@@ -14,7 +14,7 @@ from bpy.types import Depsgraph, Mesh, Object, Scene
 
 from ...shot import limits
 from ..bake import staleness
-from ..data import display, hosts, presence, solids, span, threads
+from ..data import display, hosts, lines, presence, solids, span, threads
 from ..data.cast import Cast
 from ..data.problem import Problem
 from ..editing.baked import BakedEdits
@@ -247,9 +247,11 @@ class Live:
         objects, is_recast = cast.solids, cast is not self._stocked
         for obj in cast.hosts:
             hosts.prepare(obj)
+        for obj in filter(lines.has_line, cast.joints):
+            lines.prepare(obj)
         if is_recast:
             self._changes.begin_reading(objects)
-            self._has_bodies = any(solids.is_simulated(obj) or hosts.is_live(obj) for obj in objects)
+            self._has_bodies = any(map(solids.is_live, objects))
             self._has_bodies = self._has_bodies or events.may_be_new(scene, objects)
         if not self._has_bodies:
             if self.simulation:
@@ -281,6 +283,9 @@ class Live:
         )
         objects = cast.objects.values()
         hosts.hide(cast.hosts, simulation.copies if simulation else ())
+        skeletons = simulation.reading.skeletons if simulation else {}
+        for obj in filter(solids.has_bones, objects) if is_recast or skeletons else ():
+            display.pin(obj, set(skeletons[obj.session_uid].pinned) if obj.session_uid in skeletons else ())
         if is_recast or not moving:
             felt = cast.felt if moving else set()
             self.is_felt, self._writer = bool(felt), None

@@ -70,6 +70,8 @@ def state(scene: Scene, obj: Object, frame: float | None) -> "SolidState":
     simulation, whole = simulated_to(scene, frame) if solids.is_solid(obj) else None, solids.whole_of(obj) or obj
     if not (solids.is_solid(obj) and obj.session_uid in Live.of(scene).cast(scene).objects):
         raise ValueError(f"{obj.name!r} is not a solid of the scene {scene.name!r}")
+    if solids.has_bones(whole) or hosts.has_links(whole):
+        raise ValueError(f"{whole.name!r} is many bodies; read its pose bones or its evaluated geometry")
     if solids.makes_copies(whole):
         parts, group = ("shards", "fracture") if hosts.has_shards(whole) else ("copies", "copies")
         raise ValueError(f"{whole.name!r} stands for its {parts}; use bsde_{group}.states()")

@@ -18,9 +18,10 @@ class InstanceWriter:
         recording = simulation.recording
         for uid, bodies in simulation.copies.items():
             tree, rows = hosts.tree_of(objects[uid]), simulation.rows_of(bodies)
-            if tree is None:  # The artist has just removed the modifier.
+            if tree is None:  # It is an armature, or the artist has just removed the modifier.
                 continue
-            if not (elapsed or bodies.emitter or recording.born[rows].any()):
+            is_rope = bool(simulation.reading.instances[uid].table)
+            if not (elapsed or is_rope or bodies.emitter or recording.born[rows].any()):
                 hosts.signal(tree, hosts.HIDE)  # so that the instances follow an edit at once
                 continue
             if uid not in self._shown:
@@ -31,4 +32,4 @@ class InstanceWriter:
             if uid not in self._shown or not all(map(np.array_equal, now.values(), self._shown[uid].values())):
                 points.write(hosts.poses_of(tree), **now)
                 self._shown[uid] = now
-            hosts.signal(tree, hosts.SHOW)
+            hosts.signal(tree, hosts.READ if is_rope and not elapsed else hosts.SHOW)

@@ -12,7 +12,7 @@ from ...shot import limits
 from ...shot.steps import Steps, finish
 from ..bake import actions, staleness, swap
 from ..bake.rollback import Rollback
-from ..data import curves, display, hosts, posing, presence, solids, span
+from ..data import curves, display, hosts, lines, posing, presence, solids, span
 from ..reports import events
 from ..session import remarks
 from ..session.live import TIME_SLICE, Live
@@ -135,13 +135,14 @@ def clear(scene: Scene, objects: Iterable[Object]) -> tuple[int, list[str]]:
 
 def _left_linked(scene: Scene) -> list[str]:
     linked = (each for each in span.with_backgrounds(scene)[1:] if each.library)
-    live = (each for each in linked if any(solids.is_simulated(obj) or hosts.is_live(obj) for obj in each.objects))
+    live = (each for each in linked if any(map(solids.is_live, each.objects)))
     return [f"{each.name!r} is not baked: it is a linked Background Scene; bake it in its own file" for each in live]
 
 
 def _to_bake(scene: Scene) -> tuple[list[Object], list[Object]]:
     """The objects that get keys, and the hosts."""
     objects = [obj for obj in solids.in_order(scene, scene.objects) if solids.is_simulated(obj) or solids.is_baked(obj)]
+    objects += filter(solids.moves_bones, scene.objects)
     objects = list(dict.fromkeys(objects + presence.followers(scene)))
     all_hosts = [obj for obj in scene.objects if hosts.is_live(obj) or (hosts.is_baked(obj) and hosts.is_host(obj))]
     _check(objects + all_hosts)
@@ -173,6 +174,7 @@ def _bake_scene(scene: Scene, objects: list[Object], all_hosts: list[Object], un
     trees: dict[Object, NodeTree] = {}
     yield from _simulate(scene, simulation, trees)
     yield from _make_actions(scene, simulation, [obj for obj in objects if obj.session_uid in simulation.rows], made)
+    yield from _key_bones(scene, simulation, objects, made)
     _key_presence(scene, simulation, made)
     notes = [str(note) for note in (*remarks.unseen(scene, list(scene.objects)), *simulation.troubles)]
     outcome = Outcome(simulation.moving, 0, list(map(str, live.problems)), notes)
@@ -187,11 +189,13 @@ def _bake_scene(scene: Scene, objects: list[Object], all_hosts: list[Object], un
 
 def _store_reports(scene: Scene, simulation: "Simulation") -> None:
     from ..reports import debris_points, impact_points, impacts
+    from ..show.lines import follow
 
     events.store(scene, simulation)
     impact_points.follow(scene, simulation)
     debris_points.follow(scene, simulation)
     impacts.store(scene, simulation)
+    follow(simulation, list(filter(lines.has_line, scene.objects)))
 
 
 def _check(objects: list[Object]) -> None:
@@ -214,10 +218,12 @@ def _simulate(scene: Scene, simulation: "Simulation", trees: dict[Object, NodeTr
     keyers = {
         uid: InstanceKeyer(bodies, cache.recording, simulation.rows_of(bodies), metres)
         for uid, bodies in simulation.copies.items()
+        if uid in simulation.reading.instances
     }
+    keeps_all = bool(simulation.rows or simulation.reading.skeletons)
     for frame in range(last + 1):
         cache.run_ahead(last)
-        while not cache.simulate_to(frame, time.perf_counter() + TIME_SLICE, keep_all=bool(simulation.rows)):
+        while not cache.simulate_to(frame, time.perf_counter() + TIME_SLICE, keep_all=keeps_all):
             yield SIMULATING_SHARE * frame / last
         if simulation.failure:
             raise BakeError(str(simulation.failure))
@@ -251,6 +257,17 @@ def _make_actions(
         made[obj] = curves.action_for(obj, f"{obj.name} Bake")
         actions.write(made[obj], keyed, simulation.shot.conditions.first_frame)
         yield SIMULATING_SHARE + (1 - SIMULATING_SHARE) * done / len(objects)
+
+
+def _key_bones(
+    scene: Scene, simulation: "Simulation", objects: list[Object], made: dict[Object, Action]
+) -> Iterator[float]:
+    from ..bake import bone_keys
+
+    if rigs := [obj for obj in objects if obj.session_uid in simulation.reading.skeletons]:
+        for rig, keyed in (yield from bone_keys.curves_of(scene, simulation, rigs)).items():
+            made[rig] = curves.action_for(rig, f"{rig.name} Bake")
+            actions.write(made[rig], keyed, simulation.shot.conditions.first_frame)
 
 
 def _key_presence(scene: Scene, simulation: "Simulation", made: dict[Object, Action]) -> None:

@@ -11,12 +11,12 @@ def families_in(selection: list[Object], scene: Scene) -> dict[Object, list[Obje
     """The topmost such parents, with their descendants. None has a solid or an unselected, shown mesh below it."""
     parents, chosen = set(filter(_can_lead, selection)), set(selection)
     for obj in scene.objects if any(each.parent for each in selection) else ():
-        if solids.is_solid(obj) or (obj.type in solids.GEOMETRY_TYPES and obj not in chosen and obj.visible_get()):
+        if solids.is_solid(obj) or (solids.is_shape(obj) and obj not in chosen and obj.visible_get()):
             parents -= {obj, *transforms.ancestors(obj)}
     families: dict[Object, list[Object]] = defaultdict(list)
     for obj in sorted(selection, key=lambda obj: obj.session_uid):
         above = [each for each in transforms.ancestors(obj) if each in parents]
-        if above and obj.type in solids.GEOMETRY_TYPES:
+        if above and solids.is_shape(obj):
             families[above[-1]].append(obj)
     return families
 

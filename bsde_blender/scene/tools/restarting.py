@@ -11,9 +11,9 @@ from mathutils import Matrix, Quaternion
 
 from ...engine.geometry import frames
 from ...shot.ids import Id
-from ...shot.joint_types import AXES, KINDS, RADIAL
+from ...shot.joint_types import AXES, GEARED, KINDS, RADIAL
 from ...simulation.frame import FREE
-from ..data import curves, posing, presence, solids, span
+from ..data import curves, hosts, posing, presence, solids, span
 from ..read import joints
 from ..session.live import TIME_SLICE
 
@@ -90,7 +90,8 @@ class Restart:
         for row in np.flatnonzero(~recording.left_out[: recording.rows.objects]).tolist():
             self._retime(self._objects[sets[row].owner], is_free[row])
         for obj in filter(solids.makes_copies, scene.objects):
-            self.troubles["The copies start from their beginning"].append(obj.name)
+            parts = "bones" if solids.has_bones(obj) else "links" if hosts.has_links(obj) else "copies"
+            self.troubles[f"The {parts} start from their beginning"].append(obj.name)
         for owner, bonds in recording.bonds.items():
             if owner in self._objects and (bonds["break_time"] <= elapsed).any():
                 self.troubles["Bonds anew the broken pieces that still touch"].append(self._objects[owner].name)
@@ -130,6 +131,8 @@ class Restart:
         movements: dict[Object, Matrix] = {}
         for joint in [joint for joint in whole if self._is_there(joint)]:
             obj, (held, base) = self._objects[joint.id.owner], map(self._movement, joint.bodies)
+            if joint.type in (*GEARED, "PULLEY"):  # Their marks stay in the world.
+                continue
             movements[obj] = base
             if joint.type in RADIAL:
                 if obj.bsde_joint.end:
@@ -151,7 +154,7 @@ class Restart:
 
     def _has_marks(self, joint: "Joint") -> bool:
         """Whether any of its angles is measured from the start."""
-        if joint.type in RADIAL or not self._is_there(joint):
+        if joint.type in (*RADIAL, *GEARED, "PULLEY") or not self._is_there(joint):
             return False
         settings = self._objects[joint.id.owner].bsde_joint
         return any(_is_marked(getattr(settings, name)) for name in AXES[3:])
