@@ -18,7 +18,7 @@ from devtools.routes import ROUTES
 
 ENGINE_BENCHMARKS, BLENDER_BENCHMARKS = (
     ("rapier", "laws", "concave", "scaling", "calls", "pouring", "building"),
-    ("first_run", "builtin", "edits", "copies", "sweets", "cutting", "accuracy"),
+    ("first_run", "builtin", "edits", "copies", "sweets", "cutting", "ragdolls", "accuracy"),
 )
 
 

@@ -108,7 +108,7 @@ def skin(rig, girths):
     """One smooth mesh round these bones. A vertex is shared by those whose surface it is nearest to."""
     shape, bones = bmesh.new(), [rig.data.bones[name] for name in girths]
     for bone in bones:
-        beads = math.ceil(2 * bone.length / girths[bone.name])
+        beads = math.ceil(3 * bone.length / girths[bone.name])
         for step in range(beads + 1):
             place = Matrix.Translation(bone.head_local.lerp(bone.tail_local, step / beads))
             bmesh.ops.create_icosphere(shape, subdivisions=2, radius=girths[bone.name], matrix=place)
@@ -117,6 +117,7 @@ def skin(rig, girths):
     bpy.context.scene.collection.objects.link(obj)
     remesh = obj.modifiers.new("Remesh", "REMESH")
     remesh.voxel_size, remesh.use_smooth_shade = max(girths.values()) / 6, True
+    obj.modifiers.new("Smooth", "SMOOTH").iterations = 2
     obj.data = bpy.data.meshes.new_from_object(obj.evaluated_get(bpy.context.evaluated_depsgraph_get()))
     obj.modifiers.clear()
     groups = {bone.name: obj.vertex_groups.new(name=bone.name) for bone in bones}
@@ -176,7 +177,7 @@ def stairs(count=12, rise=0.18, run=0.27):
 
 def ragdoll():
     """A walker with a ponytail misses the first step."""
-    scene = new_scene("Ragdoll", 140, 52, (7.5, -4, 2.8), (0, -0.9, 1.9))
+    scene = new_scene("Ragdoll", 140, 52, (9, -5, 3), (0, -1.3, 1.9), lens=42)
     rig = person()
     rig.location = (0, 1.5, stairs())
     walk(rig, scene.frame_end)
@@ -232,7 +233,7 @@ def car(place=(0, 0, 0)):
 
 def vehicle():
     """A car follows a winding curve, over a ramp and through a wall of boxes."""
-    new_scene("Vehicle", 200, 122, (17, -62, 4), (0, -48, 1.2), lens=45)
+    new_scene("Vehicle", 200, 140, (17, -62, 4), (0, -48, 1.2), lens=45)
     path = curve([(3 * (1 - math.cos(y * math.tau / 30)) * (y < 30) / 2, -y, 0) for y in range(90)])
     add("cube", (0.5, 0.48, 0.45), (0, -41, 0.1), (2, 3, 0.25), (-0.13, 0, 0))
     bpy.ops.bsde.add(motion="STATIC")

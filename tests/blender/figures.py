@@ -19,7 +19,14 @@ def mixamo():
     rig = person()
     for bone in rig.data.bones:
         part, _, side = bone.name.partition(".")
-        bone.name = "mixamorig:" + {"L": "Left", "R": "Right", "": ""}[side] + MIXAMO.get(part, part.title())
+        bone.name = (
+            "mixamorig:"
+            + {
+                "L": "Left",
+                "R": "Right",
+            }.get(side, side)
+            + MIXAMO.get(part, part.title())
+        )
     matrix = Matrix.Rotation(math.pi / 2, 4, "X") @ Matrix.Scale(0.01, 4)
     for obj in (rig, *rig.children):
         obj.data.transform(matrix.inverted())

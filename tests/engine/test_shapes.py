@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -86,3 +88,14 @@ def test_points_that_span_no_volume_get_a_thin_one(points):
 def test_a_bad_shape_is_refused_with_its_cause(make, words):
     with pytest.raises(ValueError, match=words):
         make()
+
+
+def test_a_shape_outlives_the_one_that_it_was_pickled_from():
+    hull = pickle.loads(pickle.dumps(Hull(Box((0.5, 0.5, 0.5)).hull.vertices)))
+    clutter = [np.full(size, np.nan) for size in range(1, 200)]
+    world = World()
+    world.add(Plane(), motion="STATIC")
+    cube = world.add(hull, position=(0, 0, 1))
+    for _ in range(90):
+        world.step(1 / 60)
+    assert cube.position[2] == pytest.approx(0.5, abs=0.01) and clutter

@@ -65,6 +65,11 @@ class Shape:
         for name, array in tables.items():
             self.geometry[name] = borrow(array)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy, or one that comes from another process, must point to its own tables."""
+        vars(self).update(state)
+        self._attach(**self._borrowed)
+
     def _principal(self, volume: float, xx: float, yy: float, zz: float) -> MassProperties:
         """From the squared radii of gyration about the shape's own axes."""
         inertia = in_world(self.rotation, Symmetric(xx, yy, zz, 0.0, 0.0, 0.0) * volume)

@@ -59,7 +59,7 @@ def through_links(graph: Graph, rows: NodeSocket, place: NodeSocket, turn: NodeS
         None,
         graph.vector("ADD", place, graph("FunctionNodeRotateVector", along, turn)),
     )
-    knots = graph("GeometryNodeMeshToPoints", knots)
+    knots = graph("GeometryNodeMeshToPoints", knots, None, None, 1.0)
     curves = graph("GeometryNodePointsToCurves", knots, graph.attribute("knot_strand", "INT"), graph.index())
     curves = graph("GeometryNodeSetSplineCyclic", curves, None, graph.attribute("knot_loop", "BOOLEAN"))
     return graph("GeometryNodeCurveSplineType", curves, spline_type="CATMULL_ROM")

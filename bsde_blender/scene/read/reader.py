@@ -75,6 +75,7 @@ class SceneReader:
         directory, problems = lists.directory.copy(), lists.problems[:]
         if refusal := vetting.refusal(scene, len(objects), lists.animated):
             return Reading(Shot(world), directory, [Problem(0, scene.name, refusal, "is not simulated")])
+        skeletons = yield from self._skeletons.read(scene, lists.skins, world, directory, problems)
         bodies, mounts = yield from self._objects.read(scene, lists, world, directory, problems)
         vehicles = self._vehicles.read(scene, lists.vehicles, bodies, world, problems)
         bodies |= {uid: own for each in vehicles for uid, own in each.bodies.items()}
@@ -82,7 +83,6 @@ class SceneReader:
         bodies |= {uid: each.bodies for uid, each in copies.items()}
         instances = {uid: each.instances for uid, each in copies.items()}
         problems += self._copies.problems
-        skeletons = yield from self._skeletons.read(scene, lists.skins, world, directory, problems)
         bodies |= {uid: each.bodies for uid, each in skeletons.items()}
         shards = self._shards.read_uncut(scene, lists.fractured, world, directory, problems)
         others = bodies | {uid: each.bodies for uid, each in shards.items()}, skeletons

@@ -15,9 +15,9 @@ from ...shot import limbs, limits
 from ...shot.bodies import Bodies
 from ...shot.limbs import Limb
 from ...shot.ranges import Turning
-from ...shot.steps import STRIDE, Steps
+from ...shot.steps import Steps
 from ...shot.values import Conditions, Joint
-from ..data import curves, pins, skeleton, solids, span, transforms
+from ..data import curves, display, pins, skeleton, solids, span, transforms
 from ..data.directory import Directory
 from ..data.helper_scene import helper_scene_of
 from ..data.problem import Problem
@@ -88,15 +88,25 @@ class SkeletonReader:
                 problems.append(Problem(rig.session_uid, rig.name, cause))
             elif rig.session_uid not in self._known:
                 unread.append(rig)
-        sampled, read = _sample(scene, unread), skins.read(scene, {rig: all_skins[rig] for rig in unread})
-        for number, rig in enumerate(unread):
-            try:
-                own = _Reading(rig, all_skins[rig], sampled[rig], *read[rig]).skeleton(scene, conditions, directory)
+        if unread:
+            yield 0.0
+        for rig in [rig for rig in unread if solids.moves_bones(rig) and not pins.pinned(rig)]:
+            display.pin(rig, {bone.name for bone in _bodies_in(rig) if bone.bsde.role != "COLLIDER"})
+        # Blender rounds a bone differently once it has a constraint, even an idle one, and a fall magnifies that. So
+        # the reading that counts is one with the pins in place.
+        for _ in range(2):
+            sampled, read = _sample(scene, unread), skins.read(scene, {rig: all_skins[rig] for rig in unread})
+            for rig in unread[:]:
+                try:
+                    own = _Reading(rig, all_skins[rig], sampled[rig], *read[rig]).skeleton(scene, conditions, directory)
+                except ValueError as error:
+                    problems.append(Problem(rig.session_uid, rig.name, str(error)))
+                    unread.remove(rig)
+                    continue
+                if {bone.name for bone in pins.pinned(rig)} == set(own.pinned):
+                    unread.remove(rig)
+                display.pin(rig, set(own.pinned))
                 self._known[rig.session_uid] = premises[rig], own
-            except ValueError as error:
-                problems.append(Problem(rig.session_uid, rig.name, str(error)))
-            if number % STRIDE == STRIDE - 1:
-                yield number / len(unread)
         return {rig.session_uid: self._known[rig.session_uid][1] for rig in all_skins if rig.session_uid in self._known}
 
 
