@@ -233,7 +233,7 @@ def car(place=(0, 0, 0)):
 
 def vehicle():
     """A car follows a winding curve, over a ramp and through a wall of boxes."""
-    new_scene("Vehicle", 200, 140, (17, -62, 4), (0, -48, 1.2), lens=45)
+    new_scene("Vehicle", 200, 146, (17, -62, 4), (0, -48, 1.2), lens=45)
     path = curve([(3 * (1 - math.cos(y * math.tau / 30)) * (y < 30) / 2, -y, 0) for y in range(90)])
     add("cube", (0.5, 0.48, 0.45), (0, -41, 0.1), (2, 3, 0.25), (-0.13, 0, 0))
     bpy.ops.bsde.add(motion="STATIC")

@@ -118,6 +118,10 @@ POSITION_PRECISION = 1e-6
 FRICTION_PRECISION = 0.005  # of the bound, in the first iterations
 LOOSE_FRICTION_PRECISION = 0.1  # and after them, when only how faces share their friction is still changing
 FIRST_ITERATIONS, NEWTON_ITERATIONS, INTERIOR_ITERATIONS = 3, 12, 60
+# Of the many small frictions in a ragdoll or a rope, some are always about to slip. Newton's method would chase them,
+LIMP_FRICTION_PRECISION = 0.5  # so from LOOSE_FRICTION_PRECISION on, each iteration asks less of them, down to this
+LIMP_POSITION_PRECISION = 3e-5
+LIMP_CREEP = 2.5e-4  # radians in √(span / g): the friction of such a joint grows to its bound over this rate
 MAX_ALIGNMENT = 0.99  # below 1, so that a light body between two faces that slip keeps some stiffness
 PATH_ALIGNMENT = 0.5  # and lower still on the central path, where all loads change at once
 FAST_DESCENT, SLOW_DESCENT = 0.1, 0.3  # along the central path, after a step that kept to it and one that did not
@@ -137,6 +141,7 @@ RUBBLE_SUBSTEPS = 32  # in a step, at most, for the overlaps of such a heap; wha
 
 # Sleep
 SLEEP_SPEED = 0.003
+LIMP_SLEEP_SPEED = 0.01  # a ragdoll's damped joints would ooze for many seconds at a speed that is hardly seen
 SLEEP_TIME = 3.0  # in units of √(radius / g), the time that a body needs to begin toppling
 
 # The inside of a heap; see solver/burial.py

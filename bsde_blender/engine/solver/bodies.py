@@ -25,9 +25,18 @@ from ..kernel.vectors import (
     unrotate,
 )
 from ..records.forces import Drag
-from ..records.solver import Solver, SolverBody
+from ..records.solver import DIRECT, Solver, SolverBody
 from ..records.state import DYNAMIC, SEMISTATIC, world_of
-from ..tolerances import BLOWN_UP, CCD_ROUNDS, HEAP, MAX_TURN, SLEEP_SPEED, TUMBLE_PRECISION, UNSWAYED_TURN
+from ..tolerances import (
+    BLOWN_UP,
+    CCD_ROUNDS,
+    HEAP,
+    LIMP_SLEEP_SPEED,
+    MAX_TURN,
+    SLEEP_SPEED,
+    TUMBLE_PRECISION,
+    UNSWAYED_TURN,
+)
 from .burial import note_drift
 
 
@@ -201,6 +210,7 @@ def store_bodies(solver: Solver, worker: int, start: int, stop: int) -> None:
         body.rotation, body.velocity, body.spin, body.held = solver_body.rotation, velocity, row.spin, solver_body.held
         body.odometer += length(shift) + turn * body.lever
         body.speed = length(velocity) + length(row.spin) * body.lever
-        is_still = length(shift) + turn * body.reach <= SLEEP_SPEED * sqrt(gravity * body.size) * time
+        slowest = LIMP_SLEEP_SPEED if island.method == DIRECT and solver.system.is_limp else SLEEP_SPEED
+        is_still = length(shift) + turn * body.reach <= slowest * sqrt(gravity * body.size) * time
         body.rest_time = body.rest_time + time if is_still else 0.0
         note_drift(body, state.island_nodes[body.island_node].cover, gravity, time)

@@ -42,7 +42,7 @@ from ...records.direct import (
 from ...records.joints import AXES, UNLIMITED, AxisState, JointState
 from ...records.solver import Link, Solver
 from ...records.state import State, joint_span
-from ...tolerances import CLOSING_SPEED, MOTOR_RIGIDITY, RUBBING_TIME, SAFE_TURN, TROUBLE
+from ...tolerances import CLOSING_SPEED, LIMP_CREEP, MOTOR_RIGIDITY, RUBBING_TIME, SAFE_TURN, TROUBLE
 from .couplings import load_coupling, measure_coupling, store_couplings
 from .equations import add_equation, open_constraint, sum_wrench
 from .muscles import aim_muscle, measure_muscle
@@ -160,6 +160,9 @@ def add_muscle(state: State, solver: Solver, own: DirectJoint, lever: float) -> 
         own.target = compose(conjugate(base), compose(system.bodies[constraint.b].now.rotation, own.part.frame))
     rubbing = RUBBING_TIME * sqrt(constraint.size / system.gravity) * constraint.size * constraint.tension
     damping = muscle.damping + muscle.drag + rubbing * (muscle.drag > 0.0)
+    creep = LIMP_CREEP * sqrt(system.gravity / constraint.size) * (muscle.drag > 0.0)
+    for index in range(constraint.start, constraint.stop):
+        system.equations[index].creep = creep * abs(system.equations[index].scale)
     for each in range(3):
         equation = add_axis_equation(system, own, SPRING, MUSCLE + each, lever, 0.0)
         equation.stiffness, equation.damping = muscle.stiffness / lever**2, damping / lever**2

@@ -13,6 +13,7 @@ from ...tolerances import (
     FIRST_ITERATIONS,
     FORCE_PRECISION,
     FRICTION_PRECISION,
+    LIMP_FRICTION_PRECISION,
     LOOSE_FRICTION_PRECISION,
     MAX_ALIGNMENT,
     NEWTON_ITERATIONS,
@@ -79,7 +80,8 @@ def review_laws(system: System, precision: float) -> bool:
                     stands = False
             elif equation.count > 0 and stands:
                 limit = equation.bound + equation.grip * load
-                stands = error_of_set(system, index, limit) <= constraint.least_impulse + precision * limit
+                own = LIMP_FRICTION_PRECISION if system.is_limp and equation.is_joint else precision
+                stands = error_of_set(system, index, limit) <= constraint.least_impulse + own * limit
         if worst != NONE:
             set_share(system, equations[worst], 1.0)
             stands = False
@@ -98,6 +100,9 @@ def solve_system(system: System) -> None:
     """From the present guess of the laws."""
     for iteration in range(NEWTON_ITERATIONS):
         solve_linear(system)
-        if review_laws(system, FRICTION_PRECISION if iteration < FIRST_ITERATIONS else LOOSE_FRICTION_PRECISION):
+        precision = FRICTION_PRECISION if iteration < FIRST_ITERATIONS else LOOSE_FRICTION_PRECISION
+        if system.is_limp:
+            precision = min(LOOSE_FRICTION_PRECISION * max(iteration, 1), LIMP_FRICTION_PRECISION)
+        if review_laws(system, precision):
             return
     system.has_failed |= not follow_central_path(system)

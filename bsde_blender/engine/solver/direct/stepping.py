@@ -19,7 +19,7 @@ from ...kernel.vectors import (
 from ...records.direct import LOCK, System
 from ...records.solver import Island, Solver, SolverBody
 from ...records.state import State
-from ...tolerances import MAX_PASSES, MAX_RESIDUAL, MAX_TURN, POSITION_PRECISION
+from ...tolerances import LIMP_POSITION_PRECISION, MAX_PASSES, MAX_RESIDUAL, MAX_TURN, POSITION_PRECISION
 from ..bodies import mean_change, tumbled
 from ..bounce import bounce
 from .contacts import normal_impulse, publish_contact
@@ -123,6 +123,7 @@ def add_phantom_work(solver: Solver) -> None:
 @entry
 def push_until_placed(state: State, solver: Solver) -> None:
     system, residual, is_last = solver.system, HUGE, False
+    precision = LIMP_POSITION_PRECISION if system.is_limp else POSITION_PRECISION
     for attempt in range(MAX_PASSES + 1):
         aim_push(system)
         if attempt == 0:
@@ -131,7 +132,7 @@ def push_until_placed(state: State, solver: Solver) -> None:
         move_ahead(solver)
         measure(state, system)
         before, residual = residual, note_curving(system)
-        if residual <= POSITION_PRECISION or is_last or system.has_failed:
+        if residual <= precision or is_last or system.has_failed:
             break
         if attempt + 1 == MAX_PASSES and residual <= before:
             break
