@@ -3,8 +3,10 @@
 import argparse
 import os
 import re
+import shlex
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 if sys.version_info < (3, 11):  # noqa: UP036
@@ -50,6 +52,28 @@ def test_engine_on_windows(windows: Blender, extra: list[str]) -> None:
     run(*windows.command, "-m", "pytest", "--ignore=tests/blender", "--ignore=tests/building", *extra)
 
 
+def test_engine(options: argparse.Namespace, extra: list[str]) -> None:
+    if options.route == "wine":
+        test_engine_on_windows(get_blender(options.blender, "wine"), extra)
+    else:
+        say("Testing the engine and the packaging")
+        run(project_python("dev"), "-m", "pytest", "--ignore=tests/blender", "--ignore=tests/farm", *extra)
+
+
+def test_in_blender(blender: Blender, extra: list[str]) -> None:
+    pytest = next(requirement for requirement in requirements("dev") if requirement.startswith("pytest"))
+    tools = ROOT / "build" / pytest.replace("==", "-")
+    if not tools.exists():
+        run(sys.executable, "-m", "pip", "install", "--quiet", "--target", tools, pytest)
+    if blender.executable and os.name == "posix" and not extra:
+        say("Testing the job template")
+        command = shlex.join(["env", f"BLENDER_USER_RESOURCES={blender.home / 'user'}", *blender.executable])
+        run(project_python("dev"), "-m", "pytest", "tests/farm", env={"BSDE_BLENDER_COMMAND": command})
+    say(f"Testing inside Blender {blender.version}")
+    # Without the checkout on the path, tests can reach only the installed zip.
+    blender.run(INSIDE / "run_pytest.py", tools, "-o", "testpaths=tests/blender", "-o", "pythonpath=", *extra)
+
+
 def test(options: argparse.Namespace, extra: list[str]) -> None:
     parts = [options.only] if options.only else ["lint", "engine", "blender"]
     if "lint" in parts:
@@ -59,22 +83,14 @@ def test(options: argparse.Namespace, extra: list[str]) -> None:
         run(python, "-m", "ruff", "format", "--check")
         run(python, "-m", "mypy")
         run(python, "-c", "from importlinter.cli import lint_imports_command; lint_imports_command()", "--no-cache")
-    if "engine" in parts and options.route == "wine":
-        test_engine_on_windows(get_blender(options.blender, "wine"), extra)
-    elif "engine" in parts:
-        say("Testing the engine and the packaging")
-        run(project_python("dev"), "-m", "pytest", "--ignore=tests/blender", *extra)
-    if "blender" in parts:
-        if not (options.only or options.zip):  # A whole run tests what is released.
-            options.zip = build(None, ROOT / "build" / "release")
-        blender = blender_with_extension(options)
-        pytest = next(requirement for requirement in requirements("dev") if requirement.startswith("pytest"))
-        tools = ROOT / "build" / pytest.replace("==", "-")
-        if not tools.exists():
-            run(sys.executable, "-m", "pip", "install", "--quiet", "--target", tools, pytest)
-        say(f"Testing inside Blender {blender.version}")
-        # Without the checkout on the path, tests can reach only the installed zip.
-        blender.run(INSIDE / "run_pytest.py", tools, "-o", "testpaths=tests/blender", "-o", "pythonpath=", *extra)
+    if not (options.only or options.zip):  # A whole run tests what is released.
+        options.zip = build(None, ROOT / "build" / "release")
+    blender = blender_with_extension(options) if "blender" in parts else None
+    with ThreadPoolExecutor(2) as pool:  # Each suite mostly keeps to one core.
+        suites = [pool.submit(test_engine, options, extra)] if "engine" in parts else []
+        suites += [pool.submit(test_in_blender, blender, extra)] if blender else []
+    for suite in suites:
+        suite.result()
 
 
 def bench(options: argparse.Namespace, extra: list[str]) -> None:

@@ -246,6 +246,9 @@ class SolidSettings(PropertyGroup):
         min=0.0,
         max=1.0,
     )
+    follow_passes: BoolProperty(
+        **setting("Fade Collisions", "Pass through other solids while following firmly, so as to arrive exactly")
+    )
     deforming: BoolProperty(
         **setting("Deforming", "Read the mesh anew on every frame. Armatures, keys and oceans are noticed without this")
     )
@@ -278,6 +281,7 @@ class SolidSettings(PropertyGroup):
     nonsolid: BoolProperty(
         **keyable("Non-Solid", "The solid is pushed by others but pushes nothing, like light debris")
     )
+    is_kept: BoolProperty(**record("Its bake is approved, and Bake leaves it alone"))
     hidden: BoolProperty(**setting("Sit Out", "Leave the solid out of the simulation but keep its settings"))
     fluid: BoolProperty(**setting("Fluid", "Solids float or sink in this shape. A flat mesh is an endless sea's level"))
     trigger: BoolProperty(**setting("Trigger", "List what begins and ends touching this solid, and when"))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .host import ROOT, Unavailable, run, say
-from .routes import FAILURES, ROUTES, USUAL_ROUTES
+from .routes import FAILURES, HEADLESS, ROUTES, USUAL_ROUTES
 
 INSIDE = ROOT / "devtools" / "inside"
 OLDEST = (4, 2)
@@ -25,6 +25,11 @@ class Blender:
     @property
     def home(self) -> Path:
         return ROOT / "build" / f"blender-{self.version}-{self.platform}-py{self.python_version}"
+
+    @property
+    def executable(self) -> list[str]:
+        """The command as a user would type it. Blender as a Python module has none."""
+        return self.command[: -len(HEADLESS)] if self.command[-len(HEADLESS) :] == HEADLESS else []
 
     def run(self, script: Path, *arguments: str | Path) -> None:
         """Run `script` as a main program, with the extension enabled."""

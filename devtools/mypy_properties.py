@@ -9,9 +9,9 @@ from mypy.types import AnyType, TypeOfAny
 # The properties that the add-on registers, and those whose type follows from the type of their owner.
 GROUPS = "joint", "glue", "explosion", "copies", "fracture", "bones", "rope", "vehicle"
 UNTYPED = {
-    "bpy.types.Object": ("bsde", *(f"bsde_{name}" for name in GROUPS), "data"),
+    "bpy.types.Object": ("bsde", *(f"bsde_{name}" for name in GROUPS), "bsde_roles", "data"),
     "bpy.types.PoseBone": ("bsde",),
-    "bpy.types.Scene": ("bsde", "bsde_tools", "cycles"),
+    "bpy.types.Scene": ("bsde", "bsde_tools", "bsde_takes", "cycles"),
     "bpy.types.ID": ("animation_data",),
 }
 # Blender hands out subclasses of these, which its stubs cannot foresee.

@@ -16,7 +16,7 @@ from .jobs import Job
 from .solids import chosen
 
 
-def _in_object_mode(operator: type[Operator], context: Context) -> bool:
+def in_object_mode(operator: type[Operator], context: Context) -> bool:
     operator.poll_message_set("Switch to Object Mode")
     return context.mode in ("OBJECT", "POSE") and not Live.busy
 
@@ -31,7 +31,7 @@ class BSDE_OT_bake(Job):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return _in_object_mode(cls, context)
+        return in_object_mode(cls, context)
 
     def steps(self, context: Context) -> Generator[float, None, baking.Outcome]:
         return baking.bake_in_steps(context.scene)
@@ -55,7 +55,7 @@ class BSDE_OT_clear_bake(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return _in_object_mode(cls, context)
+        return in_object_mode(cls, context)
 
     def execute(self, context: Context) -> set:
         everything = [obj for scene in span.with_backgrounds(context.scene) for obj in scene.objects]

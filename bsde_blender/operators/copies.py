@@ -1,7 +1,7 @@
 """Make instances solids, and add emitters."""
 
 import bpy
-from bpy.props import IntProperty
+from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
 from ..scene.data import hosts, sizing, solids, span
@@ -50,6 +50,7 @@ class BSDE_OT_add_emitter(Operator):
     count: IntProperty(
         name="Count", description="How many copies to release", default=100, min=0, max=limits.MOST_SOLIDS
     )
+    hides: BoolProperty(name="Hide Original", description="Keep the originals out of renders", default=True)
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -75,6 +76,8 @@ class BSDE_OT_add_emitter(Operator):
         radius = emitter.empty_display_size
         if any((obj.matrix_world.translation - emitter.location).length < radius for obj in sources):
             emitter.location.z += radius + HEIGHT * sizing.copy_reach(emitter)
+        for obj in [obj for obj in sources if obj.is_editable] if self.hides else ():
+            obj.hide_render = True
         settings.enabled = True
         select_only(context, [emitter])
         return {"FINISHED"}

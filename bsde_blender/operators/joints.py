@@ -8,6 +8,7 @@ from ..scene.tools import connecting
 from ..settings.joint import JOINT_TYPES
 from .solids import chosen, select_only
 
+TYPES = tuple(each for each in JOINT_TYPES if each[0] != "GRAB")  # which has its own tool
 PATTERNS = (
     ("ACTIVE", "To Active", "Join each selected object to the active one", 0),
     ("CHAIN", "Chain", "Join each selected object to the next nearest", 1),
@@ -38,7 +39,7 @@ class BSDE_OT_connect(Operator):
     bl_label = "Connect"
     bl_options = {"REGISTER", "UNDO"}
 
-    type: EnumProperty(name="Type", description="How the solids can move against each other", items=JOINT_TYPES)
+    type: EnumProperty(name="Type", description="How the solids can move against each other", items=TYPES)
     pattern: EnumProperty(name="Pattern", description="Which objects are joined to which", items=PATTERNS)
     pivot: EnumProperty(name="Pivot", description="Where each joint is put", items=PIVOTS)
     axis: EnumProperty(name="Axis", description="Which way each joint's Z axis points", items=AXES)

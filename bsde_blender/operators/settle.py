@@ -1,10 +1,10 @@
 """Settle, and Use This Frame as Start."""
 
 from collections.abc import Generator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, IntProperty
+from bpy.props import BoolProperty, FloatProperty, IntProperty
 from bpy.types import Context, Operator, SpaceView3D
 
 from ..scene.data import span
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..scene.tools.settling import Outcome
 
 MOST_NAMED = 5
+SECONDS: dict[str, Any] = {"unit": "TIME_ABSOLUTE", "min": 0.0, "max": 1e5, "soft_max": 60.0}
 
 
 def report_troubles(operator: Operator, troubles: dict[str, list[str]]) -> None:
@@ -42,6 +43,10 @@ class BSDE_OT_settle(Job):
     convex: BoolProperty(
         name="Fill Hollows", description="Drop each object as its convex hull. That is quicker, and nothing nests"
     )
+    min_time: FloatProperty(name="At Least", description="Go on for so long, even if all is at rest", **SECONDS)
+    max_time: FloatProperty(
+        name="At Most", description="Stop then, even if something moves. At 0 it is 30 s beyond the fall", **SECONDS
+    )
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -55,15 +60,16 @@ class BSDE_OT_settle(Job):
         viewport = context.space_data if isinstance(context.space_data, SpaceView3D) else None  # for its local view
         with Live.undisturbed():
             try:
-                return (
-                    yield from Drop(context.scene, context.selected_objects[:], self.convex).steps(depsgraph, viewport)
-                )
+                drop = Drop(context.scene, context.selected_objects[:], self.convex, self.min_time, self.max_time)
+                return (yield from drop.steps(depsgraph, viewport))
             except ValueError as error:
                 raise BakeError(f"Nothing was settled: {error}") from error
 
     def finish(self, context: Context, outcome: "Outcome") -> None:
+        tools = context.scene.bsde_tools
+        tools.settle_time, tools.has_settled = outcome.time, outcome.is_at_rest
         show_edit(context)
-        self.report({"INFO"}, f"Settled {outcome.settled} object{'s' * (outcome.settled != 1)}")
+        self.report({"INFO"}, f"Settled {outcome.settled} object{'s' * (outcome.settled != 1)} in {outcome.time:.1f} s")
         report_troubles(self, outcome.troubles)
 
 

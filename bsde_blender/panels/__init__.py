@@ -1,11 +1,11 @@
 import bpy
 
-from . import copies, directing, fracture, glue, joint, menus, rigs, solid, timeline, tools, world
+from . import copies, directing, fracture, glue, joint, menus, rigs, sidebar, solid, timeline, tools, world
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [
         each
-        for module in (solid, directing, copies, joint, glue, fracture, rigs, world, tools, menus)
+        for module in (solid, directing, copies, joint, glue, fracture, rigs, world, tools, sidebar, menus)
         for each in module.CLASSES
     ]
 )

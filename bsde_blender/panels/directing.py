@@ -2,7 +2,7 @@
 
 from bpy.types import Context, PropertyGroup
 
-from ..scene.data import influences
+from ..scene.data import influences, solids
 from .solid import SolidSubPanel, is_dynamic
 from .widgets import PhysicsPanel, draw_own_problems, named_row, split_layout
 
@@ -22,6 +22,8 @@ class BSDE_PT_release(SolidSubPanel):
         elif settings.wait == "TRIGGER":
             layout.prop(settings, "wait_trigger")
         layout.prop(settings, "follow", text="Follow Keys")
+        if settings.follow or settings.follow_passes or solids.has_keyed(context.object, "follow"):
+            layout.prop(settings, "follow_passes")
 
 
 class BSDE_PT_forces(SolidSubPanel):

@@ -90,6 +90,9 @@ class BSDE_PT_joint(JointPanel):
             layout.prop(joint, "end", placeholder="Origin of A")
             if not joint.end and any(joint.tie_offset):
                 layout.prop(joint, "tie_offset")
+        if joint.type == "GRAB":
+            layout.prop(joint, "tie_offset")
+            draw_with_unit(layout, joint, "firmness", "Hz")
         if joint.type == "PULLEY":
             layout.prop(joint, "second_wheel")
         for name in [name for name, types in SIZED.items() if joint.type in types]:

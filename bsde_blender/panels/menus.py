@@ -37,6 +37,8 @@ class BSDE_MT_object(Menu):
         layout.operator("bsde.settle")
         layout.operator("bsde.use_as_start")
         layout.operator("bsde.convert")
+        layout.operator("bsde.grab")
+        layout.operator("bsde.randomize")
         layout.separator()
         layout.operator("bsde.mark_events")
         layout.operator("bsde.impact_points")
@@ -44,6 +46,8 @@ class BSDE_MT_object(Menu):
         layout.separator()
         layout.operator("bsde.bake")
         layout.operator("bsde.clear_bake")
+        layout.operator("bsde.keep_unselected")
+        layout.operator("bsde.make_real")
 
 
 def draw_object_menu(menu: Menu, context: Context) -> None:
@@ -63,6 +67,7 @@ def draw_add_menu(menu: Menu, context: Context) -> None:
 
 
 def draw_export_menu(menu: Menu, context: Context) -> None:
+    menu.layout.operator("bsde.export", text="BSDE Simulation (.glb/.fbx/.abc/.usd)")
     menu.layout.operator("bsde.export_impacts", text="BSDE Impacts (.csv)")
 
 

@@ -56,6 +56,11 @@ class MaterialPresets(PresetPanel, Panel):
     preset_subdir: str
     preset_operator = "script.execute_preset"
 
+    @staticmethod
+    def post_cb(context: Context, _filepath: str = "") -> None:
+        """Blender calls this once it has run a preset on the active object."""
+        solids.copy_material(context.object, context.selected_objects)
+
     def draw(self, context: Context) -> None:
         if not CAN_ADD_PRESETS:
             self.layout.emboss, self.layout.operator_context = "PULLDOWN_MENU", "EXEC_DEFAULT"
@@ -100,7 +105,8 @@ class BSDE_PT_solid(SolidPanel):
         if not (solids.has_geometry(obj) or has_shape):
             layout.prop(*((obj, "empty_display_size") if obj.type == "EMPTY" else (obj.bsde, "radius")), text="Radius")
         if solids.is_baked(obj) or hosts.is_baked(obj):
-            draw_note(layout, context, "Baked. Changes show after the next bake.", "KEYTYPE_KEYFRAME_VEC")
+            note = "Kept as it is baked." if solids.is_kept(obj) else "Baked. Changes show after the next bake."
+            draw_note(layout, context, note, "KEYTYPE_KEYFRAME_VEC")
             row = layout.row(align=True)
             row.operator("bsde.bake", text="Bake Again")
             row.operator("bsde.clear_bake")

@@ -22,20 +22,25 @@ class BSDE_PT_world(WorldPanel):
     def draw(self, context: Context) -> None:
         layout, scene = split_layout(self), context.scene
         draw_status(layout, context)
-        problems = Live.warnings(scene)
-        for problem in problems[:MOST_PROBLEMS_LISTED]:
-            box = layout.box()
-            if problem.uid:
-                button = box.operator("bsde.select", text=problem.name, icon="RESTRICT_SELECT_OFF", translate=False)
-                button.uid = problem.uid
-            draw_problem(box, context, problem)
-        if len(problems) > MOST_PROBLEMS_LISTED:
-            layout.label(text=f"{len(problems) - MOST_PROBLEMS_LISTED} more have problems")
+        draw_problems(layout, context)
         _draw_start(layout, scene)
         column = layout.column()
         column.active = scene.use_gravity
         column.prop(scene, "gravity")
         layout.prop(scene.bsde, "time_scale")
+        layout.prop(scene.bsde, "seed")
+
+
+def draw_problems(layout: UILayout, context: Context) -> None:
+    problems = Live.warnings(context.scene)
+    for problem in problems[:MOST_PROBLEMS_LISTED]:
+        box = layout.box()
+        if problem.uid:
+            button = box.operator("bsde.select", text=problem.name, icon="RESTRICT_SELECT_OFF", translate=False)
+            button.uid = problem.uid
+        draw_problem(box, context, problem)
+    if len(problems) > MOST_PROBLEMS_LISTED:
+        layout.label(text=f"{len(problems) - MOST_PROBLEMS_LISTED} more have problems")
 
 
 def _draw_start(layout: UILayout, scene: Scene) -> None:
@@ -50,21 +55,25 @@ class BSDE_PT_bake(WorldPanel):
     bl_parent_id = "BSDE_PT_world"
 
     def draw(self, context: Context) -> None:
-        layout, scene = split_layout(self), context.scene
-        live = Live.of(scene)
-        layout.operator("bsde.bake")
-        row = layout.row()
-        row.enabled = any(Live.of(each).baked_count for each in span.with_backgrounds(scene))
-        row.operator("bsde.clear_bake")
-        layout.prop(scene, "frame_end", text="End")
-        if live.simulation:
-            (first, last), size = live.simulation.cached_frames, live.simulation.cache.size / MEGABYTE
-            cached = f"frames {first} to {last} cached in {max(size, 1):,.0f} MB"
-            draw_note(layout, context, f"{live.simulation.moving:,} moving; {cached}", "PLAY")
-        if live.baked_count:
-            draw_note(layout, context, f"{live.baked_count} baked", "KEYTYPE_KEYFRAME_VEC")
-        elif not live.simulation and not live.stale:
-            draw_note(layout, context, "Nothing moves yet. Select objects and press BSDE in the Physics tab.", "INFO")
+        draw_bake(split_layout(self), context)
+        self.layout.prop(context.scene, "frame_end", text="End")
+
+
+def draw_bake(layout: UILayout, context: Context) -> None:
+    live, column = Live.of(context.scene), layout.column(align=True)
+    column.operator("bsde.bake")
+    row = column.row(align=True)
+    row.enabled = any(Live.of(each).baked_count for each in span.with_backgrounds(context.scene))
+    row.operator("bsde.clear_bake")
+    if live.simulation:
+        (first, last), size = live.simulation.cached_frames, live.simulation.cache.size / MEGABYTE
+        cached = f"frames {first} to {last} cached in {max(size, 1):,.0f} MB"
+        draw_note(layout, context, f"{live.simulation.moving:,} moving; {cached}", "PLAY")
+    if live.baked_count:
+        kept = f", of which {live.kept_count:,} are kept until Clear Bake" * bool(live.kept_count)
+        draw_note(layout, context, f"{live.baked_count:,} baked{kept}", "KEYTYPE_KEYFRAME_VEC")
+    elif not live.simulation and not live.stale:
+        draw_note(layout, context, "Nothing moves yet. Select objects and make them Dynamic.", "INFO")
 
 
 class BSDE_PT_events(WorldPanel):

@@ -25,6 +25,7 @@ JOINT_TYPES = (
     ("RACK", "Rack", "A solid on a hinge and one on a slider move each other", 10),
     ("SCREW", "Screw", "Moves along the joint's Z axis as it turns about it", 11),
     ("PULLEY", "Pulley", "A rope runs from Solid A over two wheels to Solid B", 12),
+    ("GRAB", "Grab", "Pulls a point of Solid A to the joint's origin, as a hand does", 13),
 )
 MOTORS = (
     ("NONE", "None", "Nothing drives the joint", 0),
@@ -147,6 +148,13 @@ class JointSettings(PropertyGroup):
     )
     thickness: FloatProperty(
         **setting("Thickness", "Of the line that is shown"), default=0.02, unit="LENGTH", min=0.0, max=1e4, step=0.1
+    )
+    firmness: FloatProperty(
+        **keyable("Firmness", "How quickly the solid follows, in swings per second of all that hangs on it"),
+        default=4.0,
+        min=0.01,
+        max=1e3,
+        soft_max=10.0,
     )
     ratio: FloatProperty(
         **keyable("Ratio", "How far Solid A goes for each turn or metre of Solid B. At zero gears go by their sizes"),

@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, FloatProperty, PointerProperty, StringProperty
 from bpy.types import Context, PropertyGroup
 
 
@@ -29,6 +29,8 @@ class ToolSettings(PropertyGroup):
     conversion: PointerProperty(type=bpy.types.Text, description="What the last conversion had no equivalent for")
     impacts: PointerProperty(type=bpy.types.Mesh, description="The points that are kept in step with the impacts")
     debris: PointerProperty(type=bpy.types.Mesh, description="The points from which chips and dust are thrown")
+    settle_time: FloatProperty(description="The seconds that the last Settle simulated", options={"HIDDEN"})
+    has_settled: BoolProperty(description="The last Settle ended at rest, and not out of time", options={"HIDDEN"})
     baked_impacts: StringProperty(description="The impacts of the last bake", options={"HIDDEN"})
 
 

@@ -74,6 +74,13 @@ class WorldSettings(PropertyGroup):
         max=100.0,
         soft_max=4.0,
     )
+    seed: IntProperty(
+        name="Seed",
+        description="Each number gives another plausible outcome of the same set-up. At 0 nothing is left to chance",
+        min=0,
+        options=set(),
+        update=lambda self, context: None,
+    )
     max_step: FloatProperty(
         **_duration("Max Step", "The longest step of the simulation. Shorter is more exact and slower"),
         default=1 / 60,
@@ -129,6 +136,12 @@ class WorldSettings(PropertyGroup):
     def events(self) -> list[Event]:
         """Every touch of a trigger and every breaking joint up to the scene's End, in order of time."""
         return scripting.all_events(cast(bpy.types.Scene, self.id_data))
+
+    def simulate_until_rest(self, min_time: float = 0.0, max_time: float = 30.0) -> Any:
+        """Go to the first frame after `min_time` on which all sleeps, or to `max_time`. End moves there if need be."""
+        from ..scene.tools import resting
+
+        return resting.simulate_until_rest(cast(bpy.types.Scene, self.id_data), min_time, max_time)
 
     def problems(self) -> list[str]:
         """What the panel would warn of, in the frames simulated so far. That includes a bake that is out of date."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 AXES = ("linear_x", "linear_y", "linear_z", "angular_x", "angular_y", "angular_z")
 RADIAL = ("ROPE", "ROD", "SPRING")
+TIED = (*RADIAL, "GRAB")  # which hold Solid A at a point of its own, and not at their origin
 GEARED = ("GEAR", "RACK")  # whose solids run on hinges or sliders of their own
 DISTANCES = (
     "lead",
@@ -35,6 +36,7 @@ KINDS = {
     "RACK": Kind(),
     "SCREW": Kind("angular_z", has_motor=True),
     "PULLEY": Kind(),
+    "GRAB": Kind(),
 }
 
 

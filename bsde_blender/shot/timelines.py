@@ -52,7 +52,7 @@ def digests(shot: Shot) -> list[str]:
 
 def of_world(shot: Shot) -> Entries:
     own = shot.conditions
-    yield 0, (own.first_frame, own.max_step, own.min_step, own.max_frame, own.units)
+    yield 0, (own.first_frame, own.max_step, own.min_step, own.max_frame, own.units, own.seed)
     yield from _changes("duration", own.durations)
     yield from _changes("gravity", own.gravity)
     for field in shot.fields:

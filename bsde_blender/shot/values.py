@@ -27,6 +27,7 @@ class Conditions:
     max_frame: float
     units: Units
     threads: int = field(compare=False)
+    seed: int = 0
 
     @property
     def length(self) -> int:

@@ -175,6 +175,7 @@ def joints_of(
     cornering = gravity * min(CORNERING, TIPPING * np.ptp(places[:, 1]) / 2 / height)
     in_world = *layout.axes[:2], frames.transform(layout.axes.T, pivot) - pose[:3, 3]
     forward, left, middle = (tuple(frames.transform(pose[:3, :3].T, each).tolist()) for each in in_world)
+    path = path and (_facing(*path, pose[:3, 3], layout.axes[0]), path[1])
     chassis = Chassis(
         forward,
         left,
@@ -220,6 +221,14 @@ def joints_of(
             )
         )
     return joints
+
+
+def _facing(line: np.ndarray, is_loop: bool, place: np.ndarray, forward: np.ndarray) -> np.ndarray:
+    """In the direction in which a vehicle faces, unless that would leave it hardly any way to go."""
+    points = resampled(line, 200)
+    nearest = int(frames.length(points[:-1] - place).argmin())
+    is_against = frames.dot(points[nearest + 1] - points[nearest], forward) < 0
+    return line[::-1] if is_against and (is_loop or nearest > len(points) // 10) else line
 
 
 def _course(

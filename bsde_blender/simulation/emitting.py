@@ -19,11 +19,11 @@ LARGEST_MINDED = 4
 
 
 class Emitters:
-    def __init__(self, population: Population, chances: dict[str, Any]) -> None:
+    def __init__(self, population: Population, chances: dict[str, Any], seed: int) -> None:
         """`chances` has the state of the random numbers of each that has begun."""
         self._population, self._lives = population, population.lives
         copies = population.rows.sets[population.rows.objects :]
-        self._nozzles = {each.owner: Nozzle(each.emitter) for each in copies if each.emitter}
+        self._nozzles = {each.owner: Nozzle(each.emitter, seed) for each in copies if each.emitter}
         for owner in self._nozzles.keys() & chances.keys():
             self._nozzles[owner].chance.bit_generator.state = chances[owner]
         is_unborn = (self._lives["born"] == math.inf) & ~self._lives["left_out"]

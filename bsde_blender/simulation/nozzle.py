@@ -47,9 +47,10 @@ class Room:
 
 
 class Nozzle:
-    def __init__(self, emitter: Emitter) -> None:
+    def __init__(self, emitter: Emitter, seed: int) -> None:
+        """`seed` is that of the scene."""
         self.emitter = emitter
-        self.chance = np.random.default_rng((emitter.seed, 1))
+        self.chance = np.random.default_rng((emitter.seed, 1 + seed))
         a, b, c = frames.transform(emitter.matrices[0, :3, :3], emitter.corners).swapaxes(0, 1)
         areas = frames.length(frames.cross(b - a, c - a))
         self._areas = np.cumsum(areas if areas.any() else np.ones(len(areas)))

@@ -11,6 +11,7 @@ from ..shot import crowding
 from ..shot.ids import Id
 from ..shot.steps import STRIDE, Steps
 from ..shot.values import Rows, Shot
+from .chance import Chance
 from .director import Director, Role
 from .emitting import Emitters
 from .forces import Acting, Forces
@@ -48,7 +49,8 @@ class Simulator:
         self._links = Links(self._population, shot, standing.joints, standing.glues)
         self._director = Director(self._population, standing.roles)
         self._forces = Forces(self._population, standing.acting)
-        self._emitters = Emitters(self._population, standing.chances)
+        self._emitters = Emitters(self._population, standing.chances, shot.conditions.seed)
+        self._chance = Chance(self._population, shot.conditions) if shot.conditions.seed else None
         self._observer = Observer(self._population, shot)
 
     @classmethod
@@ -139,8 +141,11 @@ class Simulator:
         def emit() -> None:
             self._emit(elapsed + round((world.world_time - began) / duration, 9))
 
+        moving = set(self._chance.under_way().tolist()) if self._chance and elapsed else set()
         world.step(duration, emit if self._emitters else None)
         self._director.give_cues(elapsed + 1)
+        if self._chance:
+            self._chance.nudge((row for row in self._chance.under_way().tolist() if row not in moving), elapsed)
 
     def _emit(self, time: float) -> None:
         self._emitters.release(time, self.shot.conditions)

@@ -103,6 +103,15 @@ def test_a_narrow_open_boat_floats_upright_on_its_whole_hull(scene, upside_down_
     assert pose[2, 3] == approx(0.5 - 0.25, abs=0.02) and abs(pose[2, 2]) > math.cos(0.3)
 
 
+def test_a_preset_applies_to_the_whole_selection():
+    first, second, water, other = studio.cube(), studio.ball(), studio.cube(fluid=True), studio.cube()
+    studio.select(first, second, water)
+    bpy.ops.script.execute_preset(filepath=presets("solid")["boat"], menu_idname="BSDE_PT_solid_presets")
+    assert [(x.bsde.density, x.bsde.boat) for x in (first, second, water, other)] == [(250, True)] * 2 + [
+        (1000, False)
+    ] * 2
+
+
 def test_an_artist_saves_a_preset_and_removes_it():
     studio.cube(density=123, friction=0.25)
     bpy.ops.bsde.solid_preset_add(name="Test balsa")

@@ -173,3 +173,13 @@ def test_a_hierarchy_is_joined_child_to_parent_and_its_joints_copy_settings():
     assert second.bsde_joint.solid_a == parts[2] and studio.matrix(parts[2], 49)[0, 0] == pytest.approx(
         math.cos(0.4), abs=0.01
     )
+
+
+@pytest.mark.parametrize("heights", [(2, 6), (6, 2)])
+def test_a_crane_lifts_its_load_whichever_way_the_cable_was_drawn(heights):
+    jib, crate = studio.primitive("cube", (0, 0, 6.5), size=1), studio.primitive("cube", (0, 0, 1.5), size=1)
+    studio.key(jib, "location", {1: (0, 0, 6.5), 40: (0, 0, 7.5)})
+    studio.go_to(1)
+    studio.select(curve([(0, 0, z) for z in heights]), jib, crate)
+    bpy.ops.bsde.rope()
+    assert studio.film([jib, crate], [49])[0, :, 2, 3] == pytest.approx((7.5, 2.5), abs=0.03)

@@ -135,6 +135,14 @@ def test_it_follows_a_curve_and_stops_at_its_end(scene):
     assert np.linalg.norm(places[-1] - line[-1, :2]) < 2.5 and np.abs(places[-1] - places[-10]).max() < 0.01
 
 
+@pytest.mark.parametrize("turn", [1, -1])
+def test_it_goes_round_a_circle_the_way_that_it_faces(scene, turn):
+    scene.frame_end, _ = 120, ground()
+    bpy.ops.curve.primitive_bezier_circle_add(radius=15, location=(15 * turn, 0, 0))
+    places = studio.film([vehicle(bpy.context.object)])[:, 0, :2, 3]
+    assert np.abs(np.linalg.norm(places - (15 * turn, 0), axis=1) - 15).max() < 1 and places[:, 1].min() < -10
+
+
 def test_too_few_wheels_are_named():
     studio.select(body := studio.primitive("cube"), wheel(0.3, 2))
     with pytest.raises(RuntimeError, match="'Cube' needs three wheels"):

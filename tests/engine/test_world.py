@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 from stage import Stage, floors
 
-from bsde_blender.engine import Box, CrowdingError, Motion, Plane, Sphere
+from bsde_blender.engine import Box, CrowdingError, Motion, Plane, Sphere, World
 
 
 def poured(threads=1, count=500, before=lambda world: None):
@@ -172,3 +172,13 @@ def test_solids_that_are_alike_stay_independent_and_move_as_if_each_were_the_fir
         world.play(1.5)
         ends.append((solid.position, solid.rotation))
     assert ends[0] == ends[1] and others[2].friction == 0.7
+
+
+def test_stepping_until_rest_says_whether_time_ran_out():
+    world = World()
+    world.add(Plane(), motion="STATIC")
+    cube = world.add(Box((0.5, 0.5, 0.5)), position=(0, 0, 0.5 + 9.81 / 2), elastic=0)
+    assert not world.step_until_rest(max_time=0.5) and world.world_time == pytest.approx(0.5)
+    assert world.step_until_rest() and 1 < world.world_time < 2.5 and not cube.awake
+    began = world.world_time
+    assert world.step_until_rest(min_time=2) and world.world_time - began == pytest.approx(2, abs=0.02)

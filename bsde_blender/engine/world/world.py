@@ -336,6 +336,17 @@ class World:
                     if after_each:
                         after_each()
 
+    def step_until_rest(self, min_time: float = 0.0, max_time: float = 30.0) -> bool:
+        """Step for at least `min_time` seconds, until every dynamic solid sleeps. False if `max_time` comes first."""
+        least = checks.number("min_time", min_time, 0.0)
+        began, most = self.world_time, checks.number("max_time", max_time, least)
+        while (left := began + most - self.world_time) >= self.min_step:
+            self.step(min(self.max_step, left))
+            present, free, awake = self.modes(np.array(list(self._solids), np.int64))
+            if self.world_time - began >= least - 0.5 * self.min_step and not (present & free & awake).any():
+                return True
+        return False
+
     def _step_once(self, duration: float) -> None:
         storage = self._storage
         if storage.scripted:

@@ -21,6 +21,7 @@ from . import actions
 SCENE_PATHS = {
     "gravity": ("gravity", "use_gravity"),
     "Speed": ("bsde.time_scale",),
+    "Seed": ("bsde.seed",),
     "step length": ("bsde.max_step", "bsde.min_step", "bsde.max_frame"),
 }
 PLACING = ("rotation_mode", "parent", "parent_type", "parent_bone", "parent_vertices", *sorted(curves.TRANSFORM_PATHS))

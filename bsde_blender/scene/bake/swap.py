@@ -83,6 +83,17 @@ def take_off(obj: Object) -> Action | None:
     return baked
 
 
+def renew_unbaked_curves(obj: Object, baked: Action) -> None:
+    """Give an earlier bake of an object that has none now the curves that the artist has keyed since."""
+    paths, channels = set(actions.paths_in(baked)), curves.channels_of(baked)
+    now, then = ([x for x in own if x.data_path not in paths] for own in (curves.playing_on(obj), channels.fcurves))
+    if list(map(curves.describe, now)) != list(map(curves.describe, then)):
+        for curve in then:
+            channels.fcurves.remove(curve)
+        for curve in now:
+            curves.copy_into(channels, curve)
+
+
 def discard(baked: Iterable[Action | None]) -> None:
     """Those that nothing uses. Their count of users cannot say, since Duplicate leaves it one too high."""
     spent = [action for action in baked if action and not action.use_fake_user]

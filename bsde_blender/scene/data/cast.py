@@ -83,7 +83,7 @@ def role_of(obj: Object) -> tuple[Any, ...]:
         hosts.has_links(obj),
         hosts.is_baked(obj),
     )
-    kinds = solids.has_bones(obj), solids.is_vehicle(obj)
+    kinds = solids.has_bones(obj), solids.is_vehicle(obj), solids.is_kept(obj)
     return role, links, acts, moves, copies, kinds, obj.is_property_set("bsde") and _as_solid(obj)
 
 

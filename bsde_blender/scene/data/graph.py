@@ -18,9 +18,10 @@ def new_tree(name: str) -> NodeTree:
 class Graph:
     """Replaces a tree's nodes. An argument is a socket to link, a value, or None for the default."""
 
-    def __init__(self, tree: NodeTree) -> None:
+    def __init__(self, tree: NodeTree, keeps_nodes: bool = False) -> None:
         self._tree = tree
-        tree.nodes.clear()
+        if not keeps_nodes:
+            tree.nodes.clear()
 
     def node(self, kind: str, *inputs: Any, **settings: Any) -> Node:
         column, row = divmod(len(self._tree.nodes), ROWS)

@@ -163,7 +163,8 @@ def assign(host: Object, tree: NodeTree) -> None:
     earlier = tree_of(host)
     if host.type == "EMPTY" and not (earlier and _owner(earlier) == host and not earlier.override_library):
         collection = _marked(bpy.data.collections.new(NAME))
-        collection.objects.link(_marked(bpy.data.objects.new(NAME, _marked(bpy.data.meshes.new(NAME)))))
+        # Hair takes nodes as a mesh does, and exporters do not write it out as an empty mesh.
+        collection.objects.link(_marked(bpy.data.objects.new(NAME, _marked(bpy.data.hair_curves.new(NAME)))))
         host.instance_type, host.instance_collection = "COLLECTION", collection
     modifier = _modifier(host) or modifier_owner(host).modifiers.new(MODIFIER, "NODES")
     modifier.node_group = tree
@@ -189,7 +190,7 @@ def scratch_mesh() -> Mesh:
 def remove_unused() -> None:
     """Remove the helper data that no host holds any more."""
     data = bpy.data
-    for group in (data.collections, data.objects, data.node_groups, data.objects, data.node_groups, data.meshes):
+    for group in (data.collections, *[data.objects, data.node_groups] * 2, data.meshes, data.hair_curves):
         if unused := [each for each in group if not each.users and each.get(MARK) and not each.library]:
             data.batch_remove(unused)
 

@@ -12,7 +12,7 @@ MODIFIER = "BSDE Line"
 LENGTH, END = "Length", "End"  # nodes with the rope's length, and the frame on which it breaks
 NEVER = 1e9
 BUILT_FOR = "bsde_line"
-POINTS = 25
+POINTS, SIDES = 25, 8
 SAG = 0.43  # times √(length² − span²): the depth of a shallow parabola, and nearly that of a rope that hangs double
 
 
@@ -37,6 +37,7 @@ def prepare(joint: Object) -> None:
     tree = modifier.node_group
     if tree and tree.get(BUILT_FOR) == label:
         return
+    length, end = told(joint)  # Once it is baked, nothing tells it again.
     if not tree or tree.users > 1 or tree.library or tree.override_library:  # A duplicate shares it at first.
         tree = modifier.node_group = new_tree(f".{MODIFIER}")
     tree[BUILT_FOR], graph, mesh = label, Graph(tree), None
@@ -57,7 +58,7 @@ def prepare(joint: Object) -> None:
             if b
             else [_hanging(graph, here, a)]
         )
-        mesh = graph("GeometryNodeCurveToMesh", graph.join(pieces), strands.circle(graph, own.thickness / 2, 8))
+        mesh = graph("GeometryNodeCurveToMesh", graph.join(pieces), strands.circle(graph, own.thickness / 2, SIDES))
         mesh = graph.by_name(
             "GeometryNodeTransform", mode="MATRIX", Geometry=mesh, Transform=graph("FunctionNodeInvertMatrix", matrix)
         )
@@ -66,6 +67,7 @@ def prepare(joint: Object) -> None:
         )
         mesh = graph.switch("GEOMETRY", is_whole, None, graph("GeometryNodeSetMaterial", mesh, None, material))
     graph.node("NodeGroupOutput", mesh)
+    tell(joint, length, end)
 
 
 def _value(graph: Graph, name: str, value: float) -> NodeSocket:
@@ -89,6 +91,12 @@ def _hanging(graph: Graph, start: NodeSocket, end: NodeSocket) -> NodeSocket:
     spare = graph.math("SQRT", graph.math("SUBTRACT", *(graph.math("POWER", each, 2) for each in (length, span))))
     depth = graph.math("MULTIPLY", spare, graph.math("MULTIPLY", share, graph.math("SUBTRACT", 1, share)))
     return graph("GeometryNodeSetPosition", line, None, None, graph.vector("SCALE", (0, 0, -4 * SAG), depth))
+
+
+def told(joint: Object) -> list[float]:
+    tree: Any = joint.modifiers[MODIFIER].node_group
+    nodes = ((tree and tree.nodes.get(name), otherwise) for name, otherwise in ((LENGTH, 0.0), (END, NEVER)))
+    return [node.outputs[0].default_value if node else otherwise for node, otherwise in nodes]
 
 
 def tell(joint: Object, length: float, end: float) -> None:

@@ -116,6 +116,14 @@ def build_probe(tree: NodeTree, owner: Object) -> None:
     graph.node("NodeGroupOutput", graph.join([vertices, centered]))
 
 
+def list_copies(tree: Any) -> None:
+    """Turn a tree that shows copies into one that shows them all at the origin, with their rows for IDs."""
+    placing = next(node for node in tree.nodes if node.bl_idname == "GeometryNodeSetInstanceTransform")
+    output, graph = next(node for node in tree.nodes if node.type == "GROUP_OUTPUT"), Graph(tree, keeps_nodes=True)
+    tree.links.new(graph("FunctionNodeCombineTransform"), placing.inputs["Transform"])
+    tree.links.new(graph.store(placing.outputs[0], "id", "INT", graph.index()), output.inputs[0])
+
+
 def build_splitter(tree: NodeTree) -> None:
     """An instance for each shard of a stock. Their vertices stay where they are in the host, and so do its textures."""
     graph = Graph(tree)

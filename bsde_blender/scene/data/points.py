@@ -28,6 +28,18 @@ def write(obj: Object, **columns: np.ndarray) -> None:
     mesh.update_tag()
 
 
+def read(obj: Object) -> dict[str, np.ndarray]:
+    """The columns that `write` has written. A matrix comes as a row of 16."""
+    found, layouts = {}, {kind: layout for layout, kind in TYPES.items()}
+    attribute: Any
+    for attribute in [each for each in obj.data.attributes if each.domain == "POINT" and not each.is_internal]:
+        number, width = layouts[attribute.data_type]
+        values = np.empty((len(attribute.data), width), STORED[number])
+        attribute.data.foreach_get("vector" if attribute.data_type == "FLOAT_VECTOR" else "value", values.ravel())
+        found[attribute.name] = values[:, 0] if width == 1 else values
+    return found
+
+
 def fill(mesh: Mesh, columns: dict[str, np.ndarray]) -> None:
     count = max(map(len, columns.values()), default=0)
     if len(mesh.vertices) != count:

@@ -12,6 +12,8 @@ FORMAT_VERSION = 2
 GROUPS = ("bsde", *(f"bsde_{name}" for name in "joint glue explosion copies fracture bones rope vehicle".split()))
 GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
+# What a preset holds.
+MATERIAL, FLUID_MATERIAL = ("density", "mass", "elastic", "friction", "rolling_friction"), ("density", "viscosity")
 # Contacts multiply both solids' values, so a collider has 1 and the artist sees what was typed on the dynamic solid.
 DYNAMIC_SURFACE = {"elastic": 0.3, "friction": 0.7}
 COLLIDER_SURFACE = {"elastic": 1.0, "friction": 1.0}
@@ -70,6 +72,11 @@ def whole_of(obj: Object) -> Object | None:
 
 def is_baked(obj: Object) -> bool:
     return obj.is_property_set("bsde") and obj.bsde.is_property_set("bake") and obj.bsde.bake.is_baked
+
+
+def is_kept(obj: Object) -> bool:
+    """Whether it has a bake that a new one leaves alone."""
+    return obj.is_property_set("bsde") and obj.bsde.is_kept and (is_baked(obj) or hosts.is_baked(obj))
 
 
 def is_simulated(obj: Object) -> bool:
@@ -136,11 +143,19 @@ def add(objects: Iterable[Object], motion: str) -> None:
 
 def copy_settings(source: Object, objects: Iterable[Object]) -> None:
     own = (each for each in source.bsde.bl_rna.properties if each.is_runtime and each.is_overridable)
-    names = [each.identifier for each in own if each.identifier not in ("id", "bake")]
+    names = [each.identifier for each in own if each.identifier not in ("id", "bake", "is_kept")]
     for obj in sorted(objects, key=lambda obj: obj.session_uid):
         if obj not in (source, source.bsde.collider):
             for name in names:
                 setattr(obj.bsde, name, getattr(source.bsde, name))
+
+
+def copy_material(source: Object, objects: Iterable[Object]) -> None:
+    """To the solids among them, or to the fluids if it is one."""
+    own = source.bsde
+    for obj in [obj for obj in objects if is_solid(obj) and obj.is_editable and obj.bsde.fluid == own.fluid]:
+        for name in FLUID_MATERIAL if own.fluid else (*MATERIAL, *["boat"] * own.boat):
+            setattr(obj.bsde, name, getattr(own, name))
 
 
 def copy_joint(source: Object, objects: Iterable[Object]) -> None:

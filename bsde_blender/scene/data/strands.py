@@ -11,6 +11,7 @@ from .graph import Graph
 MOST_RINGS = 20_000  # along one strand
 SIDE, RADII = "bsde_side", "knot_radii"  # a direction across it, and its length in radii
 PITCH, WIRE = 2.4, 0.27  # of a chain's link, in half its width; ISO 1834 has about these
+SIDES, OVAL, WIRE_SIDES = 12, 14, 8  # vertices round a tube, along the wire of a link, and round that wire
 LAY = 7.0  # radii in which the strands of a rope go round once
 # Colour, roughness and metallic.
 LOOKS = {
@@ -93,7 +94,7 @@ def circle(graph: Graph, radius: Any, sides: int) -> NodeSocket:
 def _tube(graph: Graph, curves: NodeSocket, look: Look) -> NodeSocket:
     """Its UVs go once round it, and along it at the same scale."""
     along = graph.math("MULTIPLY", graph("GeometryNodeSplineParameter"), graph.attribute(RADII, "FLOAT"))
-    around, profile = graph("GeometryNodeSplineParameter"), circle(graph, look.radius, 12)
+    around, profile = graph("GeometryNodeSplineParameter"), circle(graph, look.radius, SIDES)
     if look.kind == "ROPE":
         lobes = graph.math(
             "MULTIPLY_ADD",
@@ -122,8 +123,8 @@ def _chain(graph: Graph, curves: NodeSocket, radius: float) -> NodeSocket:
     position, middle = graph("GeometryNodeInputPosition"), radius * (1 - WIRE)
     half = graph.math("SIGN", graph.node("ShaderNodeSeparateXYZ", position).outputs["X"])
     straight = graph("ShaderNodeCombineXYZ", graph.math("MULTIPLY", half, radius * (PITCH / 2 + WIRE) - middle))
-    oval = graph("GeometryNodeSetPosition", circle(graph, middle, 14), None, None, straight)
-    link = graph("GeometryNodeCurveToMesh", oval, circle(graph, WIRE * radius, 8))
+    oval = graph("GeometryNodeSetPosition", circle(graph, middle, OVAL), None, None, straight)
+    link = graph("GeometryNodeCurveToMesh", oval, circle(graph, WIRE * radius, WIRE_SIDES))
     onward = graph.node("GeometryNodeOffsetPointInCurve", None, 1).outputs
     ahead = graph.by_name(
         "GeometryNodeFieldAtIndex", data_type="FLOAT_VECTOR", Value=position, Index=onward["Point Index"]

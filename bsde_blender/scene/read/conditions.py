@@ -34,7 +34,7 @@ def signature(scene: Scene) -> str:
     timing = span.frames(scene), render.fps, render.fps_base, keyed and curves.layering(scene)
     # Excluding a collection switches its fields off, and Blender reports no edit of them.
     enabled = [collection.session_uid for collection in influences.enabled_collections(scene)]
-    steps = world.max_step, world.min_step, world.max_frame, world.threads
+    steps = world.max_step, world.min_step, world.max_frame, world.threads, world.seed
     has_rival = bool(scene.rigidbody_world and scene.rigidbody_world.enabled)
     return repr((timing, keyable, steps, units_of(scene), enabled, has_rival))
 
@@ -54,7 +54,7 @@ def read(scene: Scene) -> Conditions:
         return Conditions(first, last, (1.0,), ((0.0, 0.0, 0.0),), 1.0, 1.0, 1.0, Units(1, 1, 1, 1, 1), 0)
     gravity, durations = series(scene, span.sampled(scene))
     steps = world.max_step, min(world.min_step, world.max_step), world.max_frame
-    return Conditions(first, last, durations, gravity, *steps, units_of(scene), world.threads)
+    return Conditions(first, last, durations, gravity, *steps, units_of(scene), world.threads, world.seed)
 
 
 def series(scene: Scene, frames: range) -> tuple[tuple[Any, ...], tuple[float, ...]]:

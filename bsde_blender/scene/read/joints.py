@@ -14,7 +14,7 @@ from ... import engine
 from ...engine.geometry import frames
 from ...shot.bodies import Bodies
 from ...shot.ids import Id
-from ...shot.joint_types import AXES, GEARED, KINDS, RADIAL, resized
+from ...shot.joint_types import AXES, GEARED, KINDS, RADIAL, TIED, resized
 from ...shot.units import Units
 from ...shot.values import Joint
 from ..data import solids
@@ -77,9 +77,10 @@ class JointReader:
         if not any(end.bsde.hidden for end in ends):
             placement = _placement(obj, start_of)
             chosen: list[End] = []
+            is_grab = obj.bsde_joint.type == "GRAB"
             for end in ends:
-                chosen.append(self._nearest(end, start_of(obj)[:3, 3], chosen))
-            if solids.makes_copies(tied_end(obj) or obj):  # Its own origin is no part of the instance.
+                chosen.append(self._nearest(end, placement["anchor_a"] if is_grab else start_of(obj)[:3, 3], chosen))
+            if solids.makes_copies(tied_end(obj) or obj) and not is_grab:  # Its own origin is no part of the instance.
                 placement["anchor_a"] = tuple(chosen[0][0].starts[chosen[0][1], :3, 3].tolist())
             joints = self._joint(obj, Id(owner), chosen, placement)
         return Read(owner, {end.session_uid: self._bodies.get(end.session_uid) for end in ends}, joints)
@@ -136,7 +137,8 @@ class JointReader:
             start = resized(obj.bsde_joint.type, start, size)
             changes = {elapsed: resized(obj.bsde_joint.type, each, size) for elapsed, each in changes.items()}
         first, *second = (bodies.id_of(index) for bodies, index in ends)
-        return [Joint(own, obj.bsde_joint.type, (first, second[0] if second else None), placement | start, changes)]
+        kind = "GENERIC" if obj.bsde_joint.type == "GRAB" else obj.bsde_joint.type
+        return [Joint(own, kind, (first, second[0] if second else None), placement | start, changes)]
 
     @contextmanager
     def _reporting(self, obj: Object) -> Iterator[None]:
@@ -147,9 +149,9 @@ class JointReader:
 
 
 def tied_end(obj: Object) -> Object | None:
-    """The object at whose origin a rope, rod or spring holds its solid."""
+    """The object at whose origin a rope, rod, spring or grab holds its solid."""
     settings = obj.bsde_joint
-    return (settings.end or settings.solid_a or settings.solid_b) if settings.type in RADIAL else None
+    return (settings.end or settings.solid_a or settings.solid_b) if settings.type in TIED else None
 
 
 def _ends(settings: PropertyGroup, in_scene: set[Object], bodies: dict[int, Bodies]) -> list[Object]:
@@ -179,7 +181,7 @@ def _placement(obj: Object, start_of: StartOf) -> dict[str, Any]:
     origin = tuple(matrix[:3, 3].tolist())
     if settings.type == "PULLEY":
         return {"anchor": origin, "wheel_b": _on(matrix, settings.second_wheel)}
-    if settings.type not in RADIAL:
+    if settings.type not in TIED:
         own = frames.to_quaternions(frames.axes_of(matrix))
         if settings.type == "BALL" and any(settings.cone_tilt):
             tilt = Quaternion((*settings.cone_tilt, 0))
@@ -207,6 +209,9 @@ def lasting(settings: PropertyGroup, units: Units) -> dict[str, Any]:
             engine.Axis(locked=True) if getattr(settings, name).locked else engine.Axis(**_axis(settings, name, units))
             for name in AXES
         )
+    elif settings.type == "GRAB":
+        pulling = engine.Axis(spring_frequency=settings.firmness, spring_damping=1.0)
+        options["axes"] = (pulling,) * 3 + (engine.Axis(),) * 3
     elif kind.axis:
         options |= _axis(settings, kind.axis, units)
     if settings.type in (*RADIAL, "PULLEY"):

@@ -16,6 +16,7 @@ class Lists:
         self.cast, self.solids, self.directory = cast, objects, Directory(objects)
         others = list(filter(influences.is_influence, cast.objects.values()))
         self.joints, self.hosts = cast.joints, [obj for obj in objects if hosts.is_live(obj)] if cast.hosts else []
+        self.kept = [x for x in cast.hosts if hosts.is_host(x) and solids.is_kept(x) and not hosts.has_links(x)]
         self.fractured = list(filter(hosts.has_shards, self.hosts))
         self.ropes = list(filter(hosts.has_links, self.hosts))
         rigs = (obj for obj in objects if solids.has_bones(obj) and not obj.bsde.hidden)

@@ -207,6 +207,8 @@ class ObjectReader:
                 raise ValueError("its animation is not finite, or leaves the engine's range")
             # Also if it holds still throughout the range, because the range must have no bearing on a result.
             animation, growths = Animation(frames.rigid_part(matrices), laps), deformation.growth(matrices)
+        elif simulated and (obj.bsde.follow or solids.has_keyed(obj, "follow")):  # It goes back to its own place.
+            animation = Animation(np.broadcast_to(pose, (conditions.length + span.OVERRUN + 1, 4, 4)))
         # Whatever the artist animates pushes with its true velocity, be it called static or an earlier bake.
         motion = "SEMISTATIC" if simulated or animation else "STATIC"
         settings = options.read(obj, schedule, motion, simulated, conditions, directory, unsized)

@@ -4,6 +4,7 @@ import math
 
 from bpy.types import Object, PropertyGroup
 
+from ...engine.tolerances import CARRYING_FOLLOW
 from ...shot.bodies import Cues, Settings
 from ...shot.meshes import Form
 from ...shot.units import Units
@@ -40,6 +41,8 @@ def lasting(settings: PropertyGroup, units: Units) -> Options:
 def directed(settings: PropertyGroup, units: Units) -> Options:
     """`lasting`, and what matters only to a solid with an animation of its own. `read` takes the motion out again."""
     options = lasting(settings, units) | {"motion": settings.motion}
+    if settings.follow_passes and settings.follow >= CARRYING_FOLLOW:  # With less it would sink through the floor.
+        options["collides"] = False
     return options | {"follow": settings.follow} if settings.follow else options
 
 

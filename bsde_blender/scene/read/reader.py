@@ -19,6 +19,7 @@ from ..data.directory import Directory
 from ..data.problem import Problem
 from . import conditions, fields, gluing, joints, options, schedules, vetting
 from .copies import CopiesReader, Instances
+from .kept import KeptReader
 from .lists import Lists
 from .objects import Mount, ObjectReader
 from .ropes import Rope, RopeReader
@@ -50,7 +51,8 @@ class SceneReader:
         self._fields, self._rooms = fields.FieldReader(), Rooms()
         self._shards, self._skeletons = ShardsReader(), SkeletonReader()
         self._ropes, self._vehicles = RopeReader(), VehicleReader()
-        self._kinds = self._copies, self._shards, self._skeletons, self._ropes, self._vehicles
+        self._kept = KeptReader()
+        self._kinds = self._copies, self._shards, self._skeletons, self._ropes, self._vehicles, self._kept
         self._joints: joints.Known = {}
         self._lists: Lists | None = None
         self._timing: tuple[Any, ...] = ()
@@ -84,6 +86,7 @@ class SceneReader:
         instances = {uid: each.instances for uid, each in copies.items()}
         problems += self._copies.problems
         bodies |= {uid: each.bodies for uid, each in skeletons.items()}
+        bodies |= self._kept.read(scene, lists.kept, world, directory, problems)
         shards = self._shards.read_uncut(scene, lists.fractured, world, directory, problems)
         others = bodies | {uid: each.bodies for uid, each in shards.items()}, skeletons
         ropes = self._ropes.read(scene, lists.ropes, others, world, directory, problems) if lists.ropes else {}

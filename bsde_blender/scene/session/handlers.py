@@ -322,6 +322,9 @@ def redraw() -> None:
         for area in window.screen.areas:
             if area.type in ("PROPERTIES", "DOPESHEET_EDITOR"):
                 area.tag_redraw()
+            for region in area.regions if area.type == "VIEW_3D" else ():
+                if region.type == "UI" and region.active_panel_category == "BSDE":
+                    region.tag_redraw()
         if status_changed and all(op.bl_idname.startswith("BSDE_OT") for op in window.modal_operators):
             with bpy.context.temp_override(window=window):
                 window.workspace.status_text_set(None)  # The one way to redraw the bar; it would wipe a tool's hints.

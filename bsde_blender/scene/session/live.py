@@ -52,7 +52,7 @@ class Live:
         self.simulation: Simulation | None = None
         self.activity: tuple[str, float] | None = None  # a long job and how far it is
         self.stale = True
-        self.baked_count = 0
+        self.baked_count = self.kept_count = 0
         self.watched: Cast | None = None  # the one that `mid_shot` has last looked at
         self.is_felt = False  # by Blender's own simulations
         self._changes = Changes()
@@ -93,7 +93,7 @@ class Live:
         return [problem for problem in found if problem]
 
     def outdated_bake(self, scene: Scene) -> Problem | None:
-        if not (self.baked_count and scene.bsde.baked_inputs):
+        if not (self.baked_count > self.kept_count and scene.bsde.baked_inputs):
             return None
         if self._since_bake is None:
             changed, gone, read = staleness.changed_objects(scene)
@@ -294,6 +294,7 @@ class Live:
         if is_recast:
             self._solid_uids = {obj.session_uid for obj in cast.solids}
             self.baked_count = sum(solids.is_baked(obj) or hosts.is_baked(obj) for obj in objects)
+            self.kept_count = sum(map(solids.is_kept, objects))
             self._instancers, self._stocked, self.watched = remarks.instancers(objects, moving), cast, None
         self._changes.end_reading(scene, cast, self._solid_uids | helpers, listed, is_recast)
         self._had_anchor, self._unseen, self._since_bake = display.has_anchor(), None, None

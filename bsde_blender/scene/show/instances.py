@@ -18,7 +18,7 @@ class InstanceWriter:
         recording = simulation.recording
         for uid, bodies in simulation.copies.items():
             tree, rows = hosts.tree_of(objects[uid]), simulation.rows_of(bodies)
-            if tree is None:  # It is an armature, or the artist has just removed the modifier.
+            if tree is None or tree.get(hosts.BAKED):  # An armature has none, and the artist can remove the modifier.
                 continue
             is_rope = bool(simulation.reading.instances[uid].table)
             if not (elapsed or is_rope or bodies.emitter or recording.born[rows].any()):

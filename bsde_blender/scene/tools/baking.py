@@ -75,9 +75,14 @@ def bake(scene: Scene) -> Outcome:
     return finish(bake_in_steps(scene))
 
 
-def bake_in_steps(scene: Scene) -> Generator[float, None, Outcome]:
-    """With its Background Scene. Yields its progress. If it is closed early or fails, the file is as it was."""
-    scenes = {each: _to_bake(each) for each in span.with_backgrounds(scene) if each == scene or not each.library}
+def bake_in_steps(scene: Scene, only_live: bool = False) -> Generator[float, None, Outcome]:
+    """With its Background Scene. Yields its progress. If it is closed early or fails, the file is as it was.
+
+    What is kept stays as it is baked, and with `only_live` so does all that is baked.
+    """
+    scenes = {
+        each: _to_bake(each, only_live) for each in span.with_backgrounds(scene) if each == scene or not each.library
+    }
     objects, all_hosts = ([obj for own in side for obj in own] for side in zip(*scenes.values(), strict=True))
     with Live.undisturbed():
         Live.baked_edits.carry_all(scene, has_new_keys=True)
@@ -89,7 +94,8 @@ def bake_in_steps(scene: Scene) -> Generator[float, None, Outcome]:
                 outcomes.append((yield from _bake_scene(each, own, own_hosts, unbaked)))
             moving, problems = sum(each.solids for each in outcomes), [x for each in outcomes for x in each.problems]
             if not moving:
-                raise BakeError("\n".join(["There is no moving solid to bake", *problems]))
+                hint = "; all that is baked is kept, until Clear Bake" * any(map(solids.is_kept, scene.objects))
+                raise BakeError("\n".join([f"There is no moving solid to bake{hint}", *problems]))
             notes = [note for each in outcomes for note in each.notes] + unbaked.keep_edited()
             problems += _left_linked(scene)
         except BaseException:
@@ -97,6 +103,7 @@ def bake_in_steps(scene: Scene) -> Generator[float, None, Outcome]:
             Live.start_over(scene)
             raise
         unbaked.discard()
+        scene.bsde_takes.shown, scene.bsde_takes.baked_seed = 0, scene.bsde.seed
         hosts.remove_unused()
         display.remove_unused_anchors()
         for obj in filter(actions.paths, objects):
@@ -110,13 +117,16 @@ def clear(scene: Scene, objects: Iterable[Object]) -> tuple[int, list[str]]:
     """Returns the number of solids, and what to tell the artist."""
     objects = [obj for obj in objects if not obj.library]
     baked, baked_hosts = list(filter(solids.is_baked, objects)), list(filter(hosts.is_baked, objects))
-    _check(baked)
+    check(baked)
     with Live.undisturbed():
         Live.baked_edits.carry_all(scene, has_new_keys=True)
         for host in baked_hosts:
             hosts.assign(host, hosts.new_tree(host))
             hosts.prepare(host)
         hosts.remove_unused()
+        for obj in (*baked, *baked_hosts):
+            obj.bsde.property_unset("is_kept")
+        scene.bsde_takes.shown = 0
         unbaked = Unbaked()
         unbaked.take_off(scene, baked)
         notes = unbaked.keep_edited()
@@ -125,12 +135,16 @@ def clear(scene: Scene, objects: Iterable[Object]) -> tuple[int, list[str]]:
         for obj in baked:
             solids.prepare(obj, scene)
         for each in span.with_backgrounds(scene):
-            if not any(solids.is_baked(obj) or hosts.is_baked(obj) for obj in each.objects):
+            if not any(map(is_baked, each.objects)):
                 events.forget(each)
                 each.bsde.property_unset("baked_inputs")
                 each.bsde_tools.property_unset("baked_impacts")
         Live.start_over(scene)
     return len(baked) + len(baked_hosts), notes
+
+
+def is_baked(obj: Object) -> bool:
+    return solids.is_baked(obj) or hosts.is_baked(obj)
 
 
 def _left_linked(scene: Scene) -> list[str]:
@@ -139,13 +153,15 @@ def _left_linked(scene: Scene) -> list[str]:
     return [f"{each.name!r} is not baked: it is a linked Background Scene; bake it in its own file" for each in live]
 
 
-def _to_bake(scene: Scene) -> tuple[list[Object], list[Object]]:
+def _to_bake(scene: Scene, only_live: bool) -> tuple[list[Object], list[Object]]:
     """The objects that get keys, and the hosts."""
     objects = [obj for obj in solids.in_order(scene, scene.objects) if solids.is_simulated(obj) or solids.is_baked(obj)]
     objects += filter(solids.moves_bones, scene.objects)
     objects = list(dict.fromkeys(objects + presence.followers(scene)))
     all_hosts = [obj for obj in scene.objects if hosts.is_live(obj) or (hosts.is_baked(obj) and hosts.is_host(obj))]
-    _check(objects + all_hosts)
+    stays = is_baked if only_live else solids.is_kept
+    objects, all_hosts = ([obj for obj in own if not stays(obj)] for own in (objects, all_hosts))
+    check(objects + all_hosts)
     if (objects or all_hosts) and (late := remarks.late_start(scene)):
         raise BakeError(str(late))
     frames = len(span.frames(scene))
@@ -172,7 +188,7 @@ def _bake_scene(scene: Scene, objects: list[Object], all_hosts: list[Object], un
         return Outcome(0, 0, list(map(str, live.problems)), [])
     made: dict[Object, Action] = {}
     trees: dict[Object, NodeTree] = {}
-    yield from _simulate(scene, simulation, trees)
+    yield from key_copies(scene, simulation, trees)
     yield from _make_actions(scene, simulation, [obj for obj in objects if obj.session_uid in simulation.rows], made)
     yield from _key_bones(scene, simulation, objects, made)
     _key_presence(scene, simulation, made)
@@ -198,7 +214,7 @@ def _store_reports(scene: Scene, simulation: "Simulation") -> None:
     follow(simulation, list(filter(lines.has_line, scene.objects)))
 
 
-def _check(objects: list[Object]) -> None:
+def check(objects: list[Object]) -> None:
     for obj in objects:
         if obj.library:
             raise BakeError(f"{obj.name!r} is linked from another file and cannot hold keyframes; make it local")
@@ -206,7 +222,7 @@ def _check(objects: list[Object]) -> None:
             raise BakeError(f"{obj.name!r} has an NLA strip in tweak mode; leave that mode first")
 
 
-def _simulate(scene: Scene, simulation: "Simulation", trees: dict[Object, NodeTree]) -> Iterator[float]:
+def key_copies(scene: Scene, simulation: "Simulation", trees: dict[Object, NodeTree]) -> Iterator[float]:
     """Simulate the range, and fill in `trees` with the bake of each host."""
     from ..bake.instance_keys import InstanceKeyer
 

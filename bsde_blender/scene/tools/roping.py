@@ -8,7 +8,7 @@ from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 from mathutils.geometry import intersect_point_line
 
-from ..data import hosts, solids, strands
+from ..data import hosts, solids, strands, transforms
 from .connecting import Extent
 
 # Density, Friction, and Stiffness in radii.
@@ -54,13 +54,16 @@ def make(
         own.slack, own.kind = given["slack"], given["kind"]
         ends = [Vector(line[index].tolist()) for index in (0, -1)]
         touched = [_touched(end, TOUCH * own.radius, others, selected, depsgraph) for end in ends]
-        for side, (is_tied, (holder, bone)) in zip(
-            ("start", "end"), _ties(pin, ends, touched, selected, is_loop), strict=True
-        ):
-            if is_tied and holder in selected and holder.type == "MESH" and not solids.is_solid(holder):
-                solids.add([holder], "DYNAMIC" if side == "end" and pin != "BOTH" else "STATIC")
-            for name, value in ((f"pin_{side}", is_tied), (f"{side}_object", holder), (f"{side}_bone", bone)):
-                setattr(own, name, value)
+        pinned = _pinned(pin, ends, is_loop)
+        for side, is_pinned, (holder, bone) in zip(("start", "end"), pinned, touched, strict=True):
+            is_load = bool(holder) and (holder in selected or (solids.is_solid(holder) and solids.can_fall(holder)))
+            is_tied = is_pinned or (is_load and pin != "NONE" and not is_loop)
+            if not is_tied:
+                holder, bone = None, ""
+            elif holder in selected and holder.type == "MESH" and not solids.is_solid(holder):
+                solids.add([holder], "STATIC" if is_pinned or not transforms.is_plain(holder) else "DYNAMIC")
+            for name, tie in ((f"pin_{side}", is_tied), (f"{side}_object", holder), (f"{side}_bone", bone)):
+                setattr(own, name, tie)
         for name, value in (IN_AIR | {"motion": "DYNAMIC"}).items() if not own.enabled else ():
             setattr(curve.bsde, name, value)
         own.enabled = curve.bsde.enabled = True
@@ -69,17 +72,12 @@ def make(
 Holder = tuple[Object | None, str]  # with a bone
 
 
-def _ties(pin: str, ends: list[Vector], touched: list[Holder], selected: list[Object], is_loop: bool) -> list[Any]:
-    """A load is tied on whichever end is pinned, unless none is."""
-    are_loads = [
-        bool(obj) and (obj in selected or (solids.is_solid(obj) and solids.can_fall(obj))) for obj, _ in touched
-    ]
-    pinned = [pin in (side, "BOTH") for side in ("START", "END")]
-    if pin == "AUTO" and not is_loop:
-        way = ends[1] - ends[0]
-        pinned = [rise >= 0 or abs(rise) < LEVEL * way.xy.length for rise in (-way.z, way.z)]
-    tied = [own or (is_load and pin != "NONE" and not is_loop) for own, is_load in zip(pinned, are_loads, strict=True)]
-    return [(is_tied, holder if is_tied else (None, "")) for is_tied, holder in zip(tied, touched, strict=True)]
+def _pinned(pin: str, ends: list[Vector], is_loop: bool) -> list[bool]:
+    """Whether the start is held up, and the end. What hangs on any other end is a load."""
+    if pin != "AUTO" or is_loop:
+        return [pin in (side, "BOTH") for side in ("START", "END")]
+    way = ends[1] - ends[0]
+    return [rise >= 0 or abs(rise) < LEVEL * way.xy.length for rise in (-way.z, way.z)]
 
 
 def _rig_of(obj: Object) -> Object | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ from . import scenery
 from .scenery import Thing
 
 STRIDE = 1 / 15  # s between looks at what has come to rest, and at what it is coming to
-LONGEST_REST = 30.0  # s that things get to come to rest, beyond the time of the longest fall
+LONGEST_REST = 30.0  # s that things get to come to rest, beyond the time of the longest fall, unless one is given
 # Things are put down, not thrown: nothing bounces, and what is round stays on a slope of up to about 6°.
 SURFACE = {"elastic": 0.0, "friction": 0.7, "rolling_friction": 0.1}
 GROUND = {"elastic": 0.0, "friction": 1.0, "rolling_friction": 0.0}
@@ -37,12 +37,15 @@ EARTH = (0.0, 0.0, -9.81)
 class Outcome(NamedTuple):
     settled: int
     troubles: dict[str, list[str]]  # the names of objects, by what is wrong with them
+    time: float  # simulated seconds
+    is_at_rest: bool  # or else time ran out
 
 
 class Drop:
     """Holds the objects only while an operator blocks all edits."""
 
-    def __init__(self, scene: Scene, selected: list[Object], convex: bool) -> None:
+    def __init__(self, scene: Scene, selected: list[Object], convex: bool, min_time: float, max_time: float) -> None:
+        self._min_time, self._max_time = min_time, max_time and max(max_time, min_time)
         self._scene, self._convex, self._fitter = scene, convex, Fitter()
         self._dropped: dict[Object, Bodies] = {}
         self._movers = {solids.whole_of(obj) or obj for obj in selected}
@@ -74,12 +77,13 @@ class Drop:
             if (room := self._tenants.housed(self._dropped[obj])) is not self._dropped[obj]:
                 body.configure(shapes=room.fit_of().shapes, mass_properties=room.fit_of().mass_properties)
         self._glue()
-        yield from self._fall(scenery.Obstacles(still, self._up))
+        is_at_rest = yield from self._fall(scenery.Obstacles(still, self._up))
         targets = {obj: self._matrix(obj) for obj in self._bodies}
         for obj in self._keep(targets):
             del targets[obj]
             self._troubles["Held in place by a constraint, a driver or keys"][obj.name] = None
-        return Outcome(len(targets), {cause: list(names) for cause, names in self._troubles.items()})
+        troubles = {cause: list(names) for cause, names in self._troubles.items()}
+        return Outcome(len(targets), troubles, self._world.world_time, is_at_rest)
 
     def _add(
         self, obj: Object, parts: list[Part], pose: np.ndarray, moves: bool, own: dict[str, Any]
@@ -138,10 +142,12 @@ class Drop:
             if self._scene in holder.users_scene and len(pieces) > 1:
                 self._world.add_glue([self._bodies[piece] for piece in pieces], math.inf, holder.bsde_glue.gap or None)
 
-    def _fall(self, obstacles: scenery.Obstacles) -> Iterator[float]:
+    def _fall(self, obstacles: scenery.Obstacles) -> Generator[float, None, bool]:
+        """Returns whether all have come to rest."""
         count = len(self._bodies)
         top = max((float(self._starts[obj][:3, 3] @ self._up) for obj in self._bodies), default=0.0)
         deadline = math.sqrt(2 * max(top - obstacles.floor, 0.0) / self._pull) + LONGEST_REST
+        deadline = self._max_time or max(deadline, self._min_time)
         while objects := list(self._bodies):
             states = self._world.states([body.index for body in self._bodies.values()])
             reaches = np.array([self._reaches[obj] for obj in objects])
@@ -151,18 +157,21 @@ class Drop:
                 self._world.remove(self._bodies.pop(objects[row]))
                 self._troubles["Not moved, because there is nothing to land on"][objects[row].name] = None
             awake = np.flatnonzero(states.awake & ~is_lost).tolist()
-            if self._world.world_time > deadline and awake:
+            left = deadline - self._world.world_time
+            is_late = left < self._world.min_step
+            if is_late and awake:
                 self._troubles["Still moving when time ran out"] = {objects[row].name: None for row in awake}
-            if self._world.world_time > deadline or not (awake or is_lost.any()):
-                return
+            if is_late or not (awake or is_lost.any() or self._world.world_time < self._min_time):
+                return not awake
             # A hit can send a light thing off at twice the speed of the fastest.
             speed = frames.length(states.velocity) + frames.length(states.angular_velocity) * reaches
             travel = 2 * (speed.max() + self._pull * STRIDE) * STRIDE
             for thing in obstacles.take_near(states.position, 1.1 * reaches + travel):
                 self._add_obstacle(thing)
                 yield 1 - len(awake) / count
-            self._world.step(STRIDE)
+            self._world.step(min(STRIDE, left))
             yield 1 - len(awake) / count
+        return True
 
     def _matrix(self, obj: Object) -> Matrix:
         body, start = self._bodies[obj], self._starts[obj]
