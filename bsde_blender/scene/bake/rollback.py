@@ -68,7 +68,7 @@ class Rollback:
         presence.reveal(objects)
         self._scene, self._objects = scenes[0], [ObjectState(obj) for obj in objects]
         self._actions = {action: action.use_fake_user for action in bpy.data.actions}
-        self._earlier = {*bpy.data.objects, *bpy.data.node_groups, *bpy.data.meshes, *bpy.data.hair_curves}
+        self._earlier = {*bpy.data.objects, *bpy.data.node_groups, *bpy.data.meshes}
         self._trees = {host: tree for host in all_hosts if (tree := hosts.tree_of(host))}
         self._scenes = {
             scene: (
@@ -93,7 +93,7 @@ class Rollback:
         for action, has_fake_user in self._actions.items():
             action.use_fake_user = has_fake_user
         # Helper data that was half made is not marked as ours.
-        for kind in (bpy.data.node_groups, bpy.data.objects, bpy.data.meshes, bpy.data.hair_curves):
+        for kind in (bpy.data.node_groups, bpy.data.objects, bpy.data.meshes):
             bpy.data.batch_remove([each for each in kind if not each.users and each not in self._earlier])
         hosts.remove_unused()
         display.remove_unused_anchors()

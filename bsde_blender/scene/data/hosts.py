@@ -15,8 +15,8 @@ from . import display, graph, nodes, strands
 
 MODIFIER = "BSDE Copies"
 NAME, SCRATCH = ".BSDE Copies", ".BSDE Scratch"  # The dot keeps them out of Blender's lists.
-# Custom properties: on all helper data, and on a tree.
-MARK, LAYOUT, BAKED = "bsde_copies_helper", "bsde_layout", "bsde_baked"
+# Custom properties: on all helper data, on a tree, and on the object that carries it for an empty.
+MARK, LAYOUT, BAKED, VEIL = "bsde_copies_helper", "bsde_layout", "bsde_baked", "bsde_veil"
 TYPES = {"MESH", "CURVE", "FONT", "CURVES", "POINTCLOUD", "EMPTY"}
 BREAKABLE_TYPES = {"MESH", "CURVE", "FONT"}
 HIDE, SHOW, READ = (Matrix.Translation((x * nodes.SIGNAL, y * nodes.SIGNAL, 0)) for x, y in ((0, 0), (1, 0), (0, 1)))
@@ -160,15 +160,28 @@ def hide(objects: Iterable[Object], shown: Container[int]) -> None:
 
 
 def assign(host: Object, tree: NodeTree) -> None:
-    earlier = tree_of(host)
+    earlier, owner = tree_of(host), modifier_owner(host)
     if host.type == "EMPTY" and not (earlier and _owner(earlier) == host and not earlier.override_library):
         collection = _marked(bpy.data.collections.new(NAME))
-        # Hair takes nodes as a mesh does, and exporters do not write it out as an empty mesh.
-        collection.objects.link(_marked(bpy.data.objects.new(NAME, _marked(bpy.data.hair_curves.new(NAME)))))
+        collection.objects.link(_marked(bpy.data.objects.new(NAME, _marked(bpy.data.meshes.new(NAME)))))
         host.instance_type, host.instance_collection = "COLLECTION", collection
+        veil(host, bool(owner and owner.parent))
     modifier = _modifier(host) or modifier_owner(host).modifiers.new(MODIFIER, "NODES")
     modifier.node_group = tree
     modifier.use_pin_to_last, modifier.show_expanded, modifier.show_group_selector = True, False, False
+
+
+def veil(host: Object, is_wanted: bool) -> None:
+    """Keep the object that carries an empty's modifier out of Blender's list of instances, and so out of exports.
+
+    Blender skips an object whose parent instances on vertices. With it goes any geometry that is not an object's.
+    """
+    owner = modifier_owner(host)
+    if owner != host and owner.is_editable and bool(owner.parent) != is_wanted:
+        owner.parent = _marked(bpy.data.objects.new(NAME, owner.data)) if is_wanted else None
+        owner[VEIL] = owner.parent  # Being a parent does not count as being used.
+        if is_wanted:
+            owner.parent.instance_type = "VERTS"
 
 
 def detach(host: Object) -> None:
@@ -190,7 +203,7 @@ def scratch_mesh() -> Mesh:
 def remove_unused() -> None:
     """Remove the helper data that no host holds any more."""
     data = bpy.data
-    for group in (data.collections, *[data.objects, data.node_groups] * 2, data.meshes, data.hair_curves):
+    for group in (data.collections, data.objects, data.node_groups, data.objects, data.node_groups, data.meshes):
         if unused := [each for each in group if not each.users and each.get(MARK) and not each.library]:
             data.batch_remove(unused)
 

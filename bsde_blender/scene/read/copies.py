@@ -176,6 +176,7 @@ class _Reading:
         scene, host, layout = self._scene, self._host, layout_of(self._host)
         _check(host, layout)
         probed = probe.read(scene, host, layout, self._settings.split_nested)
+        hosts.veil(host, all(leaf.original for leaves in probed.leaves.values() for leaf in leaves))
         contents, held = self._contents(probed)
         if not contents:
             raise ValueError(_nothing(host))
