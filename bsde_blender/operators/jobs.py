@@ -16,6 +16,7 @@ class Job(Operator):
     """Subclasses give `steps`, which yields progress from 0 to 1, and `finish`, which gets what that returns."""
 
     doing: str
+    _timer: Any = None
 
     def steps(self, context: Context) -> Generator[float, None, Any]:
         raise NotImplementedError
@@ -52,6 +53,8 @@ class Job(Operator):
         return result or {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
+        if not self._timer:  # Blender also calls this when a file browser is closed.
+            return
         self._steps.close()
         context.window_manager.event_timer_remove(self._timer)
         Live.of(context.scene).activity = None
