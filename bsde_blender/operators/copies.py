@@ -50,7 +50,9 @@ class BSDE_OT_add_emitter(Operator):
     count: IntProperty(
         name="Count", description="How many copies to release", default=100, min=0, max=limits.MOST_SOLIDS
     )
-    hides: BoolProperty(name="Hide Original", description="Keep the originals out of renders", default=True)
+    hides: BoolProperty(
+        name="Hide Original", description="Keep the originals out of renders, and out of the simulation", default=True
+    )
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -78,6 +80,8 @@ class BSDE_OT_add_emitter(Operator):
             emitter.location.z += radius + HEIGHT * sizing.copy_reach(emitter)
         for obj in [obj for obj in sources if obj.is_editable] if self.hides else ():
             obj.hide_render = True
+            if solids.is_solid(obj):  # or things would bounce off what is not seen
+                obj.bsde.hidden = True
         settings.enabled = True
         select_only(context, [emitter])
         return {"FINISHED"}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import StringProperty
-from bpy.types import Context, Event
+from bpy.types import Context, Event, Object
 from bpy_extras.io_utils import ExportHelper
 
 from ..scene.session.live import Live
@@ -50,9 +50,7 @@ class BSDE_OT_impact_points(ImpactsJob):
         from ..scene.reports import impact_points
 
         obj = impact_points.make(context.scene, simulation, context.collection)
-        context.view_layer.update()
-        if obj.name in context.view_layer.objects:
-            select_only(context, [obj])
+        _select(context, obj)
         self.report({"INFO"}, f"{obj.name!r} has {_counted(len(obj.data.vertices))}")
 
 
@@ -67,9 +65,7 @@ class BSDE_OT_add_debris(ImpactsJob):
         from ..scene.tools import debris
 
         obj = debris.add(context.scene, simulation, context.collection)
-        context.view_layer.update()
-        if obj.name in context.view_layer.objects:
-            select_only(context, [obj])
+        _select(context, obj)
         hint = "" if simulation else "; a bake keeps no cracks, so clear it to get theirs"
         self.report({"INFO"}, f"{obj.name!r} comes from {len(obj.data.vertices):,} places{hint}")
 
@@ -107,6 +103,12 @@ class BSDE_OT_export_impacts(ImpactsJob, ExportHelper):
             self.report({"ERROR"}, f"Cannot write {self.filepath!r}: {error.strerror}")
         else:
             self.report({"INFO"}, f"Exported {_counted(len(found.rows))}")
+
+
+def _select(context: Context, obj: Object) -> None:
+    context.view_layer.update()
+    if obj.name in context.view_layer.objects:
+        select_only(context, [obj])
 
 
 def _counted(impacts: int) -> str:

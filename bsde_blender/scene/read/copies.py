@@ -2,7 +2,6 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from ..data.directory import Directory
 from ..data.helper_scene import helper_scene_of
 from ..data.problem import Problem
 from . import deformation, emitters, instance_tracks, meshes, options, probe, schedules, vetting
+from .remembering import Remembering
 from .tracks import first_matrix
 
 SIZES = 16  # Random sizes come in so many steps, which lets copies share shapes.
@@ -74,22 +74,17 @@ class CachedRead(NamedTuple):
     premises: tuple  # all else that it was read from
 
 
-class CopiesReader:
+class CopiesReader(Remembering[CachedRead]):
     def __init__(self) -> None:
-        self._known: dict[int, CachedRead] = {}
+        super().__init__()
         self._fitters: dict[int, Fitter] = {}
         self.problems: list[Problem] = []
-        self.helpers: set[int] = set()
 
     @property
     def evaluated(self) -> set[int]:
         """The helpers that Blender evaluates along with their host, even if they are hidden or in no scene."""
         known = self._known.values()
         return {uid for each in known for uid in each.inputs}.difference(*(each.stand_ins for each in known))
-
-    def forget(self, uids: Iterable[int]) -> None:
-        uids = set(uids)
-        self._known = {uid: each for uid, each in self._known.items() if uids.isdisjoint(each.inputs)}
 
     def read(
         self, scene: Scene, live: list[Object], conditions: Conditions, directory: Directory, room: int

@@ -13,7 +13,7 @@ from ...shot.rooms import Rooms
 from ...shot.ropes import ties_of
 from ...shot.steps import Steps
 from ...shot.values import Conditions, Joint, Shot
-from ..data import span
+from ..data import hosts, span
 from ..data.cast import Cast
 from ..data.directory import Directory
 from ..data.problem import Problem
@@ -40,6 +40,7 @@ class Reading(NamedTuple):
     helpers: set[int] = set()  # the other objects that it was read from
     watched: set[int] = set()  # those of them whose edits Blender reports wherever they are kept
     skeletons: dict[int, Skeleton] = {}
+    has_kept_shards: bool = False
 
 
 class SceneReader:
@@ -118,7 +119,8 @@ class SceneReader:
         helpers = lists.helpers.union(*(reader.helpers for reader in self._kinds))
         watched = (self._copies.evaluated - lists.helpers).difference(sets)
         instances |= {uid: each.instances for uid, each in (shards | ropes).items()}
-        return Reading(shot, directory, problems, sets, mounts, instances, helpers, watched, skeletons)
+        is_kept = any(map(hosts.has_shards, lists.kept))
+        return Reading(shot, directory, problems, sets, mounts, instances, helpers, watched, skeletons, is_kept)
 
     def _take(self, scene: Scene, cast: Cast, objects: list[Object]) -> tuple[Conditions, Lists]:
         """Forget what does not hold for these conditions and this cast."""

@@ -1,6 +1,5 @@
 """Read the curves that are ropes, cables and chains."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import bpy
@@ -18,6 +17,7 @@ from ..data.directory import Directory
 from ..data.problem import Problem
 from . import options, schedules, vetting
 from .copies import Instances
+from .remembering import Remembering
 from .skeletons import Skeleton
 
 BENDING = {"HOOK", "ARMATURE", "LATTICE", "SIMPLE_DEFORM", "CURVE", "SHRINKWRAP", "WARP", "CAST", "WAVE"}  # modifiers
@@ -74,15 +74,7 @@ def holders_of(host: Object) -> list[tuple[Object | None, str]]:
     ]
 
 
-class RopeReader:
-    def __init__(self) -> None:
-        self._known: dict[int, Rope] = {}
-        self.helpers: set[int] = set()
-
-    def forget(self, uids: Iterable[int]) -> None:
-        uids = set(uids)
-        self._known = {uid: each for uid, each in self._known.items() if uids.isdisjoint(each.inputs)}
-
+class RopeReader(Remembering[Rope]):
     def read(
         self,
         scene: Scene,

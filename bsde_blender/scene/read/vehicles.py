@@ -1,6 +1,5 @@
 """Read the vehicles, each of which is a solid with some others as its wheels."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from bpy.types import Object, PropertyGroup, Scene
@@ -12,6 +11,7 @@ from ...shot.values import Conditions, Joint
 from ..data import transforms
 from ..data.problem import Problem
 from . import ropes, schedules
+from .remembering import Remembering
 
 VERDICT = "is no vehicle"
 
@@ -25,15 +25,7 @@ class Vehicle(NamedTuple):
     premises: tuple
 
 
-class VehicleReader:
-    def __init__(self) -> None:
-        self._known: dict[int, Vehicle] = {}
-        self.helpers: set[int] = set()
-
-    def forget(self, uids: Iterable[int]) -> None:
-        uids = set(uids)
-        self._known = {uid: each for uid, each in self._known.items() if uids.isdisjoint(each.inputs)}
-
+class VehicleReader(Remembering[Vehicle]):
     def read(
         self,
         scene: Scene,

@@ -24,7 +24,8 @@ FAINTEST = 0.02  # of the size of the largest impact
 def follow(scene: Scene, simulation: "Simulation") -> None:
     """Keep the scene's debris, if it has any, in step with the frames that have been simulated."""
     mesh = scene.is_property_set("bsde_tools") and scene.bsde_tools.debris
-    if mesh and mesh.users > 1 and not (mesh.library or mesh.is_editmode):
+    # A bake has no cracks, so the debris of shards that are kept could not be made again.
+    if mesh and mesh.users > 1 and not (mesh.library or mesh.is_editmode or simulation.reading.has_kept_shards):
         renew(scene, simulation)
 
 

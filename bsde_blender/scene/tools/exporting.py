@@ -123,7 +123,8 @@ def _rendered(scene: Scene, selected: list[Object] | None) -> list[Object]:
     """On some frame. Joints, glue, fields and explosions are left out, unless they are seen or carry something."""
     enabled = set(_objects_in(handlers.watched_layer(scene).layer_collection))
     if selected is not None:
-        enabled &= {*selected, *(child for obj in selected for child in obj.children_recursive)}
+        own = {*selected, *(child for obj in selected for child in obj.children_recursive)}
+        enabled &= own | {obj.find_armature() for obj in own}
     parents = {obj.parent for obj in enabled}
     return [
         obj for obj in scene.objects if obj in enabled and _renders(obj) and (obj in parents or not _is_helper(obj))
