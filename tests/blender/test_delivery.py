@@ -47,6 +47,12 @@ def shards():
         bpy.ops.bsde.fracture(material=material, count=12)
 
 
+def title():
+    bpy.ops.object.text_add(location=(0, 0, 4), rotation=(1, 0.3, 0))
+    studio.configure(bpy.context.object.data, body="LT", extrude=0.02)
+    bpy.ops.bsde.fracture(material="CERAMIC", count=12)
+
+
 def ropes():
     for y, kind in enumerate(("ROPE", "CHAIN")):
         figures.EXAMPLE["curve"]([(0, y, 1), (1.2, y, 1.2)]).location.x = 1
@@ -60,11 +66,23 @@ def bones():
     bpy.ops.bsde.ragdoll()
 
 
+def hat():
+    rig, cone = figures.mixamo(), studio.primitive("cone", (0, 0, 1.85), radius1=0.1, depth=0.2)
+    bpy.data.objects.remove(rig.children[0])
+    place = cone.matrix_world.copy()
+    studio.configure(cone, parent=rig, parent_type="BONE", parent_bone="mixamorig:Head")
+    bpy.context.view_layer.update()
+    cone.matrix_world = place
+    studio.select(rig)
+    bpy.ops.bsde.ragdoll()
+
+
 def cloud(frame):
     """All the vertices that would be seen in a render."""
     studio.go_to(frame)
     found = []
     for each in bpy.context.evaluated_depsgraph_get().object_instances:
+        # The glTF importer keeps a shape for bones in a hidden collection.
         is_shape = (
             each.object.name.startswith("Icosphere")
             and each.object.original.users_collection
@@ -111,7 +129,7 @@ def operator(name):
 
 @pytest.mark.parametrize("suffix", IMPORTERS)
 @pytest.mark.parametrize("is_baked", [False, True])
-@pytest.mark.parametrize("make", [objects, copies, shards, ropes, bones])
+@pytest.mark.parametrize("make", [objects, copies, shards, title, ropes, bones, hat])
 def test_a_shot_comes_back_within_a_millimetre_and_the_file_is_unchanged(scene, tmp_path, make, is_baked, suffix):
     read, scene.frame_end, _ = operator(IMPORTERS[suffix]), FRAMES[-1], studio.floor()
     make()
@@ -122,11 +140,11 @@ def test_a_shot_comes_back_within_a_millimetre_and_the_file_is_unchanged(scene, 
     assert state() == before and (cloud(FRAMES[1]) == clouds[1]).all() and not scene.bsde.problems()
     bpy.ops.wm.read_homefile(use_empty=True)
     read(filepath=str(tmp_path / f"my shot{suffix}"), **({"anim_offset": 0} if suffix == ".fbx" else {}))
-    assert_alike(clouds, make is shards)
+    assert_alike(clouds, make in (shards, title))
     assert not [obj.name for obj in bpy.data.objects if "BSDE" in obj.name]
 
 
-@pytest.mark.parametrize("make", [copies, shards, ropes])
+@pytest.mark.parametrize("make", [copies, shards, title, ropes])
 def test_real_objects_look_the_same_and_need_no_simulation(scene, make):
     scene.frame_end, _ = FRAMES[-1], studio.floor()
     make()
@@ -135,7 +153,7 @@ def test_real_objects_look_the_same_and_need_no_simulation(scene, make):
     bpy.ops.bsde.make_real()
     assert sum(bool(obj.animation_data) for obj in set(scene.objects) - before) > 10
     assert not (studio.simulation() or scene.bsde.problems())
-    assert_alike(clouds, make is shards)
+    assert_alike(clouds, make in (shards, title))
 
 
 @pytest.mark.parametrize(
@@ -154,6 +172,24 @@ def test_a_format_that_blender_lacks_is_named(tmp_path):
     studio.tumbler()
     with pytest.raises(RuntimeError, match="this Blender has no Alembic exporter"):
         bpy.ops.bsde.export(filepath=str(tmp_path / "shot.abc"))
+
+
+def test_lights_hidden_objects_and_the_materials_of_objects_arrive(tmp_path):
+    gold, silver = studio.primitive("cone"), studio.primitive("cone")
+    gold.active_material, silver.data = bpy.data.materials.new("Gold"), gold.data
+    studio.configure(silver.material_slots[0], link="OBJECT", material=bpy.data.materials.new("Silver"))
+    studio.select(gold, silver)
+    bpy.ops.bsde.add_emitter(count=8)
+    bpy.ops.object.light_add()
+    hidden = studio.primitive("cube", (9, 0, 0))
+    hidden.modifiers.new("Array", "ARRAY")
+    hidden.hide_viewport = True
+    bpy.ops.bsde.export(filepath=str(tmp_path / "shot.glb"))
+    assert hidden.hide_viewport
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "shot.glb"))
+    assert sorted(bpy.data.materials.keys()) == ["Gold", "Silver"] and bpy.data.lights
+    assert studio.corners(bpy.data.objects["Cube"])[:, 0].max() == pytest.approx(12)
 
 
 def test_blenders_own_exporters_see_no_helpers(scene, tmp_path):

@@ -242,3 +242,23 @@ def test_settle_keeps_to_its_times(scene, times, took, rests):
 
 def test_an_emitters_original_is_left_out_of_renders():
     assert emitter()[1].hide_render
+
+
+def test_a_script_searches_seeds_and_keeps_takes_as_it_goes(scene):
+    cubes = heap(2)
+    for scene.bsde.seed in (1, 2):
+        assert scene.bsde.simulate_until_rest().is_at_rest
+        bpy.ops.bsde.keep_take()
+    with pytest.raises(RuntimeError, match="kept already, as 'Take 2'"):
+        bpy.ops.bsde.keep_take()
+    cubes[0].bsde.velocity = (1, 0, 0)
+    bpy.ops.bsde.keep_take()
+    assert [take.seed for take in scene.bsde_takes.takes] == [1, 2, 2] and not scene.bsde.problems()
+
+
+def test_a_bake_on_an_ocean_is_still_current_once_it_is_saved(tmp_path):
+    studio.make_solid(studio.primitive("plane"), fluid=True).modifiers.new("Ocean", "OCEAN").resolution = 3
+    studio.cube((3, 3, 1), density=500)
+    bpy.ops.bsde.bake()
+    studio.reopen(tmp_path / "sea.blend")
+    assert not bpy.context.scene.bsde.problems()

@@ -111,7 +111,7 @@ def _armature(stage: Stage, name: str, heads: np.ndarray, length: float) -> Obje
 
 
 class ObjectFilm:
-    """Of one that is absent on some frames."""
+    """Of one that is absent on some frames, or that an exporter cannot follow."""
 
     def __init__(self, stage: Stage, obj: Object) -> None:
         self._stage, self.original = stage, obj

@@ -137,16 +137,16 @@ def _looks(stage: Stage, host: Object, tree: NodeTree) -> list[tuple[int, float,
 
 def _parts(stage: Stage, host: Object, tree: NodeTree, frame: int) -> list[tuple[Any, Any, np.ndarray, float]]:
     """Each with its row, its data, its matrix and its reach. Those that look alike share their data."""
-    known: dict[int, tuple[Any, np.ndarray, float]] = {}
+    known: dict[tuple, tuple[Any, np.ndarray, float]] = {}
     found = []
     for row, obj, matrix in baked_copies.contents_of(stage.scene, host, tree, frame):
         if obj.type not in ("MESH", "LIGHT") or (obj.type == "MESH" and not obj.data.vertices):
             continue
-        if (address := obj.data.as_pointer()) not in known:
+        if (look := (obj.data.as_pointer(), *(slot.material for slot in obj.material_slots))) not in known:
             data = stage.mesh_of(obj) if obj.type == "MESH" else obj.original.data
             shift = _center(data, host) if hosts.has_shards(host) else np.eye(4)
-            known[address] = data, shift, reach_of(data)
-        data, shift, reach = known[address]
+            known[look] = data, shift, reach_of(data)
+        data, shift, reach = known[look]
         found.append((row, data, matrix @ shift, reach))
     return found
 

@@ -124,6 +124,13 @@ def list_copies(tree: Any) -> None:
     tree.links.new(graph.store(placing.outputs[0], "id", "INT", graph.index()), output.inputs[0])
 
 
+def build_relay(tree: NodeTree, owner: Object) -> None:
+    """The owner's instances."""
+    graph = Graph(tree)
+    geometry = graph.node("GeometryNodeObjectInfo", owner).outputs["Geometry"]
+    graph.node("NodeGroupOutput", graph.node("GeometryNodeSeparateComponents", geometry).outputs["Instances"])
+
+
 def build_splitter(tree: NodeTree) -> None:
     """An instance for each shard of a stock. Their vertices stay where they are in the host, and so do its textures."""
     graph = Graph(tree)

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ...engine.geometry import frames
-from ..data import helper_scene, hosts, nodes, points, threads
+from ..data import graph, helper_scene, hosts, nodes, points, threads
 from .probe import UNUSED_LEVEL
 
 
@@ -58,22 +58,24 @@ def first_crack(tree: NodeTree) -> float:
 
 def contents_of(scene: Scene, host: Object, tree: NodeTree, frame: int) -> Iterator[Shown]:
     """All the instances of a baked tree as they look on a frame, whether they are there then or not."""
-    probe, listing = hosts.modifier_owner(host).copy(), tree.copy()
-    probe[helper_scene.MARK], probe.hide_viewport = True, False
+    owner, listing, passing = hosts.modifier_owner(host).copy(), tree.copy(), graph.new_tree(".BSDE Probe")
     nodes.list_copies(listing)
-    modifier: Any = probe.modifiers[-1]
+    modifier: Any = owner.modifiers[-1]
     modifier.node_group, modifier.show_viewport = listing, True
+    # Text and curves number their instances in another way, so a mesh passes them on.
+    probe = bpy.data.objects.new(".BSDE Probe", hosts.table_of(tree).data)
+    nodes.build_relay(passing, owner)
+    probe.modifiers.new("Probe", "NODES").node_group = passing
+    owner[helper_scene.MARK] = probe[helper_scene.MARK] = passing[hosts.MARK] = True
     try:
-        with helper_scene.helper_scene_of(scene, [probe]) as helper:
-            depsgraph = helper.at(frame)
-            back = np.linalg.pinv(np.array(probe.evaluated_get(depsgraph).matrix_world, np.float64))
+        with helper_scene.helper_scene_of(scene, [probe, owner]) as helper:
             instance: Any
-            for instance in depsgraph.object_instances:
+            for instance in helper.at(frame).object_instances:
                 if instance.is_instance and instance.parent.original == probe:
                     path = [level for level in instance.persistent_id[:] if level != UNUSED_LEVEL]
-                    yield Shown(path[-1], instance.object, back @ np.array(instance.matrix_world, np.float64))
-                elif instance.object.original == probe and probe.type == "MESH" and instance.object.data.polygons:
-                    yield Shown(None, instance.object, np.eye(4))
+                    yield Shown(path[-1], instance.object, np.array(instance.matrix_world, np.float64))
+                elif not instance.is_instance and instance.object.original == owner and owner.type == "MESH":
+                    yield from [Shown(None, instance.object, np.eye(4))] * bool(instance.object.data.polygons)
     finally:
         if threads.on_main_thread():
-            bpy.data.node_groups.remove(listing)
+            bpy.data.batch_remove([listing, passing])

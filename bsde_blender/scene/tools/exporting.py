@@ -26,21 +26,24 @@ class Format(NamedTuple):
     name: str
     operator: str
     options: dict[str, Any]
-    has_particles: bool = False
+    is_cache: bool = False  # It can hold any change of a mesh, and not only a rigid or a skinned one.
 
 
+DEFORMERS = ("OCEAN", "WAVE", "CLOTH", "SOFT_BODY", "MESH_CACHE", "MESH_SEQUENCE_CACHE")
 GLTF = {
-    **dict.fromkeys(("use_active_scene", "export_apply", "export_cameras", "export_frame_range"), True),
+    **dict.fromkeys(
+        ("use_active_scene", "export_apply", "export_cameras", "export_lights", "export_frame_range"), True
+    ),
     "export_animation_mode": "SCENE",
     "export_anim_scene_split_object": False,
 }
 FBX = dict.fromkeys(("bake_anim_use_all_actions", "bake_anim_use_nla_strips", "add_leaf_bones"), False)
-USD = Format("USD", "wm.usd_export", {"export_animation": True}, has_particles=True)
+USD = Format("USD", "wm.usd_export", {"export_animation": True}, is_cache=True)
 FORMATS = {
     ".glb": Format("glTF", "export_scene.gltf", GLTF | {"export_format": "GLB"}),
     ".gltf": Format("glTF", "export_scene.gltf", GLTF | {"export_format": "GLTF_SEPARATE"}),
     ".fbx": Format("FBX", "export_scene.fbx", FBX | {"bake_anim_simplify_factor": 0.0}),
-    ".abc": Format("Alembic", "wm.alembic_export", {"as_background_job": False}, has_particles=True),
+    ".abc": Format("Alembic", "wm.alembic_export", {"as_background_job": False}, is_cache=True),
     **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), USD),
 }
 
@@ -71,7 +74,9 @@ def export(scene: Scene, path: Path, selected: list[Object] | None) -> Steps[lis
     if not objects:
         raise BakeError("There is nothing to export")
     thrown = [obj for obj in objects if obj.data and obj.data in (scene.bsde_tools.debris, scene.bsde_tools.impacts)]
-    if not chosen.has_particles:
+    if not chosen.is_cache:
+        waving = [obj for obj in objects if any(each.type in DEFORMERS for each in obj.modifiers)]
+        notes += [f"{obj.name!r} keeps one shape, because {chosen.name} cannot hold its modifier" for obj in waving]
         objects = [obj for obj in objects if obj not in thrown]
         notes += [f"{obj.name!r} is left out, because {chosen.name} has no particles" for obj in thrown]
     with ExitStack() as cleanup:
@@ -79,6 +84,7 @@ def export(scene: Scene, path: Path, selected: list[Object] | None) -> Steps[lis
         # In a file that has no action, the glTF exporter looks for no motion.
         stage.made += [stage.collection, bpy.data.actions.new(scene.name)]
         cleanup.callback(_clear_away, stage)
+        _expose(scene, objects, cleanup)
         try:
             stand_ins = yield from _stand_in(stage, objects)
         except ValueError as error:
@@ -94,6 +100,18 @@ def export(scene: Scene, path: Path, selected: list[Object] | None) -> Steps[lis
     return notes
 
 
+def _expose(scene: Scene, objects: list[Object], cleanup: ExitStack) -> None:
+    """Exporters take what the viewport has evaluated, and that of USD sees no motion without animation data."""
+    timed = presence.timetable(scene, objects)
+    for obj in [obj for obj in objects if obj.is_editable]:
+        if obj.hide_viewport and not (obj.session_uid in timed or _has_keyed_hiding(obj)):
+            cleanup.callback(setattr, obj, "hide_viewport", True)
+            obj.hide_viewport = False
+        if solids.has_bones(obj) and not obj.animation_data:
+            cleanup.callback(obj.animation_data_clear)
+            obj.animation_data_create()
+
+
 def _stand_in(stage: real.Stage, objects: list[Object]) -> Steps[dict[Object, Object | None]]:
     """Returns the objects that are replaced, each with its one stand-in if it has just one."""
     scene, trees = stage.scene, dict[Object, NodeTree]()
@@ -104,7 +122,7 @@ def _stand_in(stage: real.Stage, objects: list[Object]) -> Steps[dict[Object, Ob
     for obj in objects:
         if lines.has_line(obj) or (hosts.has_links(obj) and (hosts.is_live(obj) or hosts.is_baked(obj))):
             films.append(StrandFilm(stage, obj))
-        elif (obj.session_uid in timed or _has_keyed_hiding(obj)) and obj.type != "ARMATURE":
+        elif (obj.session_uid in timed or _has_keyed_hiding(obj) or _is_on_scaled_bone(obj)) and obj.type != "ARMATURE":
             films.append(ObjectFilm(stage, obj))
     yield from film(stage, films)
     with Live.undisturbed():
@@ -145,6 +163,11 @@ def _renders(obj: Object) -> bool:
 
 def _has_keyed_hiding(obj: Object) -> bool:
     return any(curve.data_path == "hide_render" for curve in curves.affecting(obj))
+
+
+def _is_on_scaled_bone(obj: Object) -> bool:
+    """A round trip through glTF takes such an object far away."""
+    return bool(obj.parent) and obj.parent_type == "BONE" and abs(obj.parent.matrix_world.median_scale - 1) > 1e-4
 
 
 def _is_helper(obj: Object) -> bool:

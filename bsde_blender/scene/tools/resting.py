@@ -13,6 +13,7 @@ from ..data import span
 from ..read import conditions
 from ..session.scripting import at_start
 from ..simulation import Simulation
+from . import baking
 
 MOVING = PRESENT | FREE | AWAKE
 LAST_FRAME = 1048574  # that Blender has
@@ -27,12 +28,14 @@ class Rest(NamedTuple):
 def simulate_until_rest(scene: Scene, min_time: float, max_time: float) -> Rest:
     least = checks.number("min_time", min_time, 0.0)
     most, end, first = checks.number("max_time", max_time, least), scene.frame_end, span.first(scene)
+    if scene.bsde_takes.shown:  # The take keeps that bake.
+        baking.clear(scene, scene.objects)
     try:
         while (clock := conditions.read(scene)).time_at(clock.length) < most and scene.frame_end < LAST_FRAME:
             scene.frame_end = min(math.ceil(clock.frame_of(most)) + 1, LAST_FRAME)  # Keys of Speed can ask for more.
         if not ((simulation := at_start(scene)) and simulation.moving):
             causes = "; ".join(map(str, simulation.problems)) if simulation else ""
-            raise ValueError(f"{scene.name!r} has no moving solid: {causes or 'there is none, or all are baked'}")
+            raise ValueError(f"{scene.name!r} has no moving solid: {causes or 'if they are baked, clear the bake'}")
         earliest, latest = (math.ceil(round(clock.frame_of(time), 4)) - first for time in (least, most))
         elapsed, is_at_rest = _search(simulation, max(earliest, _last_cue(simulation.shot) + 1), latest)
         end = max(end, first + elapsed)

@@ -18,16 +18,21 @@ POINTS = ("impacts", "debris")  # the meshes of the tools that are made from a s
 
 
 def keep(scene: Scene, name: str) -> Steps[str]:
-    """The scene's bake, which is made first if there is none for this seed. Returns the take's name."""
+    """The scene's bake, which is made first if there is none for this seed, or it is kept and out of date.
+
+    Returns the take's name.
+    """
     takes = scene.bsde_takes
     if name in takes.takes:
         raise BakeError(f"There is a take called {name!r} already")
-    if takes.baked_seed != scene.bsde.seed or not any(map(is_baked, scene.objects)):
+    bpy.context.view_layer.update()
+    is_spent = takes.shown and Live.of(scene).refresh(scene) and Live.of(scene).outdated_bake(scene)
+    if is_spent or takes.baked_seed != scene.bsde.seed or not any(map(is_baked, scene.objects)):
         yield from baking.bake_in_steps(scene)
     elif any(map(solids.is_live, scene.objects)):
         yield from baking.bake_in_steps(scene, only_live=True)
     if shown := next((take for take in takes.takes if take.number == takes.shown), None):
-        raise BakeError(f"This bake is kept already, as {shown.name!r}; change the Seed or bake again")
+        raise BakeError(f"This bake is kept already, as {shown.name!r}; change the Seed or the shot")
     return _store(scene, name)
 
 
