@@ -39,6 +39,9 @@ class Stage:
     def mesh_of(self, evaluated: Object) -> Mesh:
         mesh = bpy.data.meshes.new_from_object(evaluated)
         mesh.id_properties_clear()
+        for index, slot in enumerate(evaluated.material_slots):
+            if slot.link == "OBJECT" and index < len(mesh.materials):
+                mesh.materials[index] = slot.material and slot.material.original
         self.made.append(mesh)
         return mesh
 

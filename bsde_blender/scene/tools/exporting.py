@@ -38,12 +38,12 @@ GLTF = {
     "export_anim_scene_split_object": False,
 }
 FBX = dict.fromkeys(("bake_anim_use_all_actions", "bake_anim_use_nla_strips", "add_leaf_bones"), False)
-USD = Format("USD", "wm.usd_export", {"export_animation": True}, is_cache=True)
+USD = Format("USD", "wm.usd_export", {"export_animation": True, "selected_objects_only": True}, is_cache=True)
 FORMATS = {
     ".glb": Format("glTF", "export_scene.gltf", GLTF | {"export_format": "GLB"}),
     ".gltf": Format("glTF", "export_scene.gltf", GLTF | {"export_format": "GLTF_SEPARATE"}),
     ".fbx": Format("FBX", "export_scene.fbx", FBX | {"bake_anim_simplify_factor": 0.0}),
-    ".abc": Format("Alembic", "wm.alembic_export", {"as_background_job": False}, is_cache=True),
+    ".abc": Format("Alembic", "wm.alembic_export", {"as_background_job": False, "selected": True}, is_cache=True),
     **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), USD),
 }
 
@@ -95,6 +95,8 @@ def export(scene: Scene, path: Path, selected: list[Object] | None) -> Steps[lis
         for original, stand_in in [pair for pair in stand_ins.items() if pair[1] and pair[0].is_editable]:
             cleanup.callback(_swap_names, original, stand_in)
             _swap_names(original, stand_in)
+        if chosen.is_cache:
+            _select(scene, set(stage.collection.objects), cleanup)
         cleanup.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
         _write(scene, chosen, path, stage.collection.name)
     return notes
@@ -180,6 +182,21 @@ def _swap_names(a: Object, b: Object) -> None:
     first, second = a.name, b.name
     a.name = ".BSDE Swap"
     b.name, a.name = first, second
+
+
+def _select(scene: Scene, objects: set[Object], cleanup: ExitStack) -> None:
+    """Alembic and USD forget their collection as soon as anything is hidden or shown, but they mind the selection."""
+    handlers.watched_layer(scene).update()
+    for obj in scene.objects:
+        if obj in objects and obj.hide_select:
+            cleanup.callback(setattr, obj, "hide_select", True)
+            obj.hide_select = False
+        if obj in objects and obj.hide_get():
+            cleanup.callback(obj.hide_set, True)
+            obj.hide_set(False)
+        if obj.select_get() != (obj in objects):
+            cleanup.callback(obj.select_set, obj not in objects)
+            obj.select_set(obj in objects)
 
 
 def _write(scene: Scene, chosen: Format, path: Path, collection: str) -> None:
