@@ -70,7 +70,7 @@ def first_minutes():
     call(bpy.ops.bsde.connect, type="HINGE")
     yield
     yield from redo(type="ROPE")
-    assert [obj.bsde_joint.type for obj in bpy.context.scene.objects if obj.type == "EMPTY"] == ["ROPE"]
+    assert [obj.bsde_joint.type for obj in bpy.context.scene.objects if obj.bsde_joint.enabled] == ["ROPE"]
 
 
 play(first_minutes())
