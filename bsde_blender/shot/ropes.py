@@ -12,7 +12,7 @@ from ..engine.geometry.fit import Fit
 from ..engine.tolerances import REFERENCE_GRAVITY
 from .bodies import Animation, Bodies, Settings, Whole
 from .ids import Id
-from .overlaps import UNHELD, world_of
+from .overlaps import UNHELD, placement, world_of
 from .prototypes import Prototype
 from .values import Conditions, Joint
 
@@ -21,6 +21,7 @@ FEWEST_LINKS, MOST_LINKS = 8, 160  # in a strand, unless the artist asks for mor
 DAMPING = 2.0  # in m l² √(g / l) of a link: a kink dies out, and a long bend does not feel it
 WOBBLE = 1e-3  # radii by which the links start off their line, since a flat loop could never flip out
 CHAIN_TWIST = math.radians(10)  # for each link
+SWINGS = ((1, 0), (1, 1), (1, -1), (0, 1), (0, -1), (-1, 2), (-1, -2))  # how far down and aside slack may start
 CHAIN_FILLING = 0.4  # of the cylinder around a chain
 
 
@@ -76,14 +77,35 @@ def outside(line: np.ndarray, bodies: Bodies, index: int, radius: float) -> np.n
     return points[first:] if 0 < first < len(points) - 4 * LINK else line
 
 
-def slackened(line: np.ndarray, slack: float) -> np.ndarray:
-    """Longer by this share, which hangs down between its ends."""
+def slackened(line: np.ndarray, slack: float, scenery: list[Bodies]) -> np.ndarray:
+    """Longer by this share, which hangs down between its ends. Where scenery is in the way it is swung aside."""
     points, wanted = resampled(line, 4 * MOST_LINKS), distances_along(line)[-1] * (1 + slack)
-    chord, share = frames.unit(line[-1] - line[0]), np.linspace(0, 1, len(points))[:, None]
-    sag, low, high = 4 * share * (1 - share) * ((0, 0, -1) if abs(chord[2]) < 0.95 else (1, 0, 0)), 0.0, wanted
+    chord, world = frames.unit(line[-1] - line[0]), engine.World(threads=1)
+    for each in scenery:
+        if frames.length(each.starts[0, :3, 3] - line[0]) < 2 * each.reach[0] + wanted or _is_endless(each):
+            world.add(each.fit_of().shapes, motion=engine.Motion.STATIC, **placement(each.starts[0]))
+    down = np.array((0.0, 0, -1) if abs(chord[2]) < 0.95 else (1.0, 0, 0))
+    aside = frames.unit(frames.cross(chord, down))
+    trials = [_bulging(points, frames.unit(down * far + aside * wide), wanted) for far, wide in SWINGS]
+
+    def crossings(trial: np.ndarray) -> int:
+        steps = np.diff(trial, axis=0)
+        return int((world.cast_ray(trial[:-1], steps, frames.length(steps)).solid >= 0).sum())
+
+    return min(trials, key=crossings)
+
+
+def _is_endless(bodies: Bodies) -> bool:
+    return isinstance(bodies.fit_of().shapes[0], engine.Plane)
+
+
+def _bulging(points: np.ndarray, way: np.ndarray, length: float) -> np.ndarray:
+    """As a parabola."""
+    share = np.linspace(0, 1, len(points))[:, None]
+    sag, low, high = 4 * share * (1 - share) * way, 0.0, length
     for _ in range(40):
         depth = (low + high) / 2
-        low, high = (depth, high) if distances_along(points + sag * depth)[-1] < wanted else (low, depth)
+        low, high = (depth, high) if distances_along(points + sag * depth)[-1] < length else (low, depth)
     hanging: np.ndarray = points + sag * low
     return hanging
 

@@ -3,6 +3,7 @@
 import runpy
 
 import bpy
+import figures
 import numpy as np
 import studio
 from pytest import approx
@@ -56,3 +57,14 @@ def test_every_marble_takes_the_spiral_and_the_funnel_and_the_dominoes_fall_only
     assert from_funnel[(heights > 0.95) & (heights < 1.1)].max() < 0.2
     assert heights[-1].max() < 0.6 and heights.min() > 0.1
     assert uprightness[heights.min(axis=1) > 0.5].min() > 0.999 and uprightness[-1].max() < 0.8
+
+
+def test_the_walker_falls_down_the_stairs_and_the_car_goes_through_the_boxes():
+    scene = build("rigs")
+    rig = next(obj for obj in scene.objects if obj.type == "ARMATURE")
+    upright, fallen = figures.film(rig, ["head"], (25, scene.frame_end))[:, 0, 2, 3]
+    assert upright > 3.5 and fallen < 2
+    bpy.context.window.scene = scene = bpy.data.scenes["Vehicle"]
+    body = next(obj for obj in scene.objects if obj.bsde_vehicle.enabled)
+    end = studio.matrix(body, scene.frame_end)
+    assert end[1, 3] < -55 and end[2, 2] > 0.9 and not studio.problems()

@@ -183,3 +183,12 @@ def test_a_crane_lifts_its_load_whichever_way_the_cable_was_drawn(heights):
     studio.select(curve([(0, 0, z) for z in heights]), jib, crate)
     bpy.ops.bsde.rope()
     assert studio.film([jib, crate], [49])[0, :, 2, 3] == pytest.approx((7.5, 2.5), abs=0.03)
+
+
+def test_slack_that_would_hang_through_the_floor_lies_on_it(scene):
+    studio.floor()
+    line = curve([(-2, 0, 0.3), (2, 0, 0.3)])
+    bpy.ops.bsde.rope(slack=0.3)
+    for frame in (1, 49):
+        assert studio.corners(line, frame)[:, 2].min() > -0.005 and not scene.bsde.problems()
+    assert studio.corners(line)[:, 2].min() < 0.005

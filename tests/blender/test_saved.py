@@ -68,3 +68,17 @@ def test_format_2_keeps_its_springs_and_its_bake():
     assert objects["Baked"].bsde.bake.is_baked and position(objects["Baked"], 13)[2] == approx(3.5 - G / 8, abs=0.02)
     assert -0.015 < position(objects["Link 3"], 60)[2] < -0.005
     assert position(objects["Weight"], 60)[2] == approx(-1000 * G / 1e5, rel=0.01)
+
+
+def test_shards_bones_ropes_vehicles_and_takes_of_release_0_3():
+    """A plate breaks, a limb falls, a rope swings and a car drives off. It has two takes, and shows the second."""
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("fixtures") / "rigs.blend"))
+    scene, objects = bpy.context.scene, bpy.data.objects
+    for step in (lambda: None, lambda: bpy.ops.bsde.show_take(name="first"), bpy.ops.bsde.clear_bake):
+        step()
+        assert not scene.bsde.problems() and position(objects["Car"], 25)[1] < -1
+        assert objects["Armature"].evaluated_get(bpy.context.evaluated_depsgraph_get()).pose.bones[0].head.z < 0.5
+        shown = bpy.context.evaluated_depsgraph_get().object_instances
+        assert sum(each.is_instance and each.parent.name == "Plate" for each in shown) == 8
+        assert studio.corners(objects["Curve"])[:, 2].min() < 1.5
+    assert scene.bsde.seed == 1 and len(set(objects["Plate"].bsde_fracture.states(25).fragment)) > 1

@@ -196,6 +196,16 @@ class Artist:
         changes += [("hidden", False), ("wait", "FRAME"), ("wait", "NONE"), ("use_appear", True), ("appear_frame", 5)]
         setattr(self._pick("Crate").bsde, *self.random.choice(changes))
 
+    def change_seed(self):
+        bpy.context.scene.bsde.seed = self.random.randrange(3)
+
+    def take_hold(self):
+        crate = self._pick("Crate")
+        if self._select(crate) and not crate.bsde.hidden and crate.bsde.enabled and not crate.bsde.bake.is_baked:
+            studio.go_to(frame := self.random.randint(1, END - 1))
+            bpy.ops.bsde.grab()
+            studio.module("scene.tools.grabbing").pull(bpy.context.object, frame + 6, (self._number(4), 1, 2))
+
     def reshape(self):
         mesh = self.random.choice([self._pick("Crate", "Paddle"), bpy.data.objects["Pebble"]]).data
         mesh.vertices[self.random.randrange(8)].co *= 1.2

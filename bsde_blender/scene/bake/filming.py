@@ -33,6 +33,7 @@ class StrandFilm:
         if len(vertices) and not self._mesh:
             self._mesh = self._stage.mesh_of(seen)
             self._mesh.transform(seen.matrix_world)
+            _keep_one_material(self._mesh)
         seen.to_mesh_clear()
         if self._mesh and len(vertices):
             if len(vertices) != len(self._mesh.vertices) or len(vertices) % self._size:
@@ -78,6 +79,13 @@ def _fitted(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     u, _, v = np.linalg.svd((after - centers[:, None]).swapaxes(1, 2) @ (before - before.mean(axis=1, keepdims=True)))
     u[:, :, 2] *= np.linalg.det(u @ v)[:, None]
     return frames.to_matrices(u @ v, centers)
+
+
+def _keep_one_material(mesh: Mesh) -> None:
+    """Nodes leave empty slots, and the same material in several."""
+    material = mesh.materials[mesh.polygons[0].material_index] if mesh.materials else None
+    mesh.materials.clear()
+    mesh.materials.append(material)
 
 
 def _keep_first(mesh: Mesh, vertices: np.ndarray) -> None:

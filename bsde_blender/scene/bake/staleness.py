@@ -240,7 +240,7 @@ def _is_heeded(rna: Any) -> bool:
     if rna.identifier in HEEDED:
         return True
     is_setting = rna.type in ("POINTER", "COLLECTION") or not rna.is_readonly
-    is_setting &= getattr(rna, "subtype", "") != "DIR_PATH"  # Saving elsewhere rewrites the folder of an ocean's cache.
+    is_setting &= rna.type != "STRING" or rna.subtype != "DIR_PATH"  # Saving rewrites the folder of an ocean's cache.
     return is_setting and not rna.is_hidden and not rna.identifier.startswith(UNHEEDED)
 
 

@@ -96,6 +96,7 @@ class RopeReader(Remembering[Rope]):
                 host.name,
                 hosts.tree_of(host).session_uid,
                 [sets.get(x.session_uid) for x in holders],
+                host.bsde_rope.slack and _scenery(sets),
             )
             self.helpers |= inputs
             problems += vetting.unmet(host, directory)
@@ -132,7 +133,7 @@ def _read(
                     line, bodies, ropes.nearest(bodies, line[0]) if tie.part is None else tie.part, own.radius
                 )
             line = line[::-1]
-        line = ropes.slackened(line, own.slack) if own.slack and not is_loop else line
+        line = ropes.slackened(line, own.slack, _scenery(others[0])) if own.slack and not is_loop else line
         found.append(Strand(line, is_loop, (ties[0], None if is_loop else ties[1])))
     laid = ropes.lay(found, make)
     if (count := sum(each.links for each in laid)) > limits.MOST_LINKS:
@@ -144,6 +145,11 @@ def _read(
     table = ropes.knots(laid, own.radius) | {"rest": matrix.T[None]}
     instances = Instances(np.eye(3)[None], np.zeros(0, np.int64), [], bodies.starts, {}, table=table)
     return Rope(bodies, laid, joints, instances, frozenset(), ())
+
+
+def _scenery(sets: dict[int, Bodies]) -> list[Bodies]:
+    still = (each for each in sets.values() if not (each.are_copies or each.settings[0].simulated))
+    return [each for each in still if each.settings[0].options["collides"] and not each.settings[0].options["fluid"]]
 
 
 def _tie(scene: Scene, obj: Object, bone: str, sets: dict[int, Bodies], skeletons: dict[int, Skeleton]) -> Tie:
