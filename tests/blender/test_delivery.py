@@ -41,6 +41,29 @@ def copies():
     bpy.ops.bsde.simulate_instances()
 
 
+def hosts_with_faces():
+    spout = studio.primitive("plane", (4, 0, 3), rotation=(0.3, 0, 0))
+    source = studio.primitive("cone", (9, 9, 0), radius1=0.1, depth=0.2, vertices=4)
+    studio.configure(
+        spout.bsde_copies, mode="EMITTER", source=source, count=11, frame_end=9, show_emitter=True, enabled=True
+    )
+    ground, graphs = (
+        studio.primitive("grid", (0, 0, 1), x_subdivisions=1, y_subdivisions=1, rotation=(0.8, 0, 0)),
+        studio.module("scene.data.graph"),
+    )
+    graph = graphs.Graph(tree := graphs.new_tree("Scatter"))
+    own = graph("NodeGroupInput")
+    above = graph("GeometryNodeSetPosition", own, None, None, (0, 0, 0.5))
+    graph.node(
+        "NodeGroupOutput",
+        graph.join(
+            [own, graph("GeometryNodeInstanceOnPoints", above, None, graph("GeometryNodeMeshCube", (0.2,) * 3))]
+        ),
+    )
+    ground.modifiers.new("Scatter", "NODES").node_group = tree
+    bpy.ops.bsde.simulate_instances()
+
+
 def shards():
     for x, material in ((0, "CERAMIC"), (4, "GLASS")):
         studio.primitive("cube", (x, 0, 2), rotation=(0.5, 0.2, 0)).scale = (0.5, 0.5, 0.02)
@@ -129,7 +152,7 @@ def operator(name):
 
 @pytest.mark.parametrize("suffix", IMPORTERS)
 @pytest.mark.parametrize("is_baked", [False, True])
-@pytest.mark.parametrize("make", [objects, copies, shards, title, ropes, bones, hat])
+@pytest.mark.parametrize("make", [objects, copies, hosts_with_faces, shards, title, ropes, bones, hat])
 def test_a_shot_comes_back_within_a_millimetre_and_the_file_is_unchanged(scene, tmp_path, make, is_baked, suffix):
     read, scene.frame_end, _ = operator(IMPORTERS[suffix]), FRAMES[-1], studio.floor()
     make()
@@ -144,7 +167,7 @@ def test_a_shot_comes_back_within_a_millimetre_and_the_file_is_unchanged(scene, 
     assert not [obj.name for obj in bpy.data.objects if "BSDE" in obj.name]
 
 
-@pytest.mark.parametrize("make", [copies, shards, title, ropes])
+@pytest.mark.parametrize("make", [copies, hosts_with_faces, shards, title, ropes])
 def test_real_objects_look_the_same_and_need_no_simulation(scene, make):
     scene.frame_end, _ = FRAMES[-1], studio.floor()
     make()

@@ -12,12 +12,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import bpy
 from bpy.types import ID, Collection, Mesh, Node, NodesModifier, NodeTree, Object, PropertyGroup, Scene
 
 from ..data import curves, display, hosts, influences, lines, pins, skeleton, solids, span, transforms
 from ..data.units import units_of
 from . import actions
 
+BLENDER = list(bpy.app.version[:2])
 SCENE_PATHS = {
     "gravity": ("gravity", "use_gravity"),
     "Speed": ("bsde.time_scale",),
@@ -51,8 +53,25 @@ UNSHAPING = ("MATERIAL", "IMAGE", "SCENE", "ACTION", "FONT")
 
 def note(scene: Scene) -> None:
     """That the bake matches the scene as it is now."""
-    digests = sorted(_digests(scene, Digests()).values())
-    scene.bsde.baked_inputs = json.dumps({"scene": _of_scene(scene), "last": span.last(scene), "objects": digests})
+    scene.bsde.baked_inputs = json.dumps({"scene": _of_scene(scene), "last": span.last(scene), **_of_objects(scene)})
+
+
+def _of_objects(scene: Scene) -> dict[str, Any]:
+    return {"objects": sorted(_digests(scene, Digests()).values()), "blender": BLENDER}
+
+
+def note_verdict(scene: Scene, has_changed: bool) -> None:
+    """Before saving, for `adopt`."""
+    noted = json.loads(scene.bsde.baked_inputs)
+    if noted.get("has_changed", False) != has_changed:
+        scene.bsde.baked_inputs = json.dumps(noted | {"has_changed": has_changed})
+
+
+def adopt(scene: Scene) -> None:
+    """Another version of Blender has other properties and defaults, so what matched there is noted anew."""
+    noted = json.loads(scene.bsde.baked_inputs or "{}")
+    if noted and noted.get("blender", BLENDER) != BLENDER and not noted.get("has_changed"):
+        scene.bsde.baked_inputs = json.dumps(noted | _of_objects(scene))
 
 
 def changed_objects(scene: Scene) -> tuple[list[Object], int, set[int]]:

@@ -116,19 +116,22 @@ def build_probe(tree: NodeTree, owner: Object) -> None:
     graph.node("NodeGroupOutput", graph.join([vertices, centered]))
 
 
-def list_copies(tree: Any) -> None:
+def list_copies(tree: Any, adds_own: bool) -> None:
     """Turn a tree that shows copies into one that shows them all at the origin, with their rows for IDs."""
     placing = next(node for node in tree.nodes if node.bl_idname == "GeometryNodeSetInstanceTransform")
     output, graph = next(node for node in tree.nodes if node.type == "GROUP_OUTPUT"), Graph(tree, keeps_nodes=True)
     tree.links.new(graph("FunctionNodeCombineTransform"), placing.inputs["Transform"])
-    tree.links.new(graph.store(placing.outputs[0], "id", "INT", graph.index()), output.inputs[0])
+    listed = graph.store(placing.outputs[0], "id", "INT", graph.index())
+    own = graph.node("GeometryNodeSeparateComponents", graph("NodeGroupInput")).outputs["Mesh"]
+    tree.links.new(graph.join([listed, own]) if adds_own else listed, output.inputs[0])
 
 
 def build_relay(tree: NodeTree, owner: Object) -> None:
-    """The owner's instances."""
+    """The owner's instances and its mesh."""
     graph = Graph(tree)
     geometry = graph.node("GeometryNodeObjectInfo", owner).outputs["Geometry"]
-    graph.node("NodeGroupOutput", graph.node("GeometryNodeSeparateComponents", geometry).outputs["Instances"])
+    parts = graph.node("GeometryNodeSeparateComponents", geometry).outputs
+    graph.node("NodeGroupOutput", graph.join([parts["Instances"], parts["Mesh"]]))
 
 
 def build_splitter(tree: NodeTree) -> None:

@@ -59,7 +59,7 @@ def first_crack(tree: NodeTree) -> float:
 def contents_of(scene: Scene, host: Object, tree: NodeTree, frame: int) -> Iterator[Shown]:
     """All the instances of a baked tree as they look on a frame, whether they are there then or not."""
     owner, listing, passing = hosts.modifier_owner(host).copy(), tree.copy(), graph.new_tree(".BSDE Probe")
-    nodes.list_copies(listing)
+    nodes.list_copies(listing, adds_own=hosts.is_emitter(host) and host.bsde_copies.show_emitter)
     modifier: Any = owner.modifiers[-1]
     modifier.node_group, modifier.show_viewport = listing, True
     # Text and curves number their instances in another way, so a mesh passes them on.
@@ -74,7 +74,7 @@ def contents_of(scene: Scene, host: Object, tree: NodeTree, frame: int) -> Itera
                 if instance.is_instance and instance.parent.original == probe:
                     path = [level for level in instance.persistent_id[:] if level != UNUSED_LEVEL]
                     yield Shown(path[-1], instance.object, np.array(instance.matrix_world, np.float64))
-                elif not instance.is_instance and instance.object.original == owner and owner.type == "MESH":
+                elif not instance.is_instance and instance.object.original == (owner if host.type == "MESH" else probe):
                     yield from [Shown(None, instance.object, np.eye(4))] * bool(instance.object.data.polygons)
     finally:
         if threads.on_main_thread():

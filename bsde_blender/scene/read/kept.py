@@ -96,7 +96,7 @@ def _parts(scene: Scene, host: Object) -> dict[Any, list[Any]]:
     found, known = defaultdict(list), dict[int, Mesh]()
     frame = span.last(scene) if hosts.has_shards(host) else span.first(scene)
     for row, obj, matrix in baked_copies.contents_of(scene, host, hosts.tree_of(host), frame):
-        if obj.type == "MESH" and obj.data.polygons:
+        if obj.type == "MESH" and obj.data.polygons and not (row is None and hosts.is_emitter(host)):
             if obj.data.as_pointer() not in known:
                 known[obj.data.as_pointer()] = meshes.read(obj.data)
             found[row].append((known[obj.data.as_pointer()], matrix.round(6) + 0.0, "AUTO"))

@@ -14,7 +14,7 @@ _concealed_while_saving: dict[int, tuple[bool, ...]] = {}
 
 
 @persistent
-def before_save(*_: Any) -> None:
+def before_save(*_arguments: Any) -> None:
     """The file holds the start poses, so it opens properly without the add-on."""
     helper_scene.sweep()
     with Live.undisturbed():
@@ -22,6 +22,9 @@ def before_save(*_: Any) -> None:
     for scene in bpy.data.scenes:
         solids.in_order(scene, scene.objects)  # Once the file is closed, a copy cannot be told from its original.
         solids.joints_in_order(scene, scene.objects)
+        if scene.is_property_set("bsde") and scene.bsde.baked_inputs and scene.is_editable:
+            changed, gone, _ = staleness.changed_objects(scene)
+            staleness.note_verdict(scene, bool(changed or gone))
     for obj in bpy.data.objects:
         solids.prepare_override(obj)
     for obj in list(filter(hosts.may_host, bpy.data.objects)):
@@ -59,6 +62,7 @@ def adopt_file() -> None:
         if is_baked and not scene.bsde.baked_inputs:
             staleness.note(scene)
             scene.bsde.last_baked_id = scene.bsde.last_id
+        staleness.adopt(scene)
         if scene.bsde.format_version < solids.FORMAT_VERSION and not scene.library:
             scene.bsde.format_version = solids.FORMAT_VERSION
     Live.baked_edits.watch(bpy.context.scene)

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ...shot.steps import Steps
-from ..bake import actions, swap
+from ..bake import actions, staleness, swap
 from ..data import curves, display, hosts, lines, presence, solids, transforms
 from ..session.live import Live
 from . import baking
@@ -72,6 +72,7 @@ def show(scene: Scene, name: str) -> list[str]:
         for kind in POINTS:
             if (kept := getattr(take, kind)) and (mesh := getattr(scene.bsde_tools, kind)):
                 _replace(mesh, kept.copy())
+        staleness.adopt(scene)
         swap.discard(spent)
         hosts.remove_unused()
         display.remove_unused_anchors()
