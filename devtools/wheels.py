@@ -1,8 +1,11 @@
 """The wheels of manifold3d, which the zip carries and Blender installs."""
 
+import io
+import re
 import sys
 import tempfile
 import tomllib
+import zipfile
 from pathlib import Path
 
 from .host import CACHE, ROOT, run
@@ -17,6 +20,7 @@ TAGS = {
 }
 PYTHONS = ("3.11", "3.13")  # of Blender's own builds
 SYSTEM_PYTHONS = ("3.12", "3.14")  # that Linux distributions build it with besides
+PLATLIB = re.compile(r"^[^/\n]+\.data/(platlib/|$)", re.MULTILINE)
 
 
 def wheels_for(platform: str) -> dict[str, bytes]:
@@ -29,8 +33,19 @@ def wheels_for(platform: str) -> dict[str, bytes]:
     found = {}
     for python in PYTHONS + SYSTEM_PYTHONS * platform.startswith("linux"):
         wheel = _downloaded(wanted, TAGS[platform], python)
-        found[wheel.name if python == PYTHONS[0] else wheel.name.replace("-cp", "-0-cp", 1)] = wheel.read_bytes()
+        found[wheel.name if python == PYTHONS[0] else wheel.name.replace("-cp", "-0-cp", 1)] = _flattened(wheel)
     return found
+
+
+def _flattened(wheel: Path) -> bytes:
+    """With its files where pip would put them. Blender 4.2 only unpacks, and Windows would not find the DLLs."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(wheel) as given, zipfile.ZipFile(content, "w") as flat:
+        for item in given.infolist():
+            file, item.filename = given.read(item), PLATLIB.sub("", item.filename)
+            if item.filename:
+                flat.writestr(item, PLATLIB.sub("", file.decode()) if item.filename.endswith("/RECORD") else file)
+    return content.getvalue()
 
 
 def _downloaded(wanted: str, tag: str, python: str) -> Path:

@@ -1,5 +1,9 @@
+import logging
+
 import bpy
 import pytest
+
+logging.raiseExceptions = False  # The glTF add-on of Blender 4.2 goes on logging to the output of an earlier test.
 
 
 @pytest.fixture(autouse=True)
