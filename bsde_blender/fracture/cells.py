@@ -3,11 +3,11 @@
 from collections.abc import Generator
 
 import numpy as np
-from manifold3d import Manifold
 
 from ..engine.geometry import frames
 from ..engine.geometry.topology import bounds_by
 from ..engine.geometry.voronoi import WALLS, Cells, voronoi_cells
+from .booleans import Manifold
 from .patterns import Pattern
 from .solid import FIRST_PLANE, manifold_of
 

@@ -4,11 +4,11 @@ from collections.abc import Generator
 from typing import NamedTuple
 
 import numpy as np
-from manifold3d import Manifold, ManifoldError
 
 from ..engine.geometry import frames
 from ..engine.geometry.topology import area_vectors, label_components, pair_keys, sum_by
 from ..engine.geometry.voronoi import WALLS
+from .booleans import Manifold, ManifoldError
 from .cells import cut_cells
 from .cut import NONE, Cut, Recipe, Skin, bonds_between
 from .patterns import STYLES, Pattern, pattern_of

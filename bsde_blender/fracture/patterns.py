@@ -4,11 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from manifold3d import Manifold
 
 from ..engine.geometry import frames
 from ..engine.geometry.mass import polyhedron_mass
 from ..engine.geometry.topology import area_vectors
+from .booleans import Manifold
 from .solid import arrays_of
 
 CANDIDATES, LEAST_CANDIDATES, SURFACE_POINTS = 4, 2000, 20  # for each shard; in all; and for each candidate

@@ -1,13 +1,13 @@
 """The solid that a mesh stands for, in the form that booleans need: closed, facing outwards, and in no part twice."""
 
 import numpy as np
-from manifold3d import Manifold, ManifoldError, Mesh64, OpType
 
 from ..engine.geometry import frames
 from ..engine.geometry.records import SHEET
 from ..engine.geometry.surface import WELD, Surface
 from ..engine.geometry.topology import Edges, area_vectors, pair_keys, sum_by, used_part
 from ..engine.geometry.walls import USUAL_WALL, walls_of
+from .booleans import Manifold, ManifoldError, Mesh64, OpType
 
 # Every triangle keeps a number through the booleans: UNSOURCED, or the mesh's own from FIRST_SOURCE on, or a plane's
 # between cells from FIRST_PLANE on.

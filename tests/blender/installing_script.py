@@ -12,14 +12,15 @@ repos, seen = bpy.context.preferences.extensions.repos, {}
 
 
 def fall():
-    """The height of a cube after a second, or None without the add-on."""
+    """The height of a cube after a second, which takes both the engine and manifold3d, or None without the add-on."""
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.mesh.primitive_cube_add()
     if not hasattr(bpy.context.object, "bsde"):
         return None
-    bpy.context.object.bsde.enabled = True
-    bpy.context.scene.frame_set(25)
-    return round(bpy.context.object.matrix_world.translation.z, 1)
+    bpy.context.scene.frame_end = 25
+    bpy.ops.bsde.fracture(count=2)
+    shards = bpy.context.object.bsde_fracture.states(25)
+    return round(float(shards.center_of_mass[:, 2] @ shards.volume / shards.volume.sum()), 1)
 
 
 def install(name, repo="user_default"):

@@ -72,7 +72,7 @@ def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _copy_aside(name: str, content: bytes) -> Path:
+def copy_aside(name: str, content: bytes) -> Path:
     """Windows locks a loaded library, and Blender must stay able to replace or remove the extension's folder."""
     copy = Path(tempfile.gettempdir()) / "bsde-engine" / name
     if not (copy.exists() and copy.read_bytes() == content):
@@ -85,7 +85,7 @@ def _open(path: Path) -> ctypes.CDLL:
     content = path.read_bytes()
     if not path.stem.endswith(digest(content)):
         raise OSError(f"{path} is damaged")
-    return ctypes.CDLL(str(_copy_aside(path.name, content) if os.name == "nt" else path))
+    return ctypes.CDLL(str(copy_aside(path.name, content) if os.name == "nt" else path))
 
 
 def _index() -> dict[str, Any]:
