@@ -1,4 +1,4 @@
-"""manifold3d, loaded so that Blender stays able to remove and reinstall its wheel, as it does on disabling the add-on."""
+"""manifold3d, loaded so that Blender can still remove its wheel, as it does on disabling the add-on."""
 
 import os
 import sys
