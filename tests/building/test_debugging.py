@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -109,7 +110,9 @@ def test_gdb_shows_the_kernels_of_a_stack(debugging):
 
 def test_a_kernel_can_print_in_a_debug_build(debugging, tmp_path):
     shutil.copytree(ROOT / "bsde_blender", tmp_path / "bsde_blender", ignore=shutil.ignore_patterns("built"))
-    (tmp_path / "bsde_blender" / "engine" / "talking.py").write_text(PRINTING)
+    (tmp_path / "bsde_blender" / "engine" / "talking.py").write_text(
+        PRINTING.replace("count > 2", f"count > -{time.time_ns()}")
+    )  # new to the cache
     assert "Compiling 1 of" in debugging(*BUILD, cwd=tmp_path).stdout
     said = debugging(sys.executable, "-c", "from bsde_blender.engine.talking import talk; talk(7)", cwd=tmp_path).stdout
     assert said == "talking.talk (talking.py, line 7): 7 0.5 1 -2.25 1\n"
