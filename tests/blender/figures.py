@@ -2,8 +2,11 @@
 
 import math
 import runpy
+import subprocess
+import sys
+import tempfile
+from functools import cache
 
-import addon_utils
 import bpy
 import numpy as np
 import studio
@@ -41,15 +44,35 @@ def nameless():
     return rig
 
 
-def rigify(kind="human"):
+GENERATING = """
+import addon_utils, bpy, sys
+addon_utils.enable("rigify", default_set=True)
+bpy.ops.object.armature_human_metarig_add()
+bpy.ops.pose.rigify_generate()
+bpy.ops.wm.save_as_mainfile(filepath=sys.argv[-1])
+"""
+scratch = tempfile.TemporaryDirectory()
+
+
+@cache
+def generated():
+    """In a Blender of its own. Once Rigify has generated, Debian's 4.3 can crash in a later file, even without us."""
+    path = f"{scratch.name}/rigify.blend"
+    start = (
+        [bpy.app.binary_path, "-b", "--factory-startup", "--python-expr"]
+        if bpy.app.binary_path
+        else [sys.executable, "-c"]
+    )
+    subprocess.run([*start, GENERATING, "--", path], check=True, capture_output=True)
+    return path
+
+
+def rigify():
     """A generated control rig, and its skin."""
-    addon_utils.enable("rigify", default_set=True)
-    getattr(bpy.ops.object, f"armature_{kind}_metarig_add")()
-    metarig = bpy.context.object
-    bpy.ops.pose.rigify_generate()
-    rig = bpy.context.object
-    bpy.ops.object.mode_set(mode="OBJECT")
-    bpy.data.objects.remove(metarig)
+    with bpy.data.libraries.load(generated()) as (_, wanted):
+        wanted.objects = ["rig"]
+    bpy.context.scene.collection.objects.link(rig := wanted.objects[0])
+    bpy.context.view_layer.update()
     girths = {"thigh": 0.07, "shin": 0.05, "spine": 0.1, "shoulder": 0.05, "f_": 0.009, "thumb": 0.01, "palm": 0.015}
     limbs = ("arm", "hand", "foot", "toe", *girths)
     bones = [bone.name for bone in rig.data.bones if bone.use_deform and any(part in bone.name for part in limbs)]

@@ -2,6 +2,7 @@
 
 import math
 
+import addon_utils
 import bpy
 import figures
 import numpy as np
@@ -69,7 +70,7 @@ def test_a_humanoid_gets_seventeen_bodies_of_a_human_weight_and_collapses_whole(
 @pytest.mark.parametrize("kind", ["wolf", "horse"])
 def test_an_animal_gets_gentle_limits_and_few_bodies(scene, kind):
     studio.floor()
-    figures.addon_utils.enable("rigify", default_set=True)
+    addon_utils.enable("rigify", default_set=True)
     getattr(bpy.ops.object, f"armature_{kind}_metarig_add")()
     rig = ragdoll(bpy.context.object)
     rig.location.z, rig.bsde.velocity = 0.2, (1, 0, 0)
