@@ -45,7 +45,7 @@ def nameless():
 
 
 GENERATING = """
-import addon_utils, bpy, sys
+import bpy, addon_utils, sys
 addon_utils.enable("rigify", default_set=True)
 bpy.ops.object.armature_human_metarig_add()
 bpy.ops.pose.rigify_generate()
